@@ -27,7 +27,7 @@ from muster_station.store.snapshot import Snapshot
 from muster_station.store.study import Study, create
 from muster_station.store.vault import Person, Vault
 from tests.support.scripted import Scripted
-from tests.support.studies import PASSPHRASE, muster, open_rehearsal, plan_text, query
+from tests.support.studies import PASSPHRASE, muster, open_rehearsal, plan_text, query, simulated
 
 pytestmark = pytest.mark.filterwarnings("ignore:The default load_merged_cells")
 
@@ -159,6 +159,21 @@ def test_score_files_leave_out_twins_and_keep_periods_apart(tmp_path):
     folder = exported(lab.folder, tmp_path / "out", "scores")
     held = [(folder / f"a-period-{n}.txt").read_text() for n in (1, 2)]
     assert held == ["1 80.0\n", "1 70.0\n-1 60.0\n"]
+
+
+@pytest.mark.parametrize("other", ["a-first", "A-Genuine"])
+def test_systems_whose_score_files_would_share_a_name_are_numbered(tmp_path, other):
+    system = {"modality": "face", "source": "simulated", "matcher": "simulated", "threshold": 50}
+    changes = {"systems": {"a": system, other: system}, "visits": [{"genuine": 2}], "claims": []}
+    study = simulated(tmp_path / "study", 2, changes=changes)
+    folder = exported(study, tmp_path / "out", "scores")
+    assert len({file.name.casefold() for file in folder.glob("*.txt")}) == 8
+    sql = """SELECT score FROM attempts a JOIN transactions t ON t.id = transaction_id
+        WHERE system = ? AND kind = 'genuine' AND score NOTNULL ORDER BY 1"""
+    for name, stem in (("a", "1-a"), (other, f"2-{other}")):
+        scores = sorted(np.loadtxt(folder / f"{stem}-genuine.txt"))
+        assert scores == [score for (score,) in query(study, sql, name)]
+        assert f"Its files begin with {stem}." in (folder / "README").read_text()
 
 
 def test_chosen_visits_bring_only_their_own_rows(study, tmp_path):

@@ -1,5 +1,6 @@
 """Scores as bob.measure and pyeer read them. Both take a higher score for a better match."""
 
+import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -22,23 +23,37 @@ These are the comparisons behind FNMR and FMR: attempts up to the decision, with
 trials between relatives. A system whose equipment or rules changed has files for each period.
 In every file a higher score is a better match.
 """
+_NUMBERED = (
+    "Two systems would have shared a file's name, so each system's files begin with a number."
+)
 
 
 def write_scores(
     systems: Sequence[SystemResults], visits: Sequence[int], folder: Path, heading: str
 ) -> None:
     """With no visits named, all are meant."""
-    remarks = "\n".join(f"{system.label}: {_write(system, visits, folder)}." for system in systems)
-    if not any(folder.iterdir()):
+    found = [_files(system, visits) for system in systems]
+    # Windows and macOS take names that differ in letter case or Unicode form for one file.
+    names = [unicodedata.normalize("NFKC", name).casefold() for own in found for name in own]
+    if not names:
         raise MusterError("No verification has given a score yet. Choose another format.")
-    (folder / "README").write_text(f"{heading}\n\n{_README}\n{remarks}\n", encoding="utf-8")
+    clash = len(set(names)) < len(names)
+    remarks = [_NUMBERED] if clash else []
+    for number, (system, own) in enumerate(zip(systems, found, strict=True), 1):
+        prefix = f"{number}-" if clash else ""
+        for name, lines in own.items():
+            with (folder / f"{prefix}{name}").open("x", encoding="ascii", newline="\n") as file:
+                file.writelines(f"{line}\n" for line in lines)
+        where = f" Its files begin with {prefix}{_stem(system)}." if clash and own else ""
+        remarks.append(f"{system.label}: {_remark(system, has_files=bool(own))}.{where}")
+    (folder / "README").write_text("\n".join([heading, "", _README, *remarks, ""]), "utf-8")
 
 
-def _write(system: SystemResults, visits: Sequence[int], folder: Path) -> str:
-    """Gives what the README says of it."""
+def _files(system: SystemResults, visits: Sequence[int]) -> dict[str, list[str]]:
+    """The lines of each file, by its name."""
     if system.selection.searches:
-        return "no files, since a search's scores are not one-to-one comparisons"
-    sign = -1 if system.plan.scores == "distance" else 1
+        return {}
+    sign = _sign(system)
 
     def scores(attempts: pl.DataFrame) -> list[str]:
         chosen = attempts.filter(COMPARED, pl.col("visit").is_in(visits) if visits else True)
@@ -49,15 +64,27 @@ def _write(system: SystemResults, visits: Sequence[int], folder: Path) -> str:
         if held := scores(measures.selection.impostor_attempts):
             files[f"-{_FILE_ENDS[level]}"] = held
     if not any(files.values()):
-        return "no files, since it has given no score"
+        return {}
     files[""] = _labelled(files["-genuine"], files["-impostor"])
     files["-first"] = _labelled(*map(scores, first_scores(system.selection)))
-    period = f"-period-{system.periods[0].number}" * (system.label != system.name)
-    for end, lines in files.items():
-        path = folder / f"{system.name}{period}{end}.txt"
-        with path.open("x", encoding="ascii", newline="\n") as file:
-            file.writelines(f"{line}\n" for line in lines)
-    limit = system.plan.threshold
+    return {f"{_stem(system)}{end}.txt": lines for end, lines in files.items()}
+
+
+def _stem(system: SystemResults) -> str:
+    is_split = system.label != system.name
+    return f"{system.name}-period-{system.periods[0].number}" if is_split else system.name
+
+
+def _sign(system: SystemResults) -> int:
+    return -1 if system.plan.scores == "distance" else 1
+
+
+def _remark(system: SystemResults, *, has_files: bool) -> str:
+    if system.selection.searches:
+        return "no files, since a search's scores are not one-to-one comparisons"
+    if not has_files:
+        return "no files, since it has given no score"
+    sign, limit = _sign(system), system.plan.threshold
     rule = "it decides by itself" if limit is None else f"a match is {sign * limit} or more"
     return f"{'distances, negated' if sign < 0 else 'scores as given'}; {rule}"
 
