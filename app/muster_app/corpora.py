@@ -8,6 +8,7 @@ from muster_analysis import issuing
 from muster_analysis.export.formats import inert
 from muster_app.offline import IMPORTED
 from muster_drivers.offline import sources
+from muster_station import outputs
 from muster_station.errors import MusterError
 from muster_station.offline import manifest
 from muster_station.offline.aliases import Aliases
@@ -22,6 +23,7 @@ from muster_station.store.study import Study
 
 _SUFFIXES = {"image/png": ".png", "audio/flac": ".flac"}
 _SHOWN = 10
+_CORPUS = outputs.Kind("a corpus", private="samples", is_folder=True)
 
 
 def exportable(study: Records, out: Path, system: str | None) -> str:
@@ -33,10 +35,7 @@ def exportable(study: Records, out: Path, system: str | None) -> str:
         raise MusterError(f"A corpus is one system's. Add --system with: {', '.join(stored)}.")
     if system is not None and system not in stored:
         raise MusterError(f"No system '{system}' has samples. {suggest(system, stored)}")
-    if out.is_symlink() or (out.exists() and (not out.is_dir() or any(out.iterdir()))):
-        raise MusterError(f"{out} already exists, and was left as it is. Choose a new name.")
-    if out.resolve().is_relative_to(study.folder.resolve()) or out.resolve() == Path.cwd():
-        raise MusterError("A corpus is not encrypted. Name a new folder outside the study.")
+    outputs.check(out, _CORPUS)
     return system or stored[0]
 
 
@@ -46,7 +45,7 @@ def export(study: Study, out: Path, system: str | None = None) -> Manifest:
     collection = samples.collect(study, name)
     if not collection.items:
         raise MusterError(f"No sample of {name} is both kept and consented to.")
-    with issuing.scratch_beside(out) as scratch:
+    with outputs.scratch_beside(out) as scratch:
         draft = scratch / "corpus"
         listed, dpi = _write_samples(study, collection, draft)
         subjects = {item.subject for item in collection.items}
@@ -68,7 +67,7 @@ def export(study: Study, out: Path, system: str | None = None) -> Manifest:
         )
         (draft / manifest.FILE).write_bytes(written.encoded())
         what = f"Corpus of {len(listed)} samples of {name}"
-        issuing.issue(study, {draft: out}, what, study.station.operator)
+        issuing.issue(study, [(draft, out, _CORPUS)], what, study.station.operator)
     return written
 
 

@@ -2,6 +2,7 @@ import re
 import shutil
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
@@ -11,11 +12,12 @@ from PIL import Image
 from muster_analysis import det_curve
 from muster_analysis.export.request import Request
 from muster_analysis.export.writing import export
-from muster_analysis.issuing import issue, without_secrets
+from muster_analysis.issuing import without_secrets
 from muster_analysis.report import render
 from muster_analysis.report.charts import staircase
 from muster_analysis.report.document import Heading, Listing
 from muster_analysis.report.pictures import picture
+from muster_analysis.report.writing import check, save
 from muster_analysis.study import NAMES
 from muster_analysis.wording import percent
 from muster_app import rehearsal
@@ -267,18 +269,17 @@ def test_a_det_curve_is_not_drawn_along_the_far_edges():
     assert corners == [(1, 0.25), (0.5, 0.25), (0.5, 0.5), (0.25, 0.5), (0.25, 1)]
 
 
-def test_a_file_that_cannot_be_replaced_is_named(study, tmp_path):
-    (tmp_path / "draft").write_text("")
-    (tmp_path / "held").mkdir()
+def test_a_file_that_another_program_holds_is_named(study, report, tmp_path, monkeypatch):
+    def refuse(*paths):  # As Windows does.
+        raise PermissionError(13, "Access is denied")
+
     with Snapshot(shutil.copytree(study, tmp_path / "copy")) as snapshot:
-        made = {tmp_path / "draft": tmp_path / "held"}
-        with pytest.raises(MusterError, match="held cannot be replaced"):
-            issue(snapshot, made, "report")
+        monkeypatch.setattr(Path, "replace", refuse)
+        with pytest.raises(MusterError, match=r"held\.html cannot be replaced"):
+            save(snapshot, report.document, [tmp_path / "held.html"], "report")
 
 
 def test_only_a_report_is_ever_replaced(report, pdf, tmp_path):
-    from muster_analysis.report.writing import check
-
     (tmp_path / "old.pdf").write_bytes(pdf)
     (tmp_path / "old.html").write_bytes(render.html(report.document))
     (tmp_path / "thesis.pdf").write_text("years of work")

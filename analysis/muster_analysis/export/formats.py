@@ -1,6 +1,7 @@
 """Writes an extract's tables as CSV, xlsx or Parquet. Text stays text in each."""
 
 import csv
+import io
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
@@ -45,9 +46,12 @@ def write_parquet(extract: Extract, tables: Sequence[Table], folder: Path) -> No
                 columns[column] = tuple(v if v is None else str(v) for v in columns[column])
             frames.append(pl.DataFrame(columns, schema=schema))
         times = [column for column, kind in table.types.items() if kind == "time"]
+        # Polars reports a full disk as a fault in its own format, so Python writes the file.
+        encoded = io.BytesIO()
         pl.concat(frames).with_columns(
             pl.col(times).str.to_datetime("%Y-%m-%dT%H:%M:%S%.3fZ", time_unit="ms", time_zone="UTC")
-        ).write_parquet(folder / f"{table.name}.parquet")
+        ).write_parquet(encoded)
+        (folder / f"{table.name}.parquet").write_bytes(encoded.getbuffer())
 
 
 def write_xlsx(extract: Extract, tables: Sequence[Table], file: Path) -> None:
@@ -59,9 +63,10 @@ def write_xlsx(extract: Extract, tables: Sequence[Table], file: Path) -> None:
                 f"'{table.name}' has more than the {_SHEET_ROWS:,} rows that a sheet holds. "
                 "Choose another format, or fewer visits."
             )
+    encoded = io.BytesIO()  # The library's own error does not say that a disk is full.
     write_worksheets(
         [(table.name, _records(extract, table)) for table in tables],
-        str(file),
+        encoded,
         freeze_panes={"general": {"row": 1}},
         bold_headers=True,
         column_widths={
@@ -72,6 +77,7 @@ def write_xlsx(extract: Extract, tables: Sequence[Table], file: Path) -> None:
             for table in tables
         },
     )
+    file.write_bytes(encoded.getbuffer())
 
 
 def _records(extract: Extract, table: Table) -> Iterator[dict[str, Any]]:

@@ -1,8 +1,10 @@
 """What an export is asked to hold."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
+
+from muster_station.outputs import Kind
 
 Format = Literal["sqlite", "csv", "xlsx", "parquet", "scores"]
 _BY_SUFFIX: dict[str, Format] = {".csv": "csv", ".xlsx": "xlsx", ".parquet": "parquet"}
@@ -34,10 +36,14 @@ class Request:
         return self.format not in ("sqlite", "xlsx")
 
     @property
-    def samples_folder(self) -> Path:
-        if self.is_folder:
-            return self.out / "samples"
-        return self.out.with_name(f"{self.out.stem}-samples")
+    def places(self) -> list[tuple[Path, Kind]]:
+        """What it writes: `out`, and beside a single file the folder of any samples."""
+        kind = Kind("an export", private=" and ".join(self.private), is_folder=self.is_folder)
+        places = [(self.out, kind)]
+        if self.samples and not self.is_folder:
+            beside = self.out.parent / f"{self.out.stem}-samples"
+            places.append((beside, replace(kind, is_folder=True)))
+        return places
 
     def __str__(self) -> str:
         parts = [f"{self.format} export"]

@@ -14,7 +14,8 @@ from muster_analysis.export import dictionary, formats, private
 from muster_analysis.export.dictionary import Table
 from muster_analysis.export.request import Request
 from muster_analysis.export.supplier import Supplier
-from muster_analysis.issuing import Issued, issue, scratch_beside, without_secrets
+from muster_analysis.issuing import Issued, issue, without_secrets
+from muster_station import outputs
 from muster_station.errors import MusterError
 from muster_station.store.extract import Extract, Selection
 from muster_station.store.snapshot import Snapshot
@@ -36,7 +37,7 @@ def export(
     """`vault` is needed only for samples, names or notes."""
     check(snapshot, request)
     supplier = Supplier(snapshot, request.supplier) if request.supplier else None
-    with scratch_beside(request.out) as scratch:
+    with outputs.scratch_beside(request.out) as scratch:
         database, draft = scratch / "tables.db", scratch / "export"
         samples = draft / "samples" if request.is_folder else scratch / "samples"
         if request.is_folder:
@@ -51,10 +52,8 @@ def export(
                 extract.add(last.name, last.types, dictionary.entries(tables))
                 if request.format != "sqlite":
                     _WRITERS[request.format](extract, tables, draft)
-        made = {database if request.format == "sqlite" else draft: request.out}
-        if request.samples and not request.is_folder:
-            made[samples] = request.samples_folder
-        check(snapshot, request)  # Something may have taken the name meanwhile.
+        drafts = (database if request.format == "sqlite" else draft, samples)
+        made = [(done, *place) for done, place in zip(drafts, request.places, strict=False)]
         return issue(snapshot, made, str(request), operator)
 
 
@@ -63,13 +62,8 @@ _WRITERS = {"csv": formats.write_csv, "xlsx": formats.write_xlsx, "parquet": for
 
 def check(snapshot: Snapshot, request: Request) -> None:
     """Refuses what cannot be done, before anyone is asked for a passphrase."""
-    out = request.out
-    usable = request.is_folder and out.is_dir() and not out.is_symlink() and not any(out.iterdir())
-    for path in ([] if usable else [out]) + [request.samples_folder] * request.samples:
-        if path.exists() or path.is_symlink():
-            raise MusterError(f"{path} already exists, and was left as it is. Choose a new name.")
-    if usable and out.samefile(Path.cwd()):
-        raise MusterError("An export makes its own folder. Give that folder's name.")
+    for out, kind in request.places:
+        outputs.check(out, kind)
     last = max(len(version.plan.visits) for version in snapshot.plans.all())
     if beyond := [visit for visit in request.visits if not 1 <= visit <= last]:
         raise MusterError(f"There is no visit {beyond[0]}. The plan has visits 1 to {last}.")

@@ -1,6 +1,8 @@
 // Badges and PIN slips. Everything that is printed comes in as data, so none of it is markup.
 #let data = json(bytes(sys.inputs.data))
-#set document(title: data.title)
+// The keyword tells Muster which kind of sheet it may write over this one.
+#let sheet = if "pin" in data.cards.first() { "PIN slips" } else { "badges" }
+#set document(title: data.title, keywords: "Muster " + sheet)
 // Eight cards of bank-card size fit both A4 and US Letter paper.
 #set page(paper: "a4", margin: (x: 19mm, top: 20mm, bottom: 50mm))
 #set text(size: 10pt)

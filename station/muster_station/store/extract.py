@@ -1,5 +1,6 @@
 """Copies the chosen part of a snapshot's views into a database of plain tables."""
 
+import errno
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -7,8 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from muster_station.errors import StorageFault
-from muster_station.store import issued, retention, schema
+from muster_station.store import issued, retention
 from muster_station.store.snapshot import Snapshot
 
 _TYPES = {"text": "TEXT", "time": "TEXT", "integer": "INTEGER", "number": "REAL", "any": ""}
@@ -60,7 +60,6 @@ class Extract:
     def __init__(self, snapshot: Snapshot, file: Path, selection: Selection) -> None:
         self._snapshot = snapshot
         self._db = snapshot.ledger.connection
-        self._file = file
         self._selection = selection
         file.touch(mode=0o600)
         self._db.execute("ATTACH ? AS out", (str(file),))
@@ -134,4 +133,6 @@ class Extract:
                 if "id" in types:
                     self._db.execute(f"CREATE UNIQUE INDEX out.{table}_by_id ON {table} (id)")
         except sqlite3.OperationalError as error:
-            raise StorageFault(schema.explain(error, self._file)) from error
+            # As any other failed write, so that the message names the export and not its draft.
+            is_full = error.sqlite_errorcode == sqlite3.SQLITE_FULL
+            raise OSError(errno.ENOSPC if is_full else errno.EIO, str(error)) from error

@@ -120,15 +120,12 @@ def print_badges(
     if names and out is None:
         raise click.UsageError("--names needs --out, so that no name lies in the study's folder.")
     out = out or folder / "badges.pdf"
-    if pins and (pins.resolve() == out.resolve() or pins.suffix.lower() != ".pdf"):
-        raise click.UsageError("--pins needs a .pdf file of its own.")
+    badges.check(out, pins, names=names)
     with opened(folder, unlock=names or pins is not None) as study:
         subjects = list({identify(study, badge): None for badge in chosen})
         subjects = subjects or (badges.without_badge(study) if new else study.subjects.all())
         if new and not subjects:
             raise MusterError("Nobody is without a badge.")
-        for private in filter(None, (pins, out if names else None)):
-            badges.check_private(study, private)
         for subject in subjects if lost else ():
             badges.report_lost(study, subject)
         if pins:

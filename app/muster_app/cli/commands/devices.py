@@ -15,6 +15,7 @@ from muster_station.errors import MusterError
 
 if TYPE_CHECKING:
     from muster_drivers.host import Remote
+    from muster_station.outputs import Kind
     from muster_station.ports import Feedback, Sample
 
 _SUFFIXES = {"image/png": (".png", ".bmp", ".tif", ".tiff"), "audio/flac": (".flac", ".wav")}
@@ -77,7 +78,7 @@ def list_devices(as_json: bool) -> None:
     required=True,
     type=click.Path(dir_okay=False, path_type=Path),
     metavar="FILE",
-    help="A .png, .bmp or .tif for an image; a .flac or .wav for audio.",
+    help="A new .png, .bmp or .tif for an image; a new .flac or .wav for audio.",
 )
 @click.option(
     "--timeout",
@@ -128,21 +129,24 @@ def read(driver: str, port: str | None, as_json: bool, settings: dict[str, objec
         click.echo(f"{quantity.replace('_', ' '):<12} {value:>9.10g} {UNITS[quantity]}")
 
 
-def _check_out(out: Path, media_type: str) -> None:
-    """Before anyone has presented in vain."""
+def _check_out(out: Path, media_type: str) -> "Kind":
+    """Before anyone has presented in vain. No sample is replaced: it bears no mark of Muster's."""
+    from muster_station import outputs
+
     if out.suffix.lower() not in _SUFFIXES[media_type]:
         kinds = ", ".join(_SUFFIXES[media_type])
         raise MusterError(f"This sample cannot be saved as {out.name}. End the name in {kinds}.")
-    if not out.parent.is_dir():
-        raise MusterError(f"There is no folder {out.parent} to save the sample in.")
+    kind = outputs.Kind("a sample", private="sample", makes_parents=False)
+    outputs.check(out, kind)
+    return kind
 
 
 def _save(sample: "Sample", out: Path) -> None:
     from muster_drivers.encoding import in_format
+    from muster_station import outputs
 
-    _check_out(out, sample.media_type)
-    out.touch(0o600)  # It is someone's biometric sample.
-    out.write_bytes(in_format(sample, out.suffix.lower()))
+    kind = _check_out(out, sample.media_type)
+    outputs.write(out, kind, in_format(sample, out.suffix.lower()))
 
 
 def _offer_key(source: "Remote", driver: str, settings: dict[str, object]) -> None:

@@ -38,7 +38,7 @@ def command(folder: Path, recovery_key: bool, key_file: Path | None) -> None:
         if not study.vault.protected and (is_new or recovery_key):
             raise MusterError(f"{folder} has no passphrase, so it needs no recovery key.")
         new = None if is_new or recovery_key else _new_passphrase()
-        key = key_file and _write_key(key_file, folder)
+        key = key_file and _write_key(key_file)
         if new is not None:
             for line in passphrase.change(study, new):
                 terminal.tell(line)
@@ -71,14 +71,12 @@ def _new_passphrase() -> str:
     return typed
 
 
-def _write_key(file: Path, folder: Path) -> str:
+def _write_key(file: Path) -> str:
     """It is on the disk before it counts, and replaces no earlier key's file."""
-    from muster_station.store import keys, staging
+    from muster_station import outputs
+    from muster_station.store import keys
 
-    if file.resolve().is_relative_to(folder.resolve()):
-        raise MusterError("A key in the study would travel with every copy. Name another place.")
-    if file.exists():
-        raise MusterError(f"{file} already exists, and was left as it is. Choose a new name.")
     key = keys.new_recovery_key()
-    staging.replace_file(file, f"{key}\n".encode())
+    kind = outputs.Kind("a key file", private="recovery key", makes_parents=False)
+    outputs.write(file, kind, f"{key}\n".encode())
     return key

@@ -13,6 +13,8 @@ def command() -> None:
 
     import platformdirs
 
+    from muster_station import outputs
+
     if sys.platform != "linux":
         raise MusterError(f"This is for Linux. Make a shortcut to: {sys.executable} -m muster_app")
     shipped, data = files("muster_resources"), platformdirs.user_data_path()
@@ -23,9 +25,12 @@ def command() -> None:
             "Exec=muster", f"Exec={_quoted(sys.executable)} -P -m muster_app"
         ),
     }
+    marks = outputs.marked(b"StartupWMClass=Muster", b'rx="14" fill="#1c5ace"')  # Entry, icon.
+    kind = outputs.Kind("Muster's shortcut", marks)
+    for file in made:
+        outputs.check(file, kind)
     for file, text in made.items():
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_text(text, encoding="utf-8")
+        outputs.write(file, kind, text.encode())
         click.echo(file)
 
 

@@ -44,6 +44,7 @@ class BadgeDialog(Dialog):
         pins = out.with_name(f"{out.stem}-pins.pdf") if self.pins.isChecked() else None
 
         def write() -> list[Path]:
+            badges.check(out, pins, names=names)
             if pins:
                 badges.write_pin_slips(study, subjects, pins)
             badges.issue(study, subjects, out, names=names)
