@@ -8,6 +8,7 @@ from pathlib import Path
 
 from muster_drivers.capture.simulated import MEDIA_TYPE as SIMULATED
 from muster_drivers.offline import engine, sources
+from muster_drivers.offline.cluster import Cluster, Scheduler
 from muster_drivers.offline.pool import Pool, Recipe, cores
 from muster_station.errors import MusterError
 from muster_station.offline.records import Run
@@ -28,7 +29,7 @@ class Request:
     systems: Sequence[str] = ()
     matchers: tuple[Plan, Path] | None = None
     """Another plan whose systems are run in place of the study's, and the folder that it is in."""
-    scheduler: str | None = None
+    scheduler: Scheduler | None = None
     workers: int | None = None
     seed: int = 0
     fresh: bool = False
@@ -96,11 +97,11 @@ def _usual_samples(study: Records, task: engine.Task, stored: set[str]) -> Path 
     return None
 
 
-def cluster_warning(scheduler: str) -> str:
+def cluster_warning(address: str, unencrypted: bool) -> str:
     """To be shown before a cluster is used."""
-    clear = "" if scheduler.startswith("tls://") else ", unencrypted (a tls:// address encrypts)"
+    clear = ", and may travel unencrypted" if unencrypted else ""
     return (
-        f"Samples and features will leave this machine for the cluster at {scheduler}{clear}. "
+        f"Samples and features will leave this machine for the cluster at {address}{clear}. "
         "Erasure cannot reach what its workers keep."
     )
 
@@ -169,6 +170,4 @@ def _pool(task: engine.Task, request: Request, stop: threading.Event) -> Pool:
     recipe = Recipe(task.driver, task.folder, task.system.answer_s, task.system.rule)
     if request.scheduler is None:
         return Pool(recipe, request.workers or cores(), stop)
-    from muster_drivers.offline.cluster import Cluster
-
     return Cluster(recipe, request.scheduler, stop)

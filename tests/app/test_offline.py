@@ -183,10 +183,11 @@ def test_a_run_that_was_killed_resumes_with_the_same_scores(tmp_path):
 def test_a_cluster_that_loses_a_worker_gives_the_same_scores(tmp_path):
     corpus, log = write_corpus(tmp_path / "c", 8, 7), tmp_path / "log"
     study = new_study(tmp_path / "s", matcher("Batch", log=str(log), pause_s=0.01))
-    with loopback_cluster(tmp_path) as (address, processes):
-        with started(study, "--corpus", f"face={corpus}", "--scheduler", address) as process:
+    with loopback_cluster(tmp_path) as cluster:
+        plain = "--scheduler", cluster.address, "--send-samples-unencrypted"
+        with started(study, "--corpus", f"face={corpus}", *plain) as process:
             until(lambda: len({call[0] for call in calls(log, "compare")}) == 2, 60)
-            processes[1].kill()
+            cluster.processes[1].kill()
             _, told = process.communicate(timeout=120)
         assert process.returncode == 0, told
         until(lambda: all_ended(log))

@@ -202,11 +202,13 @@ def recovery(scratch):
     print(f"killed after {saved} of 70 probes, and resumed: equal: {same}")
     study = fresh(scratch, "fingerprint")
     with (
-        loopback_cluster(scratch) as (address, processes),
-        started(study, *option, "--scheduler", address) as process,
+        loopback_cluster(scratch) as cluster,
+        started(
+            study, *option, "--scheduler", cluster.address, "--send-samples-unencrypted"
+        ) as process,
     ):
         until(lambda: rows(study) >= 1, 300)
-        processes[1].kill()
+        cluster.processes[1].kill()
         saved = rows(study)
         process.communicate()
     same = stored_scores(study, corpus) == local

@@ -24,7 +24,18 @@ _MOST_NAMED = 200
     metavar="OTHER_DIR",
     help="Run the systems of that study's plan, such as a later release, on this study's samples.",
 )
-@click.option("--scheduler", metavar="ADDRESS", help="Use a Dask cluster. Samples go there.")
+@click.option(
+    "--scheduler",
+    "address",
+    metavar="ADDRESS",
+    help="Use the Dask cluster at tls://HOST:PORT. Samples go there.",
+)
+@click.option(
+    "--send-samples-unencrypted",
+    "unencrypted",
+    is_flag=True,
+    help="Allow a cluster without TLS. Anyone on its network can then read the samples.",
+)
 @click.option("--workers", type=click.IntRange(1, 512), help="Matchers at once.  [default: cores]")
 @click.option("--seed", type=int, default=0, show_default=True, help="Seeds the shuffled order.")
 @click.option("--fresh", is_flag=True, help="Extract and compare everything again.")
@@ -33,6 +44,8 @@ _MOST_NAMED = 200
 def command(
     folder: Path,
     matchers: Path | None,
+    address: str | None,
+    unencrypted: bool,
     approve: bool,
     as_json: bool,
     **options: Any,
@@ -42,9 +55,14 @@ def command(
     It takes the study's own samples, or a corpus, and goes on from where it stopped.
     """
     from muster_app.offline import Request
+    from muster_drivers.offline.cluster import Scheduler
     from muster_station.plan.load import load_plan
 
-    request = Request(matchers=(load_plan(matchers), matchers) if matchers else None, **options)
+    request = Request(
+        matchers=(load_plan(matchers), matchers) if matchers else None,
+        scheduler=None if address is None else Scheduler(address, unencrypted),
+        **options,
+    )
     with terminal.opened(folder, unlock=False) as study:
         study.check_plan_unchanged()
         made = _run(study, request, approve)
@@ -62,8 +80,8 @@ def _run(study: "Study", request: "Request", approve: bool) -> list["Run"]:
         terminal.approve_plug_ins(plan, folder, approve)
     if any(isinstance(job.samples, str) for job in jobs):
         terminal.unlock_vault(study)
-    if request.scheduler is not None:
-        terminal.tell(offline.cluster_warning(request.scheduler))
+    if scheduler := request.scheduler:
+        terminal.tell(offline.cluster_warning(scheduler.address, scheduler.allow_unencrypted))
     try:
         with stages() as progress:
             return offline.run(study, jobs, request, progress, terminal.tell)

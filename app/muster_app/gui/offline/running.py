@@ -15,6 +15,7 @@ from muster_app.gui.dialogs import Dialog
 from muster_app.gui.forms import Picker
 from muster_app.gui.workspace import Workspace
 from muster_app.pace import Pace
+from muster_drivers.offline.cluster import Scheduler
 from muster_drivers.offline.pool import Stopped
 from muster_station.errors import MusterError
 
@@ -33,6 +34,7 @@ class RunDialog(Dialog):
         beside = workspace.folder.absolute().parent
         self.corpus = forms.FolderField(beside, hint="One subfolder per person")
         self.scheduler = forms.line("Leave empty to use this computer")
+        self.unencrypted = QCheckBox("Send samples unencrypted")
         self.fresh = QCheckBox("Extract and compare everything again")
         self.status, self.bar = widgets.label("", "muted"), QProgressBar()
         self.bar.setTextVisible(False)
@@ -41,11 +43,13 @@ class RunDialog(Dialog):
         form = widgets.form(
             ("Samples", self.samples), ("Folder", self.corpus), ("Dask scheduler", self.scheduler)
         )
+        form.addRow("", self.unencrypted)
         form.addRow("", self.fresh)
         text = "It uses every core. If you stop it, the next run goes on from there."
         super().__init__(parent, "Run offline", text, form, self.status, self.bar, action="Run")
         self.samples.currentIndexChanged.connect(self._follow)
         self.scheduler.textChanged.connect(self._follow)
+        self.unencrypted.toggled.connect(self._follow)
         self.on_submit = self._start
         self._follow()
 
@@ -62,20 +66,28 @@ class RunDialog(Dialog):
         for widget in (self.samples, self.scheduler, self.fresh, self.action):
             widget.setEnabled(idle)
         self.corpus.setEnabled(idle and bool(self.samples.value()))
+        self.unencrypted.setEnabled(idle and bool(address))
         self.cancel.setEnabled(True)
         self.cancel.setText("Cancel" if idle else "Stop")
         self.bar.setVisible(not idle)
         self.status.setVisible(not idle)
-        self.say(offline.cluster_warning(address) if address else "", "warning")
+        warning = offline.cluster_warning(address, self.unencrypted.isChecked())
+        self.say(warning if address else "", "warning")
 
     def _start(self) -> None:
         modality = self.samples.value()
         if modality and not self.corpus.line.text().strip():
             self.say("Choose the corpus's folder.", "bad")
             return
+        address = self.scheduler.text().strip()
+        try:
+            scheduler = Scheduler(address, self.unencrypted.isChecked()) if address else None
+        except MusterError as error:
+            self.say(str(error), "bad")
+            return
         request = offline.Request(
             {modality: self.corpus.value()} if modality else {},
-            scheduler=self.scheduler.text().strip() or None,
+            scheduler=scheduler,
             fresh=self.fresh.isChecked(),
         )
         stop = self._stop = threading.Event()
