@@ -4,12 +4,11 @@ import functools
 import tomllib
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
 
 from muster_station.errors import MusterError
+from muster_station.plan import toml_text
 from muster_station.plan.model import Plan
 from muster_station.plan.values import Text, in_language
-from muster_station.tables import decode
 
 FOLDER = "translations"
 _SHIPPED = files("muster_resources") / FOLDER
@@ -61,9 +60,7 @@ def _shipped(language: str) -> dict[str, str]:
 def _translation(folder: Path, language: str) -> dict[str, str]:
     file = folder / FOLDER / f"{language}.toml"
     try:
-        own: dict[str, Any] = (
-            tomllib.loads(decode(file.read_bytes(), file)) if file.exists() else {}
-        )
-    except tomllib.TOMLDecodeError as error:
-        raise MusterError(f"{file} is not valid TOML: {error}.") from error
+        own = toml_text.parse(toml_text.read_text(file)) if file.exists() else {}
+    except toml_text.BadToml as error:
+        raise MusterError(f"{file} cannot be read. {error}") from error
     return _shipped(language) | {key.casefold(): str(text) for key, text in own.items()}

@@ -10,6 +10,7 @@ from muster_station.plan.systems import SystemPlan
 from muster_station.plan.values import in_language
 
 _RESERVED_FIELDS = ("subject", "id", "name", "contact", "pin", "language")
+_MOST_TRANSACTIONS = 50_000
 
 
 def system_faults(name: str, system: SystemPlan) -> Iterator[Fault]:
@@ -52,9 +53,16 @@ def visit_faults(visits: Sequence[VisitPlan]) -> Iterator[Fault]:
             yield Fault(("visits", index, "latest_day"), "It is before 'earliest_day'. Swap them.")
         if index == 0 and visit.earliest_day:
             yield Fault(("visits", 0, "earliest_day"), "The first visit is day 0. Remove it.")
-        counts = (visit.genuine, visit.impostor, visit.informed, visit.trained, visit.replay)
-        if index and not any(counts):
+        if index and not visit.transactions:
             yield Fault(("visits", index), "This visit has nothing to do. Add 'genuine'.")
+
+
+def size_faults(plan: Plan) -> Iterator[Fault]:
+    """A study stores a row for each transaction that a subject is to make."""
+    total = len(plan.systems) * sum(visit.transactions for visit in plan.visits)
+    if total > _MOST_TRANSACTIONS:
+        message = f"Each subject has {total:,} transactions. The limit is {_MOST_TRANSACTIONS:,}."
+        yield Fault(("visits",), message)
 
 
 def claim_faults(claims: Sequence[Claim], systems: Sequence[str]) -> Iterator[Fault]:

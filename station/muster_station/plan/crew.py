@@ -65,7 +65,7 @@ class Crew(Section):
     """Whether relatives may be each other's impostor targets."""
     language: str = "en"
     """The language of the subject's screen, unless a subject has another."""
-    fields: dict[FieldName, DemographicField] = Field(default_factory=_usual_fields)
+    fields: dict[FieldName, DemographicField] = Field(default_factory=_usual_fields, max_length=500)
     """The demographic fields. No others can be entered."""
 
 

@@ -6,7 +6,6 @@ The text only has to be TOML: a plan is often faulty half-way through an edit.
 import copy
 import difflib
 import re
-import tomllib
 from collections.abc import Mapping
 from typing import Any
 
@@ -15,6 +14,7 @@ from pydantic import BaseModel
 from tomlkit.exceptions import TOMLKitError
 
 from muster_station.errors import MusterError
+from muster_station.plan import toml_text
 from muster_station.plan.faults import Fault, Location
 from muster_station.plan.model import Plan
 from muster_station.plan.shapes import field_at
@@ -42,7 +42,7 @@ def value_at(table: Any, location: Location) -> Any:
 
 def set_value(text: str, location: Location, value: Any) -> str:
     """None removes the key. The index after a list's last adds an entry."""
-    before = tomllib.loads(text)
+    before = toml_text.parse(text)
     table = copy.deepcopy(before)
     # Writing into a table that is left to its default must not lose the rest of that default.
     for outer in (location[:depth] for depth in range(1, len(location))):
@@ -76,8 +76,8 @@ def add_system(text: str, name: str, kind: str) -> str:
     sections = _sections(_renamed(template_text(template), model, name))
     own = f"[systems.{tomlkit.key(name).as_string()}"
     part = "".join(section for section in sections if section.startswith((f"{own}]", f"{own}.")))
-    system = tomllib.loads(part)["systems"][name]
-    table, held = tomllib.loads(text), _sections(text)
+    system = toml_text.parse(part)["systems"][name]
+    table, held = toml_text.parse(text), _sections(text)
     _put(table, ("systems", name), system)
     place = max((i + 1 for i, s in enumerate(held) if s.startswith("[systems.")), default=len(held))
     edited = f"{''.join(held[:place]).rstrip()}\n\n{part.rstrip()}\n\n{''.join(held[place:])}"
@@ -86,7 +86,7 @@ def add_system(text: str, name: str, kind: str) -> str:
 
 def rename_system(text: str, old: str, new: str) -> str:
     _check_new(text, ("systems",), new, but=old)
-    table = tomllib.loads(text)
+    table = toml_text.parse(text)
     systems = _written(table, ("systems",))
     systems[new] = systems.pop(old)
     edited = _renamed(text, old, new)
@@ -105,7 +105,7 @@ def remove_system(text: str, name: str) -> str:
 
 
 def _claims_on(text: str, system: str) -> list[int]:
-    claims = _written(tomllib.loads(text), ("claims",)) or []
+    claims = _written(toml_text.parse(text), ("claims",)) or []
     return [index for index, claim in enumerate(claims) if _written(claim, ("system",)) == system]
 
 
@@ -114,7 +114,7 @@ def _check_new(text: str, location: Location, name: str, but: str = "") -> None:
         check_name(name)
     except ValueError as error:
         raise MusterError(str(error)) from None
-    held = value_at(tomllib.loads(text), location) or {}
+    held = value_at(toml_text.parse(text), location) or {}
     if any(fold_key(name) == fold_key(other) for other in held if other != but):
         raise MusterError(f"There is a '{name}' already. Choose another name.")
 
@@ -134,8 +134,8 @@ def _renamed(text: str, old: str, new: str) -> str:
 
 def _says(text: str, table: Mapping[str, Any]) -> bool:
     try:
-        return tomllib.loads(text) == table
-    except tomllib.TOMLDecodeError:
+        return toml_text.parse(text) == table
+    except toml_text.BadToml:
         return False
 
 

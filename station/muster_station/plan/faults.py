@@ -13,6 +13,8 @@ from muster_station.plan import shapes
 
 Location = tuple[str | int, ...]
 
+_MOST_FAULTS = 100
+
 
 @dataclass(frozen=True)
 class Fault:
@@ -43,9 +45,11 @@ def suggest(word: str, known: Iterable[str]) -> str:
 
 
 def explain(error: ValidationError, model: type[BaseModel]) -> list[Fault]:
-    details = error.errors()
     faults: dict[Location, Fault] = {}
-    for detail in details:
+    for detail in error.errors():
+        if len(faults) == _MOST_FAULTS:
+            faults[()] = Fault((), "There are more faults. Mend these, and check again.")
+            break
         location, keys = _follow(model, detail["loc"])
         # A list that is too short only because its entries are faulty is no fault of its own.
         if detail["type"] == "too_short" and detail["input"]:
@@ -57,7 +61,7 @@ def explain(error: ValidationError, model: type[BaseModel]) -> list[Fault]:
     return [
         fault
         for location, fault in faults.items()
-        if not any(other[: len(location)] == location != other for other in faults)
+        if not location or not any(other[: len(location)] == location != other for other in faults)
     ]
 
 

@@ -33,6 +33,11 @@ class VisitPlan(Section):
     latest_day: Day | None = None
     """The last day for this visit. A later one is held, and flagged."""
 
+    @property
+    def transactions(self) -> int:
+        """On each system, apart from enrolment."""
+        return self.genuine + self.impostor + self.informed + self.trained + self.replay
+
 
 class Procedure(Section):
     briefing: Text = ""

@@ -1,7 +1,6 @@
 """Chooses the driver for one place in a plan, with its settings, and lets the user try it."""
 
 import shlex
-import tomllib
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
@@ -18,6 +17,7 @@ from muster_app.gui.setup.trial import Trial
 from muster_app.gui.tasks import Tasks
 from muster_drivers import catalogue
 from muster_station.errors import MusterError
+from muster_station.plan import toml_text
 
 _PLUG_INS = {"python": "A plug-in: Python class", "command": "A plug-in: program"}
 _HINTS = {"python": "file.py:Class", "command": "The program and its arguments"}
@@ -81,10 +81,10 @@ class DevicePicker(QWidget):
             named = {"driver": self._kind} if self._kind else {}
             return named | ({"settings": dict(self._settings)} if named and self._settings else {})
         try:
-            settings = tomllib.loads(f"all = {{{self.own_settings.text()}}}")["all"]
+            settings = toml_text.parse(f"all = {{{self.own_settings.text()}}}")["all"]
             text = self.runs.text().strip()
             runs = text if self._kind == "python" else _arguments(text)
-        except ValueError as error:
+        except (toml_text.BadToml, ValueError) as error:
             raise MusterError(
                 'Write the settings as name = 2, other = "text", and close every quote.'
             ) from error

@@ -1,6 +1,5 @@
 """The plan as it is being edited. Edits are applied and checked off the GUI thread."""
 
-import tomllib
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -14,7 +13,7 @@ from muster_app.gui.setup.draft_file import DraftFile, Edit, Stored
 from muster_app.gui.tasks import Failed
 from muster_app.gui.workspace import Workspace
 from muster_station.errors import MusterError
-from muster_station.plan import editing
+from muster_station.plan import editing, toml_text
 from muster_station.plan.faults import Fault, Location, PlanError
 from muster_station.plan.load import parse_plan
 from muster_station.plan.model import Plan
@@ -192,6 +191,6 @@ class _Outcome:
 
 def _table(text: str) -> dict[str, Any] | None:
     try:
-        return tomllib.loads(text)
-    except (tomllib.TOMLDecodeError, RecursionError):
+        return toml_text.parse(text)
+    except toml_text.BadToml:
         return None
