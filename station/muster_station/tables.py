@@ -4,15 +4,11 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator
-from datetime import datetime, time
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from muster_station.errors import MusterError
-
-if TYPE_CHECKING:
-    from python_calamine import CalamineSheet
 
 WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 MAX_BYTES = 200_000_000
@@ -38,25 +34,29 @@ def read_rows(path: Path) -> list[Row]:
     several rows and columns, which passes over a cover; failing that, the longest.
     """
     if path.suffix.lower() in WORKBOOKS:
-        sheets = _visible_sheets(path)
-        tallest = max(sheets, key=lambda sheet: sheet.height, default=None)
-        sheet = next((s for s in sheets if min(s.height, s.width) > 1), tallest)
-        return even(_sheet_rows(sheet)) if sheet else []
+        sheets = read_sheets(path).values()
+        tables = (rows for rows in sheets if len(rows) > 1 and len(rows[0].cells) > 1)
+        return next(tables, None) or max(sheets, key=len, default=[])
     text = read_text(path)
     return even(split(text, separator(text), path))
 
 
 def read_sheets(path: Path) -> dict[str, list[Row]]:
     """The rows of each visible sheet of a workbook, by the sheet's name."""
-    return {sheet.name: even(_sheet_rows(sheet)) for sheet in _visible_sheets(path)}
+    from muster_station import workbook  # Its libraries would slow every command's start.
+
+    _check_size(path)
+    return {name: even(map(Row._make, rows)) for name, rows in workbook.read(path).items()}
 
 
-def even(rows: Iterable[Row], *, keep_empty: bool = False) -> list[Row]:
+def even(
+    rows: Iterable[Row], *, keep_empty: bool = False, most_cells: int = MAX_CELLS
+) -> list[Row]:
     """Pads the rows to one width, and drops the columns that are empty throughout."""
     rows = list(rows)
     width = max((len(row.cells) for row in rows), default=0)
-    if width * len(rows) > MAX_CELLS:
-        raise MusterError(f"The table has over {MAX_CELLS:,} cells, more than can be read.")
+    if width * len(rows) > most_cells:
+        raise MusterError(f"The table has over {most_cells:,} cells, more than can be read.")
     for _, cells in rows:
         cells.extend([""] * (width - len(cells)))
     used = [i for i in range(width) if keep_empty or any(row.cells[i] for row in rows)]
@@ -139,34 +139,3 @@ def split(text: str, mark: str, path: Path) -> Iterator[Row]:
 def _check_size(path: Path) -> None:
     if path.stat().st_size > MAX_BYTES:
         raise MusterError(f"{path} is over {MAX_BYTES // 10**6} MB, the limit for this table.")
-
-
-def _visible_sheets(path: Path) -> list["CalamineSheet"]:
-    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
-
-    _check_size(path)
-    try:  # Given a path, the library would go by its ending, and .xlsx is often saved as .xls.
-        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
-            shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-            return [book.get_sheet_by_name(name, load_merged_cells=False) for name in shown]
-    except CalamineError as error:
-        raise MusterError(
-            f"{path} cannot be read as a workbook ({error}). Save it again as .xlsx or CSV."
-        ) from error
-
-
-def _sheet_rows(sheet: "CalamineSheet") -> Iterator[Row]:
-    """A cell with an error, such as #REF!, reads as in a CSV file, and not as a blank."""
-    first = sheet.start[0] + 1 if sheet.start else 1
-    rows: Iterable[Iterable[object]] = sheet.to_python(preserve_errors=True)
-    for number, row in enumerate(rows, first):
-        if any(cells := [_cell_text(value) for value in row]):
-            yield Row(number, cells)
-
-
-def _cell_text(value: object) -> str:
-    if isinstance(value, float) and value.is_integer():
-        return str(int(value))  # A spreadsheet holds the id 17 as 17.0.
-    if isinstance(value, datetime) and value.time() == time():
-        return str(value.date())
-    return str(getattr(value, "value", value)).strip()

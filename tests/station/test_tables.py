@@ -1,3 +1,4 @@
+import zipfile
 from datetime import date
 
 import pytest
@@ -33,6 +34,7 @@ def test_valid_utf8_is_never_taken_for_another_encoding(tmp_path, word):
 def test_a_workbook(tmp_path):
     with xlsxwriter.Workbook(tmp_path / "crew.xlsx") as book:
         book.add_worksheet().write_column(0, 0, ["Cover", "Made in May", "Draft"])
+        book.add_worksheet()
         sheet = book.add_worksheet()
         sheet.write(1, 1, "id")
         sheet.write_row(2, 1, [17, " Ann ", 1.5])
@@ -57,3 +59,36 @@ def test_an_unreadable_file_gives_a_message(tmp_path, name, data, message):
 def test_an_empty_file_has_no_rows(tmp_path):
     (tmp_path / "a.csv").touch()
     assert cells(tmp_path / "a.csv") == []
+
+
+def with_stray_cell(path, cell):
+    with xlsxwriter.Workbook(path) as book:
+        sheet = book.add_worksheet()
+        sheet.write_row("A1", ["id", "name"])
+        sheet.write(cell, "x")
+    return path
+
+
+@pytest.mark.parametrize("cell", ["Z1048576", "XFD1048576"])
+def test_a_cell_in_a_far_corner_is_refused(tmp_path, cell):
+    with pytest.raises(MusterError, match="stray cell far from the table"):
+        tables.read_rows(with_stray_cell(tmp_path / "a.xlsx", cell))
+
+
+def test_a_cell_in_the_last_row_is_read(tmp_path):
+    rows = tables.read_rows(with_stray_cell(tmp_path / "a.xlsx", "B1048576"))
+    assert rows == [(1, ["id", "name"]), (1_048_576, ["", "x"])]
+
+
+def test_a_small_workbook_that_unpacks_to_millions_of_cells_is_refused(tmp_path):
+    content = """<office:document-content><office:body><office:spreadsheet>
+    <table:table table:name="a"><table:table-row table:number-rows-repeated="1000000">
+    <table:table-cell table:number-columns-repeated="20" office:value-type="float" office:value="1"
+    /></table:table-row></table:table></office:spreadsheet></office:body></office:document-content>
+    """
+    with zipfile.ZipFile(tmp_path / "a.ods", "w") as book:
+        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        book.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        book.writestr("content.xml", content.replace(">\n    <", "><"))
+    with pytest.raises(MusterError, match="too much memory"):
+        tables.read_rows(tmp_path / "a.ods")

@@ -19,6 +19,7 @@ from muster_station.tables import Row
 MAX_BYTES = 20_000_000
 MAX_ROWS = 50_000
 """That hold anything, the header among them."""
+MAX_CELLS = 10_000_000
 
 _TOTAL = re.compile(r"(grand |sub)?(totals?|sum|summe|gesamt|count|average|mean)\b[\s:\d]*", re.I)
 _REMARK = re.compile(
@@ -108,7 +109,7 @@ def _rows(path: Path, plan: Plan) -> tuple[list[Row], dict[int, tuple[int, int]]
                 break
     if len(rows) > MAX_ROWS:
         raise MusterError(f"{path} has over {MAX_ROWS:,} rows, the limit for a roster.")
-    return tables.even(rows), widths, unread
+    return tables.even(rows, most_cells=MAX_CELLS), widths, unread
 
 
 def _repeats(row: Row, header: Row) -> bool:
