@@ -1,6 +1,7 @@
 """Summary statistics of times, scores and qualities."""
 
 import math
+import sys
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -12,11 +13,12 @@ from muster_analysis.design import Design
 from muster_analysis.inputs import Floats
 
 _BINS = 40
+_SAFE_EXPONENT = 200
 
 
 @dataclass(frozen=True)
 class Summary:
-    """None is unknown: everything without values, and the spread of a single one."""
+    """None is unknown: everything without values, the spread of one, and what overflows."""
 
     count: int
     mean: float | None = None
@@ -44,6 +46,8 @@ def summarise(
     data, tail = inputs.numbers("values", values), inputs.tail(confidence, 2)
     if not data.size:
         return Summary(0, subjects=None if subjects is None else 0)
+    unit = safe_unit(data)
+    data = data / unit
     mean, people, low, high = float(data.mean()), None, None, None
     if subjects is not None:
         design = Design.of(subjects)
@@ -55,7 +59,20 @@ def summarise(
             low, high = mean - reach, mean + reach
     least, median, p95, most = np.quantile(data, [0, 0.5, 0.95, 1]).tolist()
     sd = float(data.std(ddof=1)) if data.size > 1 else None
-    return Summary(data.size, mean, median, least, most, sd, p95, people, low, high)
+    figures = {"mean": mean, "median": median, "least": least, "most": most, "sd": sd, "p95": p95}
+    figures |= {"mean_low": low, "mean_high": high}
+    known = {name: value * unit for name, value in figures.items() if value is not None}
+    finite = {name: value for name, value in known.items() if math.isfinite(value)}
+    return Summary(data.size, subjects=people, **finite)
+
+
+def safe_unit(values: ArrayLike) -> float:
+    """What to divide by, so that sums and squares cannot overflow. It is 1 for usual values.
+
+    Some matchers give the largest float for "no match". A power of two changes no digit.
+    """
+    _, exponent = math.frexp(np.abs(values).max(initial=0))
+    return math.ldexp(1, max(exponent - _SAFE_EXPONENT, 0))
 
 
 def bin_edges(values: Floats) -> Floats:
@@ -66,6 +83,10 @@ def bin_edges(values: Floats) -> Floats:
     if (some == np.round(some)).all() and max(-least, most) < 2**52:
         step = math.ceil((most - least + 1) / _BINS)  # Without whole bins the bars alternate.
         return least - 0.5 + step * np.arange((most - least + 0.5) // step + 2, dtype=np.float64)
-    if np.isclose(least, most, rtol=1e-12, atol=0):  # NumPy cannot divide so narrow a range.
-        return np.array([least - abs(least) / 10, most + abs(most) / 10])
-    return np.linspace(least, most, min(_BINS, np.unique(some).size + 1) + 1)
+    if math.isclose(least, most, rel_tol=1e-12):  # NumPy cannot divide so narrow a range.
+        ends = least - abs(least) / 10, most + abs(most) / 10
+        return np.clip(ends, -sys.float_info.max, sys.float_info.max)
+    unit, bins = safe_unit([least, most]), min(_BINS, np.unique(some).size + 1)
+    edges = np.linspace(least / unit, most / unit, bins + 1) * unit
+    edges[[0, -1]] = least, most  # The division may have rounded a tiny one to 0.
+    return edges

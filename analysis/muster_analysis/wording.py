@@ -17,9 +17,11 @@ def percent(value: float | None, digits: int = 3) -> str:
 
 
 def number(value: float | None, digits: int = 3) -> str:
-    """Significant digits, but no whole number is rounded to tens."""
+    """Significant digits, but no whole number is rounded to tens unless it needs an exponent."""
     if value is None:
         return "unknown"
+    if value and not 1e-15 < abs(value) < 1e15:
+        return f"{value:.{digits}g}"
     if abs(value) >= 10 ** (digits - 1):
         return f"{value:,.0f}"
     return np.format_float_positional(value, digits, fractional=False, trim="-")

@@ -13,13 +13,14 @@ from typing import Any, Self
 
 import msgspec
 
-from muster_drivers import catalogue
+from muster_drivers import catalogue, wire
 from muster_drivers.catalogue import Role
 from muster_drivers.sensors import plausible
 from muster_drivers.supervisor import START_S, Launch, Supervisor
 from muster_station.clock import Clock
 from muster_station.errors import BadSetting, EquipmentFault, MusterError, Unavailable
 from muster_station.ports import (
+    MOST_DPI,
     Answer,
     Capture,
     CaptureRequest,
@@ -140,7 +141,7 @@ class Remote:
 
     def capture(self, request: CaptureRequest) -> Capture:
         capture: Capture = self.call("capture", Capture, request.timeout_s, request=request)
-        self._check_times(capture.waited_s, capture.duration_s)
+        self._check(capture.sample, capture.waited_s, capture.duration_s)
         return capture
 
     def extract(self, sample: Sample) -> Features:
@@ -189,14 +190,18 @@ class Remote:
 
     def _present(self, name: str, request: Request) -> Answer:
         answer: Answer = self.call(name, Answer, request.timeout_s, request=request)
-        self._check_times(answer.waited_s, answer.duration_s or 0.0)
+        self._check(answer.sample, answer.waited_s, answer.duration_s or 0.0)
         if name == "verify" and answer.reference == request.references[0].reference:
             return replace(answer, reference=None)  # Handed back unchanged, it has not adapted.
         return answer
 
-    def _check_times(self, *times_s: float) -> None:
+    def _check(self, sample: Sample | None, *times_s: float) -> None:
         if min(times_s) < 0:
             raise self.supervisor.fail("reported a negative time")
+        if max(times_s) > wire.LONGEST_S:
+            raise self.supervisor.fail("reported a time of over 30 days. Times are in seconds")
+        if sample is not None and not 0 <= (sample.dpi or 0) <= MOST_DPI:
+            raise self.supervisor.fail(f"gave a sample whose dpi is not from 0 to {MOST_DPI:,}")
 
 
 def start(

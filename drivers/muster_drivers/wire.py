@@ -11,6 +11,8 @@ from muster_station.errors import BadSetting, EquipmentFault, Exhausted, MusterE
 
 PROTOCOL = 1
 LONGEST_MESSAGE = 64 * 2**20
+LONGEST_S = 30 * 86_400
+"""Beyond any time limit that a plan can set."""
 
 BATCH = frozenset({"set_gallery", "compare_gallery"})
 OPTIONAL = BATCH | {"extract_probe"}
@@ -25,7 +27,7 @@ PORTS: dict[Role, type] = {
     "player": ports.Player,
 }
 
-_Seconds = Annotated[float, msgspec.Meta(ge=0)]
+_Seconds = Annotated[float, msgspec.Meta(ge=0, le=LONGEST_S)]
 Signal = Literal["trigger", "cancel"]
 ErrorKind = Literal["unavailable", "equipment", "setting", "exhausted", "failure"]
 # Subclasses come first, since the worker takes the first that fits.

@@ -38,6 +38,7 @@ RANGES: dict[Quantity, tuple[float, float]] = {
     "sound_level": (1, 160),
 }
 """Wider than any place where people are tested. A value outside is no reading."""
+MOST_DPI = 100_000
 
 
 def with_signs(text: str) -> str:

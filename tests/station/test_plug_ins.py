@@ -34,6 +34,8 @@ def rogue_plan(misdeed):
         ("wrong_type", "$.score"),
         ("wrong_outcome", "cannot answer 'enrolled'"),
         ("negative_time", "negative time"),
+        ("huge_time", "over 30 days"),
+        ("huge_dpi", "dpi is not from 0 to 100,000"),
         ("oversized", "over 64 MiB"),
         ("dies", "exit status 3"),
     ],

@@ -14,6 +14,8 @@ WRONG = {
     "wrong_type": {**GOOD, "score": "high"},
     "wrong_outcome": {"outcome": "enrolled"},
     "negative_time": {**GOOD, "duration_s": -1},
+    "huge_time": {**GOOD, "duration_s": 1e300},
+    "huge_dpi": {**GOOD, "sample": {"data": "enp6", "media_type": "image/png", "dpi": 10**30}},
 }
 
 print("a line for the log", file=sys.stderr, flush=True)

@@ -152,15 +152,18 @@ def _to_the_edges(band: DetBand) -> tuple[Floats, Floats, Floats]:
 def histograms(shown: Mapping[str, Histogram]) -> Figure:
     figure, drawn = panels(len(shown), _across(len(shown)), 1.35, legend_in=0.22)
     for axes, (name, histogram) in zip(drawn, shown.items(), strict=True):
+        unit = _unit([*histogram.edges, histogram.threshold or 0])
+        edges = np.divide(histogram.edges, unit)
         for index, (kind, counts) in enumerate(histogram.counts.items()):
             if total := sum(counts):
                 shares = np.asarray(counts) / total
-                axes.stairs(shares, histogram.edges, fill=True, label=kind, **_FILLS[index])
+                axes.stairs(shares, edges, fill=True, label=kind, **_FILLS[index])
         if histogram.threshold is not None:
-            axes.axvline(histogram.threshold, color=INK, ls="--", lw=0.9, label="Threshold")
+            axes.axvline(histogram.threshold / unit, color=INK, ls="--", lw=0.9, label="Threshold")
         axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
         axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
-        axes.set(title=label(name, 26), xlabel=histogram.axis, ylabel="Share")
+        axis = histogram.axis if unit == 1 else f"{histogram.axis}, in units of {unit:g}"
+        axes.set(title=label(name, 26), xlabel=axis, ylabel="Share")
     legend(figure)
     return figure
 
@@ -270,6 +273,12 @@ def wald(tests: Mapping[str, SequentialResult]) -> Figure:
         axes.set(ylabel="Summed error shares", ylim=(-0.04 * axes.get_ylim()[1], None))
     legend(figure)
     return figure
+
+
+def _unit(values: Sequence[float]) -> float:
+    """A power of ten for values so large that Matplotlib's own arithmetic would overflow."""
+    largest = max(map(abs, values))
+    return 10.0 ** math.floor(math.log10(largest)) if largest > 1e100 else 1.0
 
 
 def _across(panels: int) -> int:

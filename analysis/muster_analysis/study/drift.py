@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from muster_analysis.study.counting import NOT_ACQUIRED, Selection
 from muster_analysis.study.rows import COMPARED, FIRST, MATCH
+from muster_analysis.summaries import safe_unit
 
 # A study is checked many times, in many ways, so one check may seldom cry wolf.
 RISK = 0.0002
@@ -17,9 +18,10 @@ _FEWEST_SUBJECTS = 10
 def signs(selection: Selection) -> Iterator[str]:
     """Each subject gives one value per visit, so their correlated attempts count once."""
     for name, moves, attempts in _series(selection):
+        unit = safe_unit(attempts["value"].drop_nulls().to_numpy())
         means = (
             attempts.group_by("visit", "person")
-            .agg(pl.col("value").sort().mean(), pl.col("ended_at").min())
+            .agg((pl.col("value") / unit).sort().mean(), pl.col("ended_at").min())
             .sort("visit", "ended_at", "person")
         )
         earlier: pl.DataFrame | None = None

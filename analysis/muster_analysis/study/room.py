@@ -8,7 +8,7 @@ from muster_analysis.study.frames import Frames, attach
 from muster_analysis.study.rows import RUN, Rows
 from muster_analysis.summaries import Summary, summarise
 from muster_station.plan.values import Range
-from muster_station.ports import UNITS, Quantity
+from muster_station.ports import RANGES, UNITS, Quantity
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,13 @@ class Condition:
     @property
     def coverage(self) -> float | None:
         return self.covered / self.attempts if self.attempts else None
+
+    @property
+    def limits_to_draw(self) -> list[float]:
+        """A limit that no reading can reach would only flatten a chart, or overflow it."""
+        least, most = RANGES[self.quantity]
+        limits = self.limits.least, self.limits.most
+        return [limit for limit in limits if limit is not None and least <= limit <= most]
 
 
 def quantities(frames: Frames) -> list[Quantity]:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
 import polars as pl
 
 from muster_analysis.study.counting import Selection
@@ -32,7 +33,8 @@ class Times:
 def times(selection: Selection) -> Times:
     confidence = selection.analysis.confidence
     genuine = selection.genuine.filter(RUN).drop_nulls("duration_s")
-    hours = float(genuine["duration_s"].to_numpy().sum()) / _HOUR_S
+    with np.errstate(over="ignore"):  # A stored time may be as large as a float can be.
+        hours = float(genuine["duration_s"].to_numpy().sum()) / _HOUR_S
     return Times(
         **{
             name: summary(rows, "duration_s", confidence) for name, rows in timed(selection).items()

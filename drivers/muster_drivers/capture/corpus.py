@@ -6,7 +6,15 @@ from pathlib import Path
 
 from muster_drivers.corpus_folder import Media, UnreadableSample, list_corpus, load_sample
 from muster_station.errors import BadSetting, Exhausted
-from muster_station.ports import Capture, CaptureRequest, Context, Feedback, Identity, Sample
+from muster_station.ports import (
+    MOST_DPI,
+    Capture,
+    CaptureRequest,
+    Context,
+    Feedback,
+    Identity,
+    Sample,
+)
 
 _log = logging.getLogger(__name__)
 
@@ -17,7 +25,7 @@ class CorpusSource:
     def __init__(
         self, context: Context, *, folder: str, dpi: int | None = None, media: Media | None = None
     ) -> None:
-        if dpi is not None and dpi <= 0:
+        if dpi is not None and not 0 < dpi <= MOST_DPI:
             raise BadSetting(f"The corpus's dpi is {dpi}. Give its resolution, such as 500.")
         self._context = context
         self._folder = Path(folder).expanduser()

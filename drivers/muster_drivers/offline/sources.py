@@ -14,7 +14,7 @@ from muster_station.offline import manifest, rules
 from muster_station.offline.manifest import Manifest
 from muster_station.offline.records import Collection, Entry, Item, Origin, Role
 from muster_station.plan.systems import SystemPlan
-from muster_station.ports import Sample
+from muster_station.ports import MOST_DPI, Sample
 from muster_station.roster import reading
 from muster_station.store.offline import samples
 from muster_station.store.offline.features import Cache, CorpusCache, VaultCache
@@ -88,7 +88,10 @@ def _listed(study: Records, folder: Path, system: SystemPlan) -> Collection:
     origin = Origin(_text(folder.resolve().name), "folder", place, "", passed_over=tuple(stray))
     groups = _groups(study, listings[0], set(corpus.subjects)) if listings else {}
     dpi = system.source.settings.get("dpi") if system.source else None
-    return Collection(origin, items, removed, groups, dpi=dpi if isinstance(dpi, int) else None)
+    dpi = dpi if isinstance(dpi, int) else None
+    if not 0 <= (dpi or 0) <= MOST_DPI:
+        raise MusterError(f"The source's dpi in the plan must be from 0 to {MOST_DPI:,}.")
+    return Collection(origin, items, removed, groups, dpi=dpi)
 
 
 def _as_exported(study: Records, found: Collection, exported: Manifest) -> Collection:

@@ -122,4 +122,4 @@ def _invent(field: DemographicField, chance: Random) -> str | int:
     least = int(0 if field.least is None else field.least)
     most = int(least + 100 if field.most is None else field.most)
     adults = range(max(least, 18), min(most, 70) + 1)
-    return chance.choice(adults or range(least, most + 1))
+    return chance.choice(adults) if adults else chance.randint(min(least, most), most)

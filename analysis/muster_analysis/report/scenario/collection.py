@@ -226,9 +226,8 @@ def _trace(condition: Condition) -> charts.Trace:
     stretches = readings.group_by_dynamic("time", every=step, label="datapoint").agg(
         least=value.min(), mean=value.sort().mean(), most=value.max()
     )
-    limits = [edge for edge in (condition.limits.least, condition.limits.most) if edge is not None]
     least, mean, most = (stretches[name].to_numpy() for name in ("least", "mean", "most"))
-    return charts.Trace(stretches["time"].to_list(), least, mean, most, limits)
+    return charts.Trace(stretches["time"].to_list(), least, mean, most, condition.limits_to_draw)
 
 
 def _examples(out: Writer, source: Source) -> None:

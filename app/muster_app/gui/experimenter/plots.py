@@ -47,7 +47,7 @@ def room(found: Condition) -> Plot:
     slot = ((pl.col("time") - first) / unit / span * _MOST_POINTS).round() * span / _MOST_POINTS
     slots = found.readings.group_by(at=slot).agg(low=pl.min("value"), high=pl.max("value"))
     strokes = [(at, end) for at, *ends in slots.sort("at").rows() for end in ends]
-    limits = [limit for limit in (found.limits.least, found.limits.most) if limit is not None]
+    limits = found.limits_to_draw
     values = [*limits, *(value for _, value in strokes)]
     margin = 0.1 * (max(values) - min(values)) or 1.0
     return Plot(
