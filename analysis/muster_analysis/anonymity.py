@@ -24,8 +24,8 @@ def too_few(
 def merged(sizes: Mapping[str, int], smallest: int) -> dict[str, str]:
     """The label to show each group under: its own, or one for several, such as "male or other"."""
     hidden = too_few(sizes, smallest)
-    return {group: group for group in sizes} | dict.fromkeys(hidden, _either(hidden))
+    return {group: group for group in sizes} | dict.fromkeys(hidden, either(hidden))
 
 
-def _either(labels: Sequence[str]) -> str:
+def either(labels: Sequence[str]) -> str:
     return " or ".join(filter(None, (", ".join(labels[:-1]), *labels[-1:])))

@@ -1,123 +1,108 @@
-"""What one supplier may see: its own systems, and the others only under aliases."""
+"""What one supplier may read: its own systems, Muster's own words, and numbers.
+
+Any other text may name or describe a rival, in ways that no search would find. So it is withheld,
+or, where rows must be told apart by it, replaced by a neutral alias.
+"""
 
 import hashlib
-import json
-import tomllib
+import re
+from collections import defaultdict
 from collections.abc import Sequence
 from string import ascii_uppercase
-from typing import Any
+from typing import Literal
 
-from muster_analysis.export.masking import Mask, key, names_in
 from muster_station.errors import MusterError
 from muster_station.plan.faults import suggest
-from muster_station.plan.systems import SystemPlan
-from muster_station.plan.values import fold_key
+from muster_station.plan.model import Plan
+from muster_station.reception import INTERVENTIONS
 from muster_station.store.snapshot import Snapshot
 
-# The study's other declarations ask about the systems or their suppliers. An answer can give one
-# away in words that no mask would know, such as "the Swiss reader".
-_SHARED_DECLARATIONS = (
-    *("tester", "application", "comparison_type", "setting", "floor_area", "lighting"),
-    *("recruitment", "distinct_people", "other_demographics", "settling", "attendance"),
-    *("guidance", "discretion", "further_measures"),
-    *("corpus", "corpus_people", "corpus_conditions", "corpus_processing"),
+WITHHELD = "withheld"
+NOTICE = (
+    "Text that the lab typed is withheld, such as the study's title, declarations and scripts, "
+    "since it may concern other suppliers. Names that the lab chose are replaced by aliases, such "
+    "as 'station 1'. What the plan says of this supplier's own systems is shown as it was typed."
 )
-_KEYED_BY_THE_LAB = ("fields", "quotas", "conditions", "sensors", "settings")
+
+Named = Literal[
+    "station", "sensor", "staff", "field", "condition", "choice", "language", "version", "corpus"
+]
+_LANGUAGE = r"[a-z]{2}(?:[-_][A-Z]{2})?"
+_MUSTERS_NAMES: dict[Named, str] = {
+    "field": r"age|gender|sex",
+    "choice": r"(?i)female|male|other|yes|no|declined|unknown",
+    "language": rf"{_LANGUAGE}|unknown",
+    "station": r"unknown",
+    "version": r"[0-9.]+",
+}
+_MUSTERS_DETAILS = re.compile(
+    "|".join((*INTERVENTIONS, "hang", "fault", "stray", _LANGUAGE, "[0-9a-f]{16,64}", "[0-9]{6}"))
+)
+"""The last two are a sample's digest or a reference's handle."""
 
 
 class Supplier:
     def __init__(self, snapshot: Snapshot, systems: Sequence[str]) -> None:
-        planned: dict[str, list[SystemPlan]] = {}
-        for version in snapshot.plans.all():
-            for name, system in version.plan.systems.items():
-                planned.setdefault(name, []).append(system)
-        known = {name.casefold(): name for name in planned}
-        for name in systems:
-            if name.casefold() not in known:
-                raise MusterError(f"There is no system '{name}'. {suggest(name, known.values())}")
-        self.systems = tuple(dict.fromkeys(known[name.casefold()] for name in systems))
+        plans = [version.plan for version in snapshot.plans.all()]
+        planned = {name for plan in plans for name in plan.systems}
+        self.systems = tuple(dict.fromkeys(_meant(name, planned) for name in systems))
         # The salt is in no export, so an alias cannot be worked out from a guess at the name.
         salt = min(snapshot.table("study_facts", "id", "salt")[1])[1]
         others = sorted(
-            planned.keys() - self.systems,
+            planned.difference(self.systems),
             key=lambda name: hashlib.sha256(salt + name.encode()).digest(),
         )
         self.aliases = {name: f"Other {_letters(i)}" for i, name in enumerate(others)}
-        self.scrub = self._mask(snapshot, planned)
-        """Gives the lab's own text with an alias for each name of another system or its maker."""
+        self.title = f"Results of {', '.join(self.systems)}"
+        self._numbers: defaultdict[tuple[Named, str], dict[str, int]] = defaultdict(dict)
+        self._bands: set[tuple[str, str]] = set()
+        # Numbered in advance, so that a report and an export of any visits use the same aliases.
+        for plan in plans:
+            self._number(plan)
+        for (station,) in sorted(set(snapshot.table("configurations", "station")[1])):
+            self.neutral("station", station)
 
     def alias(self, system: str) -> str:
         return self.aliases.get(system, system)
 
-    def withholds(self, declaration: str) -> bool:
-        """Whether this one of the study's declarations is left out."""
-        is_picture = declaration in ("drawing", "photographs")
-        return is_picture or (bool(self.aliases) and declaration not in _SHARED_DECLARATIONS)
+    def neutral(self, kind: Named, name: str, within: str = "") -> str:
+        """Such as "station 1". A choice is numbered `within` its field or condition."""
+        is_band = kind == "choice" and (within, name) in self._bands
+        if is_band or (kind in _MUSTERS_NAMES and re.fullmatch(_MUSTERS_NAMES[kind], name)):
+            return name
+        numbers = self._numbers[kind, within]
+        gap = "_" if kind == "field" else " "  # A field is also a column of the export.
+        return f"{kind}{gap}{numbers.setdefault(name, len(numbers) + 1)}"
 
-    def plan_text(self, text: str) -> str:
-        """A plan without the other systems, the lab's folders or any comment."""
-        import tomlkit
+    def detail(self, value: str | float) -> str | float:
+        """An event's detail or value."""
+        is_allowed = not isinstance(value, str) or _MUSTERS_DETAILS.fullmatch(value)
+        return value if is_allowed else WITHHELD
 
-        plan = {fold_key(name): value for name, value in tomllib.loads(text).items()}
-        plan.pop("data", None)
-        plan["systems"] = {n: s for n, s in plan["systems"].items() if n in self.systems}
-        declared = plan.pop("declarations", {}).items()
-        plan["declarations"] = {k: v for k, v in declared if not self.withholds(fold_key(k))}
-        claims = [c for c in plan.pop("claims", ()) if set(self.systems) & set(c.values())]
-        return tomlkit.dumps(self.scrubbed(plan) | ({"claims": claims} if claims else {}))
-
-    def scrubbed(self, value: Any, within: str = "") -> Any:
-        """Each text in some TOML or JSON, with the keys that the lab chose."""
-        if isinstance(value, dict):
-            rename = self.scrub if fold_key(within) in _KEYED_BY_THE_LAB else str
-            return {rename(name): self.scrubbed(held, name) for name, held in value.items()}
-        if isinstance(value, list):
-            return [self.scrubbed(held) for held in value]
-        return self.scrub(value) if isinstance(value, str) else value
-
-    def _mask(self, snapshot: Snapshot, planned: dict[str, list[SystemPlan]]) -> Mask:
-        """A part that the supplier's system shares stays, or its alias would tell who has it too.
-
-        Another's maker is masked even there, unless it is this supplier.
-        """
-        recorded = snapshot.table("configurations", "device", "parts")[1]
-        parts = {n: _parts(s, [p for d, p in recorded if d == n]) for n, s in planned.items()}
-        makers = {name: _maker(name, versions) for name, versions in planned.items()}
-        names = {name: {key(name)} for name in planned}
-        aliases: dict[str, str | None] = {}
-        for words in (parts, makers, names):
-            theirs: dict[str, str] = {}
-            for name, alias in self.aliases.items():
-                theirs |= {word: "Other" if word in theirs else alias for word in words[name]}
-            own = {word for name in self.systems for word in words[name]}
-            aliases = {word: alias for word, alias in (aliases | theirs).items() if word not in own}
-        sensed = (system.modality for name in self.systems for system in planned[name])
-        return Mask(aliases | dict.fromkeys(map(key, (*self.systems, *sensed))))
+    def _number(self, plan: Plan) -> None:
+        self.neutral("version", plan.consent.version)
+        for name in plan.environment.sensors:
+            self.neutral("sensor", name)
+        for name, field in plan.crew.fields.items():
+            self.neutral("field", name)
+            if field.kind == "integer":
+                self._bands |= {(name, band) for band in field.groups}
+            for choice in field.choices:
+                self.neutral("choice", choice, name)
+        for name, choices in plan.procedure.conditions.items():
+            self.neutral("condition", name)
+            for choice in choices:
+                self.neutral("choice", choice, name)
 
 
-def _maker(name: str, versions: Sequence[SystemPlan]) -> set[str]:
-    return {*names_in(name), *_names([system.declarations.supplier for system in versions])}
-
-
-def _parts(versions: Sequence[SystemPlan], recorded: Sequence[str]) -> set[str]:
-    """The names of a system's parts: as declared, as the plan calls them, and as they reported."""
-    texts: list[object] = []
-    for system in versions:
-        said = system.declarations
-        texts += [said.device, said.algorithm, said.software]
-        for plan in system.drivers.values():
-            texts += [text.lower() for text in (plan.driver, plan.python, *plan.command)]
-    for identity in (part for parts in recorded for part in json.loads(parts).values()):
-        texts += [identity.get(name) for name in ("make", "model", "serial")]
-    return _names(texts)
-
-
-def _names(texts: Sequence[object]) -> set[str]:
-    """A name that is made of common words, such as "Open Door Ltd", is known only whole."""
-    given = [text for text in texts if isinstance(text, str)]
-    phrases = (part for text in given for part in (text, text.partition(",")[0]))
-    whole = {key(phrase) for phrase in phrases if len(phrase.split()) > 1}
-    return whole.union(*map(names_in, given))
+def _meant(typed: str, planned: set[str]) -> str:
+    """Letter case is ignored, unless two versions of the plan have names that differ only so."""
+    alike = [name for name in planned if name.casefold() == typed.casefold()]
+    if typed in planned:
+        return typed
+    if len(alike) == 1:
+        return alike[0]
+    raise MusterError(f"There is no system '{typed}'. {suggest(typed, sorted(planned))}")
 
 
 def _letters(index: int) -> str:

@@ -1,19 +1,16 @@
 """Makes one export from a snapshot of the study."""
 
-import json
-from collections import Counter
 from collections.abc import Callable
 from contextlib import closing
-from functools import cache, partial
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from muster_analysis.anonymity import too_few
-from muster_analysis.export import dictionary, formats, private
+from muster_analysis.export import dictionary, formats, private, supplier_tables
 from muster_analysis.export.dictionary import Table
 from muster_analysis.export.request import Request
-from muster_analysis.export.supplier import Supplier
+from muster_analysis.export.supplier import NOTICE, Supplier
 from muster_analysis.issuing import Issued, issue, without_secrets
 from muster_station import outputs
 from muster_station.errors import MusterError
@@ -22,8 +19,6 @@ from muster_station.store.snapshot import Snapshot
 from muster_station.store.vault import Vault
 
 _NOT_VIEWS = ("study", "subjects", "names", "notes", "samples", "dictionary")
-_STAFF = ("operator", "corrected_by", "author")
-_LAB_TEXTS = ("station", "sensor", "characteristic", "detail", "void_reason", "flags")
 _MODES = {
     "live": "live",
     "rehearsal": "rehearsal: simulated or replayed, and no evidence about a real product",
@@ -76,28 +71,7 @@ def check(snapshot: Snapshot, request: Request) -> None:
 def _selection(request: Request, supplier: Supplier | None) -> Selection:
     if supplier is None:
         return Selection(request.visits, rewrites={("plans", "text"): without_secrets})
-    staff: dict[str, str] = {}
-    scrub: Callable[[Any], Any] = cache(supplier.scrubbed)
-    by_column = dict.fromkeys(_LAB_TEXTS, scrub) | dict.fromkeys(
-        _STAFF, lambda who: staff.setdefault(who, f"staff {len(staff) + 1}")
-    )
-    rewrites = {
-        (table, column): by_column[column] for table in dictionary.tables() for column in by_column
-    }
-    rewrites |= {
-        ("events", "value"): scrub,
-        ("facts", "value"): scrub,
-        ("facts", "version"): scrub,
-        ("configurations", "parts"): lambda parts: json.dumps(supplier.scrubbed(json.loads(parts))),
-        ("device_order", "system"): supplier.alias,
-        ("device_order", "predecessor"): supplier.alias,
-        ("visits", "assigned_order"): lambda order: json.dumps(
-            [supplier.alias(system) for system in json.loads(order)]
-        ),
-        ("plans", "text"): lambda text: without_secrets(supplier.plan_text(text)),
-        ("plans", "reason"): lambda _: None,  # It may tell how another system fared.
-    }
-    return Selection(request.visits, supplier.systems, rewrites)
+    return Selection(request.visits, supplier.systems, supplier_tables.rewrites(supplier))
 
 
 def _fill(
@@ -105,7 +79,7 @@ def _fill(
 ) -> list[Table]:
     columns, crew = snapshot.table("subjects")
     if supplier:
-        columns, crew = _coarse(snapshot, columns, crew, supplier)
+        columns, crew = supplier_tables.subjects(supplier, snapshot, columns, crew)
     tables = dictionary.tables(columns[1:])
     extract.add("study", tables["study"].types, _about(snapshot, request, supplier).items())
     extract.add("subjects", tables["subjects"].types, crew)
@@ -132,10 +106,9 @@ def _fill_private(
 
 
 def _about(snapshot: Snapshot, request: Request, supplier: Supplier | None) -> dict[str, str]:
-    title = snapshot.plan.title
     erased = snapshot.table("tombstones", "id")[1] and snapshot.table("erasures")[1]
     return {
-        "title": supplier.scrub(title) if supplier else title,
+        "title": supplier.title if supplier else snapshot.plan.title,
         "study": snapshot.id,
         "mode": _MODES[snapshot.mode],
         "contents": str(request),
@@ -143,27 +116,7 @@ def _about(snapshot: Snapshot, request: Request, supplier: Supplier | None) -> d
         "erased_subjects": str(len(erased)),
         "audit_digest": snapshot.heads_digest,
         "software": f"Muster {version('muster-station')}",
-    }
-
-
-def _coarse(
-    snapshot: Snapshot, columns: list[str], crew: list[Any], supplier: Supplier
-) -> tuple[list[str], list[tuple[Any, ...]]]:
-    """Groups in place of values. Whoever few others share all of theirs with is masked."""
-    fields = {n: f for known in snapshot.plans.all() for n, f in known.plan.crew.fields.items()}
-    shown = {n: at for at, n in enumerate(columns) if n in fields and supplier.scrub(n) == n}
-    groups = {
-        row[0]: [
-            None if row[at] is None else fields[n].group_of(row[at]) for n, at in shown.items()
-        ]
-        for row in crew
-    }
-    sizes = Counter(map(str, groups.values()))
-    hidden = set(too_few(sizes, snapshot.plan.analysis.smallest_group))
-    return [columns[0], *shown], [
-        (subject, *(["masked"] * len(held) if str(held) in hidden else supplier.scrubbed(held)))
-        for subject, held in groups.items()
-    ]
+    } | ({"withheld": NOTICE} if supplier else {})
 
 
 def _write_scores(

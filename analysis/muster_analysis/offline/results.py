@@ -2,13 +2,17 @@
 
 from dataclasses import dataclass, replace
 
-from muster_analysis.export.supplier import Supplier
+from muster_analysis.export.supplier import WITHHELD, Supplier
 from muster_analysis.offline import paired
 from muster_analysis.offline.measures import Measures, measure
 from muster_station.errors import MusterError
 from muster_station.offline.records import Run, Setup
 from muster_station.store.offline import runs, samples, upkeep
 from muster_station.store.records import Records
+
+_FACTS_IN_MUSTERS_WORDS = ("Visits", "Acclimatization", "Practice transactions", "Room", "Exported")
+_FACTS_OF_THE_SYSTEM = ("Capture device", "Training")
+_FACTS_OF_THE_LAB = ("Guidance at enrolment", "Guidance at recognition")
 
 
 @dataclass(frozen=True)
@@ -17,20 +21,23 @@ class OfflineResults:
     pairs: list[paired.Paired]
     outdated: list[str]
     """The runs on the study's own samples that its records have since moved on from."""
+    rivals: int
+    """How many further runs there are, which this supplier may not see."""
 
 
 def offline_results(study: Records, supplier: Supplier | None = None) -> OfflineResults:
     """The last run of each system, collection and matcher."""
-    analysis, measured = study.plan.analysis, []
-    for file, setup in runs.current(study.folder).items():
+    analysis, current, measured = study.plan.analysis, runs.current(study.folder), []
+    for file, setup in current.items():
         if supplier is None or _is_theirs(setup, study, supplier):
             run = runs.load(file)
             if fault := upkeep.fault_in(study, run):
                 raise MusterError(f"{file} {fault}")
-            measured.append(measure(_scrubbed(run, supplier) if supplier else run, analysis))
+            measured.append(measure(_for_supplier(run, supplier) if supplier else run, analysis))
     named = paired.named(measured)
     outdated = [name for name, m in named.items() if samples.is_outdated(study, m.run.layout)]
-    return OfflineResults(named, paired.compare(named, analysis.confidence), outdated)
+    pairs = paired.compare(named, analysis.confidence)
+    return OfflineResults(named, pairs, outdated, len(current) - len(measured))
 
 
 def _is_theirs(setup: Setup, study: Records, supplier: Supplier) -> bool:
@@ -40,13 +47,24 @@ def _is_theirs(setup: Setup, study: Records, supplier: Supplier) -> bool:
     return (setup.system, setup.system_plan.matcher) in own
 
 
-def _scrubbed(run: Run, supplier: Supplier) -> Run:
-    """The samples may have come from another's device."""
-    setup, scrub = run.layout.setup, supplier.scrub
+def _for_supplier(run: Run, supplier: Supplier) -> Run:
+    """The samples may have come from another's device, or from a folder that the lab named."""
+    setup, neutral = run.layout.setup, supplier.neutral
     origin = setup.origin
-    origin = replace(origin, name=scrub(origin.name), facts=supplier.scrubbed(origin.facts))
+    is_own = origin.kind == "study" and origin.place.removeprefix("study/") in supplier.systems
+    allowed = _FACTS_IN_MUSTERS_WORDS + (_FACTS_OF_THE_SYSTEM if is_own else ())
+    facts = {
+        about: text if about in allowed or text == "None" else WITHHELD
+        for about, text in origin.facts.items()
+        if about in (*_FACTS_IN_MUSTERS_WORDS, *_FACTS_OF_THE_SYSTEM, *_FACTS_OF_THE_LAB)
+    }
+    name = origin.name if is_own else neutral("corpus", origin.name)
+    origin = replace(origin, name=name, facts=facts)
     people = [
-        replace(person, groups=supplier.scrubbed(person.groups, "fields"))
+        replace(
+            person,
+            groups={neutral("field", f): neutral("choice", g, f) for f, g in person.groups.items()},
+        )
         for person in run.layout.people
     ]
     layout = replace(run.layout, setup=replace(setup, origin=origin), people=people)

@@ -14,6 +14,7 @@ from muster_analysis.wording import number as number
 from muster_analysis.wording import words as words
 
 UNKNOWN = Cell("unknown", tone="muted")
+WITHHELD = Cell("Withheld", tone="muted")
 MASKED = Cell("masked", tone="muted")
 NONE = Cell("–", tone="muted")
 SUMMARY_COLUMNS = ("Count", "Mean", "Median", "Least", "Most", "SD")

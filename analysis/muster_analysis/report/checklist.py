@@ -38,7 +38,7 @@ class Row:
     declared: Sequence[str] = ()
     shown: Sequence[str] = ()
     covers: Sequence[str] = ()
-    """Clauses whose open "shall" rows keep this one open."""
+    """Clauses whose "shall" rows keep this one open or withheld, if they are so."""
 
     def systems(self, plan: Plan, rivals: int = 0) -> list[str]:
         """Those that it applies to. `rivals` were tested too, but are not in this plan."""
@@ -65,11 +65,14 @@ def assess_all(
     checklist: Sequence[Row], plan: Plan, evidence: Evidence, rivals: int = 0
 ) -> list[tuple[Row, Finding]]:
     found = [(row, assess(row, plan, evidence, rivals)) for row in checklist]
-    unmet = [row.clause for row, one in found if one.state == "open" and row.level == "shall"]
+    required = [(row.clause, one) for row, one in found if row.level == "shall"]
     for index, (row, _) in enumerate(found):
-        if any(clause.startswith(tuple(row.covers)) for clause in unmet):
+        covered = {one.state for clause, one in required if clause.startswith(tuple(row.covers))}
+        if "open" in covered:
             reason = f"Close the required rows of {row.covers[0]} to {row.covers[-1]}."
             found[index] = row, Finding("open", reason)
+        elif "withheld" in covered:
+            found[index] = row, Finding("withheld")
     return found
 
 

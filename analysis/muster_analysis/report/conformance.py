@@ -13,6 +13,7 @@ from muster_analysis.report.writer import Writer
 _TONES: dict[State, Tone] = {
     "met": "good",
     "not applicable": "muted",
+    "withheld": "muted",
     "unknown": "warning",
     "open": "bad",
 }
@@ -32,7 +33,8 @@ class Conformance:
 
     def __str__(self) -> str:
         counts = Counter(finding.state for _, finding in self.rows)
-        return ", ".join(f"{counts[state]} {state}" for state in _TONES)
+        states = (state for state in _TONES if counts[state] or state != "withheld")
+        return ", ".join(f"{counts[state]} {state}" for state in states)
 
 
 def write(out: Writer, number: str, rows: Sequence[Row], rivals: int = 0) -> Conformance:
@@ -45,6 +47,11 @@ def write(out: Writer, number: str, rows: Sequence[Row], rivals: int = 0) -> Con
         f"{assessed}. A row is met when this report shows the evidence for it. Where the evidence "
         "is a declaration, the checklist shows that the tester made it, and not that it is right."
     )
+    if out.supplier:
+        out.say(
+            "A row is withheld when its evidence is in the lab's own report, but not in this "
+            "version. A row on each system speaks here only of this supplier's systems."
+        )
     if assessed.open:
         out.heading("What is still open")
         missing: dict[str, list[Row]] = {}

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-State = Literal["open", "unknown", "met", "not applicable"]
-STATES: tuple[State, ...] = ("open", "unknown", "met", "not applicable")
+State = Literal["open", "withheld", "unknown", "met", "not applicable"]
+STATES: tuple[State, ...] = ("open", "withheld", "unknown", "met", "not applicable")
 """Where findings are combined, the earlier state wins."""
 
 

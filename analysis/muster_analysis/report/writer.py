@@ -1,18 +1,17 @@
 """Builds a report's sections, and notes where each piece of evidence was shown."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from muster_analysis.export.supplier import Supplier
-from muster_analysis.report import declared
+from muster_analysis.export.supplier import Named, Supplier
+from muster_analysis.report import cells, declared
 from muster_analysis.report import document as d
 from muster_analysis.report.findings import Finding, Place, State
 from muster_station.plan.faults import Location
 from muster_station.plan.model import Plan
 
 Value = str | int | d.Cell
-_WITHHELD = "Left out of a supplier's version, since it may concern others."
 
 
 def cell(value: Value) -> d.Cell:
@@ -31,8 +30,6 @@ class Writer:
         self.plan = plan
         self.folder = folder
         self.supplier = supplier
-        self.scrub: Callable[[str], str] = supplier.scrub if supplier else str
-        """Every text that the lab or a device gave must pass through this."""
         self.evidence: dict[str | Location, list[Finding]] = {}
         self._sections: list[d.Section] = []
         self._place = Place("", "")
@@ -93,10 +90,10 @@ class Writer:
         for key, label in labels.items():
             finding = self.standing(key, system)
             self.note(declared.location(key, system), finding)
-            if finding.reason == _WITHHELD:
-                shown = d.Cell(_WITHHELD, tone="muted")
+            if finding.state == "withheld":
+                shown = cells.WITHHELD
             elif finding.state == "met":
-                shown = d.Cell(self.scrub(str(declared.answer(self.plan, key, system))))
+                shown = d.Cell(str(declared.answer(self.plan, key, system)))
             elif finding.state == "open":
                 shown = d.Cell(finding.reason or "Not declared", tone="bad")
             else:
@@ -106,10 +103,21 @@ class Writer:
     def standing(self, key: str, system: str | None = None) -> Finding:
         """How a declaration stands, as far as this reader may know."""
         finding = declared.standing(self.plan, self.folder, key, system)
-        withheld = self.supplier and system is None and self.supplier.withholds(key)
-        if withheld and declared.answer(self.plan, key):
-            return Finding(finding.state, _WITHHELD)
-        return replace(finding, reason=self.scrub(finding.reason))
+        if self.supplier is None or system is not None or finding == Finding("open"):
+            return finding
+        if finding.state == "met":
+            return Finding("withheld")
+        if finding.state == "open":
+            return Finding("open", f"A file declared under '{key}' is missing.")
+        return Finding(finding.state, "The tester's reason is withheld.")
+
+    def name(self, kind: Named, name: str, within: str = "") -> str:
+        """Every name that the lab chose must pass through this, since a supplier gets an alias."""
+        return self.supplier.neutral(kind, name, within) if self.supplier else name
+
+    def quoted(self, name: str, is_typed: bool = True) -> None:
+        """Note evidence that a supplier's version lacks, if it is text that the lab typed."""
+        self.shown(name, not (self.supplier and is_typed), state="withheld")
 
     def shown(self, name: str, met: bool = True, lack: str = "", state: State = "open") -> None:
         """Note evidence under this heading: met, or else in `state` because of `lack`."""

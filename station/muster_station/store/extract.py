@@ -37,7 +37,8 @@ _BY_SYSTEM = {
     "presentations": _OF_ATTEMPTS,
     "candidates": _OF_ATTEMPTS,
     "configurations": "device IN (SELECT name FROM chosen_systems)",
-    "facts": "about IN (SELECT name FROM chosen_systems)",
+    "facts": """topic IN ('habituation', 'characteristic', 'gallery')
+        AND about IN (SELECT name FROM chosen_systems)""",
     "relations": "0",
 }
 _ALWAYS = {"events": f"kind <> '{issued.KIND}'", "facts": "topic <> 'demographic'"}

@@ -2,7 +2,9 @@
 
 from collections import Counter
 
+from muster_analysis.export.supplier import WITHHELD
 from muster_analysis.offline.measures import Measures, Runs
+from muster_analysis.report import cells
 from muster_analysis.report.findings import Finding
 from muster_analysis.report.writer import Writer
 from muster_analysis.wording import share
@@ -42,7 +44,10 @@ def write(out: Writer, runs: Runs) -> None:
         origin = found.setup.origin
         out.heading(f"Corpus: {origin.name}")
         out.facts({"Kind": _KINDS[origin.kind]})
-        out.facts({**origin.facts, "SHA-256 of its listing": origin.digest})
+        out.facts({k: cells.WITHHELD if v == WITHHELD else v for k, v in origin.facts.items()})
+        out.facts({"SHA-256 of its listing": origin.digest})
+        if WITHHELD in origin.facts.values():
+            out.quoted("corpus_conditions")
     out.heading("Size")
     sizes(out, runs)
     out.heading("Validation and failure at source")

@@ -43,9 +43,9 @@ _OF_CONTEST = {"fairness": "Fairness", "supplier_questions": "Suppliers' questio
 _EXAMPLES = 5
 
 
-def processes(out: Writer, runs: Runs) -> None:
+def processes(out: Writer, runs: Runs, rivals: int) -> None:
     out.heading("Goal and parties")
-    out.declared(_OF_TEST | (_OF_CONTEST if len(runs) > 1 else {}))
+    out.declared(_OF_TEST | (_OF_CONTEST if len(runs) + rivals > 1 else {}))
     for name, found in runs.items():
         out.heading(name)
         _system(out, name, found)
@@ -89,10 +89,8 @@ def _system(out: Writer, name: str, found: Measures) -> None:
     out.facts(
         {
             "Tested for": f"{_MODES[setup.mode]}, {setup.modality}, by {scale}, at {decides}",
-            "Matcher, as it reports": out.scrub(
-                f"{station.describe(setup.matcher)}, through {setup.driver}"
-            ),
-            "Settings": out.scrub(without_secrets(settings)) or "The defaults",
+            "Matcher, as it reports": f"{station.describe(setup.matcher)}, through {setup.driver}",
+            "Settings": without_secrets(settings) or "The defaults",
             "Enrolment": f"{counted(setup.least_samples, 'usable sample')} of at most "
             f"{setup.most_samples} offered{quality}",
             "Seed": str(setup.seed),

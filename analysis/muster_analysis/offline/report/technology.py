@@ -2,7 +2,8 @@
 
 from importlib.metadata import version
 
-from muster_analysis.export.supplier import Supplier
+from muster_analysis.export import supplier_plan
+from muster_analysis.export.supplier import NOTICE, Supplier
 from muster_analysis.issuing import without_secrets
 from muster_analysis.offline import paired, text
 from muster_analysis.offline.measures import Measures
@@ -30,12 +31,12 @@ def build(study: Records, supplier: Supplier | None = None) -> tuple[Document, C
     _body(out, study, results)
     out.section("8", "Full Test Plan")
     out.say("The plan as it stands. Section 3 gives the rules that each run was made under.")
-    plan = study.plans.current().text
-    out.add(Listing(without_secrets(supplier.plan_text(plan) if supplier else plan)))
-    out.shown("plan")
+    plan = supplier_plan.text(supplier, study.plan) if supplier else study.plans.current().text
+    out.add(Listing(without_secrets(plan)))
+    out.quoted("plan")
     for name in ("methodology", "structure"):  # The summary needs the checklist, so comes last.
         out.note(name, Finding("met"), Place("section-1", "1"))
-    assessed = conformance.write(out, "A", checklist.rows(*CHECKLIST))
+    assessed = conformance.write(out, "A", checklist.rows(*CHECKLIST), results.rivals)
     rehearsal = study.mode == "rehearsal" or any(m.is_rehearsal for m in results.runs.values())
     _summary(out, results, assessed, rehearsal)
     marks = {"Rehearsal": rehearsal, "Draft": assessed.is_draft, "Supplier's version": supplier}
@@ -43,7 +44,7 @@ def build(study: Records, supplier: Supplier | None = None) -> tuple[Document, C
     digest = f" · audit digest {study.heads_digest[:16]}" if study.mode else ""
     document = Document(
         "Biometric technology test report",
-        out.scrub(study.plan.title),
+        supplier.title if supplier else study.plan.title,
         f"Offline evaluation of {cells.listed(results.runs)}",
         [mark for mark, applies in marks.items() if applies],
         f"Muster {version('muster-station')}{digest}",
@@ -56,7 +57,7 @@ def _body(out: Writer, study: Records, results: OfflineResults) -> None:
     out.section("2", "Characteristics of Corpus Data")
     corpus.write(out, results.runs)
     out.section("3", "Specific Test Processes")
-    method.processes(out, results.runs)
+    method.processes(out, results.runs, results.rivals)
     out.section("4", "Data Collection")
     method.collection(out, results.runs)
     out.section("5", "Data Analysis")
@@ -74,6 +75,8 @@ def _summary(out: Writer, results: OfflineResults, assessed: Conformance, rehear
     out.section("1", "Executive Summary")
     if rehearsal:
         out.say("This is a rehearsal. Its figures say nothing of any product.", "warning")
+    if out.supplier:
+        out.say(NOTICE)
     out.say(
         "This is a technology test: each matcher compared every stored probe with every "
         "reference, with nobody present. It measures the algorithms on these samples. Live use "

@@ -2,6 +2,7 @@
 
 import json
 
+from muster_analysis.anonymity import either
 from muster_analysis.report import cells, declared
 from muster_analysis.report.findings import Finding
 from muster_analysis.report.pictures import picture
@@ -11,6 +12,7 @@ from muster_analysis.study.progress import Share
 from muster_station.errors import MusterError
 from muster_station.plan.systems import SystemPlan
 from muster_station.ports import Identity
+from muster_station.room import device_name
 from muster_station.store.station import describe
 
 _SYSTEM_LABELS = {
@@ -77,7 +79,7 @@ def _site(out: Writer, source: Source) -> None:
     captions = {"drawing": "Layout", "photographs": "Photograph"}
     out.declared({"drawing": "Drawing", "photographs": "Photographs"})
     for key, caption in captions.items():
-        if source.supplier or out.standing(key).state != "met":
+        if out.standing(key).state != "met":
             continue
         named = declared.attachments(out.folder, str(declared.answer(out.plan, key)))
         files = list(dict.fromkeys(file for found in named.values() for file in found))
@@ -100,7 +102,7 @@ def _system(out: Writer, source: Source, name: str, system: SystemPlan) -> None:
         out.say("An amendment withdrew this system. It is described as it was last planned.")
     kind = f"{system.modality.capitalize()}, in {MODES[system.mode]}."
     if system.characteristics:
-        kind += f" Presented: {out.scrub(', or else '.join(system.characteristics))}."
+        kind += f" Presented: {', or else '.join(system.characteristics)}."
     adapts = {"no": "No.", "yes": "Yes.", "unknown": "Not known."}[system.adapts]
     out.facts({"Kind": kind, "Decision": _decision(system), "References adapt": adapts})
     out.shown("systems")
@@ -140,13 +142,20 @@ def _equipment(out: Writer, source: Source) -> None:
     rows: list[list[Value]] = []
     hosts = {}
     for device, station, period, at, parts, host in sorted(recorded):
-        if device in source.planned or device not in source.frames.systems:
-            made_of = "\n".join(
-                f"{part.capitalize()}: {out.scrub(describe(Identity(**identity)))}"
-                for part, identity in json.loads(parts).items()
+        if not source.may_see(device) and device in source.frames.systems:
+            continue
+        made_of: Value = "\n".join(
+            f"{part.capitalize()}: {describe(Identity(**identity))}"
+            for part, identity in json.loads(parts).items()
+        )
+        shown, place = device, out.name("station", station)
+        if not source.may_see(device):
+            shown, made_of = (
+                out.name("sensor", device.removeprefix(device_name(""))),
+                cells.WITHHELD,
             )
-            rows.append([*map(out.scrub, (device, station)), str(period), cells.day(at), made_of])
-            hosts[f"Computer of {out.scrub(station)}"] = cells.computer(json.loads(host))
+        rows.append([shown, place, str(period), cells.day(at), made_of])
+        hosts[f"Computer of {place}"] = cells.computer(json.loads(host))
     out.table(
         "What each system and sensor reported of itself",
         ["Device", "Station", "Period", "Since", "Parts"],
@@ -176,15 +185,18 @@ def _crew(out: Writer, source: Source) -> None:
     out.declared({"recruitment": "Recruitment", "other_demographics": "Further demographics"})
     rows: list[list[Value]] = []
     for field, shares in progress.composition.items() if progress.registered else ():
-        for index, (label, parts) in enumerate(source.merged(shares).items()):
-            size = _size(parts, progress.registered)
+        title = cells.words(out.name("field", field)).capitalize()
+        for index, parts in enumerate(source.merged(shares).values()):
+            groups = [out.name("choice", part.group, field) for part in parts]
             quotas = [
-                f"{part.quota:,}" if len(parts) == 1 else f"{out.scrub(part.group)}: {part.quota:,}"
-                for part in parts
+                f"{part.quota:,}" if len(parts) == 1 else f"{group}: {part.quota:,}"
+                for group, part in zip(groups, parts, strict=True)
                 if part.quota is not None
             ]
-            name = cells.lead(out.scrub(cells.words(field).capitalize()), index)
-            rows.append([name, out.scrub(label), size, ", ".join(quotas) or cells.NONE])
+            size = _size(parts, progress.registered)
+            rows.append(
+                [cells.lead(title, index), either(groups), size, ", ".join(quotas) or cells.NONE]
+            )
     note = cells.merging(source.plan.analysis.smallest_group)
     out.table("The registered crew", ["Field", "Group", "Subjects", "Quota"], rows, "ll", note)
     known = {

@@ -3,19 +3,26 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from muster_analysis.anonymity import either
+from muster_analysis.export.supplier import Named, Supplier
 from muster_analysis.report import cells, charts
 from muster_analysis.report.document import Cell
 from muster_analysis.report.scenario.source import Source, measured
 from muster_analysis.report.writer import Value, Writer
 from muster_analysis.study import NAMES, Breakdown, Group, SystemResults
 from muster_analysis.study.factors import Factor, Factors
-from muster_station.ports import with_signs
+from muster_station.ports import UNITS, with_signs
 
 _KEYS = ("fte", "frr", "far")
 _ORDER = ("position", "predecessor")
 # These repeat another factor, or follow from the outcome.
 _LEFT_OUT = (*_ORDER, "week", "days_since_enrolment", "plan_version", "guided")
 _MOST_LINES = 40
+_IN_MUSTERS_WORDS = (
+    *("habituation", "characteristic", "visit", "timing", "configuration_period", "position"),
+    *("reference", "noted_condition", "started_early", *UNITS),
+)
+"""Factors whose groups a supplier may read. A characteristic is named by its own system."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +57,6 @@ def _by_group(out: Writer, source: Source, run: Sequence[SystemResults], factors
     out.heading("Results by group and condition")
     left_out = (*_LEFT_OUT, "operator") if source.supplier else _LEFT_OUT
     names = [name for name in factors.names if name not in left_out and factors.varies(name)]
-    names = [name for name in names if not _names_a_rival(source, factors[name])]
     splits = {s.label: {name: _split(source, s, factors[name]) for name in names} for s in run}
     if run and names:
         out.say(
@@ -60,8 +66,9 @@ def _by_group(out: Writer, source: Source, run: Sequence[SystemResults], factors
     else:
         out.say("There is nothing to split the results by.")
     of_people = [name for name in names if name in (*source.plan.crew.fields, "habituation")]
+    titles = {name: _title(source, factors[name]) for name in of_people}
     for key in _KEYS[1:]:
-        _chart(out, splits, of_people, key)
+        _chart(out, splits, titles, key)
     for system in run:
         _table(out, system, list(splits[system.label].values()), "by group and condition")
     measured(out, "breakdowns", source.systems, lambda system: system in run)
@@ -73,17 +80,12 @@ def _by_group(out: Writer, source: Source, run: Sequence[SystemResults], factors
         measured(out, "by_familiarity", source.systems, lambda _: False)
 
 
-def _names_a_rival(source: Source, factor: Factor) -> bool:
-    """Under aliases, two of its groups might look like one."""
-    return any(source.scrub(text) != text for text in (factor.name, *factor.groups))
-
-
 def _split(source: Source, system: SystemResults, factor: Factor) -> _Split:
-    breakdown, title = Breakdown(system, factor), _title(factor.name)
+    breakdown, title = Breakdown(system, factor), _title(source, factor)
     keys = [key for key in _KEYS if key in system.meaningful]
     groups = {g.label: g for g in breakdown.groups}
-    if source.supplier and factor.name == "predecessor":
-        groups = dict(sorted((source.alias(label), group) for label, group in groups.items()))
+    if source.supplier:
+        groups = _under_aliases(source, source.supplier, factor, breakdown)
     estimates = {
         key: {
             label: charts.Spread(rate.value, rate.low, rate.high)
@@ -104,6 +106,34 @@ def _split(source: Source, system: SystemResults, factor: Factor) -> _Split:
         for key in breakdown.differing
     ]
     return _Split(title, rows, differing, estimates)
+
+
+def _under_aliases(
+    source: Source, supplier: Supplier, factor: Factor, breakdown: Breakdown
+) -> dict[str, Group]:
+    """The groups are made first and named afterwards, so the figures are the lab's own."""
+
+    def alias(label: str) -> str:
+        if label not in factor.groups:
+            return either([alias(member) for member in breakdown.merged])
+        if factor.name in _IN_MUSTERS_WORDS:
+            return label
+        if factor.name == "predecessor":
+            return supplier.alias(label)
+        if factor.name in ("station", "language"):
+            return supplier.neutral("station" if factor.name == "station" else "language", label)
+        return supplier.neutral("choice", label, _as_planned(source, factor))
+
+    groups = {alias(group.label): group for group in breakdown.groups}
+    # In the order of their real names, the aliases of systems would hint at those names.
+    return dict(sorted(groups.items())) if factor.name == "predecessor" else groups
+
+
+def _as_planned(source: Source, factor: Factor) -> str:
+    """A field or condition whose name was taken has a prefix as a factor."""
+    plans = source.frames.plans.values()
+    planned = {name for plan in plans for name in (*plan.crew.fields, *plan.procedure.conditions)}
+    return factor.name if factor.name in planned else factor.name.partition("_")[2]
 
 
 def _line(group: Group, keys: Sequence[str]) -> list[Value]:
@@ -139,15 +169,15 @@ def _table(out: Writer, system: SystemResults, splits: Sequence[_Split], by: str
 
 
 def _chart(
-    out: Writer, splits: Mapping[str, Mapping[str, _Split]], factors: Sequence[str], key: str
+    out: Writer, splits: Mapping[str, Mapping[str, _Split]], titles: Mapping[str, str], key: str
 ) -> None:
     names: list[str] = []
     panels: dict[str, list[charts.Estimate | None]] = {system: [] for system in splits}
-    for factor in factors:
+    for factor, title in titles.items():
         found = {system: own[factor].estimates.get(key, {}) for system, own in splits.items()}
         labels = list(dict.fromkeys(label for groups in found.values() for label in groups))
         if labels and len(names) + len(labels) < _MOST_LINES:
-            names += [f"{_title(factor)}:", *(f"{label} " for label in labels)]
+            names += [f"{title}:", *(f"{label} " for label in labels)]
             for system, groups in found.items():
                 panels[system] += [None, *map(groups.get, labels)]
     shown = [system for system, estimates in panels.items() if any(estimates)]
@@ -159,5 +189,10 @@ def _chart(
         )
 
 
-def _title(factor: str) -> str:
-    return "Familiarity" if factor == "habituation" else cells.words(factor).capitalize()
+def _title(source: Source, factor: Factor) -> str:
+    name = "familiarity" if factor.name == "habituation" else factor.name
+    is_musters = factor.name in (*_IN_MUSTERS_WORDS, "predecessor", "station", "language")
+    if source.supplier and not is_musters:
+        kind: Named = "field" if factor.describes == "subject" else "condition"
+        name = source.supplier.neutral(kind, _as_planned(source, factor))
+    return cells.words(name).capitalize()

@@ -4,6 +4,7 @@ import difflib
 from importlib.resources import files
 
 from muster_analysis import interval
+from muster_analysis.export import supplier_plan
 from muster_analysis.issuing import without_secrets
 from muster_analysis.report import cells
 from muster_analysis.report.document import Listing
@@ -185,15 +186,17 @@ def _tracing(out: Writer, source: Source) -> None:
 def _plans(out: Writer, source: Source) -> None:
     if source.supplier:
         out.say(
-            "The plan is shown without the other systems and the declarations that concern them, "
-            "and without the lab's folders and its comments."
+            "The plan is shown without the other systems, the study's declarations and the lab's "
+            "comments. Where the lab typed a text, it reads 'withheld'."
         )
     versions = source.snapshot.plans.all()
     later: list[str] = []
     for version in reversed(versions):
         dated = f", of {cells.day(version.at)}" if source.snapshot.mode else ""
         out.heading(f"Version {version.plan_version}{dated}")
-        text = source.supplier.plan_text(version.text) if source.supplier else version.text
+        text = (
+            supplier_plan.text(source.supplier, version.plan) if source.supplier else version.text
+        )
         lines = without_secrets(text).strip().splitlines()
         changes = list(difflib.unified_diff(later, lines, lineterm="", n=2))[2:]
         if not later or len(changes) > len(lines) / 2:
@@ -203,5 +206,5 @@ def _plans(out: Writer, source: Source) -> None:
             out.add(Listing("\n".join(changes)))
         else:
             out.say("As shown here, it is the same as the version above.")
-        out.shown("plan")
+        out.quoted("plan")
         later = lines

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
 
+from muster_analysis.export import supplier_plan
 from muster_analysis.report import cells
 from muster_analysis.report.scenario.source import Source
 from muster_analysis.report.writer import Value, Writer
@@ -105,7 +106,9 @@ def _identity(out: Writer, source: Source) -> None:
     out.heading("Registration and identity")
     plan = source.plan
     check = "the badge and the subject's PIN" if plan.crew.pin else "the badge"
-    fields = out.scrub(cells.listed(map(cells.words, plan.crew.fields))) or "none"
+    names = [out.name("field", name) for name in plan.crew.fields]
+    fields = cells.listed(map(cells.words, names)) or "none"
+    version = out.name("version", plan.consent.version)
     out.facts(
         {
             "Registration": "An operator registers each subject, or imports a roster. The station "
@@ -118,23 +121,24 @@ def _identity(out: Writer, source: Source) -> None:
             "Personal data": f"With the results: {fields}; consent; familiarity with each device. "
             "In the vault: any name, contact details, roster number, PIN and notes, the "
             "references, and the samples that are kept.",
-            **source.texts(f"Consent text {out.scrub(plan.consent.version)}", plan.consent.text),
+            **source.texts(f"Consent text {version}", plan.consent.text),
         }
     )
-    for name in ("registration", "identifiers", "personal_data"):
-        out.shown(name)
+    out.shown("registration")
+    out.shown("identifiers")
+    out.quoted("personal_data", names != list(plan.crew.fields))
     out.declared({"distinct_people": "One person, one subject"})
 
 
 def _training(out: Writer, source: Source) -> None:
     out.heading("Briefing and training")
     out.facts(source.texts("Briefing", source.plan.procedure.briefing))
-    out.shown("briefing")
+    out.quoted("briefing", bool(source.plan.procedure.briefing))
     plans = {name: system.training for name, system in source.planned.items()}
     for name, training in plans.items():
         if training.script:
-            label = f"Training on {name}, by the {out.scrub(training.origin)}"
-            out.facts(source.texts(label, training.script))
+            label = f"Training on {name}, by the {training.origin}"
+            out.facts(source.texts(label, training.script, of_system=True))
     out.shown("training")
     amounts = {
         (bool(s.training.script), s.training.practice) for s in source.results.plan.systems.values()
@@ -164,13 +168,14 @@ def _training(out: Writer, source: Source) -> None:
 def _guidance(out: Writer, source: Source) -> None:
     out.heading("Guidance")
     out.say("One policy holds for every system. The operator logs any help that goes beyond it.")
-    for stage, policy in vars(source.plan.guidance).items():
+    policies = vars(source.plan.guidance)
+    for stage, policy in policies.items():
         if policy.script:
             when = f"After {counted(policy.after_failures, 'failed presentation')}."
             out.facts({f"Help in {stage}": when, **source.texts("Its words", policy.script)})
         else:
             out.facts({f"Help in {stage}": "None."})
-    out.shown("guidance_policy")
+    out.quoted("guidance_policy", any(policy.script for policy in policies.values()))
     out.declared({"guidance": "Likeness to real use", "discretion": "Operators' discretion"})
 
 
@@ -211,17 +216,19 @@ def _limits(effort: Effort) -> list[Value]:
 
 def _amendments(out: Writer, source: Source) -> None:
     out.heading("Amendments and interventions")
-    rows = []
+    rows: list[list[Value]] = []
     for old, new in pairwise(source.snapshot.plans.all()):
-        why = "Not in a supplier's version" if source.supplier else f"{new.reason} ({new.author})"
+        why = cells.WITHHELD if source.supplier else f"{new.reason} ({new.author})"
         rows.append(
             [str(new.plan_version), cells.day(new.at), why, _changes(source, old.plan, new.plan)]
         )
     columns = ["Version", "Date", "Reason and author", "Keys changed"]
     if not out.table("Amendments to the plan", columns, rows, "llww"):
         out.say("The plan has not been amended.")
-    out.shown("amendments")
+    out.quoted("amendments", bool(rows))
     done = source.events.filter(kind="intervention").select("time", "detail", "system").rows()
+    if source.supplier:
+        done = [(time, source.supplier.detail(who), system) for time, who, system in done]
     if not out.table(
         "Logged work on a system or the set-up",
         ["Date", "By the", "System"],
@@ -234,9 +241,8 @@ def _amendments(out: Writer, source: Source) -> None:
 
 def _changes(source: Source, old: Plan, new: Plan) -> str:
     def settings(plan: Plan) -> Any:
-        hidden = {name for name in plan.systems if not source.may_see(name)}
-        seen = plan.model_dump(exclude={"systems": hidden})
-        return source.supplier.scrubbed(seen) if source.supplier else seen
+        supplier = source.supplier
+        return supplier_plan.to_compare(supplier, plan) if supplier else plan.model_dump()
 
     keys = list(_changed_keys(settings(old), settings(new)))
     more = [f"and {len(keys) - _MOST_CHANGES} more"] if len(keys) > _MOST_CHANGES else []

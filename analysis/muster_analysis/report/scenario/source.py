@@ -1,5 +1,6 @@
 """What the sections are written from: a study's results, as far as this reader may see them."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 
@@ -7,7 +8,8 @@ import polars as pl
 
 from muster_analysis import anonymity
 from muster_analysis.export.supplier import Supplier
-from muster_analysis.report.writer import Writer
+from muster_analysis.report import cells
+from muster_analysis.report.writer import Value, Writer
 from muster_analysis.study import Flag, Results, SystemResults
 from muster_analysis.study.progress import Share
 from muster_station.plan.model import Plan
@@ -19,6 +21,8 @@ MODES = {
     "open_set": "open-set identification",
     "closed_set": "closed-set identification",
 }
+_SYSTEM_IN_FLAG = re.compile(r"(?<=less used to it than to ).+(?=\.$)")
+_FIELD_IN_FLAG = re.compile(r"(?<=^No )\w+(?= is recorded)")
 
 
 class Source:
@@ -27,7 +31,6 @@ class Source:
         self.frames = results.frames
         self.snapshot = results.frames.snapshot
         self.supplier = supplier
-        self.scrub: Callable[[str], str] = supplier.scrub if supplier else str
         self.alias: Callable[[str], str] = supplier.alias if supplier else str
         every = {n: s for plan in self.frames.plans.values() for n, s in plan.systems.items()}
         self.planned: dict[str, SystemPlan] = {n: s for n, s in every.items() if self.may_see(n)}
@@ -44,11 +47,8 @@ class Source:
     @cached_property
     def flags(self) -> list[Flag]:
         labels = {None, *self.planned, *(system.label for system in self.systems)}
-        return [
-            Flag(f.kind, f.system, self.scrub(f.message), None if self.supplier else f.operator)
-            for f in self.results.flags
-            if f.system in labels
-        ]
+        flags = [flag for flag in self.results.flags if flag.system in labels]
+        return [_neutral(flag, self.supplier) for flag in flags] if self.supplier else flags
 
     @cached_property
     def events(self) -> pl.DataFrame:
@@ -58,14 +58,18 @@ class Source:
         return self.frames.events.filter(shown, pl.col("kind") != "export")
 
     def notes(self, system: SystemResults) -> list[str]:
-        """How two periods differ quotes the plan in part, where a mask would miss a cut name."""
+        """How two periods differ may quote the lab's scripts."""
         return [note for note in system.notes if not (self.supplier and note in system.changes)]
 
-    def texts(self, label: str, text: Text) -> dict[str, str]:
-        """A text of the plan as facts, one for each language."""
-        if isinstance(text, str) or not text:
-            return {label: self.scrub(str(text or "None."))}
-        return {f"{label} ({language})": self.scrub(words) for language, words in text.items()}
+    def texts(self, label: str, text: Text, *, of_system: bool = False) -> dict[str, Value]:
+        """A text of the plan as facts, one for each language. A supplier gets only its system's."""
+        if not text:
+            return {label: "None."}
+        if self.supplier and not of_system:
+            return {label: cells.WITHHELD}
+        if isinstance(text, str):
+            return {label: text}
+        return {f"{label} ({language})": words for language, words in text.items()}
 
     def merged(self, shares: Sequence[Share]) -> dict[str, list[Share]]:
         """Groups of the crew by the label that they are shown under. Small ones share one."""
@@ -75,6 +79,13 @@ class Source:
             label: [share for share in shares if labels[share.group] == label]
             for label in labels.values()
         }
+
+
+def _neutral(flag: Flag, supplier: Supplier) -> Flag:
+    """The checks speak in Muster's own words, but for two that name a system or a field."""
+    message = _SYSTEM_IN_FLAG.sub(lambda name: supplier.alias(name[0]), flag.message)
+    message = _FIELD_IN_FLAG.sub(lambda name: supplier.neutral("field", name[0]), message)
+    return Flag(flag.kind, flag.system, message)
 
 
 def measured(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from muster_analysis.export.supplier import NOTICE
 from muster_analysis.report import cells, charts, declared
 from muster_analysis.report.conformance import Conformance
 from muster_analysis.report.document import Cell
@@ -33,6 +34,8 @@ def write(out: Writer, source: Source, conformance: Conformance, details: Place)
     status = list(_status(source, conformance))
     if status:
         out.say(" ".join(status), "warning")
+    if source.supplier:
+        out.say(NOTICE)
     for paragraph in _design(source):
         out.say(paragraph)
     begun = source.results.progress.started > 0
@@ -84,8 +87,9 @@ def _design(source: Source) -> Iterator[str]:
     else:
         yield f"The plan is to test {systems} in {planned}. There are no results yet."
     application = declared.answer(source.plan, "application")
-    if isinstance(application, str) and 0 < len(application) <= _LONGEST_QUOTE:
-        yield f"Application modelled: {source.scrub(application)}"
+    is_short = isinstance(application, str) and 0 < len(application) <= _LONGEST_QUOTE
+    if is_short and not source.supplier:
+        yield f"Application modelled: {application}"
 
 
 def _table(

@@ -72,11 +72,9 @@ def _document(source: Source, out: Writer, assessed: Conformance) -> Document:
         last = max([snapshot.last_written, *source.frames.visits["checked_in_at"].drop_nulls()])
         about.append(f"data up to {cells.day(last)}")
         footer += f" · audit digest {snapshot.heads_digest[:16]}"
-    if source.supplier:
-        about.append(f"for the supplier of {cells.listed(source.planned)}")
     return Document(
         "Biometric scenario test report",
-        source.scrub(source.plan.title),
+        source.supplier.title if source.supplier else source.plan.title,
         " · ".join(about),
         [mark for mark, applies in marks.items() if applies],
         footer,
