@@ -184,6 +184,16 @@ def test_badges_are_printed_for_those_without_and_a_loss_changes_the_pin(
     assert kinds == ["badge_issued", "pin_shown", "badge_lost", "pin_reset"]
 
 
+def test_badges_are_not_saved_over_another_pdf(qtbot, page, tmp_path):
+    (tmp_path / "consent.pdf").write_text("signed")
+    dialog = act(qtbot, page, None, "Print badges…", "badges")
+    dialog.save(tmp_path / "consent.pdf")
+    gui.settle(qtbot, page.workspace)
+    assert "was left as it is" in dialog.banner.text()
+    assert [file.read_text() for file in tmp_path.glob("*.pdf")] == ["signed"]
+    dialog.reject()
+
+
 def test_a_roster_is_previewed_mended_and_imported(qtbot, page, tmp_path):
     file = tmp_path / "crew.csv"
     file.write_text("id,name,age\n1,Cy Berg,x\n")
