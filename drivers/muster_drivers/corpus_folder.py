@@ -12,6 +12,7 @@ import numpy as np
 
 from muster_drivers.encoding import encode_audio, encode_image
 from muster_station.errors import MusterError
+from muster_station.litter import is_litter
 from muster_station.ports import Sample
 
 Media = Literal["image", "audio"]
@@ -98,7 +99,7 @@ def decode_file(path: Path, data: bytes, dpi: int | None = None) -> Sample:
 
 
 def _entries(folder: Path) -> list[Path]:
-    return sorted(folder.iterdir(), key=_natural)
+    return sorted((path for path in folder.iterdir() if not is_litter(path.name)), key=_natural)
 
 
 def _natural(path: Path) -> tuple[list[int | str], str]:
@@ -107,7 +108,6 @@ def _natural(path: Path) -> tuple[list[int | str], str]:
 
 
 def _hidden(path: Path) -> bool:
-    # macOS leaves a "._1.png" beside each "1.png" on a USB stick.
     return path.name.startswith(".")
 
 

@@ -1,5 +1,6 @@
 """The words on the subject's screen: the plan's own first, then a translation, then English."""
 
+import fnmatch
 import functools
 import tomllib
 from importlib.resources import files
@@ -16,8 +17,8 @@ _SHIPPED = files("muster_resources") / FOLDER
 
 def languages(folder: Path) -> dict[str, str]:
     """Each language's own name, by code: those shipped, and those in the study's folder."""
-    names = [file.name for file in (*_SHIPPED.iterdir(), *(folder / FOLDER).glob("[!.]*.toml"))]
-    codes = sorted({name.removesuffix(".toml") for name in names if name.endswith(".toml")})
+    names = [file.name for file in (*_SHIPPED.iterdir(), *(folder / FOLDER).glob("*.toml"))]
+    codes = sorted({name.removesuffix(".toml") for name in fnmatch.filter(names, "[!.]*.toml")})
     return {code: _translation(folder, code).get("language", code) for code in codes}
 
 

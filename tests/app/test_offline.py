@@ -41,14 +41,14 @@ def all_ended(log):
 
 def test_a_fresh_study_needs_no_passphrase_and_stays_unbegun(tmp_path):
     corpus, study = write_corpus(tmp_path / "c"), new_study(tmp_path / "s")
-    (corpus / "p1" / "Thumbs.db").touch()
+    (corpus / "p1" / "notes.txt").touch()
     (corpus / "p2" / "7.jpg").write_text("not an image")
     done = muster("offline", study, "--corpus", f"Face={corpus}", "--json")
     found = json.loads(done.stdout)["systems"]["face"]
     assert (found["mated"], found["non_mated"], found["cmc"][-1]) == (18, 90, 1)
     assert 0 <= found["eer"] < 0.1 and set(found["at_fmr"]["0.01"]) == {"threshold", "fmr", "fnmr"}
     assert found["corpus"]["failure_at_source"] == 1 / 25
-    assert "p1/Thumbs.db" in done.stderr and "p2/7.jpg is damaged" in done.stderr
+    assert "p1/notes.txt" in done.stderr and "p2/7.jpg is damaged" in done.stderr
     assert not (study / "vault").exists()
     write_plan(study, plan_text("face", changes_for(threshold=5)))
     with Study(study) as opened:

@@ -16,7 +16,8 @@ from tests.support.studies import plan_text
 def test_a_translation_ignores_case_and_hidden_files_and_its_gaps_are_named(tmp_path):
     plan, folder = parse_plan(plan_text("simulated")), tmp_path / "translations"
     folder.mkdir()
-    (folder / "._fr.toml").write_bytes(b"\0\5\26\7")
+    for name in ("._fr.toml", ".DS_Store", "Thumbs.db", "desktop.ini"):
+        (folder / name).write_bytes(b"\0\5\26\7")
     (folder / "fr.toml").write_text('Language = "Francais"\nwelcom = "Bienvenue"')
     assert wording.languages(tmp_path) == {"de": "Deutsch", "en": "English", "fr": "Francais"}
     (gap,) = (f.message for f in advice.warnings(plan, tmp_path) if "English" in f.message)

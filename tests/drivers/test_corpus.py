@@ -28,8 +28,10 @@ def fill(folder, *names):
 
 def test_samples_are_in_natural_order_and_the_rest_is_listed(tmp_path):
     samples = ["s2/2.PNG", "s2/10.png", "s2/a.Jpeg", "s2/B.tif", "S10/1.bmp", "Zoë/1.pgm"]
-    strays = ["s2/Thumbs.db", "s2/._2.PNG", "s2/beep.wav", "cover.png", "notes/read.txt"]
+    strays = ["s2/.hidden.png", "s2/beep.wav", "cover.png", "notes/read.txt"]
     fill(tmp_path, *samples[::-1], *strays, ".trash/1.png", "s2/old.png/1.png")
+    fill(tmp_path, "s2/Thumbs.db", "s2/._2.PNG", ".DS_Store", "desktop.ini", "._s2")
+    fill(tmp_path, "__MACOSX/s2/._2.PNG", "$RECYCLE.BIN/1.png")
     (tmp_path / "s3").mkdir()
 
     corpus = list_corpus(tmp_path)

@@ -209,7 +209,7 @@ def test_bad_files_are_counted_and_named_and_the_run_goes_on(tmp_path, monkeypat
     (corpus / "p0/0 empty.png").touch()
     (corpus / "p1/0 cut.png").write_bytes((corpus / "p1/0.png").read_bytes()[:40])
     (corpus / "p2/0 huge.jpg").write_bytes(bytes(5001))
-    (corpus / "p3/Thumbs.db").write_bytes(b"x")
+    (corpus / "p3/notes.txt").write_bytes(b"x")
     Image.open(corpus / "p4/0.png").save(corpus / "p4/9.bmp")
     shutil.copy(corpus / "p5/3.png", corpus / "p6/9.png")
     monkeypatch.setattr(corpus_folder, "MOST_BYTES", 5000)
@@ -223,7 +223,7 @@ def test_bad_files_are_counted_and_named_and_the_run_goes_on(tmp_path, monkeypat
         ("p5", "3.png", "excluded", "is filed u"),
         ("p6", "9.png", "excluded", "is filed u"),
     }
-    assert run.layout.setup.origin.passed_over == ("p3/Thumbs.db",)
+    assert run.layout.setup.origin.passed_over == ("p3/notes.txt",)
     assert found.at_source == (2, 29)
     kept = [score for pair, score in clean.items() if pair[:2] != ("p5", "3.png")]
     assert sorted(scores_of(run).values()) == sorted(kept)

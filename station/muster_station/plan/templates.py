@@ -3,13 +3,14 @@
 from importlib.resources import files
 
 from muster_station.errors import MusterError
+from muster_station.litter import is_litter
 from muster_station.plan.faults import suggest
 
 _FOLDER = files("muster_resources") / "plans"
 
 
 def template_names() -> list[str]:
-    names = (file.name for file in _FOLDER.iterdir())
+    names = (file.name for file in _FOLDER.iterdir() if not is_litter(file.name))
     return sorted(name.removesuffix(".toml") for name in names if name.endswith(".toml"))
 
 
