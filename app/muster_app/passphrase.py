@@ -2,9 +2,13 @@
 
 import contextlib
 import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 from muster_station.errors import MusterError
-from muster_station.store import erasure, keys, vault
+from muster_station.repair import indexes
+from muster_station.repair.places import Places
+from muster_station.store import erasure, keys, stamps, vault
 from muster_station.store.records import Records
 from muster_station.store.study import Study
 
@@ -21,7 +25,7 @@ def unlock_unasked(study: Study) -> bool:
         study.unlock(None)
     elif given or (study.mode == "rehearsal" and not vault.exists(study.folder)):
         study.unlock(given)
-    elif vault.exists(study.folder) and (kept := _recall(study)):
+    elif vault.exists(study.folder) and (kept := _recall(study.id)):
         with contextlib.suppress(vault.WrongPassphrase):
             study.unlock(kept)
     return study.is_unlocked
@@ -35,8 +39,41 @@ def open_unasked(study: Records, *tried: keys.Key) -> vault.Vault | None:
     if given := os.environ.get(VARIABLE):
         return vault.Vault(study.folder, given)
     with contextlib.suppress(vault.WrongPassphrase):
-        return vault.Vault(study.folder, _recall(study))
+        return vault.Vault(study.folder, _recall(study.id))
     return None
+
+
+@contextlib.contextmanager
+def vault_if_at_hand(study: Records, *tried: keys.Key) -> Iterator[vault.Vault | None]:
+    """For work that needs no passphrase, and does better with one."""
+    opened = None
+    with contextlib.suppress(vault.WrongPassphrase):
+        opened = open_unasked(study, *tried) if vault.exists(study.folder) else None
+    with contextlib.closing(opened) if opened else contextlib.nullcontext():
+        yield opened
+
+
+def for_repair(folder: Path, named: Iterable[Path]) -> keys.Secret:
+    """Raises WrongPassphrase if it has to be asked for. The study's own files may not open."""
+    places, stamp = Places.around(folder, named), stamps.read(folder)
+    given = os.environ.get(VARIABLE)
+    for secret in (None, given or (_recall(stamp.study) if stamp else None)):
+        with contextlib.suppress(vault.WrongPassphrase), contextlib.ExitStack() as stack:
+            indexes.open_all(places, secret, stack)
+            return secret
+    if given:
+        return given
+    raise vault.WrongPassphrase(f"This needs the passphrase of {folder}.")
+
+
+def for_child(study: Study) -> bytes:
+    """The vault's key, for the standard input of a process of Muster's own."""
+    return (study.vault.key.value.hex() if study.is_unlocked else "").encode() + b"\n"
+
+
+def from_parent(line: bytes) -> list[keys.Key]:
+    """The key that `for_child` gave, if any."""
+    return [keys.Key(bytes.fromhex(value.decode()), b"") for value in line.split()]
 
 
 def change(study: Study, passphrase: str) -> list[str]:
@@ -46,7 +83,7 @@ def change(study: Study, passphrase: str) -> list[str]:
     """
     study.vault.change_passphrase(passphrase)
     study.events.add("passphrase_changed")
-    if _recall(study):
+    if _recall(study.id):
         remember(study, passphrase)
     return _renew_backups(study)
 
@@ -70,14 +107,14 @@ def remember(study: Study, passphrase: str) -> bool:
         if hasattr(ring, "persist"):  # Windows would let it roam to the user's other computers.
             ring.persist = "local machine"
         ring.set_password(_SERVICE, study.id, passphrase)
-    return _recall(study) == passphrase
+    return _recall(study.id) == passphrase
 
 
-def _recall(study: Records) -> str | None:
+def _recall(study_id: str) -> str | None:
     import keyring
 
     with contextlib.suppress(Exception):
-        return keyring.get_password(_SERVICE, study.id)
+        return keyring.get_password(_SERVICE, study_id)
     return None
 
 

@@ -9,7 +9,7 @@ from muster_station.enrolment import standing
 from muster_station.errors import MusterError
 from muster_station.plan.systems import SystemPlan
 from muster_station.protocol import transaction as rules
-from muster_station.store import erasure, retention
+from muster_station.store import erasure, pairing, retention, tombstones
 from muster_station.store.records import Records
 from muster_station.store.study import Study
 from muster_station.store.subjects import Relation
@@ -139,27 +139,33 @@ def reassign(study: Study, visit_id: str, subject: str, evidence: str) -> None:
         system.mode == "open_set" for system in systems.values()
     ):
         raise MusterError("An enrolment or a search cannot be relabelled. Void it instead.")
-    author, vault = study.station.operator, study.vault
+    files = study.vault.files
+    for holder in (visit.subject, subject):
+        pairing.check_subject(study, study.vault, holder)
     with study.atomic():
         study.note("reassignment", _required(evidence), visit_id=visit_id)
-        retention.give_up(study, _refused(study, subject, visit_id))
         before = study.transactions.kept_samples(subject)
         study.visits.assign(visit_id, subject, "wrong_subject")
+        follow_reassignment(study, visit_id)
         moved = study.transactions.kept_samples(subject) - before
-        vault.files.put(
-            subject, filter(None, (vault.files.get(visit.subject, digest) for digest in moved))
-        )
-        for transaction in made:
-            for adapted in study.references.made_in(transaction.id):
-                study.references.void(adapted.id, "wrong_subject", author)
-            if transaction.disposition == "barred":  # By the wrong person's failure to enrol.
-                _make_owed(study, transaction, author)
-        _void_own_claims(study)
-    study.sweep(visit.subject)
+        files.put(subject, [item for _, item in files.whole(visit.subject, moved)])
+        study.station.remember(pairing.SWEEP_DUE, True)
     erasure.delete_due_samples(study)  # The samples' real owner may have refused to have any kept.
 
 
-def relate(study: Study, subject: str, other: str, relation: Relation) -> None:
+def follow_reassignment(study: Records, visit_id: str) -> None:
+    """Undo what rested on the visit being the badge holder's."""
+    author = study.station.operator
+    retention.give_up(study, _refused(study, study.visits.get(visit_id).subject, visit_id))
+    for transaction in study.transactions.in_visit(visit_id):
+        for adapted in study.references.made_in(transaction.id):
+            study.references.void(adapted.id, "wrong_subject", author)
+        if transaction.disposition == "barred":  # By the wrong person's failure to enrol.
+            _make_owed(study, transaction, author)
+    _void_own_claims(study)
+
+
+def relate(study: Records, subject: str, other: str, relation: Relation) -> None:
     """Record twins or relatives, or that two registrations are one person.
 
     For one person the registration that came to a visit first stands, or else the earlier one, and
@@ -178,6 +184,23 @@ def relate(study: Study, subject: str, other: str, relation: Relation) -> None:
                     subjects.link(third, second, "distinct")
                     subjects.link(third, first, "same")
             _void_own_claims(study)
+
+
+def straighten_links(study: Records) -> None:
+    """After a merge: of one person's registrations one stands, and all others point to that one.
+
+    Stations that linked them separately may have left a chain, a fork or a ring.
+    """
+    subjects = study.subjects
+    for subject in sorted({second for second, _ in subjects.duplicates()}):
+        person = tombstones.registrations(study, subject)
+        pairs = [pair for pair in subjects.duplicates() if pair[0] in person]
+        if len({first for _, first in pairs}) > 1:
+            first = min(person, key=partial(_seniority, study))
+            for second, other in pairs:
+                subjects.link(second, other, "distinct")
+            for second in (other for other in person if other != first):
+                subjects.link(second, first, "same")
 
 
 def register_related(study: Study, typed: crew.Registration, kin: Mapping[str, Relation]) -> str:

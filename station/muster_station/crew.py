@@ -88,10 +88,10 @@ def register(study: Study, registrations: Sequence[Registration]) -> list[str]:
             subject: replace(new.person, pin=new.person.pin or new_pin())
             for subject, new in zip(subjects, registrations, strict=True)
         }
-        study.vault.put_people(people)
         for subject, registration in zip(subjects, registrations, strict=True):
             study.subjects.add(subject)
             _record(study, subject, registration)
+        study.vault.add_people(people, study.subjects.record_ids())
     return subjects
 
 
@@ -107,7 +107,7 @@ def update_all(study: Study, registrations: Mapping[str, Registration]) -> None:
             _record(study, subject, checked(study, typed))
             pin = typed.person.pin or study.vault.person(subject).pin
             people[subject] = replace(typed.person, pin=pin)
-        study.vault.put_people(people)
+        study.vault.update_people(people)
 
 
 def show_pin(study: Study, subject: str) -> str:
@@ -123,7 +123,7 @@ def reset_pin(study: Study, subject: str) -> str:
         pass
     with study.atomic():
         study.events.add("pin_reset", subject=subject)
-        study.vault.put_people({subject: replace(person, pin=pin)})
+        study.vault.update_people({subject: replace(person, pin=pin)})
     return pin
 
 

@@ -1,6 +1,7 @@
 """Errors that a user can act on. The command line and the windows show them without a traceback."""
 
 CHECK = "check the study under Data, or with 'muster verify'"
+REPAIR = "repair the study, in the station or with 'muster repair'"
 """Advice that serves both the window and the command line."""
 
 
@@ -31,6 +32,16 @@ class SystemFailure(MusterError):
 
 class Exhausted(MusterError):
     """A corpus has no sample left that this subject may present."""
+
+
+class NeedsRepair(MusterError):
+    """A file of the study is damaged, missing, or older than the others."""
+
+    @property
+    def fault(self) -> str:
+        """The message without its last sentence, where that only advises a repair."""
+        said, _, advice = str(self).rpartition(". ")
+        return f"{said}." if REPAIR in advice else str(self)
 
 
 class StorageFault(MusterError):

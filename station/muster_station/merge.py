@@ -10,32 +10,34 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from muster_station.corrections import void_and_repeat
+from muster_station import corrections, outputs, same_person
 from muster_station.errors import MusterError
 from muster_station.plan.load import PLAN_FILE
 from muster_station.store import (
+    amendments,
     backup,
     conflicts,
     copies,
     erasure,
     layout,
+    out_of_reach,
+    pairing,
     retention,
     schema,
     split,
     staging,
+    suppression,
     tombstones,
     union,
     vault,
     vault_union,
     verify,
 )
+from muster_station.store.conflicts import Choices
 from muster_station.store.records import Records
 from muster_station.store.snapshot import Snapshot
 from muster_station.store.study import PLAN_FILE_BEHIND, Study, write_plan
 from muster_station.store.vault import Vault
-
-Choices = Mapping[tuple[str, int], Path]
-"""By subject and visit, the copy whose record counts."""
 
 
 @dataclass(frozen=True)
@@ -67,9 +69,12 @@ def reading(
         for folder in {folder.resolve(): folder for folder in folders}.values():
             records = stack.enter_context(Snapshot(folder))
             for problem in verify.unopened_problems(records):
-                raise MusterError(f"{folder} fails its checks: {problem} Merge its backup instead.")
+                raise MusterError(f"{folder} fails its checks. {problem} Repair it first.")
             opened = open_vault(records) if vault.exists(folder) else None
-            sources.append(Source(records, opened and stack.enter_context(closing(opened))))
+            if opened is not None:
+                stack.enter_context(closing(opened)).check_index()
+                pairing.check_index(records, opened)
+            sources.append(Source(records, opened))
         yield sources
 
 
@@ -82,8 +87,7 @@ def merge_into(study: Study, sources: Sequence[Source], choices: Choices | None 
         study.check_plan_unchanged()
     union.check_compatible([study, *(source.records for source in sources)])
     merged = _merge(study, sources, choices or {}, own_side=True)
-    for source in sources:
-        copies.note_once(study.folder, source.folder, "source")
+    copies.note_once(study.folder, _with_their_copies(sources), "source")
     return merged
 
 
@@ -92,6 +96,7 @@ def merge_new(
 ) -> Merged:
     """Make a study of the copies, in a new folder."""
     union.check_compatible([source.records for source in sources])
+    outputs.check_not_musters(out)
     sources = sorted(sources, key=_precedence)
     staging.make_folder(out)
     with layout.lock(out), staging.staged(out) as draft:
@@ -105,12 +110,18 @@ def merge_new(
             merged = _merge(study, sources, choices or {}, own_side=False)
             _give_place(study, [source.records for source in sources])
         (draft / layout.LOCK_FILE).unlink(missing_ok=True)
-        for source in sources:
-            copies.note(draft, copies.Copy(source.folder, "source"))
+        copies.note_once(draft, set(_with_their_copies(sources)) - {out.resolve()}, "source")
     for source in sources:
         with suppress(OSError):  # It may be on a read-only disk.
-            copies.note_once(source.folder, out, "merged")
+            copies.note_once(source.folder, [out], "merged")
     return merged
+
+
+def _with_their_copies(sources: Sequence[Source]) -> Iterator[Path]:
+    """A station's backups outlive the station's copy, and an erasure must still list them."""
+    for source in sources:
+        yield source.folder
+        yield from (copy.path for copy in copies.known(source.folder))
 
 
 def _merge(study: Study, sources: Sequence[Source], choices: Choices, *, own_side: bool) -> Merged:
@@ -119,52 +130,83 @@ def _merge(study: Study, sources: Sequence[Source], choices: Choices, *, own_sid
     known, plan_text = study.entries, study.plans.current().text
     erased = {copy.folder: union.erased_people(copy) for copy in every}
     latest = max(copy.last_written for copy in every)
+    vaults = [(s.records, s.vault) for s in sorted(sources, key=_precedence) if s.vault]
     with study.atomic():
         for source in sources if own_side else sources[1:]:  # A new study began as the first.
             union.take_rows(study, source.records)
         derived = union.repeatable(study, latest)
         conflicts.enforce(derived)
         tombstones.enforce(derived)
-        settled = _settle(study, sides, choices)
-        _draw_conclusions(union.repeatable(study, latest))
+        amendments.enforce(derived)
+        settled = conflicts.settle(study, sides, choices)
+        derived = union.repeatable(study, latest)
+        _draw_conclusions(derived, settled)
+        notes = _take_vaults(study, derived, vaults, sides, settled) if vaults else []
         study.ledger.restart()
         if study.plans.current().text != plan_text:
             study.plans.show_fields()
             study.station.remember(PLAN_FILE_BEHIND, True)
-        ranked = sorted(sources, key=_precedence)
-        vault_union.take(study, [(s.records, s.vault) for s in ranked if s.vault], settled)
-        notes = [note for source in sources for note in _take_files(study, source, erased)]
+        _check_result(study)
+        notes += [note for source in sources for note in _take_files(study, source, erased)]
     study.write_merged_plan()
     erasure.finish(study)
+    if study.is_unlocked and any(
+        people != union.erased_people(study) for people in erased.values()
+    ):
+        notes += map(out_of_reach.lookalike_line, suppression.lookalikes(study))
     counts = len(study.subjects.all()), len(study.visits.all()), study.entries - known
     return Merged(*counts, study.heads_digest, notes)
 
 
-def _draw_conclusions(study: Records) -> None:
+def _draw_conclusions(study: Records, settled: Mapping[str, Path]) -> None:
     """Apply what each copy decided to the rows that it had not seen."""
+    corrections.straighten_links(study)
+    for visit_id in sorted(settled):
+        if study.visits.was_reassigned(visit_id):
+            corrections.follow_reassignment(study, visit_id)
     for transaction_id, reason in union.to_void(study):
-        void_and_repeat(study, transaction_id, reason, study.station.operator)
+        corrections.void_and_repeat(study, transaction_id, reason, study.station.operator)
     union.renumber_plans(study)
     retention.apply(study)
 
 
-def _settle(study: Study, sides: Sequence[conflicts.Side], choices: Choices) -> dict[str, Path]:
-    """Gives the copy that was chosen for each subject."""
-    found = conflicts.find(study, sides)
-    chosen = {}
-    for conflict in found:
-        wanted = choices.get((conflict.subject, conflict.visit))
-        for side in sides:
-            if wanted and side.folder in conflict.records and side.folder.samefile(wanted):
-                conflicts.settle(study, conflict, side)
-                chosen[conflict.subject, conflict.visit] = side.folder
-    if unsettled := [c for c in found if (c.subject, c.visit) not in chosen]:
-        raise conflicts.Unsettled(unsettled)
-    return {subject: folder for (subject, _), folder in sorted(chosen.items(), reverse=True)}
+def _take_vaults(
+    study: Study,
+    derived: Records,
+    vaults: vault_union.Copies,
+    sides: Sequence[conflicts.Side],
+    settled: Mapping[str, Path],
+) -> list[str]:
+    """`derived` adds the rows that follow from what the vaults hold."""
+    # The first visit's choice comes last and so stands, since the references are from that visit.
+    visits = sorted(map(study.visits.get, settled), key=lambda visit: -visit.number)
+    vault_union.take_people(study, vaults, {visit.subject: settled[visit.id] for visit in visits})
+    others = [other for _, other in vaults]
+    redact = vault_union.redactor(study, [study.vault, *others])
+    amendments.redact(derived, study.vault, redact)
+    vault_union.take_notes(study, study.vault, others, redact)
+    notes = list(same_person.link(derived, study.vault.people(), [side.extent for side in sides]))
+    retention.apply(derived)  # A second registration may have withdrawn its consent.
+    vault_union.take_samples(study, vaults)
+    return notes
+
+
+def _check_result(study: Study) -> None:
+    problems = verify.record_problems(study)
+    if study.is_unlocked:
+        problems += pairing.index_faults(study, study.vault)
+    if problems:
+        raise MusterError(
+            f"The merged study would fail its checks, so nothing was merged. {problems[0]} "
+            "Check each copy with 'muster verify', and repair the one that has the fault."
+        )
 
 
 def _take_files(study: Study, source: Source, erased: Mapping[Path, set[str]]) -> Iterator[str]:
     """Attachments and the like, unless one may have been deleted as part of an erasure."""
+    for name, why in layout.contents(source.folder).strays.items():
+        if name.startswith(layout.ATTACHMENTS):
+            yield f"{source.folder / name} was left out: {why}."
     wiser = [folder for folder, people in erased.items() if people - erased[source.folder]]
     for name in layout.shared_files(source.folder):
         theirs, ours = source.folder / name, study.folder / name
@@ -176,7 +218,7 @@ def _take_files(study: Study, source: Source, erased: Mapping[Path, set[str]]) -
         elif not all((folder / name).exists() for folder in wiser):
             yield f"{theirs} was left out, since that copy has missed an erasure. Check it by hand."
         else:
-            draft = ours.with_name(f"{ours.name}.new")
+            draft = staging.draft_of(ours)
             staging.copy_file(theirs, draft)
             staging.put_in_place(draft, ours)
 

@@ -8,6 +8,7 @@ all, and only its owner can read it.
 import errno
 import mmap
 import os
+import shutil
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -16,6 +17,7 @@ from pathlib import Path
 
 from muster_station import wording
 from muster_station.errors import MusterError
+from muster_station.litter import is_litter
 from muster_station.plan.load import PLAN_FILE
 from muster_station.store import layout, schema, staging
 from muster_station.store.offline import runs
@@ -31,7 +33,7 @@ _STUDY_SIGNS = (
 _OWN_NAMES = (layout.VAULT, layout.COPIES, runs.FOLDER, wording.FOLDER)
 _OWN_STEMS = (
     *(schema.DATABASE, PLAN_FILE, layout.MANIFEST, layout.LOCK_FILE),
-    *(layout.BEFORE_UPGRADE, staging.READY),
+    *(*layout.EARLIER, staging.READY),
 )
 
 
@@ -53,17 +55,12 @@ def marked(*marks: bytes) -> Recogniser:
 
 def check(out: Path, kind: Kind) -> None:
     """Call it before any work or question, so that a refusal comes first and changes nothing."""
-    for study, within in _studies_around(out):
-        if kind.private:
-            raise MusterError(
-                f"{out} is inside the study or backup {study}, so its {kind.private} would go "
-                "unencrypted into every backup and copy. Choose a place outside that folder."
-            )
-        if _is_musters(within):
-            raise MusterError(
-                f"{out} cannot be used, since Muster keeps '{within.parts[0]}' in {study} for "
-                "itself. Choose another place."
-            )
+    for study, _ in _studies_around(out) if kind.private else ():
+        raise MusterError(
+            f"{out} is inside the study or backup {study}, so its {kind.private} would go "
+            "unencrypted into every backup and copy. Choose a place outside that folder."
+        )
+    check_not_musters(out)
     if os.path.lexists(out) and not _is_replaceable(out, kind):
         other = f" is not {kind.name}, so it" if kind.recognises else ""
         raise MusterError(f"{out} already exists, and{other} was left as it is. Choose a new name.")
@@ -71,6 +68,16 @@ def check(out: Path, kind: Kind) -> None:
         raise MusterError(f"{out} is the current folder. Give the name of a new one.")
     if not (kind.makes_parents or out.parent.is_dir()):
         raise MusterError(f"There is no folder {out.parent}. Make it, or choose another place.")
+
+
+def check_not_musters(out: Path) -> None:
+    """Also for the folder of a backup, a station's copy or a merge."""
+    for study, within in _studies_around(out):
+        if _is_musters(within):
+            raise MusterError(
+                f"{out} cannot be used, since Muster keeps '{within.parts[0]}' in {study} for "
+                "itself. Choose another place."
+            )
 
 
 def write(out: Path, kind: Kind, data: bytes) -> None:
@@ -105,8 +112,8 @@ def place(draft: Path, out: Path, kind: Kind) -> None:
     check(out, kind)
     draft.chmod(0o700 if kind.is_folder else 0o600)
     try:
-        if out.is_dir():  # Windows does not replace even an empty folder.
-            out.rmdir()
+        if out.is_dir():
+            shutil.rmtree(out)  # It holds nothing but litter.
         staging.put_in_place(draft, out)
     except PermissionError as error:
         raise MusterError(
@@ -138,7 +145,7 @@ def _is_replaceable(out: Path, kind: Kind) -> bool:
     if out.is_symlink():
         return False
     if kind.is_folder:
-        return out.is_dir() and not any(out.iterdir())
+        return out.is_dir() and all(is_litter(path.name) for path in out.iterdir())
     if kind.recognises is None or not out.is_file():
         return False
     if not out.stat().st_size:

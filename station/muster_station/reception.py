@@ -15,6 +15,7 @@ from muster_station.plan.systems import SystemPlan
 from muster_station.protocol import schedule
 from muster_station.protocol.order import Share, next_order
 from muster_station.protocol.pseudonyms import parse_badge
+from muster_station.store import pairing
 from muster_station.store.records import Records
 from muster_station.store.study import Study
 from muster_station.store.visits import State, Visit
@@ -120,6 +121,7 @@ def check_in(study: Study, badge: str, pin: str = "", *, anyway: bool = False) -
     if due.visit is None:
         ending = "has withdrawn" if due.status == "withdrawn" else "has had every visit"
         raise MusterError(f"{subject} {ending}.")
+    pairing.check_subject(study, study.vault, subject)
     if due.status == "in_progress":
         return _open_visit(study, subject)
     doubts = _doubts(study, due)

@@ -10,19 +10,14 @@ from muster_station.store.visits import Visit
 def recover(study: Study) -> int:
     """Void the transactions that were in flight here, and give their number.
 
-    With the vault unlocked, also sweep out what was written there but never got its row.
+    What a kill left in the vault without a row stays there until the next erasure. Opening a study
+    deletes only what a person has asked to have deleted.
     """
     issued.catch_up(study)
     interrupted = [visit for visit in study.visits.open() if visit.station == study.station.name]
     voided = sum(void_in_flight(study, visit) for visit in interrupted)
     settle_withdrawals(study)
     erasure.delete_due_samples(study)
-    if study.is_unlocked:
-        erasure.sweep(study, (visit.subject for visit in interrupted))
-        # A registration that never reached study.db has no samples. Anything with samples is
-        # left alone, since it may mean that study.db is an older copy.
-        unregistered = study.vault.people().keys() - study.subjects.registered()
-        study.vault.remove_people(s for s in unregistered if not study.vault.files.path(s).exists())
     return voided
 
 

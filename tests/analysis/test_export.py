@@ -49,7 +49,7 @@ def study(tmp_path_factory):
     with open_rehearsal(folder, plan_text(changes=changes), passphrase=PASSPHRASE) as opened:
         rehearsal.simulate(opened, 6, {})
         first = opened.subjects.all()[0]
-        opened.vault.put_people({first: Person(*SECRETS[:4])})
+        opened.vault.update_people({first: Person(*SECRETS[:4])})
         opened.station.sign_in("AB")
         sql = "SELECT id FROM transactions WHERE kind = 'genuine' AND system = 'face-c'"
         corrections.void(opened, opened.ledger.value(sql), "equipment", SECRETS[4])

@@ -249,6 +249,7 @@ def test_names_that_differ_only_in_case_are_two_suppliers(tmp_path):
     changes = {"systems": {"acme": system}, "visits": [{"genuine": 1}], "claims": []}
     folder = simulated(tmp_path / "study", 1, changes=changes)
     with Study(folder) as opened:
+        opened.unlock(None)
         opened.set_plan(plan_text(changes=changes | {"systems": {"ACME": system}}), "AB", "New")
     with Snapshot(folder) as snapshot:
         assert Supplier(snapshot, ["acme"]).aliases == {"ACME": "Other A"}

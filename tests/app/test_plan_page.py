@@ -13,6 +13,7 @@ from muster_station.plan.templates import template_text
 from muster_station.store.snapshot import Snapshot
 from muster_station.store.study import Study, create
 from tests.support import gui
+from tests.support.studies import PASSPHRASE
 
 
 class Editor:
@@ -198,6 +199,7 @@ def test_saving_keeps_what_another_program_wrote_meanwhile(editor):
 
 
 def test_after_the_start_a_change_is_an_amendment_with_author_and_reason(editor):
+    editor.workspace.study.unlock(PASSPHRASE)
     editor.workspace.change(lambda: editor.workspace.study.begin("live"))
     editor.go("Crew")
     editor.type(("crew", "size"), "200")

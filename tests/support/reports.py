@@ -7,6 +7,7 @@ from muster_analysis.export.supplier import Supplier
 from muster_analysis.report import document as d
 from muster_analysis.report.scenario.whole import build
 from muster_analysis.study import analyse
+from muster_app import passphrase
 from tests.support import needs
 
 
@@ -14,7 +15,8 @@ class Report:
     def __init__(self, folder, *supplier):
         self.results = analyse(folder)
         reader = Supplier(self.results.frames.snapshot, supplier) if supplier else None
-        self.document, self.conformance = build(self.results, reader)
+        with passphrase.vault_if_at_hand(self.results.frames.snapshot) as vault:
+            self.document, self.conformance = build(self.results, reader, vault)
         self.findings = {row.clause: finding for row, finding in self.conformance.rows}
         self.blocks = [block for section in self.document.sections for block in section.blocks]
 

@@ -2,7 +2,7 @@
 
 import os
 import sqlite3
-from contextlib import closing
+from contextlib import ExitStack, closing
 from random import Random
 
 import sqlcipher3
@@ -16,7 +16,7 @@ from muster_station.recovery import recover
 from muster_station.runner.equipment import Taken
 from muster_station.runner.views import Reply
 from muster_station.runner.visit import Runner
-from muster_station.store import keys, split, subject_files, vault, verify
+from muster_station.store import keys, layout, split, subject_files, verify
 from muster_station.store.snapshot import Snapshot
 from muster_station.store.study import Study, create
 from muster_station.store.vault import Person, Vault
@@ -74,9 +74,11 @@ class Station:
         self.forgotten, self.last, self.devices_store = [], None, False
         self.on_take, self.on_show = lambda: None, lambda console, subject: None
         self.study = Study(folder, clock or VirtualClock(), durable=durable)
-        self.study.unlock(KEY)
-        self.study.station.sign_in("AB")
-        self.voided = recover(self.study)
+        with ExitStack() as on_failure:
+            on_failure.enter_context(self.study).unlock(KEY)
+            self.study.station.sign_in("AB")
+            self.voided = recover(self.study)
+            on_failure.pop_all()
         self.runner = Runner(self.study, self, self)
 
     @classmethod
@@ -160,13 +162,13 @@ def decrypted_bytes(folder):
     """Every page of every vault file, free ones too, decrypted without SQLCipher's help."""
     from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
-    with closing(sqlcipher3.connect(folder / vault.INDEX)) as index:
+    with closing(sqlcipher3.connect(folder / layout.INDEX)) as index:
         index.execute(f'PRAGMA key = "{KEY.literal}"')
         found = {
             subject_files.file_of(folder, s): k
             for s, k in index.execute("SELECT subject, key FROM people")
         }
-    found[folder / vault.INDEX] = KEY.value.hex()
+    found[folder / layout.INDEX] = KEY.value.hex()
     files = (folder / "vault").rglob("*.db*")
     pages = []
     for file in files:

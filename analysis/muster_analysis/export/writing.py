@@ -14,6 +14,7 @@ from muster_analysis.export.supplier import NOTICE, Supplier
 from muster_analysis.issuing import Issued, issue, without_secrets
 from muster_station import outputs
 from muster_station.errors import MusterError
+from muster_station.store import amendments
 from muster_station.store.extract import Extract, Selection
 from muster_station.store.snapshot import Snapshot
 from muster_station.store.vault import Vault
@@ -43,6 +44,8 @@ def export(
             with closing(Extract(snapshot, database, _selection(request, supplier))) as extract:
                 tables = _fill(extract, snapshot, request, supplier)
                 tables += _fill_private(extract, request, vault, samples)
+                if request.notes:
+                    extract.put_reasons(amendments.reasons(snapshot, vault))
                 tables.append(last := dictionary.tables()["dictionary"])
                 extract.add(last.name, last.types, dictionary.entries(tables))
                 if request.format != "sqlite":

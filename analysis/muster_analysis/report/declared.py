@@ -4,6 +4,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from muster_analysis.report.findings import Finding
+from muster_station.litter import is_litter
 from muster_station.plan.declarations import Answer, Withheld
 from muster_station.plan.faults import Location
 from muster_station.plan.model import Plan
@@ -46,7 +47,8 @@ def attachments(folder: Path, names: str) -> dict[str, list[Path]]:
     held = {
         file.relative_to(root).as_posix().casefold(): file
         for file in sorted(root.rglob("*"))
-        if file.is_file() and file.resolve().is_relative_to(root) and not file.name.startswith(".")
+        if file.is_file() and file.resolve().is_relative_to(root)
+        if not (file.name.startswith(".") or any(map(is_litter, file.relative_to(root).parts)))
     }
 
     def matching(name: str) -> list[Path]:

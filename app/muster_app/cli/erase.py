@@ -37,7 +37,7 @@ def command(
     SUBJECT, it tries again whatever is left over from earlier erasures.
     """
     from muster_station.protocol.pseudonyms import parse_badge
-    from muster_station.store import erasure, retention
+    from muster_station.store import erasure, out_of_reach, retention
 
     if today and subject:
         raise click.UsageError("--expired is for everyone's samples, so it takes no SUBJECT.")
@@ -59,7 +59,7 @@ def command(
             erasure.erase(study, subject)
             click.echo(f"{subject} has been erased.")
         _clear_devices(study, ask=not yes and terminal.can_ask())
-        lines = erasure.out_of_reach(study)
+        lines = out_of_reach.lines(study)
         if study.mode == "rehearsal":
             click.echo("This study is a rehearsal.")
     click.echo("Left for you to see to:" if lines else "Muster knows of nothing out of its reach.")

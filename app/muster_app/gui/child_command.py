@@ -6,12 +6,12 @@ import sys
 from muster_station.errors import MusterError
 
 
-def run(*arguments: str, timeout_s: float | None = None) -> tuple[str, str]:
+def run(*arguments: str, timeout_s: float | None = None, given: bytes = b"") -> tuple[str, str]:
     """Gives its results and its messages. If it fails, the error is its last message."""
     command = [sys.executable, "-X", "utf8", "-P", "-m", "muster_app", *arguments]
     try:
         done = subprocess.run(
-            command, stdin=subprocess.DEVNULL, capture_output=True, timeout=timeout_s, check=True
+            command, input=given, capture_output=True, timeout=timeout_s, check=True
         )
     except (subprocess.CalledProcessError, subprocess.TimeoutExpired) as error:
         last = _text(error.stderr or b"").rpartition("\n")[2]

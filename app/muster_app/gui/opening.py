@@ -10,11 +10,12 @@ from PySide6.QtWidgets import QWidget
 
 from muster_app import passphrase
 from muster_app.gui import questions
+from muster_app.gui.data.repairing import RepairDialog
 from muster_app.gui.setup import recent
 from muster_app.gui.tasks import Tasks
 from muster_app.gui.workspace import Workspace
 from muster_station import recovery
-from muster_station.errors import MusterError
+from muster_station.errors import MusterError, NeedsRepair
 from muster_station.store import vault
 from muster_station.store.study import Study
 from muster_station.user_settings import login_name
@@ -30,14 +31,28 @@ class Opening(QObject):
     abandoned = Signal(str)
     """With the cause, unless the user cancelled."""
 
-    def __init__(self, window: QWidget, tasks: Tasks) -> None:
+    def __init__(self, window: QWidget, tasks: Tasks, *, offers_repair: bool = True) -> None:
         super().__init__(window)
-        self._window, self._tasks = window, tasks
+        self._window, self._tasks, self._offers_repair = window, tasks, offers_repair
         self._warnings: list[str] = []
         self._study: Study
+        self._folder: Path
 
     def open(self, folder: Path) -> None:
-        self._tasks.run(partial(Study, folder), self._held, lambda e: self.abandoned.emit(str(e)))
+        self._folder = folder
+        self._tasks.run(partial(Study, folder), self._held, self._give_up)
+
+    def repair(self, folder: Path, fault: str = "") -> None:
+        """Offer a repair, and then open the study. With a `fault`, it cannot be opened without."""
+
+        def repaired(done: list[str]) -> None:
+            outcome = "The study has been repaired." if done else "The study needs no repair."
+            self._warnings.append(" ".join([outcome, *done]))
+            self.open(folder)
+
+        dialog = RepairDialog(self._window, self._tasks.run, folder, fault, repaired)
+        dialog.rejected.connect(lambda: self.abandoned.emit("") if fault else self.open(folder))
+        dialog.open()
 
     def _held(self, study: Study) -> None:
         self._study = study
@@ -67,7 +82,10 @@ class Opening(QObject):
                 self._window, self._tasks.run, self._study, self._sign_in, new=not exists
             ).rejected.connect(self._abandon)
 
-    def _sign_in(self, warning: str) -> None:
+    def _sign_in(self, warning: str | NeedsRepair) -> None:
+        if isinstance(warning, NeedsRepair):
+            self._abandon(warning)
+            return
         self._warnings += [warning] * bool(warning)
         self._step(lambda: self._study.mode == "rehearsal", self._ask_operator)
 
@@ -106,7 +124,13 @@ class Opening(QObject):
         self._tasks.run(work, then, self._abandon)
 
     def _abandon(self, cause: MusterError | str = "") -> None:
-        self._tasks.run(self._study.close, lambda _: self.abandoned.emit(str(cause)))
+        self._tasks.run(self._study.close, lambda _: self._give_up(cause))
+
+    def _give_up(self, cause: MusterError | str) -> None:
+        if isinstance(cause, NeedsRepair) and self._offers_repair:
+            self.repair(self._folder, cause.fault)
+        else:
+            self.abandoned.emit(str(cause))
 
 
 def _recover(study: Study) -> str:

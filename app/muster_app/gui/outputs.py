@@ -9,10 +9,12 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from muster_analysis.export.request import Format, Request
+from muster_app import passphrase
 from muster_app.gui import child_command, forms, widgets
 from muster_app.gui.dialogs import Dialog
 from muster_app.gui.workspace import Workspace
 from muster_station.store.snapshot import Snapshot
+from muster_station.store.study import Study
 
 _FORMATS: dict[Format, tuple[str, str]] = {
     "sqlite": ("SQLite database", ".db"),
@@ -72,7 +74,7 @@ class ReportDialog(_Output):
             if show_it:
                 QDesktopServices.openUrl(QUrl.fromLocalFile(page))
 
-        write = partial(_report, workspace.folder, stem, supplier, self.technology)
+        write = partial(_report, workspace.study, stem, supplier, self.technology)
         self.attempt(workspace.run, write, done, slow=True)
         self.say("Writing the report…")
 
@@ -146,11 +148,12 @@ def _unused(stem: Path, *suffixes: str) -> list[Path]:
 
 
 def _report(
-    folder: Path, stem: Path, supplier: tuple[str, ...], technology: bool
+    study: Study, stem: Path, supplier: tuple[str, ...], technology: bool
 ) -> tuple[Path, str]:
     """In a process of its own, since seconds of drawing would hold up the windows and a visit."""
     files = _unused(stem, ".html", ".pdf")
     options = [*(f"--out={file}" for file in files), *(f"--supplier={s}" for s in supplier)]
-    options += ["--technology"] * technology
-    _, remarks = child_command.run("report", str(folder.absolute()), *options)
+    options += ["--key-from-parent", *(["--technology"] if technology else [])]
+    key = passphrase.for_child(study)
+    _, remarks = child_command.run("report", str(study.folder.absolute()), *options, given=key)
     return files[0], remarks

@@ -9,7 +9,7 @@ from muster_app import passphrase
 from muster_app.gui import forms, widgets
 from muster_app.gui.dialogs import Dialog, Run
 from muster_drivers import trust
-from muster_station.errors import MusterError
+from muster_station.errors import MusterError, NeedsRepair
 from muster_station.plan.load import PLAN_FILE, parse_plan, read_plan_text
 from muster_station.store.study import Study
 from muster_station.store.vault import SHORTEST_PASSPHRASE
@@ -35,9 +35,14 @@ def offer_rehearsal(parent: QWidget, run: Run, study: Study, then: Then) -> Dial
 
 
 def ask_passphrase(
-    parent: QWidget, run: Run, study: Study, then: Callable[[str], object], *, new: bool
+    parent: QWidget,
+    run: Run,
+    study: Study,
+    then: Callable[[str | NeedsRepair], object],
+    *,
+    new: bool,
 ) -> Dialog:
-    """`then` gets a warning for the user, which is usually empty."""
+    """`then` gets a warning for the user, which is usually empty, or the vault's fault."""
     first, again = forms.line("Passphrase", secret=True), forms.line("Once more", secret=True)
     keep = QCheckBox("Keep it in this computer's keyring")
     text = f"It opens the names, samples and notes of the study in {study.folder.name}."
@@ -51,10 +56,13 @@ def ask_passphrase(
     name = "Choose a passphrase" if new else "Passphrase"
     dialog = Dialog(parent, name, text, first, again, keep, action="Open the study")
 
-    def unlock(typed: str, repeated: str, remember: bool) -> str:
+    def unlock(typed: str, repeated: str, remember: bool) -> str | NeedsRepair:
         if new and typed != repeated:
             raise MusterError("The two differ. Type the same passphrase in both fields.")
-        study.unlock(typed)
+        try:
+            study.unlock(typed)
+        except NeedsRepair as fault:
+            return fault
         lost = remember and not passphrase.remember(study, typed)
         return "This computer has no keyring, so the passphrase was not kept." if lost else ""
 

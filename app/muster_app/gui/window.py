@@ -14,6 +14,7 @@ from muster_app.gui.appearance import Appearance
 from muster_app.gui.tasks import Tasks
 
 if TYPE_CHECKING:
+    from muster_app.gui.opening import Opening
     from muster_app.gui.station import Station
     from muster_app.gui.workspace import Workspace
 
@@ -55,7 +56,7 @@ class MainWindow(QMainWindow):
             self.close_study(partial(self.open_study, folder))
         elif not self._busy:
             self._wait(f"Opening {folder.absolute().name}…")
-            self.tasks.run(_import_station, lambda _: self._open(folder.absolute()))
+            self.tasks.run(_import_station, lambda _: self._opening().open(folder.absolute()))
 
     def open_or_quit(self, folder: Path) -> None:
         """For a command, which says at the terminal why a study cannot be opened."""
@@ -104,15 +105,19 @@ class MainWindow(QMainWindow):
         for dialog in self.findChildren(QDialog):
             dialog.reject()
 
-    def _open(self, folder: Path) -> None:
+    def _repair(self, folder: Path) -> None:
+        self._wait(f"Repairing {folder.name}…")
+        self._opening().repair(folder)
+
+    def _opening(self) -> "Opening":
         from muster_app.gui.opening import Opening
 
-        opening = Opening(self, self.tasks)
+        opening = Opening(self, self.tasks, offers_repair=not self._must_open)
         opening.opened.connect(self._opened)
         opening.abandoned.connect(self._not_opened)
         for ended in (opening.opened, opening.abandoned):
             ended.connect(opening.deleteLater)
-        opening.open(folder)
+        return opening
 
     def _opened(self, workspace: "Workspace", warnings: list[str]) -> None:
         from muster_app.gui.station import Station
@@ -135,6 +140,8 @@ class MainWindow(QMainWindow):
         self.setWindowTitle(station.windowTitle())
         station.windowTitleChanged.connect(self.setWindowTitle)
         station.close_wanted.connect(partial(self.close_study, self.show_start))
+        repair = partial(self._repair, workspace.folder)
+        workspace.repair_wanted.connect(partial(self.close_study, repair))
         # Queued, so that all who wait for the visit's end, such as a backup, come first.
         workspace.visit_ended.connect(self._close_station, Qt.ConnectionType.QueuedConnection)
         station.show()

@@ -39,6 +39,8 @@ class Workspace(QObject):
     """The text of a notice that no longer holds."""
     page_wanted = Signal(str)
     """The title of the page to show."""
+    repair_wanted = Signal()
+    """The main window closes the study, offers a repair, and opens it again."""
     closing = Signal()
     """Slow work should stop now, since closing waits for it."""
     feedback = Signal(object)

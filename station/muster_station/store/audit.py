@@ -54,6 +54,11 @@ class Extent:
     def of(cls, connection: sqlite3.Connection) -> "Extent":
         return cls(dict(connection.execute(f"SELECT {CHAIN_OF_ID}, max(id) FROM audit GROUP BY 1")))
 
+    @classmethod
+    def up_to(cls, ids: Iterable[str]) -> "Extent":
+        """These rows, and the earlier ones of their chains."""
+        return cls({split_id(id)[1]: id for id in sorted(ids)})
+
     def __contains__(self, id: str) -> bool:
         return id <= self.ends.get(id[_COUNTER_DIGITS + 1 :], "")
 

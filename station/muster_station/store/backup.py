@@ -1,20 +1,56 @@
-"""Backups: consistent, checked and incremental, taken without the lock or the passphrase.
+"""Backups: consistent, checked and incremental, taken without the station's lock.
 
 A backup is a study's folder, so opening it restores it. study.db is read first and the vault
 after it, since every sample is stored before the row that names it.
+
+Only the passphrase shows whether a file of the vault is whole. Without it, each file that is
+replaced moves to a folder before-backup-N, and stays there until a backup has been checked.
 """
 
-import json
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import (
+    AbstractContextManager,
+    ExitStack,
+    closing,
+    contextmanager,
+    nullcontext,
+    suppress,
+)
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from muster_station.errors import CHECK, MusterError
-from muster_station.store import copies, layout, schema, staging, steady_copy, tombstones, verify
+from muster_station import outputs
+from muster_station.errors import MusterError, NeedsRepair
+from muster_station.store import (
+    audit,
+    backup_checks,
+    copies,
+    layout,
+    manifest,
+    pairing,
+    schema,
+    staging,
+    stamps,
+    steady_copy,
+    subject_files,
+    tombstones,
+    vault,
+    verify,
+)
 from muster_station.store.ledger import timestamp
-from muster_station.store.records import Records
+from muster_station.store.manifest import Manifest
+from muster_station.store.records import LACKING, Records
+from muster_station.store.rows import listed
 from muster_station.store.snapshot import Snapshot
+from muster_station.store.vault import Vault
+
+OpenVault = Callable[[Records], AbstractContextManager[Vault | None]]
+"""Gives None if the passphrase is not at hand."""
+
+_REMOVALS = """SELECT
+    (SELECT count(*) FROM tombstones) + (SELECT count(*) FROM sample_deletions),
+    (SELECT count(*) FROM settlements), (SELECT count(reason) FROM visit_holders)"""
+"""These grow whenever something is taken out of a file of the vault."""
 
 
 @dataclass(frozen=True)
@@ -26,8 +62,12 @@ class Backup:
     rehearsal: bool
     problems: list[str]
     """What is wrong with the study, and so with its copy."""
-    noted: bool
-    """Whether the study knows of this backup, so that an erasure will reach it."""
+    remarks: list[str]
+    """What was left out, or could not be checked."""
+
+
+class _Overtaken(Exception):
+    """The station removed something while it was being copied."""
 
 
 def folder_name(study: Records) -> str:
@@ -40,7 +80,13 @@ def automatic_folder(study: Records) -> Path | None:
     return study.folder / Path(named).expanduser() / folder_name(study) if named else None
 
 
-def back_up(folder: Path, out: Path, wait_s: float = 30) -> Backup:
+def without_passphrase(study: Records) -> AbstractContextManager[None]:
+    return nullcontext()
+
+
+def back_up(
+    folder: Path, out: Path, open_vault: OpenVault = without_passphrase, wait_s: float = 30
+) -> Backup:
     """Make the backup, or bring an earlier one up to date. If it fails, `out` stays as it was."""
     if not (folder / schema.DATABASE).exists():
         Snapshot(folder).close()
@@ -48,9 +94,9 @@ def back_up(folder: Path, out: Path, wait_s: float = 30) -> Backup:
     _check_place(folder, out)
     staging.make_folder(out)
     with layout.lock(out, wait_s):
-        while (made := _back_up(folder, out)) is None:
-            pass
-        return made
+        while True:
+            with suppress(_Overtaken), Snapshot(folder) as study:
+                return _back_up(study, out, open_vault)
 
 
 def managed(folder: Path) -> list[copies.Copy]:
@@ -59,18 +105,31 @@ def managed(folder: Path) -> list[copies.Copy]:
 
 def stale(study: Records) -> list[copies.Copy]:
     """The backups that may still hold something that was erased or deleted."""
-    due = deletions(study)
-    return [copy for copy in managed(study.folder) if due and copy.deletions != due]
+    if not (due := deletions(study)):
+        return []
+    return [
+        copy
+        for copy in managed(study.folder)
+        if copy.deletions != due or manifest.read(copy.path).deletions not in (None, due)
+    ]
 
 
-def renew(folder: Path, backups: list[copies.Copy]) -> dict[Path, str]:
+def deletions(study: Records) -> int:
+    """It grows with every erasure and every deletion of samples."""
+    counts = (
+        f"(SELECT count(*) FROM {t})" for t in ("tombstones", "sample_deletions", "redactions")
+    )
+    return int(study.ledger.value(f"SELECT {' + '.join(counts)}"))
+
+
+def renew(folder: Path, backups: list[copies.Copy], opened: Vault | None) -> dict[Path, str]:
     """Bring these up to date. Gives those that could not be, each with the reason."""
     failed = {}
     for copy in backups:
         try:
-            if not _is_backup(copy.path) and not (copy.path / staging.DRAFT).exists():
+            if not manifest.is_backup(copy.path) and not (copy.path / staging.DRAFT).exists():
                 raise MusterError("It is not there. Connect its disk, and open the study again.")
-            back_up(folder, copy.path, wait_s=10)
+            back_up(folder, copy.path, lambda _: nullcontext(opened), wait_s=10)
         except (MusterError, OSError) as error:
             failed[copy.path] = str(error)
     return failed
@@ -78,111 +137,173 @@ def renew(folder: Path, backups: list[copies.Copy]) -> dict[Path, str]:
 
 def is_untouched(study: Records) -> bool:
     """Whether this is a backup to which nothing has been added."""
-    noted = _manifest(study.folder).get("heads_digest")
-    return noted is not None and bool(study.heads_digest == noted)
-
-
-def _is_backup(out: Path) -> bool:
-    return (out / layout.MANIFEST).exists() or staging.is_unfinished(out)
+    noted = manifest.read(study.folder).heads_digest
+    return bool(noted) and study.heads_digest == noted
 
 
 def _check_place(folder: Path, out: Path) -> None:
     source, target = folder.resolve(), out.resolve()
-    if source.is_relative_to(target) or target.is_relative_to(source / layout.VAULT):
+    outputs.check_not_musters(out)
+    if source.is_relative_to(target):
         raise MusterError(f"{out} holds the study itself. Choose a folder of its own.")
-    if not (layout.is_vacant(out) or _is_backup(out)):
+    if not (layout.is_vacant(out) or manifest.is_backup(out)):
         raise MusterError(f"{out} is not empty, and is not a backup. Choose a new folder.")
 
 
-def _back_up(folder: Path, out: Path) -> Backup | None:
-    """None if an erasure came just before the backup was first noted, and so has missed it."""
-    with Snapshot(folder) as study:
-        problems = verify.unopened_problems(study)
-        if (out / schema.DATABASE).exists():
-            with Snapshot(out) as earlier:
-                _check_successor(study, earlier, problems)
-        noted = out.resolve() in [copy.path for copy in managed(folder)]
-        if not noted and (noted := _note(folder, copies.Copy(out, "backup"))):
-            with closing(schema.connect(study.ledger.file, wait_s=30)) as now:
-                if deletions(Records(folder, now, study.clock)) != deletions(study):
-                    return None
-        at, digest = timestamp(study.clock.date()), study.heads_digest
-        copied, unchanged = _write(study, out, at, digest)
-        caught_up = -1 if tombstones.is_unfinished(study) else deletions(study)
-        _note(folder, copies.Copy(out, "backup", at, caught_up))
-        return Backup(out, copied, unchanged, digest, study.mode == "rehearsal", problems, noted)
-
-
-def _note(folder: Path, copy: copies.Copy) -> bool:
-    """False if the study is on a read-only disk."""
-    try:
-        copies.note(folder, copy)
-    except OSError:
-        return False
-    return True
-
-
-def _check_successor(study: Records, earlier: Records, problems: list[str]) -> None:
-    """Never replace a backup that holds more than the study, or is in better order."""
-    out, ours = earlier.folder, study.extent
-    if earlier.id != study.id:
-        raise MusterError(f"{out} is the backup of another study. Choose a new folder.")
-    if not ours.covers(earlier.extent.ends.values()):
-        beyond_looks = """SELECT id FROM audit WHERE source <> 'chains'
-            AND id NOT IN (SELECT id FROM event_records WHERE kind IN ('hand_over', 'export'))"""
-        if not ours.covers(id for (id,) in earlier.ledger.connection.execute(beyond_looks)):
-            raise MusterError(
-                f"{out} holds records that {study.folder} lacks, so it was left as it is. "
-                "Merge them in (under Data, or with 'muster merge'), or back up to a new folder."
-            )
-    if problems:
-        before = verify.unopened_problems(earlier)
-        known = {problem.replace(str(out), str(study.folder)) for problem in before}
-        if new := sorted(set(problems) - known):
-            raise MusterError(
-                f"{new[0]} The earlier backup in {out} was therefore kept. "
-                f"Back up to a new folder, and {CHECK}."
-            )
-
-
-def _write(study: Snapshot, out: Path, at: str, digest: str) -> tuple[int, int]:
-    folder, before = study.folder, _manifest(out).get("files", {})
-    names = [*layout.vault_files(folder, study.subjects.registered()), *layout.own_files(folder)]
-    files, copied = {}, 1
+def _back_up(study: Snapshot, out: Path, open_vault: OpenVault) -> Backup:
+    folder, before = study.folder, manifest.read(out)
+    problems, expected = _check(study, out, before, open_vault)
+    is_checked = expected is not None and not problems
+    remarks = _make_known(folder, out)
     with staging.staged(out) as draft:
-        study.save(draft / schema.DATABASE)
-        with Snapshot(draft) as written:
-            verify.check_sound(written)
-            if written.heads_digest != digest:
-                raise MusterError(f"{out} does not give back what was written. Check the disk.")
-        for name in (name for name in names if not name.endswith("-journal")):
-            if steady_copy.is_unchanged(folder / name, out / name, before.get(name)):
-                files[name] = before[name]
-            elif entry := steady_copy.copy(folder / name, draft / name):
-                files[name] = entry
-                copied += 1
-        # The vault is Muster's alone, so a file that turned up there in the meantime goes too.
-        gone = {*before, *layout.vault_files(out), f"{schema.DATABASE}-journal"} - files.keys()
+        files, copied = _copy_files(study, out, draft, before)
+        if expected is not None and not problems:
+            for name, entry in files.items():
+                entry["checked"] = expected.get(name, "")
+        gone = {*before.files, *layout.vault_files(out), f"{schema.DATABASE}-journal"} - set(files)
+        has_earlier = _settle_earlier_versions(study, out, draft, gone, is_checked)
         staging.remove_too(draft, gone)
-        facts = {"format": schema.FORMAT, "at": at, "heads_digest": digest}
-        manifest = json.dumps(facts | {"files": files}, indent=1)
-        staging.replace_file(draft / layout.MANIFEST, manifest.encode())
-        for made in (layout.ATTACHMENTS, *[layout.VAULT] * (folder / layout.VAULT).exists()):
-            staging.make_folder(draft / made)
-    return copied, len(files) + 1 - copied
+        digest = _copy_records(study, draft)
+        at, done = timestamp(study.clock.date()), deletions(study)
+        is_behind = has_earlier and done != (before.deletions or 0)
+        done = -1 if is_behind or tombstones.is_unfinished(study) else done
+        manifest.write(draft, Manifest(at, digest, files, done, problems))
+        copies.note(draft, copies.Copy(folder, "source"))
+        staging.make_folder(draft / layout.ATTACHMENTS)
+    with suppress(OSError):
+        copies.note(folder, copies.Copy(out, "backup", at, done))
+    remarks += _left_out(folder)
+    if expected is None:
+        remarks.append(_unchecked(has_earlier, is_behind))
+    is_rehearsal = study.mode == "rehearsal"
+    return Backup(out, copied + 1, len(files) - copied, digest, is_rehearsal, problems, remarks)
 
 
-def _manifest(out: Path) -> dict[str, Any]:
-    """Without a readable one, every file is copied again."""
+def _check(
+    study: Snapshot, out: Path, before: Manifest, open_vault: OpenVault
+) -> tuple[list[str], dict[str, str] | None]:
+    """Gives the study's faults and, if the vault could be checked, what its files should hold."""
+    folder, problems = study.folder, verify.unopened_problems(study)
+    with ExitStack() as stack:
+        try:
+            opened = stack.enter_context(open_vault(study)) if vault.exists(folder) else None
+        except NeedsRepair as error:
+            opened, problems = None, [*problems, str(error)]
+        expected = backup_checks.expected_contents(study) if opened else {}
+        doubtful = [
+            name
+            for name in _names(study)
+            if not steady_copy.is_unchanged(folder / name, out / name, before.files.get(name))
+            or (opened and before.files[name].get("checked") != expected.get(name, ""))
+        ]
+        problems += backup_checks.file_problems(study, opened, out, before, doubtful)
+    with _live(study):
+        backup_checks.check_successor(study, out, before, problems := list(dict.fromkeys(problems)))
+    return problems, expected if opened or not vault.exists(folder) else None
+
+
+def _names(study: Records) -> list[str]:
+    folder = study.folder
+    return [*layout.vault_files(folder, study.subjects.registered()), *layout.own_files(folder)]
+
+
+@contextmanager
+def _live(study: Snapshot) -> Iterator[Records]:
+    """study.db as it is by now. If the snapshot's files may have lost something, start again."""
+    with closing(schema.connect(study.ledger.file, wait_s=30)) as connection:
+        now = Records(study.folder, connection, study.clock)
+        if tuple(now.ledger.rows(_REMOVALS)[0]) != tuple(study.ledger.rows(_REMOVALS)[0]):
+            raise _Overtaken
+        yield now
+
+
+def _make_known(folder: Path, out: Path) -> list[str]:
+    """To the study, and to its other backups, any of which may one day take its place."""
     try:
-        manifest: dict[str, Any] = json.loads((out / layout.MANIFEST).read_bytes())
-        schema.check_version(manifest["format"], out / layout.MANIFEST)
-    except (OSError, ValueError, LookupError, TypeError):
-        return {}
-    return manifest
+        copies.note_once(folder, [out], "backup")
+    except OSError:
+        return [f"{folder} cannot be written, so a later erasure will not know of this backup."]
+    for sibling in managed(folder):
+        with suppress(OSError):
+            if (sibling.path / layout.MANIFEST).exists():
+                copies.note_once(sibling.path, [out], "backup")
+    return []
 
 
-def deletions(study: Records) -> int:
-    """It grows with every erasure and every deletion of samples."""
-    sql = "SELECT count(*) FROM audit WHERE source IN ('tombstones', 'sample_deletions')"
-    return int(study.ledger.value(sql))
+def _copy_files(
+    study: Records, out: Path, draft: Path, before: Manifest
+) -> tuple[dict[str, steady_copy.Entry], int]:
+    """Gives the entry of each file, and how many were copied."""
+    files, copied = {}, 0
+    for name in _names(study):
+        if steady_copy.is_unchanged(study.folder / name, out / name, before.files.get(name)):
+            files[name] = before.files[name]
+        elif entry := steady_copy.copy(study.folder / name, draft / name):
+            files[name] = entry
+            copied += 1
+    return files, copied
+
+
+def _settle_earlier_versions(
+    study: Records, out: Path, draft: Path, gone: set[str], is_checked: bool
+) -> bool:
+    """Keep or drop them, and tell whether any stay. An erased person's own file never does."""
+    erased = tombstones.erased_subjects(study)
+    held = layout.vault_files(out)
+    replaced = [name for name in held if name in gone or (draft / name).exists()]
+    # A journal from an earlier copy would be played onto the file that takes its place.
+    gone |= {f"{name}-journal" for name in replaced}
+    earlier = layout.earlier_versions(out)
+    if is_checked:
+        gone |= {folder.name for folder in earlier}
+        return False
+    for folder in earlier:
+        for subject in erased:
+            subject_files.remove_file(folder, subject)
+    kept = draft / layout.next_earlier_version(out, "backup")
+    for name in (name for name in replaced if Path(name).stem not in erased):
+        if not steady_copy.are_alike(out / name, draft / name):
+            steady_copy.copy(out / name, kept / name)
+    return bool(earlier) or kept.exists()
+
+
+def _copy_records(study: Snapshot, draft: Path) -> str:
+    """Last, since the vault's files may by now know of rows that came after the snapshot."""
+    last = study.ledger.value(f"SELECT max(id) FROM audit WHERE {audit.NOT_A_LOG}")
+    with _live(study) as now:
+        since = f"SELECT max(id) FROM audit WHERE id > ? GROUP BY {audit.CHAIN_OF_ID}"
+        later = now.ledger.column(since, last)
+    if stamp := stamps.read(study.folder):
+        later += stamp.heads
+    if unknown := study.ledger.column(LACKING, listed(later)):
+        pairing.excuse(study, unknown)
+    study.save(draft / schema.DATABASE)
+    if (study.folder / layout.VAULT).exists():
+        staging.make_folder(draft / layout.VAULT)
+        stamps.write(draft, pairing.stamp_of(study))
+    with Snapshot(draft) as written:
+        verify.check_sound(written)
+        if (digest := written.heads_digest) != study.heads_digest:
+            raise MusterError(
+                f"{draft.parent} does not give back what was written. Check the disk."
+            )
+    return digest
+
+
+def _left_out(folder: Path) -> list[str]:
+    backups = {copy.path for copy in managed(folder)}
+    return [
+        f"{folder / name} was left out: {why}."
+        for name, why in layout.contents(folder).strays.items()
+        if (folder / name).resolve() not in backups
+    ]
+
+
+def _unchecked(has_earlier: bool, is_behind: bool) -> str:
+    said = "Without the passphrase, the vault's files could not be checked in full."
+    if is_behind:
+        return (
+            f"{said} Their earlier versions were kept, and may hold what has since been erased. "
+            "To clear them, open the study with its passphrase while this backup is connected."
+        )
+    return f"{said} Their earlier versions were kept in the backup." if has_earlier else said

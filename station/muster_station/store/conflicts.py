@@ -1,12 +1,13 @@
 """Visits that two copies recorded differently. A person chooses which record counts.
 
-The other record's rows move to `set_aside`, whole and still audited, where no view counts them.
+Either the copies went separate ways within one visit, or each has a visit of its own for the same
+subject and number. What does not count moves to `set_aside`, whole and still audited.
 """
 
 import itertools
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -30,10 +31,13 @@ WITH made(id, transaction_id) AS (
     UNION ALL SELECT id, visit_id, '' FROM visit_states
     UNION ALL SELECT id, visit_id, '' FROM visit_holders
 )
-SELECT subject, visit, slot, max(id) FROM (
-    SELECT v.subject, v.visit, p.slot, p.id FROM places p JOIN all_visits v ON v.id = p.visit_id
-) GROUP BY subject, visit, slot, {audit.CHAIN_OF_ID} ORDER BY subject, visit"""
+SELECT visit_id, slot, max(id) FROM places
+GROUP BY visit_id, slot, {audit.CHAIN_OF_ID} ORDER BY visit_id"""
 """A copy that has the last of a chain's rows has the earlier ones too."""
+
+
+Choices = Mapping[tuple[str, int], Path]
+"""By subject and visit, the copy whose record counts."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +51,15 @@ class Side:
     @classmethod
     def of(cls, copy: Records) -> "Side":
         return cls(copy.folder, copy.extent, aside_ids(copy.ledger))
+
+
+@dataclass(frozen=True)
+class _Option:
+    """One copy's record of a visit, and the ids of the rows that it has of it."""
+
+    side: Side
+    visit_id: str
+    ids: set[str]
 
 
 @dataclass(frozen=True)
@@ -68,21 +81,58 @@ class Unsettled(MusterError):
         self.conflicts = conflicts
 
 
-def find(study: Records, sides: Sequence[Side]) -> list[Conflict]:
-    """A visit is in conflict unless, for each of its transactions, one copy knew the whole story.
+def settle(study: Records, sides: Sequence[Side], choices: Choices) -> dict[str, Path]:
+    """Apply the choices, and give the copy that was chosen for each visit that stays, by its id.
+
+    Raises `Unsettled` for the conflicts that have no choice. Settling one may bring out another,
+    as when it decides whose visit it was, and that person has one already.
+    """
+    divided, chosen = _divided_visits(study, sides), {}
+    while True:
+        visits = defaultdict(list)
+        for visit in study.visits.all():
+            visits[visit.subject, visit.number].append(visit.id)
+        unsettled, progress = [], False
+        for (subject, number), ids in sorted(visits.items()):
+            if within := [id for id in ids if id in divided]:
+                options = _versions(study, subject, within[0], sides)
+            elif len(ids) > 1:
+                options = _rivals(study, subject, ids, sides)
+            else:
+                continue
+            wanted = choices.get((subject, number))
+            kept = next((o for o in options if wanted and o.side.folder.samefile(wanted)), None)
+            if kept is None:
+                records = {o.side.folder: _describe(study.ledger, listed(o.ids)) for o in options}
+                unsettled.append(Conflict(subject, number, records))
+                continue
+            if within:
+                _keep_version(study, kept)
+                divided.remove(kept.visit_id)
+            else:
+                _set_aside(study, _rows_of(study, set(ids) - {kept.visit_id}), kept.ids)
+            chosen[kept.visit_id], progress = kept.side.folder, True
+        if not progress:
+            if unsettled:
+                raise Unsettled(unsettled)
+            standing = {id for ids in visits.values() for id in ids}
+            return {id: folder for id, folder in chosen.items() if id in standing}
+
+
+def _divided_visits(study: Records, sides: Sequence[Side]) -> set[str]:
+    """A visit is divided unless, for each of its transactions, one copy knew the whole story.
 
     That story takes in whose visit it was, and its opening and closing.
     """
     ends = [id for side in sides for id in side.extent.ends.values()]
     if any(side.extent.covers(ends) for side in sides):
-        return []
+        return set()
     places = study.ledger.connection.execute(_PLACES)
-    disputed = [
-        visit
-        for visit, own in itertools.groupby(places, key=lambda place: place[:2])
-        if not _is_one_story((place[2:] for place in own), sides)
-    ]
-    return [Conflict(s, number, _records(study, s, number, sides)) for s, number in disputed]
+    return {
+        visit_id
+        for visit_id, own in itertools.groupby(places, key=lambda place: place[0])
+        if not _is_one_story((place[1:] for place in own), sides)
+    }
 
 
 def _is_one_story(places: Iterable[tuple[str, str]], sides: Sequence[Side]) -> bool:
@@ -93,12 +143,61 @@ def _is_one_story(places: Iterable[tuple[str, str]], sides: Sequence[Side]) -> b
     return all(any(extent.covers(ids) for extent in able) for ids in slots.values())
 
 
-def settle(study: Records, conflict: Conflict, kept: Side) -> None:
-    """Set aside all that the other copies added to the visit."""
-    found = _rows_of(study, conflict.subject, conflict.visit)
-    aside = {table: ids - kept.extent.among(ids) for table, ids in found.items()}
-    stays = kept.extent.among(rows.ids_of(found))
-    _set_aside(study, rows.with_dependants(study.ledger, aside), stays)
+def _versions(study: Records, subject: str, visit_id: str, sides: Sequence[Side]) -> list[_Option]:
+    found = rows.ids_of(_rows_of(study, {visit_id}))
+    options = [_Option(side, visit_id, side.extent.among(found)) for side in sides]
+    return _worth_offering(study, subject, [option for option in options if option.ids])
+
+
+def _rivals(study: Records, subject: str, ids: list[str], sides: Sequence[Side]) -> list[_Option]:
+    """Each copy offers the visit that it last knew to be this subject's."""
+    sql = (
+        f"SELECT max(id), visit_id FROM visit_holders WHERE visit_id {AMONG} GROUP BY 2 ORDER BY 1"
+    )
+    holders = study.ledger.rows(sql, listed(ids))
+    offered = {side.folder: id for held, id in holders for side in sides if held in side.extent}
+    options = [
+        _Option(side, id, side.extent.among(rows.ids_of(_rows_of(study, {id}))))
+        for side in sides
+        if (id := offered.get(side.folder))
+    ]
+    return _worth_offering(study, subject, options)
+
+
+def _worth_offering(study: Records, subject: str, options: list[_Option]) -> list[_Option]:
+    """None that lost an earlier choice, or is merely behind another."""
+    lost = set(study.ledger.column("SELECT id FROM set_aside WHERE subject = ?", subject))
+    fit = [o for o in options if not o.side.extent.among(lost) - o.side.aside_ids]
+    fit = fit if len({frozenset(option.ids) for option in fit}) > 1 else options
+    return [option for option in fit if not any(option.ids < other.ids for other in fit)]
+
+
+def _keep_version(study: Records, kept: _Option) -> None:
+    """Set aside what the other copies added to the visit.
+
+    Their deletions of samples stand. So does their word on whose visit it was, unless the copy
+    that is kept has a word of its own that they had not heard.
+    """
+    ledger, found = study.ledger, _rows_of(study, {kept.visit_id})
+    aside = {table: ids - kept.ids for table, ids in found.items() if table != "sample_deletions"}
+    last_word = max(found["visit_holders"] & kept.ids, default="")
+    if all(_follows(ledger, id, last_word) for id in aside["visit_holders"]):
+        sql = "SELECT id FROM event_records WHERE visit_id = ? AND kind = 'reassignment'"
+        stands = aside["visit_holders"] | set(ledger.column(sql, kept.visit_id))
+        aside = {table: ids - stands for table, ids in aside.items()}
+    _set_aside(study, rows.with_dependants(ledger, aside), kept.ids)
+
+
+def _follows(ledger: Ledger, id: str, earlier: str) -> bool:
+    """Whether the copy that added this row already had the earlier one."""
+    chains = ledger.rows("SELECT id, heads FROM chains")
+    before = {audit.split_id(first)[1]: json.loads(heads) for first, heads in chains}
+    known, waiting = set(), [id]
+    while waiting:
+        if (head := waiting.pop()) not in known:
+            known.add(head)
+            waiting += before.get(audit.split_id(head)[1], ())
+    return earlier in audit.Extent.up_to(known)
 
 
 def enforce(study: Records) -> None:
@@ -122,22 +221,8 @@ def aside_ids(ledger: Ledger) -> set[str]:
     return rows.in_lists(ledger, "settlements", "aside_ids")
 
 
-def _rows_of(study: Records, subject: str, visit: int) -> Rows:
-    ids = {held.id for held in study.visits.of(subject) if held.number == visit}
-    return rows.with_dependants(study.ledger, {"visit_records": ids})
-
-
-def _records(study: Records, subject: str, visit: int, sides: Sequence[Side]) -> dict[Path, str]:
-    """The copies to choose from: none that lost an earlier choice, or is merely behind another."""
-    ledger, found = study.ledger, rows.ids_of(_rows_of(study, subject, visit))
-    lost = set(ledger.column("SELECT id FROM set_aside WHERE subject = ?", subject))
-    fit = [side for side in sides if not side.extent.among(lost) - side.aside_ids] or sides
-    held = {side.folder: side.extent.among(found) for side in fit}
-    return {
-        folder: _describe(ledger, listed(ids))
-        for folder, ids in held.items()
-        if ids and not any(ids < others for others in held.values())
-    }
+def _rows_of(study: Records, visit_ids: set[str]) -> Rows:
+    return rows.with_dependants(study.ledger, {"visit_records": visit_ids})
 
 
 def _describe(ledger: Ledger, ids: str) -> str:
@@ -152,9 +237,11 @@ def _describe(ledger: Ledger, ids: str) -> str:
             WHERE id {AMONG} GROUP BY transaction_id)""",
         ids,
     )[0]
+    holders = ledger.column(f"SELECT subject FROM visit_holders WHERE id {AMONG} ORDER BY id", ids)
+    moved = f"; reassigned from {holders[0]} to {holders[-1]}" if len(holders) > 1 else ""
     return (
         f"{state['state']} on {state['at'][:16]} at {state['station']} by {state['operator']}; "
-        f"transactions: {run} run, {corrected} voided or corrected"
+        f"transactions: {run} run, {corrected} voided or corrected{moved}"
     )
 
 
@@ -194,4 +281,6 @@ def _parties(
     )
     claims = f"SELECT claimed FROM transaction_starts WHERE transaction_id = ? ORDER BY id {AMONG}"
     claimed = ledger.value(f"{claims} DESC", transaction, starts)
-    return str(look_up("subject", "all_visits", visit)), claimed
+    # An older copy brings a visit back without the reassignment that it was set aside with.
+    holder = look_up("subject", "set_aside", visit) or look_up("subject", "all_visits", visit)
+    return str(holder), claimed

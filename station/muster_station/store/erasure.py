@@ -4,25 +4,27 @@ The commit in study.db is the moment of erasure. `finish` does the rest and can 
 each opening of the study takes up whatever a kill, or a locked vault, has left undone.
 """
 
-from collections.abc import Iterable
+import shutil
 from contextlib import nullcontext
 from datetime import date
 from pathlib import Path
 
-from muster_station.errors import CHECK, MusterError
-from muster_station.plan.load import PLAN_FILE
+from muster_station.errors import MusterError
 from muster_station.store import (
+    amendments,
     backup,
     copies,
     layout,
-    migrations,
+    pairing,
     retention,
     subject_files,
     suppression,
     tombstones,
     vault,
+    vault_union,
+    verify,
 )
-from muster_station.store.offline import runs, upkeep
+from muster_station.store.offline import upkeep
 from muster_station.store.records import Records
 from muster_station.store.study import Study
 
@@ -61,12 +63,14 @@ def withdraw_samples(study: Study, subject: str) -> None:
     """The subject no longer agrees to their samples being kept."""
     check_exists(study, subject)
     study.subjects.set_facts(subject, "consent", {"keep_samples": 0}, study.plan.consent.version)
+    tombstones.mark_unfinished(study)  # A kill may have left a sample that no row names.
     delete_due_samples(study)
 
 
 def end_retention(study: Study, today: date) -> None:
     """Delete every sample, on a person's word that the plan's date has passed."""
     retention.end(study, today)
+    tombstones.mark_unfinished(study)
     delete_due_samples(study)
 
 
@@ -74,29 +78,58 @@ def finish(study: Study) -> None:
     """Bring the files in step with study.db. A locked vault waits for the next opening."""
     if tombstones.is_unfinished(study):
         erased = tombstones.erased_subjects(study)
-        for subject in erased:
-            subject_files.remove_file(study.folder, subject)
-        migrations.drop_backups(study.folder)
-        _vacuum(study)
+        for folder in (study.folder, *layout.earlier_versions(study.folder)):
+            for subject in erased:
+                subject_files.remove_file(folder, subject)
         if study.is_unlocked:
-            suppression.keep(study, erased)
-            study.vault.erase(erased, tombstones.erased_ids(study))
-        elif vault.exists(study.folder):
+            _clear_index(study, erased)
+        _vacuum(study)
+        if not study.is_unlocked and vault.exists(study.folder):
             return
-        swept = not study.is_unlocked or sweep(study, study.subjects.registered())
+        swept = not study.is_unlocked or _sweep(study)
         upkeep.erase(study)
-        tombstones.mark_unfinished(study, not swept)
-    renew_backups(study, backup.stale(study))
+        tombstones.mark_unfinished(study, not (swept and _drop_earlier_versions(study)))
+    elif study.is_unlocked and study.station.recall(pairing.SWEEP_DUE):
+        _sweep(study)
+    if study.is_unlocked or not vault.exists(study.folder):
+        renew_backups(study, backup.stale(study))
 
 
-def sweep(study: Study, subjects: Iterable[str]) -> bool:
+def _clear_index(study: Study, erased: set[str]) -> None:
+    """What a kill left there without a row goes too, since it may be about the same person."""
+    with study.ledger.lock:
+        suppression.keep(study, erased)
+        redact = vault_union.redactor(study, [study.vault])
+        amendments.redact(study, study.vault, redact)
+        notes = study.vault.notes()
+        standing = notes.keys() - study.lacks(notes) - tombstones.erased_ids(study)
+        study.vault.keep_only(
+            study.subjects.registered(), {id: redact(notes[id]) for id in standing}
+        )
+
+
+def _drop_earlier_versions(study: Study) -> bool:
+    """They cannot be erased from. But while the vault has a fault, they may be its only cure."""
+    earlier = layout.earlier_versions(study.folder)
+    if earlier and study.is_unlocked:
+        subjects = sorted(study.subjects.registered())
+        if verify.vault_problems(study, study.vault, subjects)[0]:
+            return False
+    for folder in earlier:
+        shutil.rmtree(folder)
+    return True
+
+
+def _sweep(study: Study) -> bool:
     """False if some file could not be swept. One damaged file must not shut the whole study."""
     swept = True
-    for subject in subjects:
+    for subject in study.subjects.registered():
         try:
             study.sweep(subject)
         except MusterError:
             swept = False
+    if swept:
+        pairing.note_sweep(study)
     return swept
 
 
@@ -114,36 +147,9 @@ def renew_backups(study: Study, backups: list[copies.Copy] | None = None) -> dic
     """By default all of them. Gives those that could not be reached, each with the reason."""
     backups = backup.managed(study.folder) if backups is None else backups
     # Closing any handle on a file drops this process's SQLite locks on it, so none may be held.
-    with study.vault.lock if study.is_unlocked else nullcontext():
-        return backup.renew(study.folder, backups)
-
-
-def out_of_reach(study: Records) -> list[str]:
-    """What a person has to see to after an erasure, one line each. The devices come first."""
-    lines = [
-        f"On {held.system} at {held.station}: delete user {held.handle} from the device."
-        for held in tombstones.left_on_devices(study)
-    ]
-    if tombstones.is_unfinished(study):
-        lines.append(f"Some files in the vault could not be cleared. To see which, {CHECK}.")
-    lines += copies_out_of_reach(study)
-    if study.station.share[1] > 1:
-        lines.append("The other stations' copies: merge this study into each of them.")
-    exports = {event.detail: event.value for event in study.events.of_kind("export")}
-    lines += [f"Issued earlier: {path} ({what})." for path, what in exports.items()]
-    return lines + [f"To check: {study.folder / name}" for name in _labs_files(study.folder)]
-
-
-def copies_out_of_reach(study: Records) -> dict[str, Path]:
-    """Each copy's folder, under its line of `out_of_reach`."""
-    stale, found = backup.stale(study), {}
-    for copy in copies.known(study.folder):
-        path = copy.path
-        if copy in stale:
-            found[f"Backup not reached: {path}. Back up to it again, or destroy it."] = path
-        elif copy.kind != "backup":
-            found[f"Another copy: {path}. Merge this study into it, or destroy it."] = path
-    return found
+    opened = study.vault if study.is_unlocked else None
+    with opened.lock if opened else nullcontext():
+        return backup.renew(study.folder, backups, opened)
 
 
 def _vacuum(study: Study) -> None:
@@ -154,12 +160,3 @@ def _vacuum(study: Study) -> None:
             study.ledger.rows("VACUUM")
         finally:
             study.ledger.rows("PRAGMA temp_store = MEMORY")
-
-
-def _labs_files(folder: Path) -> list[str]:
-    """Each attachment, and whatever else the lab has put at the top of the study's folder."""
-    found = {
-        name if name.startswith(f"{layout.ATTACHMENTS}/") else name.partition("/")[0]
-        for name in layout.shared_files(folder)
-    }
-    return sorted(found - {PLAN_FILE, runs.FOLDER})

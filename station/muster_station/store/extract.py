@@ -94,6 +94,11 @@ class Extract:
             marks = ", ".join("?" * len(types))
             self._db.executemany(f"INSERT INTO out.{table} VALUES ({marks})", rows)
 
+    def put_reasons(self, reasons: Mapping[int, str]) -> None:
+        """Those of the amendments, which are notes in the vault."""
+        sql = "UPDATE out.plans SET reason = ?2 WHERE plan_version = ?1"
+        self._db.executemany(sql, reasons.items())
+
     def count(self, table: str) -> int:
         return int(self._db.execute(f"SELECT count(*) FROM out.{table}").fetchone()[0])
 

@@ -14,14 +14,13 @@ import secrets
 from dataclasses import dataclass
 from pathlib import Path
 
-from muster_station.store import schema, staging
+from muster_station.store import layout, schema, staging
 
-FILE = Path("vault", "keys.json")
 ADVICE = (
     "It opens the vault in place of the passphrase. Write it down, and keep it locked away from "
     "this computer. It is not shown again, and without one of the two the samples are lost."
 )
-SALT_BYTES = 16
+_SALT_BYTES = 16
 _ROUNDS = 256_000
 _KEY_BYTES = 32
 _LOOK_ALIKES = str.maketrans("018", "OIB")
@@ -48,11 +47,16 @@ Secret = str | Key | None
 
 def derive(passphrase: str | None, salt: bytes | None = None) -> Key:
     """Without a salt, the key of a new index."""
-    salt = secrets.token_bytes(SALT_BYTES) if salt is None else salt
+    salt = secrets.token_bytes(_SALT_BYTES) if salt is None else salt
     if passphrase is None:
         return Key(bytes(_KEY_BYTES), salt)
     typed = passphrase.encode(errors="surrogateescape")
     return Key(hashlib.pbkdf2_hmac("sha512", typed, salt, _ROUNDS, _KEY_BYTES), salt)
+
+
+def salt_of(index: Path) -> bytes:
+    with index.open("rb") as content:
+        return content.read(_SALT_BYTES)
 
 
 def key_for(folder: Path, secret: Secret, salt: bytes) -> Key:
@@ -72,8 +76,9 @@ def rules_out(folder: Path, key: Key) -> bool:
     return _slots(folder).get(key.salt.hex(), {}).get("check") not in (None, _check(key))
 
 
-def are_recorded(folder: Path) -> bool:
-    return bool(_slots(folder))
+def salts(folder: Path) -> list[bytes]:
+    """Those of the indexes that keys.json was written for."""
+    return [bytes.fromhex(salt) for salt in _slots(folder)]
 
 
 def record(folder: Path, *keys: Key) -> None:
@@ -82,8 +87,8 @@ def record(folder: Path, *keys: Key) -> None:
     _save(folder, {k.salt.hex(): slots.get(k.salt.hex(), {}) | {"check": _check(k)} for k in keys})
 
 
-def has_recovery_key(folder: Path, key: Key) -> bool:
-    return "sealed" in _slots(folder).get(key.salt.hex(), {})
+def has_recovery_key(folder: Path, salt: bytes) -> bool:
+    return "sealed" in _slots(folder).get(salt.hex(), {})
 
 
 def new_recovery_key() -> str:
@@ -117,15 +122,27 @@ def _check(key: Key) -> str:
 
 
 def _slots(folder: Path) -> dict[str, dict[str, str]]:
-    """By salt. There are two only while the passphrase is being changed."""
+    """By salt. There are two only while the passphrase is being changed.
+
+    A damaged file has none, so that it cannot rule out the right passphrase.
+    """
     try:
-        content = json.loads((folder / FILE).read_bytes())
-        schema.check_version(content["format"], folder / FILE)
-        return dict(content["slots"])
+        content = json.loads((folder / layout.KEYS).read_bytes())
+        slots = dict(content["slots"])
+        schema.check_version(content["format"], folder / layout.KEYS)
+        if content["format"] > 1 and content["sum"] != _sum(slots):
+            return {}
+        for salt, slot in slots.items():
+            bytes.fromhex(salt + slot["check"] + slot.get("sealed", ""))
     except (FileNotFoundError, ValueError, LookupError, TypeError):
         return {}
+    return slots
+
+
+def _sum(slots: dict[str, dict[str, str]]) -> str:
+    return hashlib.sha256(json.dumps(slots, sort_keys=True).encode()).hexdigest()[:16]
 
 
 def _save(folder: Path, slots: dict[str, dict[str, str]]) -> None:
-    content = {"format": schema.FORMAT, "slots": slots}
-    staging.replace_file(folder / FILE, json.dumps(content, indent=1).encode())
+    content = {"format": schema.FORMAT, "slots": slots, "sum": _sum(slots)}
+    staging.replace_file(folder / layout.KEYS, json.dumps(content, indent=1).encode())

@@ -1,13 +1,16 @@
 """Which files make up a study's folder, and the lock on it."""
 
 import os
+import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import filelock
 
 from muster_station.errors import MusterError
+from muster_station.litter import is_litter
 from muster_station.store import schema, staging
 
 LOCK_FILE = "station.lock"
@@ -15,10 +18,19 @@ ATTACHMENTS = "attachments"
 VAULT = "vault"
 COPIES = "copies"
 MANIFEST = "backup.json"
-BEFORE_UPGRADE = "before-format-"
+EARLIER = ("before-format-", "before-backup-", "before-repair-")
+"""With a number, the folders that keep what an upgrade, a backup or a repair has replaced."""
+INDEX = Path(VAULT, "index.db")
+KEYS = Path(VAULT, "keys.json")
+STAMP = Path(VAULT, "stamp.txt")
+SUBJECTS = Path(VAULT, "subjects")
 
-_LEFT_OVERS = {LOCK_FILE, staging.DRAFT, ".DS_Store"}
-_MUSTERS = {LOCK_FILE, VAULT, MANIFEST, staging.DRAFT, staging.READY, "__pycache__"}
+_EARLIER = re.compile(f"({'|'.join(EARLIER)})[0-9]+")
+_VAULT_FILE = re.compile(r"vault/(index\.db|keys\.json|subjects/S[0-9]+[A-Z]\.db)")
+_MUSTERS = {
+    *(LOCK_FILE, MANIFEST, staging.DRAFT, staging.READY, STAMP.as_posix()),
+    *(schema.DATABASE, f"{schema.DATABASE}-journal", "offline/run.new"),
+}
 
 
 class InUse(MusterError):
@@ -48,36 +60,75 @@ def lock(folder: Path, wait_s: float = 0) -> Iterator[None]:
 
 
 def is_vacant(folder: Path) -> bool:
-    """Whether a study can be made here. What a killed attempt or the Finder left does not count."""
+    """Whether a study can be made here. Litter, and what a killed attempt left, do not count."""
     if not folder.exists():
         return True
-    return folder.is_dir() and all(path.name in _LEFT_OVERS for path in folder.iterdir())
+    return folder.is_dir() and all(
+        path.name in (LOCK_FILE, staging.DRAFT) or is_litter(path.name) for path in folder.iterdir()
+    )
 
 
-def own_files(folder: Path) -> list[str]:
-    """The plan, attachments and whatever else the lab keeps here, but no study inside this one."""
-    found = []
-    for parent, folders, files in os.walk(folder):
-        here = Path(parent)
-        folders[:] = [
-            name
-            for name in folders
-            if name not in _MUSTERS and not _is_study(here / name)
-            if not name.startswith(BEFORE_UPGRADE)
-        ]
-        found += [
-            (here / name).relative_to(folder).as_posix()
-            for name in files
-            if (here / name).is_file() and not name.endswith(".new")
-            if here != folder or not (name in _MUSTERS or name.startswith(schema.DATABASE))
-        ]
-    return sorted(found)
+@dataclass
+class Contents:
+    """A study's folder, sorted out. Each name is a path from that folder, with forward slashes."""
+
+    own: list[str] = field(default_factory=list)
+    """The plan, attachments, offline runs and whatever else the lab keeps here."""
+    vault: list[str] = field(default_factory=list)
+    strays: dict[str, str] = field(default_factory=dict)
+    """What is never copied along with the study, each with what it is."""
+
+
+def contents(folder: Path) -> Contents:
+    found = Contents()
+    _sort_out(folder, "", found)
+    return found
+
+
+def _sort_out(folder: Path, lead: str, found: Contents) -> None:
+    """A journal is not listed, since it goes wherever its database goes."""
+    names = sorted(os.listdir(folder))  # noqa: PTH208
+    journals = {f"{name}-journal" for name in names if name.endswith(".db")}
+    for name in names:
+        path, relative = folder / name, lead + name
+        if relative in _MUSTERS or _EARLIER.fullmatch(relative) or name in journals:
+            continue
+        if is_litter(name) or staging.is_draft(name):
+            continue
+        if _VAULT_FILE.fullmatch(relative):
+            found.vault.append(relative)
+        elif what := _stray(path, relative):
+            found.strays[relative] = what
+        elif path.is_dir():
+            _sort_out(path, f"{relative}/", found)
+        elif path.exists():  # A running station's file may have gone since it was listed.
+            found.own.append(relative)
+
+
+def _stray(path: Path, relative: str) -> str:
+    if not os.access(path, os.R_OK):
+        return "it cannot be read" if os.path.lexists(path) else ""
+    if path.is_dir():
+        if path.is_symlink() and relative not in (VAULT, ATTACHMENTS):
+            return "it is a link to another folder"
+        return "it is a study or a backup of its own" if _is_study(path) else ""
+    if not path.is_file():
+        return "it is not an ordinary file"
+    if relative.startswith(f"{VAULT}/"):
+        return "it is in the vault, but Muster did not put it there"
+    if "/" not in relative and schema.is_study_file(path):
+        return f"it is another version of {schema.DATABASE}"
+    return ""
 
 
 def _is_study(folder: Path) -> bool:
     """The lock's file alone would not do: on Windows it goes when the lock is released."""
     signs = [(LOCK_FILE,), (schema.DATABASE, VAULT), (schema.DATABASE, MANIFEST)]
     return any(all((folder / name).exists() for name in names) for names in signs)
+
+
+def own_files(folder: Path) -> list[str]:
+    return contents(folder).own
 
 
 def shared_files(folder: Path) -> list[str]:
@@ -87,8 +138,21 @@ def shared_files(folder: Path) -> list[str]:
 
 def vault_files(folder: Path, subjects: Collection[str] | None = None) -> list[str]:
     """The index first. With `subjects`, only their files follow it."""
-    index = [path for path in (folder / VAULT).glob("*.*") if ".new" not in path.name]
-    files = [
-        path for path in (folder / VAULT).glob("*/*") if subjects is None or path.stem in subjects
+    found = Contents()
+    if (folder / VAULT).is_dir():
+        _sort_out(folder / VAULT, f"{VAULT}/", found)
+    return [
+        name
+        for name in found.vault
+        if subjects is None or Path(name).parent != SUBJECTS or Path(name).stem in subjects
     ]
-    return [path.relative_to(folder).as_posix() for path in (*sorted(index), *sorted(files))]
+
+
+def earlier_versions(folder: Path) -> list[Path]:
+    found = (path for path in folder.glob("before-*") if _EARLIER.fullmatch(path.name))
+    return sorted(path for path in found if path.is_dir())
+
+
+def next_earlier_version(folder: Path, cause: str) -> str:
+    numbers = (int(path.name.rpartition("-")[2]) for path in earlier_versions(folder))
+    return f"before-{cause}-{max(numbers, default=0) + 1}"

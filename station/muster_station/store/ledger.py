@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from muster_station.clock import Clock
-from muster_station.errors import MusterError, StorageFault
+from muster_station.errors import NeedsRepair, StorageFault
 from muster_station.store import audit, schema
 
 
@@ -33,6 +33,7 @@ class Ledger:
         self.chain_letter = "c"
         self.random_bytes: Callable[[int], bytes] = os.urandom
         """For salts and chains' names. A merge derives them, so that it is repeatable."""
+        self.after_commit: Callable[[], None] = lambda: None
         self._thread = threading.local()
         self._chain = ""
         self._counter = 0
@@ -45,16 +46,23 @@ class Ledger:
             if self.connection.in_transaction:
                 yield
                 return
-            before = self._chain, self._counter, self._link
+            before = self.last_id
             self.connection.execute("BEGIN IMMEDIATE")
             try:
                 yield
                 self.connection.execute("COMMIT")
             except BaseException:
-                self._chain, self._counter, self._link = before
+                if self.last_id != before:  # The vault may hold something under those rows' ids.
+                    self._chain = ""
                 self.rollbacks += 1
                 self.connection.rollback()
                 raise
+            self.after_commit()
+
+    @property
+    def last_id(self) -> str | None:
+        """The last row added here, which follows all others. None until a chain has begun."""
+        return audit.row_id(self._counter, self._chain) if self._chain else None
 
     def add(self, table: str, **columns: object) -> str:
         """Add one row with its audit entry, and give its id."""
@@ -136,7 +144,7 @@ class Ledger:
             yield
         except sqlite3.DatabaseError as error:
             if error.sqlite_errorname.startswith("SQLITE_CORRUPT"):
-                raise MusterError(schema.explain(error, self.file)) from error
+                raise NeedsRepair(schema.explain(error, self.file)) from error
             if isinstance(error, sqlite3.OperationalError) and error.sqlite_errorcode != 1:
                 raise StorageFault(schema.explain(error, self.file)) from error
             raise

@@ -16,6 +16,7 @@ class PlanVersion:
     at: str
     author: str | None
     reason: str | None
+    """Only in format 1. Since then it is a note in the vault, under this id."""
     text: str
 
     @property
@@ -36,17 +37,16 @@ class Plans:
     def plan(self, id: str) -> Plan:
         return parse_plan(self._ledger.value("SELECT text FROM plan_versions WHERE id = ?", id))
 
-    def add(
-        self, text: str, number: int, author: str | None = None, reason: str | None = None
-    ) -> None:
+    def add(self, text: str, number: int, author: str | None = None) -> str:
         plan, ledger = parse_plan(text), self._ledger
         with ledger.atomic():
-            id = ledger.add("plan_versions", number=number, text=text, author=author, reason=reason)
+            id = ledger.add("plan_versions", number=number, text=text, author=author)
             for visit in range(1, len(plan.visits) + 1):
                 for name, system in plan.systems.items():
                     for slot in slots(plan, visit, system):
                         ledger.add("plan_slots", plan_id=id, visit=visit, system=name, **vars(slot))
             self.show_fields()
+            return id
 
     def fields(self) -> list[str]:
         return list({field: None for version in self.all() for field in version.plan.crew.fields})

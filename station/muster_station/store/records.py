@@ -2,6 +2,7 @@
 
 import sqlite3
 import uuid
+from collections.abc import Iterable
 from datetime import datetime
 from pathlib import Path
 from typing import Literal, cast
@@ -15,12 +16,18 @@ from muster_station.store.events import Events
 from muster_station.store.ledger import Ledger
 from muster_station.store.plans import Plans
 from muster_station.store.references import References
+from muster_station.store.rows import listed
 from muster_station.store.station import Station
 from muster_station.store.subjects import Subjects
 from muster_station.store.transactions import Transactions
 from muster_station.store.visits import Visits
 
 Mode = Literal["live", "rehearsal"]
+LOST = "lost"
+"""A fact of the study, once for each sample or reference that a repair could not find."""
+LOSS = "loss_accepted"
+"""The kind of event with which a repair goes on without something."""
+LACKING = "SELECT value FROM json_each(?) WHERE value NOT IN (SELECT id FROM audit)"
 
 
 class Records:
@@ -81,6 +88,14 @@ class Records:
     def entries(self) -> int:
         """The length of the audit record."""
         return int(self.ledger.value("SELECT count(*) FROM audit"))
+
+    def lacks(self, ids: Iterable[str]) -> set[str]:
+        """Those of these rows that this copy has never had."""
+        return set(self.ledger.column(LACKING, listed(ids)))
+
+    def lost_items(self) -> set[str]:
+        """Their absence is no fault. A copy that still has one keeps it, and passes it on."""
+        return set(self.ledger.column("SELECT value FROM study_facts WHERE key = ?", LOST))
 
     def vault_items(self, subject: str) -> set[str]:
         """The digests of the samples and references that the subject's file should hold."""

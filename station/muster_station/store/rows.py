@@ -18,11 +18,10 @@ def listed(values: Iterable[Any]) -> str:
 
 
 def audited_tables(ledger: Ledger) -> list[str]:
-    """In the order of their making, in which each follows those that it refers to."""
     return ledger.column(
         """SELECT name FROM sqlite_schema t WHERE type = 'table'
         AND (SELECT count(*) FROM pragma_table_info(t.name) WHERE name IN ('id', 'salt')) = 2
-        ORDER BY rowid"""
+        ORDER BY name"""
     )
 
 

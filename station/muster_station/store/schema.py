@@ -10,30 +10,58 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from muster_station.errors import MusterError, StorageFault
+from muster_station.errors import REPAIR, MusterError, NeedsRepair, StorageFault
 
-FORMAT = 1
+FORMAT = 2
 APPLICATION_ID = int.from_bytes(b"MSTR")
 DATABASE = "study.db"
 
+_OLDEST_SQLITE = (3, 37)
 _UNWRITABLE = (errno.EACCES, errno.EPERM, errno.EROFS)
 _ROW = "id TEXT PRIMARY KEY, at TEXT NOT NULL, offset_min INTEGER NOT NULL, salt BLOB NOT NULL"
 
 
 def create(connection: sqlite3.Connection) -> None:
-    tables, views = (
-        (files(__package__) / name).read_text(encoding="utf-8")
-        for name in ("tables.sql", "views.sql")
-    )
-    connection.executescript(
-        f"""BEGIN;
-        PRAGMA application_id = {APPLICATION_ID};
-        PRAGMA user_version = {FORMAT};
-        {re.sub(r"(?<!`)ROW(?=,)", _ROW, tables)}
-        {views}
-        {subjects_view(())};
-        COMMIT;"""
-    )
+    _check_sqlite()
+    connection.execute("BEGIN")
+    connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+    connection.execute(f"PRAGMA user_version = {FORMAT}")
+    run(connection, re.sub(r"(?<!`)ROW(?=,)", _ROW, _script("tables.sql")))
+    create_views(connection)
+    connection.execute("COMMIT")
+
+
+def create_views(connection: sqlite3.Connection) -> None:
+    run(connection, f"{_script('views.sql')}\n{subjects_view(())};")
+
+
+def run(connection: Any, script: str) -> None:
+    """Inside the open transaction, which `executescript` would commit first."""
+    statement = ""
+    for part in script.split(";"):
+        statement += f"{part};"
+        if sqlite3.complete_statement(statement):
+            connection.execute(statement)
+            statement = ""
+
+
+def _script(name: str) -> str:
+    return (files(__package__) / name).read_text(encoding="utf-8")
+
+
+def _check_sqlite() -> None:
+    """An older one cannot read STRICT tables, and calls the file malformed."""
+    if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
+        raise MusterError(
+            f"This Python has SQLite {sqlite3.sqlite_version}, and Muster needs 3.37 or later. "
+            "Nothing is wrong with the study. Install a newer Python, or a newer SQLite library."
+        )
+
+
+def is_study_file(file: Path) -> bool:
+    """By its header. The caller's own study.db must not be given: closing it drops its locks."""
+    with file.open("rb") as content:
+        return content.read(72)[68:] == APPLICATION_ID.to_bytes(4)
 
 
 def subjects_view(fields: Iterable[str]) -> str:
@@ -63,6 +91,7 @@ def journal_of(file: Path) -> Path:
 
 def connect(file: Path, *, wait_s: float = 5.0) -> sqlite3.Connection:
     """Open an existing study.db. Reading it also finishes the recovery from a kill."""
+    _check_sqlite()
     # With every separator escaped, SQLite cannot take a network path's server for an authority.
     uri = f"file:{quote(os.fsencode(file.absolute()), safe='')}?mode=rw"
     try:
@@ -93,11 +122,11 @@ def _check(connection: sqlite3.Connection, file: Path) -> None:
     except sqlite3.OperationalError as error:
         raise StorageFault(explain(error, file)) from error
     except sqlite3.DatabaseError as error:
-        raise MusterError(explain(error, file)) from error
+        raise NeedsRepair(explain(error, file)) from error
     if size == 0 or (application == APPLICATION_ID and size % page_bytes):
-        raise MusterError(damaged(file))
+        raise NeedsRepair(damaged(file))
     if application != APPLICATION_ID:
-        raise MusterError(f"{file} is not a Muster study. It was left as it is.")
+        raise NeedsRepair(_foreign(file))
     check_version(version, file)
 
 
@@ -106,13 +135,17 @@ def check_pages(connection: Any, file: Path, check: str = "quick_check") -> None
     try:
         (verdict,) = connection.execute(f"PRAGMA {check}(1)").fetchone()
     except sqlite3.DatabaseError as error:
-        raise MusterError(explain(error, file)) from error
+        raise NeedsRepair(explain(error, file)) from error
     if verdict != "ok":
-        raise MusterError(damaged(file))
+        raise NeedsRepair(damaged(file))
 
 
 def damaged(file: Path) -> str:
-    return f"{file} is damaged or cut short. It was left as it is. Open a backup instead."
+    return f"{file} is damaged or cut short. It was left as it is. Please {REPAIR}."
+
+
+def _foreign(file: Path) -> str:
+    return f"{file} is not a Muster study. It was left as it is. If it was one, {REPAIR}."
 
 
 def check_version(version: int, file: Path) -> None:
@@ -128,7 +161,7 @@ def explain(error: Exception, file: Path) -> str:
     text = getattr(error, "strerror", None) or str(error)
     number = getattr(error, "errno", None)  # Windows words its errors in the user's language.
     if "not a database" in text:
-        return f"{file} is not a Muster study. It was left as it is."
+        return _foreign(file)
     if "malformed" in text:
         return damaged(file)
     if "locked" in text:

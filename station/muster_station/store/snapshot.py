@@ -2,15 +2,25 @@
 
 import os
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
 
 from muster_station.clock import Clock
-from muster_station.errors import MusterError
+from muster_station.errors import REPAIR, MusterError, NeedsRepair
 from muster_station.plan.load import PLAN_FILE, parse_plan, read_plan_text
-from muster_station.store import layout, migrations, records, schema, staging, vault
+from muster_station.store import (
+    layout,
+    migrations,
+    pairing,
+    records,
+    schema,
+    staging,
+    stamps,
+    vault,
+)
+from muster_station.store.rows import listed
 
 _IN_MEMORY_BYTES = 128 * 2**20
 _STEP_PAGES, _MOST_PASSES = 256, 4
@@ -18,13 +28,17 @@ _WAIT_S = 30
 
 
 class Snapshot(records.Records):
-    """Needs neither the station's lock nor the passphrase, and runs none of the plan's code."""
+    """Needs neither the station's lock nor the passphrase, and runs none of the plan's code.
 
-    def __init__(self, folder: Path) -> None:
+    A repair names the `file` itself, which is then not held against the vault beside it.
+    """
+
+    def __init__(self, folder: Path, file: Path | None = None) -> None:
         if staging.is_unfinished(folder):
             with suppress(layout.InUse), layout.lock(folder):
                 pass
-        file = folder / schema.DATABASE
+        stamp = None if file else stamps.read(folder)
+        self._file = file = file or folder / schema.DATABASE
         # With no name, SQLite spills to a private file that goes when the copy is closed.
         is_large = file.exists() and file.stat().st_size > _IN_MEMORY_BYTES
         name = "" if is_large else ":memory:"
@@ -34,13 +48,16 @@ class Snapshot(records.Records):
             if file.exists():
                 with closing(schema.connect(file, wait_s=_WAIT_S)) as source, _faults(file):
                     _copy(source, copy)
+                self.stored_format = migrations.version_of(copy)
                 migrations.upgrade(copy, "study", file)
             else:
                 records.found(copy, folder, text_of_unused_plan(folder), Clock())
+                self.stored_format = schema.FORMAT
+            super().__init__(folder, copy, Clock())
+            pairing.check_stamp_file(self, stamp)
         except BaseException:
             copy.close()
             raise
-        super().__init__(folder, copy, Clock())
 
     def __enter__(self) -> Self:
         return self
@@ -50,6 +67,13 @@ class Snapshot(records.Records):
 
     def close(self) -> None:
         self.ledger.connection.close()
+
+    def lacks(self, ids: Iterable[str]) -> set[str]:
+        """A row that a running station has added since the snapshot does not count as lacking."""
+        if not (lacking := super().lacks(ids)) or not self._file.exists():
+            return lacking
+        with closing(schema.connect(self._file, wait_s=_WAIT_S)) as now, _faults(self._file):
+            return {id for (id,) in now.execute(records.LACKING, (listed(lacking),))}
 
     def save(self, file: Path) -> None:
         """Write a new study.db, which holds no trace of deleted rows."""
@@ -80,8 +104,10 @@ class Snapshot(records.Records):
 def _faults(file: Path) -> Iterator[None]:
     try:
         yield
-    except sqlite3.DatabaseError as error:
+    except sqlite3.OperationalError as error:
         raise MusterError(schema.explain(error, file)) from error
+    except sqlite3.DatabaseError as error:
+        raise NeedsRepair(schema.explain(error, file)) from error
 
 
 class _KeepsChanging(Exception):
@@ -116,8 +142,8 @@ def _give_up_if_busy(status: int) -> None:
 
 def text_of_unused_plan(folder: Path) -> str:
     """The plan of a study that has no study.db yet, unless it has lost one."""
-    text = read_plan_text(folder)
     if vault.exists(folder):
-        raise MusterError(f"{folder} has a vault but no {schema.DATABASE}. Open a backup instead.")
+        raise NeedsRepair(f"{folder} has a vault but no {schema.DATABASE}. Please {REPAIR}.")
+    text = read_plan_text(folder)
     parse_plan(text, str(folder / PLAN_FILE))
     return text

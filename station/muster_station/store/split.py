@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from muster_station import outputs
 from muster_station.errors import MusterError
 from muster_station.protocol.pseudonyms import number_of
-from muster_station.store import copies, layout, schema, staging, steady_copy
+from muster_station.store import copies, layout, pairing, schema, staging, stamps, steady_copy
 from muster_station.store.records import Records
 from muster_station.store.snapshot import Snapshot
 from muster_station.store.station import MAIN
@@ -19,30 +20,29 @@ def split(study: Study, outs: Sequence[Path]) -> list[str]:
     """Make one copy in each folder, and give the stations' names. Recover the study first."""
     check(study, outs)
     first = number_of(study.subjects.next_pseudonyms(1)[0])
-    make_main(study, number_beyond(study, first, len(outs)))
+    with study.atomic():
+        study.events.add(pairing.SPLIT, value=len(outs))
+        make_main(study, number_beyond(study, first, len(outs)))
     names = [f"station-{index}" for index in range(1, len(outs) + 1)]
     with Snapshot(study.folder) as copy:
         for index, (name, out) in enumerate(zip(names, outs, strict=True)):
-            local = {
+            place = {
                 "station": name,
                 "share_index": index,
                 "share_count": len(outs),
                 "first_number": first,
                 "split_id": copy.ledger.value("SELECT max(id) FROM audit"),
             }
-            for key, value in local.items():
-                copy.station.remember(key, value)
-            copies.note_once(study.folder, out, "station")
+            copy.station.take_place(place)
+            copies.note_once(study.folder, [out], "station")
             _write(copy, out)
     return names
 
 
 def make_main(study: Records, first_number: int) -> None:
     """This copy is none of the stations, and registers subjects from that number on."""
-    local = {"station": MAIN, "share_index": 0, "share_count": 1, "split_id": None}
-    with study.atomic():
-        for key, value in (local | {"first_number": first_number}).items():
-            study.station.remember(key, value)
+    place = {"station": MAIN, "share_index": 0, "share_count": 1, "split_id": None}
+    study.station.take_place(place | {"first_number": first_number})
 
 
 def number_beyond(study: Records, number: int, stations: int) -> int:
@@ -62,6 +62,7 @@ def check(study: Study, outs: Sequence[Path]) -> None:
     for index, out in enumerate(outs, 1):
         if any(places[index].is_relative_to(p) for p in places[:index] + places[index + 1 :]):
             raise MusterError(f"{out} is, or lies in, another of these folders. Keep them apart.")
+        outputs.check_not_musters(out)
         if not layout.is_vacant(out):
             raise MusterError(f"{out} already exists and is not empty. Choose a new folder.")
     if study.mode is not None:
@@ -75,4 +76,6 @@ def _write(copy: Snapshot, out: Path) -> None:
         staging.make_folder(draft / layout.ATTACHMENTS)
         for name in (*layout.shared_files(copy.folder), *layout.vault_files(copy.folder)):
             steady_copy.copy(copy.folder / name, draft / name)
+        if (draft / layout.VAULT).exists():
+            stamps.write(draft, pairing.stamp_of(copy))
         copies.note(draft, copies.Copy(copy.folder, "source"))

@@ -12,15 +12,28 @@ from pathlib import Path
 
 DRAFT = ".muster-incoming.part"
 READY = ".muster-incoming"
+_DRAFT_ENDING = ".muster-part"
 _REMOVALS = ".removals.json"
 _PAUSES_S = (0.05, 0.2, 0.5, 1.0, 2.0) if sys.platform == "win32" else ()
 
 
 def replace_file(file: Path, data: bytes) -> None:
-    draft = file.with_name(f"{file.name}.new")
+    draft = draft_of(file)
     draft.touch(mode=0o600)
     draft.write_bytes(data)
     put_in_place(draft, file)
+
+
+def draft_of(file: Path) -> Path:
+    """Under a name that no person would give a file. One that a kill left behind is cleared."""
+    draft = file.with_name(file.name + _DRAFT_ENDING)
+    for stale in (draft, draft.with_name(f"{draft.name}-journal")):
+        stale.unlink(missing_ok=True)
+    return draft
+
+
+def is_draft(name: str) -> bool:
+    return name.removesuffix("-journal").endswith(_DRAFT_ENDING)
 
 
 def put_in_place(draft: Path, file: Path) -> None:
@@ -62,7 +75,7 @@ def staged(folder: Path) -> Iterator[Path]:
 
 
 def remove_too(draft: Path, names: Iterable[str]) -> None:
-    """Have these files deleted from the folder as part of the change."""
+    """Have these files and folders deleted from the folder as part of the change."""
     (draft / _REMOVALS).write_text(json.dumps(sorted(names)), encoding="utf-8")
 
 
@@ -77,7 +90,11 @@ def finish(folder: Path) -> None:
         return
     if (ready / _REMOVALS).exists():
         for name in json.loads((ready / _REMOVALS).read_text(encoding="utf-8")):
-            if (folder / name).resolve().is_relative_to(folder.resolve()):
+            if folder.resolve() not in (folder / name).resolve().parents:
+                continue
+            if (folder / name).is_dir():
+                shutil.rmtree(folder / name)
+            else:
                 (folder / name).unlink(missing_ok=True)
         (ready / _REMOVALS).unlink()
     touched = {folder}

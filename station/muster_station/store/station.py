@@ -16,6 +16,7 @@ from muster_station.user_settings import LONGEST_NAME
 FIRST = "station-1"
 MAIN = "main"
 """A study that was split, or one made by a merge. It is taken to have the first one's devices."""
+_PLACE = ("station", "share_index", "share_count", "first_number", "split_id")
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,17 @@ class Station:
     def first_number(self) -> int:
         """Lower pseudonyms belong to other copies of the study, or are in use."""
         return int(self.recall("first_number") or 1)
+
+    @property
+    def place(self) -> dict[str, str | int | None]:
+        """All that tells this station from the others."""
+        known = dict(self._ledger.rows("SELECT key, value FROM local"))
+        return {key: known.get(key) for key in _PLACE}
+
+    def take_place(self, place: Mapping[str, object]) -> None:
+        with self._ledger.atomic():
+            for key in _PLACE:
+                self.remember(key, place[key])
 
     def is_home_of(self, subject: str) -> bool:
         index, stations = self.share

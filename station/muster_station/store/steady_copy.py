@@ -8,18 +8,21 @@ from typing import Any
 from muster_station.errors import MusterError
 from muster_station.store import schema, staging
 
+Entry = dict[str, Any]
 _TRIES = 50
 _SETTLED_NS = 3 * 10**9
 """A file changed more recently could change again without its time showing it."""
 
 
-def copy(source: Path, target: Path) -> dict[str, Any] | None:
+def copy(source: Path, target: Path) -> Entry | None:
     """Copy the file, check the copy, and give the entry that `is_unchanged` takes. None if gone.
 
     Without the key there is no taking SQLite's lock. But a database and its journal that read the
     same twice over were in that state at one moment, and SQLite recovers from any such state.
     """
-    pairs = [(schema.journal_of(source), schema.journal_of(target)), (source, target)]
+    pairs = [(source, target)]
+    if source.suffix == ".db":
+        pairs.insert(0, (schema.journal_of(source), schema.journal_of(target)))
     for _ in range(_TRIES):
         stamp = _stamp(source)
         settled = stamp is not None and time.time_ns() - stamp[1] > _SETTLED_NS
@@ -30,11 +33,11 @@ def copy(source: Path, target: Path) -> dict[str, Any] | None:
                 made.unlink(missing_ok=True)
         digests = [_sha256(original) for original, _ in pairs]
         if digests == [_sha256(made) for _, made in pairs]:
-            if digests[1] is None:
+            if digests[-1] is None:
                 return None
-            whole = digests[0] is None
+            whole = not any(digests[:-1])
             return {
-                "sha256": digests[1] if whole else None,
+                "sha256": digests[-1] if whole else None,
                 "source": stamp if settled else None,
                 "copy": _stamp(target) if whole else None,
             }
@@ -42,7 +45,7 @@ def copy(source: Path, target: Path) -> dict[str, Any] | None:
     raise MusterError(f"{source} could not be copied faithfully to {target}. Check both disks.")
 
 
-def is_unchanged(source: Path, target: Path, entry: dict[str, Any] | None) -> bool:
+def is_unchanged(source: Path, target: Path, entry: Entry | None) -> bool:
     if not entry or not entry["copy"] or _stamp(target) != entry["copy"]:
         return False
     stamp = _stamp(source)
@@ -53,6 +56,15 @@ def is_unchanged(source: Path, target: Path, entry: dict[str, Any] | None) -> bo
     if same and settled:
         entry["source"] = stamp
     return same
+
+
+def is_as_copied(target: Path, entry: Entry | None) -> bool:
+    """By its contents, and not only by its size and time."""
+    return bool(entry and entry["sha256"] and _sha256(target) == entry["sha256"])
+
+
+def are_alike(one: Path, other: Path) -> bool:
+    return _sha256(one) == _sha256(other)
 
 
 def _stamp(file: Path) -> list[int] | None:

@@ -6,14 +6,25 @@ from pathlib import Path
 from typing import Any, Self
 
 from muster_station.clock import Clock
-from muster_station.errors import MusterError
+from muster_station.errors import REPAIR, MusterError, NeedsRepair
 from muster_station.plan.consistency import amendment_faults
 from muster_station.plan.faults import PlanError
 from muster_station.plan.load import PLAN_FILE, parse_plan, read_plan_text
 from muster_station.plan.model import Plan
-from muster_station.store import keys, layout, migrations, records, schema, staging, vault
+from muster_station.store import (
+    keys,
+    layout,
+    migrations,
+    pairing,
+    records,
+    schema,
+    staging,
+    stamps,
+    vault,
+)
 from muster_station.store.references import Reference
 from muster_station.store.snapshot import text_of_unused_plan
+from muster_station.store.vault import Vault
 
 ATTACHMENTS = layout.ATTACHMENTS
 PLAN_FILE_BEHIND = "plan_file_behind"
@@ -29,7 +40,7 @@ def create(folder: Path, plan_text: str) -> None:
 
 
 def check_new(folder: Path) -> None:
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+    if not layout.is_vacant(folder):
         raise MusterError(f"{folder} already exists and is not empty. Choose a new folder.")
 
 
@@ -56,11 +67,13 @@ class Study(records.Records):
                 _create_database(folder, clock)
             connection = stack.enter_context(closing(schema.connect(file, wait_s=3)))
             schema.check_pages(connection, file)
-            migrations.upgrade_study(connection, folder)
             super().__init__(folder, connection, clock)
-            self._vault: vault.Vault | None = None
+            pairing.check_stamp_file(self, stamp := stamps.read(folder))
+            migrations.upgrade_study(connection, folder)
+            self._vault: Vault | None = None
             self._durable = durable or self.mode == "live"
             schema.set_durability(connection, durable=self._durable)
+            self._stamper = pairing.Stamper(self, stamp)
             self.write_merged_plan()
             self._follow_draft()
             self._held = stack.pop_all()
@@ -76,7 +89,7 @@ class Study(records.Records):
             self._held.close()
 
     @property
-    def vault(self) -> vault.Vault:
+    def vault(self) -> Vault:
         if self._vault is None:
             raise MusterError(f"The vault of {self.folder} is locked. Give its passphrase.")
         return self._vault
@@ -88,13 +101,28 @@ class Study(records.Records):
     def unlock(self, passphrase: keys.Secret) -> None:
         """Open the vault, creating it the first time. Only a rehearsal may have no passphrase."""
         if not vault.exists(self.folder):
-            if self.subjects.registered():
-                raise MusterError(f"{self.folder / vault.INDEX} is missing. Open a backup instead.")
+            if self.subjects.registered() or self.station.recall(pairing.INDEX_CHANGE):
+                raise NeedsRepair(f"{self.folder / layout.INDEX} is missing. Please {REPAIR}.")
             if passphrase is None and self.mode != "rehearsal":
                 raise MusterError("A study needs a passphrase, unless it is a rehearsal.")
-        opened = vault.Vault(self.folder, passphrase, durable=self._durable)
-        self._held.callback(opened.close)
+        opened = self._open_vault(passphrase)
         opened.check_index()
+        pairing.check_index(self, opened)
+        self._use(opened)
+
+    def start_vault(self, key: keys.Key) -> None:
+        """For a merge, which has taken in people's rows and is about to take in the people."""
+        self.station.remember(pairing.INDEX_CHANGE, None)
+        self._use(self._open_vault(key))
+
+    def _open_vault(self, passphrase: keys.Secret) -> Vault:
+        opened = Vault(self.folder, passphrase, durable=self._durable, upgrade=True)
+        self._held.callback(opened.close)
+        return opened
+
+    def _use(self, opened: Vault) -> None:
+        self._stamper.follow(opened)
+        self._held.callback(self._stamper.stamp_index)
         self._vault = opened
 
     def begin(self, mode: records.Mode) -> None:
@@ -145,7 +173,9 @@ class Study(records.Records):
                 earlier = [version.plan for version in self.plans.all()]
                 if faults := list(amendment_faults(earlier, plan)):
                     raise PlanError(str(self.folder / PLAN_FILE), faults)
-                self.plans.add(text, current.plan_version + 1, author.strip(), reason.strip())
+                with self.atomic():
+                    id = self.plans.add(text, current.plan_version + 1, author.strip())
+                    self.vault.put_notes({id: reason.strip()})
         write_plan(self.folder, text)
 
     def undo_plan_edit(self) -> Path | None:
@@ -161,7 +191,7 @@ class Study(records.Records):
         with self.atomic():
             id = self.events.add(kind, **about)
             if text.strip():
-                self.vault.put_note(id, text.strip())
+                self.vault.put_notes({id: text.strip()})
             return id
 
     def reference_data(self, reference: Reference) -> bytes | None:
@@ -171,12 +201,13 @@ class Study(records.Records):
         item = self.vault.files.get(reference.subject, reference.sha256)
         if item is None:
             file = self.vault.files.path(reference.subject)
-            raise MusterError(f"A reference is missing from {file}. Restore it from a backup.")
+            raise NeedsRepair(f"A reference is missing from {file}. Please {REPAIR}.")
         return item.data
 
     def sweep(self, subject: str) -> None:
         """Remove from the subject's file whatever no row of theirs names."""
         with self.ledger.lock:  # A sample that is being stored has no row yet.
+            pairing.check_not_ahead(self, self.vault, subject)
             self.vault.files.keep_only(subject, self.vault_items(subject))
 
     def write_merged_plan(self) -> None:
@@ -201,9 +232,7 @@ def _refuse_stand_ins(plan: Plan) -> None:
 
 def _create_database(folder: Path, clock: Clock) -> None:
     """It takes its name only when whole, so a study.db is never half made."""
-    draft = folder / f"{schema.DATABASE}.new"
-    for stale in (draft, folder / f"{draft.name}-journal"):
-        stale.unlink(missing_ok=True)
+    draft = staging.draft_of(folder / schema.DATABASE)
     draft.touch(mode=0o600)
     with closing(sqlite3.connect(draft, isolation_level=None)) as connection:
         records.found(connection, folder, read_plan_text(folder), clock)

@@ -37,6 +37,10 @@ class Subjects:
         """These sort in order of registration."""
         return str(self._ledger.value("SELECT id FROM subject_records WHERE subject = ?", subject))
 
+    def record_ids(self) -> dict[str, str]:
+        """By pseudonym. Unlike a pseudonym, an id can never be given to a second person."""
+        return dict(self._ledger.rows("SELECT subject, id FROM subject_records ORDER BY id"))
+
     def demographics(self) -> list[dict[str, Any]]:
         return [dict(row) for row in self._ledger.rows("SELECT * FROM subjects ORDER BY subject")]
 
@@ -114,6 +118,12 @@ class Subjects:
         rows = self._ledger.rows("SELECT subject, other, relation FROM subject_links ORDER BY id")
         last = {frozenset(pair): (*pair, relation) for *pair, relation in rows}
         return {(subject, other): relation for subject, other, relation in last.values()}
+
+    def duplicates(self) -> list[tuple[str, str]]:
+        """Each second registration, with the first."""
+        return [
+            (s, first) for s, first in self._ledger.rows("SELECT * FROM duplicates ORDER BY 1, 2")
+        ]
 
     def original_of(self, subject: str) -> str | None:
         """The first registration, if this is a second one."""

@@ -12,6 +12,7 @@ from collections.abc import Iterable
 from muster_station import likeness
 from muster_station.protocol.pseudonyms import pseudonym
 from muster_station.store.study import Study
+from muster_station.store.vault import Vault
 
 _DIGITS = 3
 _LEAD = "tags"
@@ -38,9 +39,32 @@ def keep(study: Study, erased: Iterable[str]) -> None:
 
 def tags(study: Study) -> set[str]:
     """Those of everyone who was erased."""
+    return set().union(*_tags_of_each(study))
+
+
+def noted(vault: Vault) -> list[str]:
+    """The ids of the tombstones that this vault knows of."""
+    form = re.compile(rf"{_LEAD}([a-z][0-9a-f]{{{_DIGITS}}})*")
+    return [id for id, note in vault.notes().items() if form.fullmatch(note)]
+
+
+def lookalikes(study: Study) -> list[str]:
+    """Subjects who may be an erased person under another pseudonym.
+
+    Two tags have to fit where there are two, since one alone often fits by chance.
+    """
+    erased, people = _tags_of_each(study), study.vault.people()
+    own = {s: set(map(tag, likeness.marks(people[s]))) for s in study.subjects.all() if s in people}
+    return [
+        subject
+        for subject, found in own.items()
+        if any(len(found & gone) >= max(min(2, len(found), len(gone)), 1) for gone in erased)
+    ]
+
+
+def _tags_of_each(study: Study) -> list[set[str]]:
     notes = (study.vault.note(id) for ids in _tombstones(study).values() for id in ids)
-    width = _DIGITS + 1
-    return {found for note in notes for found in re.findall("." * width, note.removeprefix(_LEAD))}
+    return [set(re.findall("." * (_DIGITS + 1), note.removeprefix(_LEAD))) for note in notes]
 
 
 def _tombstones(study: Study) -> dict[str, list[str]]:

@@ -35,6 +35,14 @@ CREATE TABLE plan_renumberings (
     number INTEGER NOT NULL
 ) STRICT, WITHOUT ROWID;
 
+-- Format 1 kept an amendment's reason in `plan_versions`; now it is a note in the vault. An erasure
+-- takes out an old reason that names the person, with the row's salt. `digest` is of what is left.
+CREATE TABLE redactions (
+    ROW,
+    plan_id TEXT NOT NULL REFERENCES plan_versions,
+    digest BLOB NOT NULL
+) STRICT, WITHOUT ROWID;
+
 CREATE TABLE plan_slots (
     ROW,
     plan_id TEXT NOT NULL REFERENCES plan_versions,

@@ -42,13 +42,14 @@ def _chain_problems(ledger: Ledger) -> Iterator[str]:
 def _row_problems(study: Records) -> list[str]:
     ledger, erased = study.ledger, tombstones.erased_ids(study)
     aside = rows.in_lists(ledger, "settlements", "aside_ids")
+    redacted = dict(ledger.rows("SELECT plan_id, digest FROM redactions"))
     faults = list(_doubled_rows(ledger))
-    for table, row, is_aside in _doubtful_rows(ledger, erased | aside):
+    for table, row, is_aside in _doubtful_rows(ledger, erased | aside | set(redacted)):
         id = row["id"]
         entry = ledger.rows("SELECT source, digest FROM audit WHERE id = ?", id)
         if not entry:
             fault = "was added from outside"
-        elif tuple(entry[0]) != (table, audit.digest(table, row)):
+        elif (entry[0][0], redacted.get(id, entry[0][1])) != (table, audit.digest(table, row)):
             fault = "was edited from outside"
         elif id in erased:
             fault = "was erased, and has been put back"

@@ -20,7 +20,7 @@ def check_compatible(copies: Sequence[Records]) -> None:
             raise MusterError(f"{both} are different studies. Only copies of one can be merged.")
         if {one.mode, other.mode} >= {"live", "rehearsal"}:
             raise MusterError(f"Of {both}, one is live and one is a rehearsal. They never mix.")
-        ours, theirs = _registrations(one), _registrations(other)
+        ours, theirs = one.subjects.record_ids(), other.subjects.record_ids()
         if clashes := sorted(s for s in ours.keys() & theirs.keys() if ours[s] != theirs[s]):
             raise MusterError(
                 f"{both} each registered someone as {', '.join(clashes[:10])}: they were copied "
@@ -37,9 +37,11 @@ def check_compatible(copies: Sequence[Records]) -> None:
             )
 
 
-def take_rows(study: Records, source: Records) -> None:
+def take_rows(study: Records, source: Records, after: str = "") -> None:
+    """Call this inside `atomic`. With `after`, only the rows whose ids follow that one."""
+    study.ledger.rows("PRAGMA defer_foreign_keys = ON")  # The tables come in any order.
     for table in ("audit", *rows.all_with_ids(source.ledger)):
-        found = source.ledger.connection.execute(f"SELECT * FROM {table}")
+        found = source.ledger.connection.execute(f"SELECT * FROM {table} WHERE id > ?", (after,))
         names = [column[0] for column in found.description]
         study.ledger.connection.executemany(
             f"INSERT OR IGNORE INTO {table} ({', '.join(names)}) "
@@ -86,7 +88,8 @@ def to_void(study: Records) -> list[tuple[str, str]]:
         """SELECT t.id, 'reference_void' FROM all_transactions t
         WHERE t.disposition <> 'void' AND t.kind <> 'enrolment' AND (t.system, t.handle) IN (
             SELECT system, handle FROM reference_records
-            WHERE version = 1 AND id IN (SELECT reference_id FROM reference_voids)
+            WHERE version = 1
+                AND id IN (SELECT reference_id FROM reference_voids WHERE reason <> 'lost')
         )
         """
     )
@@ -94,17 +97,13 @@ def to_void(study: Records) -> list[tuple[str, str]]:
     return sorted([(id, reason) for id, reason in found] + own)
 
 
-def surviving_subjects(study: Records, source: Records) -> set[str]:
-    """The source's subjects that the merged study still has."""
-    return set(dict(_registrations(source).items() & _registrations(study).items()))
+def surviving_subjects(study: Records, source: Records) -> dict[str, str]:
+    """The source's subjects that the merged study still has, with their records' ids."""
+    return dict(source.subjects.record_ids().items() & study.subjects.record_ids().items())
 
 
 def erased_people(study: Records) -> set[str]:
     return set(study.ledger.column("SELECT record_id FROM tombstones"))
-
-
-def _registrations(study: Records) -> dict[str, str]:
-    return dict(study.ledger.rows("SELECT subject, id FROM subject_records"))
 
 
 def _supersedes(newer: Records, older: Records) -> bool:

@@ -1,80 +1,92 @@
 """Taking other copies' people, notes and samples into a study that has already taken their rows."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from muster_station.errors import MusterError
-from muster_station.store import keys, redaction, staging, subject_files, tombstones, union, vault
+from muster_station.errors import REPAIR, MusterError
+from muster_station.store import layout, redaction, staging, tombstones, union, vault
 from muster_station.store.records import Records
+from muster_station.store.redaction import Redact
+from muster_station.store.rows import AMONG, listed
 from muster_station.store.study import Study
 from muster_station.store.vault import Vault
 
 Copies = Sequence[tuple[Records, Vault]]
 
 
-def take(study: Study, copies: Copies, settled: Mapping[str, Path]) -> None:
+def take_people(study: Study, copies: Copies, settled: Mapping[str, Path]) -> None:
     """`settled` has the copy whose record was chosen for a subject, after a conflict."""
-    if not copies:
-        return
-    others = [other for _, other in copies]
-    _unlock(study, others)
-    ours = study.vault
-    ours.put_notes(dict(_notes(study, others).items() - ours.notes().items()))
-    holders = defaultdict(list)
+    _unlock(study, [other for _, other in copies])
     for records, other in copies:
         subjects = union.surviving_subjects(study, records)
-        ours.take_people(other, subjects)
+        study.vault.take_people(other, subjects)
         for subject in subjects:
-            holders[subject].append((records, other))
             if settled.get(subject) == records.folder:  # The words that go with its references.
-                ours.put_facts(subject, other.facts(subject))
-    for subject in sorted(holders):
-        _take_samples(study, subject, holders[subject])
+                study.vault.put_facts(subject, other.facts(subject))
 
 
 def _unlock(study: Study, others: Sequence[Vault]) -> None:
     """A study with no vault yet takes the first one's passphrase and recovery key."""
     if not vault.exists(study.folder):
-        if (others[0].folder / keys.FILE).exists():
-            staging.copy_file(others[0].folder / keys.FILE, study.folder / keys.FILE)
-        Vault(study.folder, others[0].key).close()
-        study.unlock(others[0].key)
+        if (others[0].folder / layout.KEYS).exists():
+            staging.copy_file(others[0].folder / layout.KEYS, study.folder / layout.KEYS)
+        study.start_vault(others[0].key)
     if not study.vault.protected and any(other.protected for other in others):
         raise MusterError(
             f"{study.folder} has no passphrase, and a copy has one. Merge into a new folder."
         )
 
 
-def _notes(study: Study, others: Sequence[Vault]) -> dict[str, str]:
-    """Every note on a row that stands, with the names of erased people taken out."""
-    vaults = [study.vault, *others]
-    erased = tombstones.erased_subjects(study)
-    people = [(s, person) for v in vaults for s, person in v.people().items() if s in erased]
-    redact = redaction.redactor([*erased, *(m for s, person in people for m in person.marks(s))])
-    versions = [(id, redact(text)) for v in vaults for id, text in v.notes().items()]
+def redactor(study: Records, vaults: Sequence[Vault]) -> Redact:
+    """For the erased, by whatever any of these vaults still knows of them."""
+    erased, staying = tombstones.erased_subjects(study), study.subjects.registered()
+    people = [known for each in vaults for known in each.people().items()]
+    gone = [(subject, person) for subject, person in people if subject in erased]
+    return redaction.redactor(
+        [*gone, *((subject, vault.Person()) for subject in erased)],
+        (person for subject, person in people if subject in staying),
+    )
+
+
+def take_notes(study: Records, ours: Vault, others: Sequence[Vault], redact: Redact) -> None:
+    """Every note on a row that stands. Of two versions, the one with fewer names is taken."""
+    versions = [(id, redact(text)) for v in (ours, *others) for id, text in v.notes().items()]
     standing = study.extent.among(id for id, _ in versions) - tombstones.erased_ids(study)
     versions.sort(key=lambda note: (note[1].count(redaction.MARK), note[1]))
-    return {id: text for id, text in versions if id in standing}
+    notes = {id: text for id, text in versions if id in standing}
+    ours.put_notes(dict(notes.items() - ours.notes().items()))
 
 
-def _take_samples(study: Study, subject: str, holders: Copies) -> None:
+def take_samples(study: Study, copies: Copies) -> None:
     """Each comes from the first copy that has it whole. Memory holds one subject's at most."""
-    wanted, held = study.vault_items(subject), study.vault.files.held(subject)
-    if held - wanted:
-        tombstones.mark_unfinished(study)
-    missing = wanted - held
-    for _, other in holders:
-        whole = {
-            digest: item
-            for digest, item in other.files.each(subject, sorted(missing))
-            if item is not None and subject_files.sha256(item.data) == digest
-        }
-        study.vault.files.put(subject, whole.values())
-        missing -= whole.keys()
-    for records, other in holders if missing else ():
-        if missing & records.vault_items(subject):
+    files, lost = study.vault.files, study.lost_items()
+    known = [
+        (other, union.surviving_subjects(study, records))
+        for records, other in (*copies, (study, study.vault))
+    ]
+    for subject in sorted(study.subjects.registered()):
+        wanted, held = study.vault_items(subject), files.held(subject)
+        if held - wanted:
+            tombstones.mark_unfinished(study)
+        missing = wanted - held
+        for holder in holders(study, subject) if missing else ():
+            for other in (other for other, subjects in known if holder in subjects):
+                whole = dict(other.files.whole(holder, missing))
+                files.put(subject, whole.values())
+                missing -= whole.keys()
+        if missing - lost:
             raise MusterError(
-                f"Samples are missing or damaged in {other.files.path(subject)}, so nothing was "
-                "merged. Merge a backup of that copy along with it."
+                f"Samples of {subject} are missing or damaged in every copy, so nothing was "
+                f"merged. Merge a backup along with them, or first {REPAIR}."
             )
+
+
+def holders(study: Records, subject: str) -> list[str]:
+    """The subject, and all under whose badge a copy may still have one of the subject's visits."""
+    others = study.ledger.column(
+        f"""SELECT subject FROM visit_holders WHERE visit_id {AMONG}
+        UNION SELECT candidate FROM set_aside
+        WHERE source = 'visit_holders' AND json_extract(content, '$.visit_id') {AMONG}""",
+        *[listed(visit.id for visit in study.visits.of(subject))] * 2,
+    )
+    return list(dict.fromkeys([subject, *others]))

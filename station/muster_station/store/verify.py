@@ -1,14 +1,18 @@
 """Checking a study: its file, its audit chain, its dispositions, and its vault."""
 
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
-from muster_station.errors import MusterError
+from muster_station.errors import REPAIR, NeedsRepair
 from muster_station.store import (
     cipher,
+    keys,
+    layout,
+    pairing,
     retention,
     schema,
     subject_files,
@@ -16,8 +20,9 @@ from muster_station.store import (
     tombstones,
     vault,
 )
-from muster_station.store.offline import upkeep
-from muster_station.store.records import Records
+from muster_station.store.offline import runs, upkeep
+from muster_station.store.records import LOSS, Records
+from muster_station.store.subject_files import SubjectFiles
 from muster_station.store.vault import Vault
 
 
@@ -64,10 +69,18 @@ def verify(
         )
     if tombstones.is_unfinished(study):
         unchecked.append("An erasure is unfinished. It needs the passphrase, and a whole vault.")
-    else:
-        problems += upkeep.faults(study)
+    problems += upkeep.faults(study, runs.files(study.folder))
+    unchecked += (
+        f"On {loss.time[:10]} a repair went on without {loss.detail}."
+        for loss in study.events.of_kind(LOSS)
+    )
+    strays = layout.contents(study.folder).strays
+    unchecked += (f"{study.folder / name} was not checked: {why}." for name, why in strays.items())
     if opened is not None:
-        items = _check_vault(study, opened, problems, on_subject)
+        found, items = vault_problems(
+            study, opened, sorted(study.subjects.registered()), on_subject
+        )
+        problems += [*found, *_key_problems(study.folder)]
         if opened.needs_recovery_key:
             unchecked.append(
                 "The vault has no recovery key. Make one under Data, or with 'muster passphrase'."
@@ -86,10 +99,7 @@ def check_sound(study: Records) -> None:
     """Refuse a file whose tables cannot be trusted to answer."""
     ledger = study.ledger
     schema.check_pages(ledger.connection, ledger.file, "integrity_check")
-    found = _definitions(ledger.connection)
-    with closing(sqlite3.connect(":memory:")) as fresh:
-        schema.create(fresh)
-        expected = _definitions(fresh)
+    found, expected = _definitions(ledger.connection), dict(_fresh_definitions())
     if not expected.keys() - found.keys():
         expected["view subjects"] = _bare(schema.subjects_view(study.plans.fields()))
     triggers = [name for name in found if name.startswith("trigger")]
@@ -97,9 +107,9 @@ def check_sound(study: Records) -> None:
     # A table's text depends on the upgrades that it went through; its rows' digests cover it.
     changed = [name for name in changed if name not in found or not name.startswith("table")]
     if changed or triggers:
-        raise MusterError(
+        raise NeedsRepair(
             f"The layout of {ledger.file} was changed from outside: "
-            f"{', '.join(changed + triggers)}. It was left as it is. Open a backup instead."
+            f"{', '.join(changed + triggers)}. It was left as it is. Please {REPAIR}."
         )
 
 
@@ -124,12 +134,21 @@ def dispositions(study: Records) -> dict[str, int]:
 
 def _file_problems(study: Records) -> list[str]:
     """What can be told of the vault without opening it."""
-    subjects = sorted(study.subjects.registered())
-    faults = [_fault_of(study.folder / vault.INDEX)] if subjects else []
+    subjects, lost = sorted(study.subjects.registered()), study.lost_items()
+    faults = [_fault_of(study.folder / layout.INDEX)] if subjects else []
     for subject in subjects:
         fault = _fault_of(subject_files.file_of(study.folder, subject))
-        faults += [fault] if fault and study.vault_items(subject) else []
-    return [fault for fault in faults if fault]
+        faults += [fault] if fault and study.vault_items(subject) - lost else []
+    return [fault for fault in faults if fault] + _key_problems(study.folder)
+
+
+def _key_problems(folder: Path) -> list[str]:
+    file, index, salts = folder / layout.KEYS, folder / layout.INDEX, keys.salts(folder)
+    if file.exists() and not salts:
+        return [f"{file} is damaged, so no recovery key works. The passphrase still does."]
+    if salts and vault.exists(folder) and keys.salt_of(index) not in salts:
+        return [f"{index} is damaged or cut short, or has another passphrase than {file} is for."]
+    return []
 
 
 def _fault_of(file: Path) -> str:
@@ -156,32 +175,51 @@ def _plan_problems(study: Records) -> Iterator[str]:
         yield f"Visit {visit} of {subject} is recorded more than once."
 
 
-def _check_vault(
-    study: Records, opened: Vault, problems: list[str], on_subject: Callable[[int, int], None]
-) -> int:
-    """Adds to `problems`, and gives the number of items that were whole."""
-    opened.check_index()
-    people, subjects, whole = opened.people(), sorted(study.subjects.registered()), 0
+def vault_problems(
+    study: Records,
+    opened: Vault,
+    subjects: Sequence[str],
+    on_subject: Callable[[int, int], None] = lambda done, total: None,
+) -> tuple[list[str], int]:
+    """Those of the index and of these subjects' files, and the number of items that were whole."""
+    try:
+        opened.check_index()
+        problems, people = list(pairing.index_faults(study, opened)), opened.people()
+    except NeedsRepair as error:
+        return [str(error)], 0
     if not tombstones.is_unfinished(study):
         for subject in sorted(tombstones.erased_subjects(study)):
             if subject in people or opened.files.path(subject).exists():
                 problems.append(f"{subject} was erased, but is in the vault again.")
+    whole = 0
     for done, subject in enumerate(subjects, 1):
-        file = opened.files.path(subject)
-        if subject not in people:
-            problems.append(f"{subject} is missing from {study.folder / vault.INDEX}.")
-            continue
-        try:
-            for digest, item in opened.files.each(subject, sorted(study.vault_items(subject))):
-                if item is None or subject_files.sha256(item.data) != digest:
-                    fate = "is missing from" if item is None else "was changed in"
-                    problems.append(f"The sample or reference {digest[:16]} {fate} {file}.")
-                else:
-                    whole += 1
-        except MusterError as error:
-            problems.append(str(error))
+        if subject in people:
+            found, count = subject_problems(study, opened.files, subject)
+            problems, whole = problems + found, whole + count
         on_subject(done, len(subjects))
-    return whole
+    return problems, whole
+
+
+def subject_problems(study: Records, files: SubjectFiles, subject: str) -> tuple[list[str], int]:
+    file, problems, whole = files.path(subject), list[str](), 0
+    try:
+        files.check_pages(subject)
+        problems += pairing.subject_faults(study, files, subject)
+        for digest, item in files.each(subject, sorted(study.vault_items(subject))):
+            if item is not None and subject_files.sha256(item.data) != digest:
+                problems.append(f"The sample or reference {digest[:16]} was changed in {file}.")
+            elif item is not None:
+                whole += 1
+    except NeedsRepair as error:
+        problems.append(str(error))
+    return problems, whole
+
+
+@cache
+def _fresh_definitions() -> dict[str, str]:
+    with closing(sqlite3.connect(":memory:")) as fresh:
+        schema.create(fresh)
+        return _definitions(fresh)
 
 
 def _definitions(connection: sqlite3.Connection) -> dict[str, str]:

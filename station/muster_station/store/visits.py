@@ -73,6 +73,10 @@ class Visits:
     def open(self) -> list[Visit]:
         return [_visit(row) for row in self._ledger.rows(f"{_SELECT} WHERE state = 'open'")]
 
+    def was_reassigned(self, id: str) -> bool:
+        sql = "SELECT count(reason) FROM visit_holders WHERE visit_id = ?"
+        return bool(self._ledger.value(sql, id))
+
     def add(self, subject: str, number: int, plan_id: str) -> str:
         with self._ledger.atomic():
             id = self._ledger.add("visit_records", number=number, plan_id=plan_id)

@@ -219,8 +219,8 @@ def test_a_split_makes_a_sound_copy_for_each_station(desk, tmp_path):
 
 def test_a_destroyed_copy_is_ticked_off_but_not_one_that_is_there(desk, tmp_path):
     page, study, other = desk.page, desk.station.study, tmp_path / "other"
-    out = automatic_backup.into(study, tmp_path)
-    copies.note_once(study.folder, other, "source")
+    out, _ = automatic_backup.into(study, tmp_path)
+    copies.note_once(study.folder, [other], "source")
     erasure.withdraw_samples(study, desk.subjects[0])
     desk.workspace.change(lambda: None)
     desk.settle()

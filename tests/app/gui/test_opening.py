@@ -13,6 +13,7 @@ from muster_app.gui import pages, theme
 from muster_app.gui.room.strip import runs_of
 from muster_station import reception
 from muster_station.ports import Identity
+from muster_station.store import amendments
 from muster_station.store.study import Study, create
 from tests.support import gui
 from tests.support.station import rehearsal_folder, simulated_system
@@ -123,6 +124,7 @@ def test_no_simulated_reading_enters_a_study_that_may_go_live(operator, folder, 
 def test_a_killed_station_is_recovered_with_a_notice(operator, folder):
     subject, _ = rehearsal_folder(folder)
     with Study(folder) as study:
+        study.unlock(None)
         (planned,) = study.transactions.in_visit(reception.check_in(study, subject).id)
         parts = {"system": Identity(model="Operator-keyed device")}
         study.transactions.start(planned.id, study.station.accept("terminal", parts).id)
@@ -151,9 +153,11 @@ def test_an_edited_plan_is_undone_or_amended(operator, folder):
     assert "Door terminal" in listed.toPlainText() and "Gate" in listed.toPlainText()
     operator.type("AB\tRenamed\n")
     operator.until(lambda: operator.workspace.visit_running)
+    study = operator.workspace.study
     assert query(folder, "SELECT author, reason FROM plans WHERE plan_version = 2") == [
-        ("AB", "Renamed")
+        ("AB", None)
     ]
+    assert amendments.reasons(study, study.vault) == {2: "Renamed"}
     assert query(folder, "SELECT plan_version FROM visits") == [(2,)]
     assert "Gate" in operator.window.windowTitle()
 

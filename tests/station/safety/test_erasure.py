@@ -6,7 +6,7 @@ import pytest
 from muster_station import corrections, crew, reception
 from muster_station.clock import Clock, VirtualClock
 from muster_station.errors import MusterError
-from muster_station.store import backup, erasure, retention, tombstones
+from muster_station.store import backup, erasure, out_of_reach, retention, tombstones
 from muster_station.store.study import Study
 from tests.support.lab import puppet
 from tests.support.safekeeping import (
@@ -153,7 +153,7 @@ def test_another_subjects_damaged_file_holds_up_neither_the_erasure_nor_the_stud
     whole = file.read_bytes()
     file.write_bytes(whole[::-1])
     erasure.erase(station.study, gone)
-    assert "could not be cleared" in "".join(erasure.out_of_reach(station.study))
+    assert "could not be cleared" in "".join(out_of_reach.lines(station.study))
     station.study.close()
     with Station(station.folder):
         assert f"{other}.db is damaged" in findings(station.folder).problems[0]
@@ -169,12 +169,12 @@ def test_a_backup_that_was_away_is_listed_and_reached_later(station, tmp_path):
     disk.rename(tmp_path / "drawer")
     erasure.erase(station.study, gone)
     assert not disk.exists()
-    assert f"Backup not reached: {disk / 'backup'}" in "".join(erasure.out_of_reach(station.study))
+    assert f"Backup not reached: {disk / 'backup'}" in "".join(out_of_reach.lines(station.study))
     station.study.close()
     (tmp_path / "drawer").rename(disk)
     with Station(station.folder) as again:
         assert left_of(marks, disk / "backup") == []
-        assert "Backup not" not in "".join(erasure.out_of_reach(again.study))
+        assert "Backup not" not in "".join(out_of_reach.lines(again.study))
 
 
 def test_the_command_clears_devices_and_lists_what_it_cannot_reach(make_lab, tmp_path, monkeypatch):

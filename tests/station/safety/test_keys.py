@@ -13,7 +13,7 @@ import sqlcipher3
 
 from muster_app import passphrase
 from muster_station.errors import MusterError
-from muster_station.store import backup, erasure, keys, migrations, schema, staging, vault
+from muster_station.store import backup, erasure, keys, layout, migrations, schema, staging
 from muster_station.store.snapshot import Snapshot
 from muster_station.store.vault import Vault, WrongPassphrase
 from tests.support.safekeeping import Station, command, findings, merged, plain_bytes
@@ -46,7 +46,7 @@ def test_no_recovery_key_goes_to_a_log_and_none_is_made_unseen(with_passphrase, 
     for arguments in (new_study, new_study, ("passphrase", folder, "--recovery-key")):
         said = command(*arguments).output
         assert not re.search(KEY_FORM, said) and "in a terminal" in said
-        assert "sealed" not in (folder / keys.FILE).read_text()
+        assert "sealed" not in (folder / layout.KEYS).read_text()
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no pseudo-terminals")
@@ -130,9 +130,9 @@ def test_a_forgotten_passphrase_is_replaced_in_the_study_and_its_backups(
 
 
 def test_the_passphrase_alone_opens_the_index_in_any_sqlcipher_tool(station):
-    (station.folder / keys.FILE).unlink()
+    (station.folder / layout.KEYS).unlink()
     assert len(people(station.folder, PASSPHRASE)) == 3
-    with closing(sqlcipher3.connect(station.folder / vault.INDEX)) as index:
+    with closing(sqlcipher3.connect(station.folder / layout.INDEX)) as index:
         index.execute(f"PRAGMA key = '{PASSPHRASE}'")
         assert index.execute("SELECT count(*) FROM people").fetchone() == (3,)
 

@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 import sqlcipher3
 
-from muster_station.store import schema, subject_files, verify
+from muster_station.store import layout, schema, subject_files, verify
 from muster_station.store.snapshot import Snapshot
 from tests.support.safekeeping import KEY, command, edit, findings, plain_bytes
 from tests.support.studies import query
@@ -78,6 +78,8 @@ def test_a_cut_tail_shows_in_the_digest_and_to_a_later_chain(station):
     assert any(id in problem for problem in findings(station.folder).problems)
     for name in ("chains", "event_records", "audit"):
         edit(station.folder, f"DELETE FROM {name} WHERE id > ?", id)
+    assert "study.db is behind" in command("verify", station.folder).stderr
+    (station.folder / layout.STAMP).unlink()
     assert findings(station.folder).heads_digest != digest
 
 
@@ -90,7 +92,10 @@ def test_a_changed_view_is_named(folder):
 
 @pytest.mark.parametrize(
     ("sql", "words"),
-    [("UPDATE items SET data = x'00'", "was changed in"), ("DELETE FROM items", "is missing from")],
+    [
+        ("UPDATE items SET data = x'00'", "was changed in"),
+        ("DELETE FROM items", "is behind study.db"),
+    ],
 )
 def test_a_changed_sample_is_named(station, sql, words):
     subject = station.subjects[1]

@@ -218,7 +218,8 @@ def _amendments(out: Writer, source: Source) -> None:
     out.heading("Amendments and interventions")
     rows: list[list[Value]] = []
     for old, new in pairwise(source.snapshot.plans.all()):
-        why = cells.WITHHELD if source.supplier else f"{new.reason} ({new.author})"
+        reason = source.reasons.get(new.plan_version, "The reason is in the study's vault")
+        why = cells.WITHHELD if source.supplier else f"{reason} ({new.author})"
         rows.append(
             [str(new.plan_version), cells.day(new.at), why, _changes(source, old.plan, new.plan)]
         )

@@ -15,6 +15,8 @@ from muster_analysis.study.progress import Share
 from muster_station.plan.model import Plan
 from muster_station.plan.systems import SystemPlan
 from muster_station.plan.values import Text
+from muster_station.store import amendments
+from muster_station.store.vault import Vault
 
 MODES = {
     "verification": "verification",
@@ -26,11 +28,12 @@ _FIELD_IN_FLAG = re.compile(r"(?<=^No )\w+(?= is recorded)")
 
 
 class Source:
-    def __init__(self, results: Results, supplier: Supplier | None) -> None:
+    def __init__(self, results: Results, supplier: Supplier | None, vault: Vault | None) -> None:
         self.results = results
         self.frames = results.frames
         self.snapshot = results.frames.snapshot
         self.supplier = supplier
+        self.reasons = amendments.reasons(self.snapshot, vault)
         self.alias: Callable[[str], str] = supplier.alias if supplier else str
         every = {n: s for plan in self.frames.plans.values() for n, s in plan.systems.items()}
         self.planned: dict[str, SystemPlan] = {n: s for n, s in every.items() if self.may_see(n)}

@@ -21,6 +21,7 @@ from muster_analysis.report.scenario import (
 from muster_analysis.report.scenario.source import Source
 from muster_analysis.report.writer import Writer
 from muster_analysis.study import Results
+from muster_station.store.vault import Vault
 
 _RESULTS = (
     performance.claims,
@@ -38,9 +39,14 @@ _RESULTS = (
 )
 
 
-def build(results: Results, supplier: Supplier | None = None) -> tuple[Document, Conformance]:
-    """It depends on the study alone, not on the day, so the same study gives the same report."""
-    source = Source(results, supplier)
+def build(
+    results: Results, supplier: Supplier | None = None, vault: Vault | None = None
+) -> tuple[Document, Conformance]:
+    """It depends on the study alone, not on the day, so the same study gives the same report.
+
+    Of the vault it takes only the amendments' reasons.
+    """
+    source = Source(results, supplier, vault)
     out = Writer(source.plan, source.snapshot.folder, supplier)
     for section in (description, processes, collection, methods):
         section.write(out, source)

@@ -2,19 +2,21 @@ from pathlib import Path
 
 import click
 
-from muster_app.cli.terminal import opened, study_argument, tell
+from muster_app.cli.terminal import opened, study_argument, tell, unlock_vault
 from muster_station.errors import MusterError
 
 
 @click.command("amend")
 @study_argument
 @click.option("--author", default="", help="Who made the change.")
-@click.option("--reason", default="", help="Why. It is printed in the report.")
+@click.option(
+    "--reason", default="", help="Why. It is kept in the vault, and printed in the report."
+)
 @click.option("--undo", is_flag=True, help="Put plan.toml back to the plan in force instead.")
 def command(folder: Path, author: str, reason: str, undo: bool) -> None:
     """Record an edit of plan.toml as a new plan version.
 
-    Visits that have begun keep the version that they began under.
+    Visits that have begun keep the version that they began under. It needs the passphrase.
     """
     from muster_station.plan.load import read_plan_text
 
@@ -25,5 +27,6 @@ def command(folder: Path, author: str, reason: str, undo: bool) -> None:
             if kept := study.undo_plan_edit():
                 tell(f"Your edit is kept as {kept}.")
         elif study.plan_is_edited:
+            unlock_vault(study)
             study.set_plan(read_plan_text(folder), author, reason)
         tell(f"Plan version {study.plans.current().plan_version} is in force.")

@@ -13,8 +13,11 @@ from muster_station.errors import MusterError
 def command(folder: Path, out: Path, forget: bool) -> None:
     """Back up a study to OUT, or bring that backup up to date.
 
-    It needs no passphrase, and the station may be running. To restore a backup, open it.
+    The station may be running. With the passphrase in MUSTER_PASSPHRASE or the keyring, the vault
+    is checked first; without it, the backup keeps the files that it replaces. To restore a backup,
+    open it.
     """
+    from muster_app import passphrase
     from muster_station.store import backup, copies
 
     if forget:
@@ -23,12 +26,12 @@ def command(folder: Path, out: Path, forget: bool) -> None:
         copies.forget(folder, out)
         tell(f"Erasures no longer look for {out}.")
         return
-    made = backup.back_up(folder, out)
+    made = backup.back_up(folder, out, passphrase.vault_if_at_hand)
     click.echo(f"Backed up to {out}. Files copied: {made.copied:,}; unchanged: {made.unchanged:,}.")
     click.echo(f"Audit digest: {made.heads_digest}")
     if made.rehearsal:
         click.echo("This study is a rehearsal.")
-    if not made.noted:
-        tell(f"{folder} cannot be written, so a later erasure will not know of this backup.")
+    for remark in made.remarks:
+        tell(remark)
     if made.problems:
         raise MusterError(f"The study, and so its copy, has faults. {made.problems[0]}")

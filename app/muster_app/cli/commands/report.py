@@ -1,5 +1,7 @@
 import os
+import sys
 from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -31,14 +33,13 @@ if TYPE_CHECKING:
 @click.option(
     "--technology", is_flag=True, help="The report of 'muster offline', in place of the scenario's."
 )
-def command(
-    folder: Path, outs: tuple[Path, ...], supplier: tuple[str, ...], technology: bool
-) -> None:
+@click.option("--key-from-parent", is_flag=True, hidden=True)
+def command(folder: Path, outs: tuple[Path, ...], supplier: tuple[str, ...], **flags: bool) -> None:
     """Write the test report, with its conformance checklist.
 
-    It needs no passphrase, and works while a station runs.
+    It works while a station runs. Only the reasons for amendments need the passphrase.
     """
-    for path in write_report(folder, outs, supplier, technology=technology):
+    for path in write_report(folder, outs, supplier, **flags):
         click.echo(path)
 
 
@@ -48,12 +49,14 @@ def write_report(
     systems: Sequence[str] = (),
     *,
     technology: bool = False,
+    key_from_parent: bool = False,
 ) -> Sequence[Path]:
     from muster_analysis.export.supplier import Supplier
     from muster_analysis.offline.report.technology import build as build_technology
     from muster_analysis.report import writing
     from muster_analysis.report.scenario.whole import build
     from muster_analysis.study import Frames, Results
+    from muster_app import passphrase
     from muster_station.store.offline import runs
     from muster_station.store.snapshot import Snapshot
 
@@ -70,7 +73,19 @@ def write_report(
         if technology:
             document, conformance = build_technology(snapshot, supplier)
         else:
-            document, conformance = build(Results(Frames(snapshot)), supplier)
+            needs_vault = not supplier and any(
+                version.author and not version.reason for version in snapshot.plans.all()
+            )
+            handed = passphrase.from_parent(sys.stdin.buffer.readline()) if key_from_parent else []
+            with (
+                passphrase.vault_if_at_hand(snapshot, *handed) if needs_vault else nullcontext()
+            ) as vault:
+                document, conformance = build(Results(Frames(snapshot)), supplier, vault)
+            if needs_vault and vault is None:
+                terminal.tell(
+                    "The amendments' reasons are in the vault, and were left out. To print them, "
+                    f"set {passphrase.VARIABLE}, or write the report in the station."
+                )
         what = f"{kind} for the supplier of {', '.join(own)}" if own else kind
         issued = writing.save(snapshot, document, outs, what)
     for remark in (*issued.remarks, _standing(conformance, document.marks)):

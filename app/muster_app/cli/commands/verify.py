@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import click
 
 from muster_app.cli import terminal
-from muster_station.errors import MusterError
+from muster_station.errors import REPAIR, MusterError
 
 if TYPE_CHECKING:
     from muster_station.store.records import Records
@@ -20,7 +20,7 @@ def command(folder: Path, no_passphrase: bool) -> None:
 
     A study whose station was killed is recovered first. It can run beside a station.
     """
-    from muster_station.store import vault, verify
+    from muster_station.store import schema, vault, verify
     from muster_station.store.snapshot import Snapshot
 
     with ExitStack() as stack:
@@ -29,11 +29,13 @@ def command(folder: Path, no_passphrase: bool) -> None:
         opened = _open_vault(study) if vault.exists(folder) and not no_passphrase else None
         if opened is not None:
             stack.enter_context(closing(opened))
-        # A study with faults is left as the evidence it is.
-        is_current, skipped = (True, []) if problems else _recover(study, opened)
+        # A study with faults is left as the evidence it is, and an older one in its format.
+        is_left = problems or study.stored_format < schema.FORMAT
+        is_current, skipped = (True, []) if is_left else _recover(study, opened)
         if not is_current:
             study.close()
             study, problems = stack.enter_context(Snapshot(folder)), None
+            opened = opened and stack.enter_context(closing(vault.Vault(folder, opened.key)))
         with terminal.progress("Subjects") as on_subject:
             findings = verify.verify(study, opened, on_subject, problems)
     for line in (*findings.summary, *findings.problems):
@@ -41,7 +43,8 @@ def command(folder: Path, no_passphrase: bool) -> None:
     for line in (*skipped, *findings.unchecked):
         terminal.tell(line)
     if findings.problems:
-        raise MusterError(f"{folder} has faults: {len(findings.problems):,} listed above.")
+        count = len(findings.problems)
+        raise MusterError(f"{folder} has faults: {count:,} listed above. Please {REPAIR}.")
     click.echo("No fault was found.")
 
 

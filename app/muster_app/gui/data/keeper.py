@@ -17,6 +17,7 @@ class Keeper(QObject):
         super().__init__(workspace)
         self._workspace = workspace
         self._wanted, self._running = threading.Event(), threading.Lock()
+        self._remarks: list[str] = []
         workspace.visit_ended.connect(self._back_up)
         study = workspace.study
         workspace.run(lambda: study.is_unlocked and study.vault.needs_recovery_key, self._show_key)
@@ -37,14 +38,22 @@ class Keeper(QObject):
     def _back_up(self) -> None:
         if self._workspace.plan.data.backup_folder:
             self._wanted.set()
-            self._workspace.run(self._catch_up, None, self._warn, slow=True)
+            self._workspace.run(self._catch_up, self._remark, self._warn, slow=True)
 
-    def _catch_up(self) -> None:
+    def _catch_up(self) -> list[str]:
         """Visits that end while one backup runs share the next."""
         with self._running:
-            if self._wanted.is_set():
-                self._wanted.clear()
-                automatic_backup.after_visit(self._workspace.study)
+            if not self._wanted.is_set():
+                return []
+            self._wanted.clear()
+            return automatic_backup.after_visit(self._workspace.study)
+
+    def _remark(self, remarks: list[str]) -> None:
+        """Once, and not after every visit."""
+        if remarks and remarks != self._remarks:
+            more = f" And {len(remarks) - 1:,} more." if len(remarks) > 1 else ""
+            self._workspace.notify(f"In the backup: {remarks[0]}{more}", "warning")
+            self._remarks = remarks
 
     def _warn(self, error: MusterError) -> None:
         self._workspace.notify(f"The backup after the last visit failed. {error}", "bad")

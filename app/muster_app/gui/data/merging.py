@@ -10,7 +10,7 @@ from muster_app.gui import forms, widgets
 from muster_app.gui.dialogs import Dialog
 from muster_app.gui.workspace import Workspace
 from muster_station import merge
-from muster_station.store.conflicts import Conflict, Unsettled
+from muster_station.store.conflicts import Choices, Conflict, Unsettled
 from muster_station.store.records import Records
 from muster_station.store.vault import Vault, WrongPassphrase
 
@@ -24,6 +24,8 @@ class MergeDialog(Dialog):
     def __init__(self, parent: QWidget, workspace: Workspace, folder: Path) -> None:
         self._workspace, self._folder = workspace, folder
         self._options: dict[QRadioButton, tuple[Conflict, Path]] = {}
+        self._choices: dict[tuple[str, int], Path] = {}
+        """They add up, since settling one conflict may bring out another."""
         self.secret = forms.line("That copy's passphrase", secret=True)
         self._list = widgets.column(spacing=6)
         self._scroll = widgets.scrolling(widgets.panel(self._list))
@@ -44,10 +46,11 @@ class MergeDialog(Dialog):
         if len(choices) < len({(c.subject, c.visit) for c, _ in self._options.values()}):
             self.say("Choose one record for each visit.", "warning")
             return
-        work = partial(self._merge, self.secret.text(), choices)
+        self._choices |= choices
+        work = partial(self._merge, self.secret.text(), dict(self._choices))
         self.attempt(self._workspace.change, work, self._merged, slow=True)
 
-    def _merge(self, typed: str, choices: merge.Choices) -> merge.Merged:
+    def _merge(self, typed: str, choices: Choices) -> merge.Merged:
         study = self._workspace.study
 
         def open_vault(copy: Records) -> Vault:

@@ -18,7 +18,7 @@ from muster_app.gui.table import Cell, Table
 from muster_app.gui.workspace import Workspace
 from muster_station.errors import MusterError
 from muster_station.history import local_time
-from muster_station.store import backup, copies, erasure, retention, tombstones, verify
+from muster_station.store import backup, copies, out_of_reach, retention, tombstones, verify
 from muster_station.store.snapshot import Snapshot
 from muster_station.store.study import Study
 from muster_station.store.tombstones import DeviceReference
@@ -115,7 +115,8 @@ class DataPage(widgets.Page):
         about = "Reads every record and sample, and finds damage and changes from outside."
         self.summary, self.verdict = widgets.paragraph(about, "muted"), widgets.Banner()
         self.check_button = widgets.button("Check the study", self._check)
-        buttons = widgets.row(self.check_button, None)
+        self.repair_button = widgets.button("Repair…", self._repair)
+        buttons = widgets.row(self.check_button, self.repair_button, None)
         return widgets.Card("Check", self.verdict, self.summary, None, buttons)
 
     def _vault_card(self) -> widgets.Card:
@@ -173,8 +174,10 @@ class DataPage(widgets.Page):
         self.gone_button.setText("It is off the device" if on_device else "It is destroyed…")
         self.gone_button.setVisible(on_device or line in self._copies_left)
 
-    def _backed_up(self, place: Path) -> None:
-        self.backup_state.say(f"Backed up to {place}, and checked.", "good")
+    def _backed_up(self, made: tuple[Path, list[str]]) -> None:
+        place, remarks = made
+        lines = [f"Backed up to {place}, and checked.", *_first_few(remarks, "muster backup")]
+        self.backup_state.say("\n".join(lines), "warning" if remarks else "good")
 
     def _erase(self, *, samples_only: bool) -> None:
         if self.badge.text().strip():
@@ -209,11 +212,19 @@ class DataPage(widgets.Page):
         digest = found.heads_digest  # In halves, it fits a narrow window.
         halves = f"{digest[:32]} {digest[32:]}"
         self.summary.setText("\n".join(found.summary).replace(digest, halves))
-        lines = found.problems[:_MOST_PROBLEMS]
-        if more := len(found.problems) - len(lines):
-            lines.append(f"And {more:,} more, which 'muster verify' lists.")
+        lines, notes = (
+            _first_few(all, "muster verify") for all in (found.problems, found.unchecked)
+        )
         tone = "bad" if lines else "warning" if found.unchecked else "good"
-        self.verdict.say("\n".join([*(lines or ["No fault was found."]), *found.unchecked]), tone)
+        self.verdict.say("\n".join([*(lines or ["No fault was found."]), *notes]), tone)
+
+    def _repair(self) -> None:
+        if self.workspace.hold:
+            self.verdict.say(
+                "A repair closes the study. Finish what is under way first.", "warning"
+            )
+        else:
+            self.workspace.repair_wanted.emit()
 
     def _check_failed(self, error: MusterError) -> None:
         self.check_button.setEnabled(True)
@@ -228,12 +239,18 @@ def _read(study: Study) -> _State:
         backup.managed(study.folder),
         backup.stale(study),
         tombstones.left_on_devices(study),
-        erasure.out_of_reach(study) if backup.deletions(study) else [],
-        erasure.copies_out_of_reach(study),
+        out_of_reach.lines(study) if backup.deletions(study) else [],
+        out_of_reach.other_copies(study),
         study.vault.protected,
         study.vault.needs_recovery_key,
         bool(retention.reminder(study)),
     )
+
+
+def _first_few(lines: list[str], command: str) -> list[str]:
+    more = len(lines) - _MOST_PROBLEMS
+    rest = [f"And {more:,} more, which '{command}' lists."] if more > 0 else []
+    return lines[:_MOST_PROBLEMS] + rest
 
 
 def _when(copy: copies.Copy, stale: bool) -> Cell:

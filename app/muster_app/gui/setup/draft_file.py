@@ -1,12 +1,13 @@
 """The text of an edited plan on its way to plan.toml."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from muster_app import advice
 from muster_station import wording
 from muster_station.plan.faults import PlanError
 from muster_station.plan.load import PLAN_FILE, parse_plan, read_plan_text
+from muster_station.store import amendments
 from muster_station.store.plans import PlanVersion
 from muster_station.store.study import Study
 
@@ -82,7 +83,8 @@ class DraftFile:
 
 
 def _stored(study: Study) -> Stored:
-    versions = study.plans.all()
+    reasons = amendments.reasons(study, study.vault if study.is_unlocked else None)
+    versions = [replace(v, reason=reasons.get(v.plan_version)) for v in study.plans.all()]
     present = (study.folder / PLAN_FILE).exists()
     text = read_plan_text(study.folder) if present else versions[-1].text
     try:

@@ -17,10 +17,10 @@ from muster_station import wording
 from muster_station.clock import VirtualClock
 from muster_station.plan import editing
 from muster_station.plan.load import PLAN_FILE, parse_plan
-from muster_station.store import schema, study, vault
+from muster_station.store import layout, schema, study
 
 _PREFIX = "muster-rehearsal-"
-_NEVER_COPIED = (PLAN_FILE, schema.DATABASE, vault.INDEX.parts[0])
+_NEVER_COPIED = (PLAN_FILE, schema.DATABASE, layout.VAULT)
 
 
 def make(real: Path, text: str, subjects: int, on_visit: Callable[[int, int], None]) -> Path:

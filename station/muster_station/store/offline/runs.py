@@ -6,6 +6,7 @@ chain holds each finished run's seal.
 
 import hashlib
 import math
+import re
 import sqlite3
 import struct
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -50,7 +51,12 @@ def file_of(folder: Path, id: str) -> Path:
 
 
 def files(folder: Path) -> list[Path]:
-    return sorted((folder / FOLDER).glob("run-*.db"))
+    return sorted(file for file in (folder / FOLDER).glob("*") if is_run(file.relative_to(folder)))
+
+
+def is_run(name: Path) -> bool:
+    """By its path from the study's folder. A sync tool's conflicting copy is none."""
+    return bool(re.fullmatch(rf"{FOLDER}/run-[0-9a-f]+\.db", name.as_posix()))
 
 
 def current(folder: Path) -> dict[Path, Setup]:

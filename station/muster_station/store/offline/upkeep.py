@@ -1,6 +1,7 @@
 """Keeping a study's offline files in step with its records: erasure, and checking."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 from muster_station.errors import MusterError
 from muster_station.offline.records import Layout, Run
@@ -25,11 +26,11 @@ def erase(study: Records) -> None:
     CorpusCache(study.folder).keep_only(study.subjects.registered())
 
 
-def faults(study: Records) -> Iterator[str]:
+def faults(study: Records, files: Iterable[Path]) -> Iterator[str]:
     """Each finished run that is damaged, or is not as the study's records have it."""
     if tombstones.is_unfinished(study):  # It is about to change them.
         return
-    for file in runs.files(study.folder):
+    for file in files:
         try:
             with runs.RunFile(file) as stored:
                 if not stored.is_finished:

@@ -1,0 +1,48 @@
+from functools import partial
+from pathlib import Path
+
+import click
+
+from muster_app.cli import terminal
+from muster_station.errors import MusterError
+
+
+@click.command("repair")
+@terminal.study_argument
+@click.option(
+    "--from",
+    "named",
+    multiple=True,
+    type=click.Path(path_type=Path),
+    metavar="COPY",
+    help="Also look in this backup, copy or single file. May be repeated.",
+)
+@click.option("--accept-loss", is_flag=True, help="Go on without whatever no copy has.")
+def command(folder: Path, named: tuple[Path, ...], accept_loss: bool) -> None:
+    """Mend a study whose files are damaged, missing, or older than the others.
+
+    It takes what is needed from the backups and other copies that the study knows of. If something
+    is in none of them, it says what, and changes nothing.
+    """
+    from muster_app import passphrase
+    from muster_station.repair import mending
+    from muster_station.store.vault import WrongPassphrase
+    from muster_station.user_settings import login_name
+
+    try:
+        secret = passphrase.for_repair(folder, named)
+    except WrongPassphrase:
+        secret = terminal.ask_passphrase()
+    repair = partial(mending.repair, folder, secret, login_name(), named)
+    try:
+        done = repair(accept_loss=accept_loss)
+    except mending.Incomplete as refusal:
+        if not terminal.can_ask():
+            advice = "Name a copy that has it with --from, or go on without it with --accept-loss."
+            raise MusterError(f"{refusal}\n{advice}") from None
+        terminal.tell(f"{refusal}\nIf another copy has it, say no, and name that with --from.")
+        click.confirm("Go on without it?", abort=True, err=True)
+        done = repair(accept_loss=True)
+    for line in done:
+        click.echo(line)
+    click.echo(f"{folder} has been repaired." if done else f"{folder} needs no repair.")
