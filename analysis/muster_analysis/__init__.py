@@ -1,6 +1,6 @@
 """Biometric performance statistics on plain arrays. docs/methods.md gives the formulae."""
 
-from muster_analysis.binomial import (
+from muster_analysis.stats.binomial import (
     Verdict,
     bem_verdict,
     clean_trials_needed,
@@ -11,12 +11,12 @@ from muster_analysis.binomial import (
     z_test,
     z_test_trials,
 )
-from muster_analysis.bootstrap import DetBand, EerInterval, det_band, eer_interval
-from muster_analysis.claims import Judgement, judge_claim
-from muster_analysis.comparisons import Difference, compare_systems, holm, paired_difference
-from muster_analysis.det import DetCurve, OperatingPoint, det_curve
-from muster_analysis.groups import GroupTest, compare_groups
-from muster_analysis.identification import (
+from muster_analysis.stats.bootstrap import DetBand, EerInterval, det_band, eer_interval
+from muster_analysis.stats.claims import Judgement, judge_claim
+from muster_analysis.stats.comparisons import Difference, compare_systems, holm, paired_difference
+from muster_analysis.stats.det import DetCurve, OperatingPoint, det_curve
+from muster_analysis.stats.groups import GroupTest, compare_groups
+from muster_analysis.stats.identification import (
     Searches,
     cmc,
     fnir,
@@ -24,10 +24,10 @@ from muster_analysis.identification import (
     searches_from_matrix,
     searches_from_scores,
 )
-from muster_analysis.inputs import BadInput
-from muster_analysis.rates import Rate, Trials, rate
-from muster_analysis.reweighting import Reweighted, reweight
-from muster_analysis.sequential import (
+from muster_analysis.stats.inputs import BadInput
+from muster_analysis.stats.rates import Rate, Trials, rate
+from muster_analysis.stats.reweighting import Reweighted, reweight
+from muster_analysis.stats.sequential import (
     Decision,
     SequentialResult,
     Wald,
@@ -36,9 +36,14 @@ from muster_analysis.sequential import (
     sequential_test_per_trial,
     wald,
 )
-from muster_analysis.sizing import SequentialSaving, best_bound, crew_needed, sequential_saving
-from muster_analysis.summaries import Summary, summarise
-from muster_analysis.wording import describe, percent
+from muster_analysis.stats.sizing import (
+    SequentialSaving,
+    best_bound,
+    crew_needed,
+    sequential_saving,
+)
+from muster_analysis.stats.summaries import Summary, summarise
+from muster_analysis.stats.wording import describe, percent
 
 __all__ = [
     "BadInput",

@@ -15,13 +15,13 @@ class Entry:
 
 
 ENTRIES = (
-    Entry("source", "uru4500", "capture.uru4500:Uru4500"),
-    Entry("source", "nb1010", "capture.nb1010:Nb1010"),
-    Entry("source", "libfprint", "capture.libfprint:Libfprint"),
-    Entry("source", "camera", "capture.camera:Camera"),
-    Entry("source", "microphone", "capture.microphone:Microphone"),
+    Entry("source", "uru4500", "capture.fingerprint.uru4500:Uru4500"),
+    Entry("source", "nb1010", "capture.fingerprint.nb1010:Nb1010"),
+    Entry("source", "libfprint", "capture.fingerprint.libfprint:Libfprint"),
+    Entry("source", "camera", "capture.face.camera:Camera"),
+    Entry("source", "microphone", "capture.audio.microphone:Microphone"),
     Entry("source", "corpus", "capture.corpus:CorpusSource"),
-    Entry("source", "synthetic", "capture.synthetic:SyntheticPrints"),
+    Entry("source", "synthetic", "capture.fingerprint.synthetic:SyntheticPrints"),
     Entry("source", "simulated", "capture.simulated:SimulatedSource"),
     Entry("matcher", "nbis", "matchers.nbis:Nbis"),
     Entry("matcher", "dlib", "matchers.dlib:DlibFaces"),
@@ -32,7 +32,7 @@ ENTRIES = (
     Entry("sensor", "lines", "sensors.lines:Lines"),
     Entry("sensor", "simulated", "sensors.simulated:SimulatedRoom"),
     Entry("transcriber", "pocketsphinx", "matchers.digits:SpokenDigits"),
-    Entry("player", "speaker", "capture.speaker:Speaker"),
+    Entry("player", "speaker", "capture.audio.speaker:Speaker"),
 )
 
 

@@ -5,12 +5,13 @@ import struct
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from muster_drivers import wire
 from muster_drivers.capture import simulated
-from muster_drivers.host import Remote
+from muster_drivers.process import wire
+from muster_drivers.process.host import Remote
 from muster_station.errors import MusterError
+from muster_station.plan.score_rule import ScoreRule
 from muster_station.ports import Answer, CaptureRequest, Enrolled, Request, Sample, StandIn
-from muster_station.protocol.decision import Method, ScoreRule, fault_in, searched, verified
+from muster_station.protocol.decision import Method, fault_in, searched, verified
 
 _SIGNATURES = {"image/png": b"\x89PNG", "audio/flac": b"fLaC", simulated.MEDIA_TYPE: b"{"}
 _LATE_S = 2.0

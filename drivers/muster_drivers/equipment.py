@@ -4,9 +4,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Self
 
-from muster_drivers import host, trust
 from muster_drivers.catalogue import Role
-from muster_drivers.supervisor import Launch
+from muster_drivers.process import host, trust
+from muster_drivers.process.supervisor import Launch
 from muster_drivers.systems.rigs import PairedRig, WholeRig
 from muster_station.clock import Clock
 from muster_station.plan.systems import DriverPlan, SystemPlan
@@ -86,7 +86,7 @@ class Equipment:
             return WholeRig(system, start, self._emit)
         people = None
         if system.source.is_named("corpus"):
-            from muster_drivers.corpus_folder import list_corpus
+            from muster_drivers.capture.corpus_folder import list_corpus
 
             folder = self._folder / str(system.source.settings.get("folder", ""))
             people = list(list_corpus(folder).subjects)

@@ -8,11 +8,11 @@ from functools import partial
 
 from PySide6.QtWidgets import QApplication
 
-from muster_app.gui import theme
-from muster_app.gui.crew.page import CrewPage
-from muster_app.gui.setup.plan_page import PlanPage
-from muster_app.gui.workspace import Workspace
-from muster_station import roster
+from muster_app.gui.pages.crew.page import CrewPage
+from muster_app.gui.pages.plan.plan_page import PlanPage
+from muster_app.gui.shell.workspace import Workspace
+from muster_app.gui.widgets import theme
+from muster_station.crew import roster
 from tests.benchmarks.windows import offscreen, watch
 from tests.support.studies import open_rehearsal, plan_text
 

@@ -7,9 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 import cv2
 import numpy as np
 
-from muster_drivers import host
-from muster_drivers.capture.uru4500_frame import key_stream
+from muster_drivers.capture.fingerprint.uru4500_frame import key_stream
 from muster_drivers.encoding import decode_image
+from muster_drivers.process import host
 from muster_station.ports import CaptureRequest
 from tests.support.camera import VirtualCamera, frame_number
 from tests.support.usb import scrambler

@@ -12,8 +12,8 @@ from pathlib import Path
 import numpy as np
 from sklearn.metrics import roc_curve
 
-from muster_drivers.capture.synthetic import SyntheticPrints
-from muster_drivers.corpus_folder import list_corpus, load_sample
+from muster_drivers.capture.corpus_folder import list_corpus, load_sample
+from muster_drivers.capture.fingerprint.synthetic import SyntheticPrints
 from muster_drivers.matchers.digits import SpokenDigits
 from muster_drivers.matchers.dlib import DlibFaces
 from muster_drivers.matchers.ge2e import Ge2e

@@ -173,7 +173,7 @@ def peak_bytes(pid):
     peaks = {}
     try:
         for process in (root := psutil.Process(pid), *root.children()):
-            if process is root or "muster_drivers.worker" in process.cmdline():
+            if process is root or "muster_drivers.process.worker" in process.cmdline():
                 status = Path(f"/proc/{process.pid}/status").read_text()
                 peaks[process.pid] = 1024 * int(status.split("VmHWM:")[1].split()[0])
     except (psutil.Error, OSError, IndexError):

@@ -16,7 +16,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QAbstractButton
 
-from muster_app.gui import pages
+from muster_app.gui.shell import pages
 from tests.benchmarks.windows import offscreen, watch
 from tests.support import gui
 from tests.support.station import Bot, at_the_station

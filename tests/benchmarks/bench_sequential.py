@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 
 import muster_analysis as ma
-from muster_analysis.sequential import walk
+from muster_analysis.stats.sequential import walk
 from tests.support.populations import genuine, impostor
 
 STEPS = 1500

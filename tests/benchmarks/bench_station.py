@@ -21,13 +21,13 @@ from pathlib import Path
 import numpy as np
 import sqlcipher3
 
-from muster_app import rehearsal
 from muster_app.gui.visit.conductor import Conductor
-from muster_drivers import trust
+from muster_app.operations import rehearsal
+from muster_drivers.process import trust
 from muster_drivers.systems.rigs import WholeRig
 from muster_station.clock import VirtualClock
 from muster_station.runner.unattended import UnattendedCrew, recruit
-from muster_station.store import schema
+from muster_station.store.db import schema
 from tests.benchmarks.windows import Heartbeat, offscreen
 from tests.support.camera import VirtualCamera
 from tests.support.station import QUICK, Bot, at_the_station, rehearsal_folder, simulated_system

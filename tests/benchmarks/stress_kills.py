@@ -27,8 +27,10 @@ from unittest import mock
 from click.testing import CliRunner
 
 from muster_app.cli.main import main as muster
-from muster_station.store import backup, erasure, layout
-from muster_station.store.subject_files import sha256
+from muster_station.store.backup import backup
+from muster_station.store.erasure import erasure
+from muster_station.store.folder import layout
+from muster_station.store.vault.subject_files import sha256
 from tests.benchmarks.power_cuts import Disk
 from tests.support.safekeeping import Station, merged
 from tests.support.studies import PASSPHRASE, query

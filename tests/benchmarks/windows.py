@@ -11,7 +11,7 @@ import numpy as np
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
-from muster_app.gui import launch
+from muster_app.gui.shell import launch
 from tests.support.station import Bot
 
 _LONGEST_MS = 1_800_000

@@ -6,8 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from muster_drivers import contract, host
+from muster_drivers import contract
 from muster_drivers.encoding import decode_audio, encode_audio
+from muster_drivers.process import host
 from muster_station.errors import BadSetting, EquipmentFault
 from muster_station.ports import CaptureRequest
 from tests.support.audio import RATE, VirtualMicrophone, utterance

@@ -2,10 +2,11 @@
 
 import pytest
 
-from muster_drivers import catalogue, contract, host
+from muster_drivers import catalogue, contract
+from muster_drivers.process import host
 from muster_station.clock import VirtualClock
+from muster_station.plan.score_rule import ScoreRule
 from muster_station.ports import CaptureRequest, StandIn
-from muster_station.protocol.decision import ScoreRule
 from tests.drivers.test_hardware_contract import DRIVERS as HARDWARE
 from tests.support import needs
 from tests.support.models import installed_models  # noqa: F401

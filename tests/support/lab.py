@@ -3,15 +3,16 @@
 import json
 from pathlib import Path
 
-from muster_app import rehearsal
-from muster_drivers import trust
+from muster_app.operations import rehearsal
 from muster_drivers.equipment import Equipment
-from muster_station import crew, reception
+from muster_drivers.process import trust
 from muster_station.clock import VirtualClock
+from muster_station.crew import members
+from muster_station.desk import reception
+from muster_station.protocol.person import Person
 from muster_station.runner.views import Intent, Reply
 from muster_station.runner.visit import Runner
 from muster_station.store.study import Study, create
-from muster_station.store.vault import Person
 from tests.support.studies import DAY_S, PASSPHRASE, plan_text, query
 
 PUPPET = f"{Path(__file__).with_name('puppet.py')}:Puppet"
@@ -81,7 +82,7 @@ class Lab:
     def register(self, count=1, **details):
         known = len(self.study.subjects.registered())
         people = [Person(f"Test Person {known + n}") for n in range(count)]
-        return crew.register(self.study, [crew.Registration(p, **details) for p in people])
+        return members.register(self.study, [members.Registration(p, **details) for p in people])
 
     def enrolled(self, count=1):
         """Subjects who have had their first visit, a week ago."""

@@ -16,13 +16,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from random import Random
 
-from muster_station import corrections, crew
+from muster_station.crew import members
+from muster_station.desk import corrections
 from muster_station.errors import MusterError, NeedsRepair
+from muster_station.protocol.person import Person
 from muster_station.repair import mending
-from muster_station.store import backup, erasure, layout, out_of_reach
-from muster_station.store.conflicts import Unsettled
-from muster_station.store.subject_files import sha256
-from muster_station.store.vault import Person
+from muster_station.store.backup import backup
+from muster_station.store.erasure import erasure, out_of_reach
+from muster_station.store.folder import layout
+from muster_station.store.merge.conflicts import Unsettled
+from muster_station.store.vault.subject_files import sha256
 from tests.support import who_did_what
 from tests.support.lab import puppet_plan
 from tests.support.safekeeping import KEY, Station, findings, open_vault
@@ -171,8 +174,8 @@ class Lab:
                 self._visit(copy, station, person)
 
     def _register(self, copy, station, name):
-        typed = crew.Registration(Person(f"Person {name}", "", f"id-{name}"))
-        (subject,) = crew.register(station.study, [typed])
+        typed = members.Registration(Person(f"Person {name}", "", f"id-{name}"))
+        (subject,) = members.register(station.study, [typed])
         copy.model.people.add(person := Registration(subject, typed.person.name))
         return person
 

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-DATA = Path(os.environ.get("MUSTER_TEST_DATA", Path(__file__).parents[3] / "shared" / "data"))
+ROOT = Path(__file__).parents[2]
+DATA = Path(os.environ.get("MUSTER_TEST_DATA", ROOT.parent / "shared" / "data"))
 
 
 def missing(what):

@@ -10,10 +10,10 @@ import numpy as np
 from click.testing import CliRunner
 from PIL import Image
 
-from muster_app import corpora, offline
 from muster_app.cli.main import main
-from muster_drivers import trust
-from muster_drivers.corpus_folder import list_corpus, load_sample
+from muster_app.operations import corpora, offline
+from muster_drivers.capture.corpus_folder import list_corpus, load_sample
+from muster_drivers.process import trust
 from muster_station.plan.load import load_plan
 from muster_station.store.offline import runs
 from muster_station.store.snapshot import Snapshot

@@ -3,11 +3,11 @@
 import subprocess
 from html.parser import HTMLParser
 
-from muster_analysis.export.supplier import Supplier
 from muster_analysis.report import document as d
-from muster_analysis.report.scenario.whole import build
+from muster_analysis.report.profiles.scenario import build
 from muster_analysis.study import analyse
-from muster_app import passphrase
+from muster_analysis.suppliers.supplier import Supplier
+from muster_app.operations import passphrase
 from tests.support import needs
 
 

@@ -9,17 +9,23 @@ import sqlcipher3
 from click.testing import CliRunner
 
 from muster_app.cli.main import main
-from muster_station import crew, merge, reception
 from muster_station.clock import VirtualClock
+from muster_station.crew import members
+from muster_station.desk import reception
+from muster_station.desk.recovery import recover
 from muster_station.ports import Answer, Identity, Sample
-from muster_station.recovery import recover
+from muster_station.protocol.person import Person
 from muster_station.runner.equipment import Taken
 from muster_station.runner.views import Reply
 from muster_station.runner.visit import Runner
-from muster_station.store import keys, layout, split, subject_files, verify
+from muster_station.stations import merge
+from muster_station.store.checks import verify
+from muster_station.store.folder import layout
+from muster_station.store.merge import split
 from muster_station.store.snapshot import Snapshot
 from muster_station.store.study import Study, create
-from muster_station.store.vault import Person, Vault
+from muster_station.store.vault import keys, subject_files
+from muster_station.store.vault.vault import Vault
 from tests.support.lab import puppet_plan
 from tests.support.studies import PASSPHRASE
 
@@ -107,7 +113,7 @@ class Station:
             )
             for name in (os.urandom(4).hex() for _ in range(count))
         ]
-        return crew.register(self.study, [crew.Registration(person) for person in people])
+        return members.register(self.study, [members.Registration(person) for person in people])
 
     def visit(self, *subjects):
         for subject in subjects:

@@ -8,12 +8,13 @@ from dataclasses import dataclass
 from itertools import chain, repeat
 
 from muster_analysis.study import analyse
-from muster_station import corrections, crew, reception
-from muster_station.enrolment import standing
+from muster_station.crew import members
+from muster_station.desk import corrections, reception
+from muster_station.desk.enrolment import standing
 from muster_station.ports import Identity
 from muster_station.protocol import transaction as rules
 from muster_station.protocol.schedule import Slot
-from muster_station.store.transactions import AttemptResult, Presentation
+from muster_station.store.records.transactions import AttemptResult, Presentation
 from tests.support.studies import open_rehearsal, plan_text
 
 LACKS = "lacks"
@@ -73,7 +74,7 @@ class Scripted:
 
     def register(self, count, **details):
         details = {"demographics": {"age": 40, "gender": "female"}} | details
-        return crew.register(self.study, [crew.Registration(**details)] * count)
+        return members.register(self.study, [members.Registration(**details)] * count)
 
     def enrolled(self, count, **details):
         subjects = self.register(count, **details)

@@ -7,9 +7,9 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from muster_app.gui.window import MainWindow
-from muster_station import crew
+from muster_app.gui.shell.window import MainWindow
 from muster_station.clock import Clock
+from muster_station.crew import members
 from tests.support import gui
 from tests.support.studies import open_rehearsal, plan_text
 
@@ -33,10 +33,10 @@ def rehearsal_folder(folder, template="door", changes=None, subjects=2, *, conse
     """A rehearsal with registered subjects, who by default have consented and need no briefing."""
     changes = QUICK | ({"procedure.briefing": ""} if consented else {}) | (changes or {})
     with open_rehearsal(folder, plan_text(template, changes), clock=Clock()) as study:
-        registered = crew.register(study, [crew.Registration()] * subjects)
+        registered = members.register(study, [members.Registration()] * subjects)
         for subject in registered if consented else ():
-            agreed = dict.fromkeys(crew.consent_scopes(study.plan), True)
-            crew.record_consent(study, subject, study.plan, agreed)
+            agreed = dict.fromkeys(members.consent_scopes(study.plan), True)
+            members.record_consent(study, subject, study.plan, agreed)
     return registered
 
 

@@ -8,7 +8,7 @@ from datetime import timedelta
 
 import tomlkit
 
-from muster_app import rehearsal
+from muster_app.operations import rehearsal
 from muster_station.clock import VirtualClock
 from muster_station.plan.templates import template_text
 from muster_station.store.study import Study, create

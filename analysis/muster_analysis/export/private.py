@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from muster_station.store.extract import Extract
-from muster_station.store.vault import Vault
+from muster_station.store.vault.vault import Vault
 
 _SUFFIXES = {"image/png": ".png", "audio/flac": ".flac"}
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-from muster_station.outputs import Kind
+from muster_station.store.folder.outputs import Kind
 
 Format = Literal["sqlite", "csv", "xlsx", "parquet", "scores"]
 _BY_SUFFIX: dict[str, Format] = {".csv": "csv", ".xlsx": "xlsx", ".parquet": "parquet"}

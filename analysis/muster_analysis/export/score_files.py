@@ -7,8 +7,8 @@ from pathlib import Path
 import polars as pl
 
 from muster_analysis.study import SystemResults
+from muster_analysis.study.measures.scores import first_scores
 from muster_analysis.study.rows import COMPARED
-from muster_analysis.study.scores import first_scores
 from muster_station.errors import MusterError
 from muster_station.protocol.schedule import IMPOSTOR_LEVELS, ZERO_EFFORT
 

@@ -6,10 +6,11 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from muster_analysis.anonymity import too_few
-from muster_analysis.export import dictionary, supplier_plan
-from muster_analysis.export.supplier import WITHHELD, Supplier
-from muster_analysis.issuing import without_secrets
+from muster_analysis.export import dictionary
+from muster_analysis.export.issuing import without_secrets
+from muster_analysis.study.anonymity import too_few
+from muster_analysis.suppliers import supplier_plan
+from muster_analysis.suppliers.supplier import WITHHELD, Supplier
 from muster_station.plan.load import parse_plan
 from muster_station.store.snapshot import Snapshot
 

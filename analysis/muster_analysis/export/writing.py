@@ -9,15 +9,15 @@ from typing import Any
 
 from muster_analysis.export import dictionary, formats, private, supplier_tables
 from muster_analysis.export.dictionary import Table
+from muster_analysis.export.issuing import Issued, issue, without_secrets
 from muster_analysis.export.request import Request
-from muster_analysis.export.supplier import NOTICE, Supplier
-from muster_analysis.issuing import Issued, issue, without_secrets
-from muster_station import outputs
+from muster_analysis.suppliers.supplier import NOTICE, Supplier
 from muster_station.errors import MusterError
-from muster_station.store import amendments
+from muster_station.store.erasure import amendments
 from muster_station.store.extract import Extract, Selection
+from muster_station.store.folder import outputs
 from muster_station.store.snapshot import Snapshot
-from muster_station.store.vault import Vault
+from muster_station.store.vault.vault import Vault
 
 _NOT_VIEWS = ("study", "subjects", "names", "notes", "samples", "dictionary")
 _MODES = {

@@ -9,9 +9,9 @@ from typing import cast
 import numpy as np
 from numpy.typing import NDArray
 
-from muster_analysis.design import Design, even_count, square_sum
-from muster_analysis.inputs import Floats
-from muster_analysis.rates import Rate, rate, with_both_limits
+from muster_analysis.stats.design import Design, even_count, square_sum
+from muster_analysis.stats.inputs import Floats
+from muster_analysis.stats.rates import Rate, rate, with_both_limits
 
 Counts = NDArray[np.int32]
 

@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from muster_analysis.identification import Searches, searches_from_matrix
-from muster_analysis.inputs import Flags, Floats, Ints
 from muster_analysis.offline.crossed import Counts
+from muster_analysis.stats.identification import Searches, searches_from_matrix
+from muster_analysis.stats.inputs import Flags, Floats, Ints
 from muster_station.offline.records import Person, Run
 
 _SCORES_AT_ONCE = 2**19

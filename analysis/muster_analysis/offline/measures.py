@@ -8,17 +8,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from muster_analysis.anonymity import merged, too_few
-from muster_analysis.bootstrap import eer_interval
-from muster_analysis.det import det_curve
-from muster_analysis.identification import Searches
-from muster_analysis.inputs import Flags
 from muster_analysis.offline.crossed import crossed_rate
 from muster_analysis.offline.matrix import Matrix
 from muster_analysis.offline.timings import timings
-from muster_analysis.rates import Rate, rate
 from muster_analysis.scores.evaluation import Comparisons, Evaluation, search_rates
-from muster_analysis.summaries import Summary, summarise
+from muster_analysis.stats.bootstrap import eer_interval
+from muster_analysis.stats.det import det_curve
+from muster_analysis.stats.identification import Searches
+from muster_analysis.stats.inputs import Flags
+from muster_analysis.stats.rates import Rate, rate
+from muster_analysis.stats.summaries import Summary, summarise
+from muster_analysis.study.anonymity import merged, too_few
 from muster_station.offline.records import Entry, Run, Setup
 from muster_station.plan.model import Analysis
 

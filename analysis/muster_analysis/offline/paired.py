@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from muster_analysis.comparisons import Difference, compare_systems
-from muster_analysis.inputs import Ints
 from muster_analysis.offline.measures import Measures, Runs
-from muster_analysis.rates import Trials
+from muster_analysis.stats.comparisons import Difference, compare_systems
+from muster_analysis.stats.inputs import Ints
+from muster_analysis.stats.rates import Trials
 
 MOST_IMPOSTOR_TRIALS = 1_000_000
 NAMES = {

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass, replace
 
-from muster_analysis.export.supplier import WITHHELD, Supplier
 from muster_analysis.offline import paired
 from muster_analysis.offline.measures import Measures, measure
+from muster_analysis.suppliers.supplier import WITHHELD, Supplier
 from muster_station.errors import MusterError
 from muster_station.offline.records import Run, Setup
 from muster_station.store.offline import runs, samples, upkeep
-from muster_station.store.records import Records
+from muster_station.store.records.records import Records
 
 _FACTS_IN_MUSTERS_WORDS = ("Visits", "Acclimatization", "Practice transactions", "Room", "Exported")
 _FACTS_OF_THE_SYSTEM = ("Capture device", "Training")

@@ -1,6 +1,6 @@
 """How long each kind of operation took (6.3.6), as timed in the matcher's own process."""
 
-from muster_analysis.summaries import Summary, summarise
+from muster_analysis.stats.summaries import Summary, summarise
 from muster_station.offline.records import Run
 
 NAMES = {

@@ -4,14 +4,14 @@ import math
 from collections.abc import Iterable, Mapping
 from datetime import datetime
 
-from muster_analysis.bootstrap import EerInterval
-from muster_analysis.det import DetCurve
-from muster_analysis.rates import Rate
 from muster_analysis.report.document import Cell
-from muster_analysis.summaries import Summary
-from muster_analysis.wording import exact, percent
-from muster_analysis.wording import number as number
-from muster_analysis.wording import words as words
+from muster_analysis.stats.bootstrap import EerInterval
+from muster_analysis.stats.det import DetCurve
+from muster_analysis.stats.rates import Rate
+from muster_analysis.stats.summaries import Summary
+from muster_analysis.stats.wording import exact, percent
+from muster_analysis.stats.wording import number as number
+from muster_analysis.stats.wording import words as words
 
 UNKNOWN = Cell("unknown", tone="muted")
 WITHHELD = Cell("Withheld", tone="muted")

@@ -14,9 +14,6 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from numpy.typing import ArrayLike
 from scipy.special import ndtri
 
-from muster_analysis.bootstrap import DetBand
-from muster_analysis.det import DetCurve
-from muster_analysis.inputs import Floats
 from muster_analysis.report.drawing import (
     BLUE,
     INK,
@@ -28,8 +25,11 @@ from muster_analysis.report.drawing import (
     panels,
     series,
 )
-from muster_analysis.sequential import SequentialResult
-from muster_analysis.wording import percent
+from muster_analysis.stats.bootstrap import DetBand
+from muster_analysis.stats.det import DetCurve
+from muster_analysis.stats.inputs import Floats
+from muster_analysis.stats.sequential import SequentialResult
+from muster_analysis.stats.wording import percent
 
 _DET_TICKS = (1e-6, 1e-5, 1e-4, 0.001, 0.01, 0.05, 0.2, 0.5, 0.8)
 DET_AXES = "on normal-deviate axes. A rate of 0 lies on the edge"

@@ -4,11 +4,11 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from muster_analysis.report.findings import Finding
-from muster_station.litter import is_litter
 from muster_station.plan.declarations import Answer, Withheld
 from muster_station.plan.faults import Location
 from muster_station.plan.model import Plan
 from muster_station.store.study import ATTACHMENTS
+from muster_station.user_files.litter import is_litter
 
 FILE_KEYS = ("drawing", "photographs")
 

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from muster_analysis.export.supplier import Named, Supplier
 from muster_analysis.report import cells, declared
 from muster_analysis.report import document as d
 from muster_analysis.report.findings import Finding, Place, State
+from muster_analysis.suppliers.supplier import Named, Supplier
 from muster_station.plan.faults import Location
 from muster_station.plan.model import Plan
 

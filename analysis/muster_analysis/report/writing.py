@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
-from muster_analysis.issuing import Issued, issue
+from muster_analysis.export.issuing import Issued, issue
 from muster_analysis.report import render
 from muster_analysis.report.document import Document
-from muster_station import outputs
 from muster_station.errors import MusterError
+from muster_station.store.folder import outputs
 from muster_station.store.snapshot import Snapshot
 
 _RENDERERS = {".html": render.html, ".htm": render.html, ".pdf": render.pdf}

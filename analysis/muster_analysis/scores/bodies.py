@@ -10,10 +10,10 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from muster_analysis.inputs import Codes, Flags, Floats, Ints
 from muster_analysis.scores.cells import MISSING, is_number
 from muster_analysis.scores.layouts import Layout, Unreadable
-from muster_station.tables import Row
+from muster_analysis.stats.inputs import Codes, Flags, Floats, Ints
+from muster_station.user_files.tables import Row
 
 _USUAL_MISSING = ["NA", "N/A", "n/a", "#N/A", "NULL", "null", "None", "FTA", "-"]
 # 1,234 or 1.234: a decimal mark to some, and a thousands mark to others.

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from muster_station.tables import column_key
+from muster_station.user_files.tables import column_key
 
 MISSING = frozenset({"", "-", "na", "n/a", "#n/a", "#nv", "nan", "-nan", "null", "none", "fta"})
 

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from muster_analysis.bootstrap import EerInterval, eer_interval
-from muster_analysis.design import Design
-from muster_analysis.det import DetCurve, det_curve
-from muster_analysis.identification import Searches, searches_from_scores
-from muster_analysis.inputs import Codes, Flags, Floats
-from muster_analysis.rates import Rate, independent_rate, with_both_limits
+from muster_analysis.stats.bootstrap import EerInterval, eer_interval
+from muster_analysis.stats.design import Design
+from muster_analysis.stats.det import DetCurve, det_curve
+from muster_analysis.stats.identification import Searches, searches_from_scores
+from muster_analysis.stats.inputs import Codes, Flags, Floats
+from muster_analysis.stats.rates import Rate, independent_rate, with_both_limits
 
 TARGET_FMRS = (0.1, 0.01, 0.001, 0.0001)
 

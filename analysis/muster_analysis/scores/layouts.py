@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from muster_analysis.scores.cells import are_labels, is_garbled, is_number, is_score, label_code
 from muster_station.errors import MusterError
-from muster_station.tables import Row, column_key
+from muster_station.user_files.tables import Row, column_key
 
 NAMES = {
     "score": (

@@ -9,16 +9,16 @@ from textwrap import shorten
 
 import numpy as np
 
-from muster_analysis.inputs import Codes, Flags, codes
 from muster_analysis.scores import bodies, strays
 from muster_analysis.scores.bodies import Body, TextColumn
 from muster_analysis.scores.cells import is_number, label_code
 from muster_analysis.scores.evaluation import Comparisons
 from muster_analysis.scores.layouts import Layout, Options, Unreadable, recognise
-from muster_analysis.wording import counted
-from muster_station import tables
+from muster_analysis.stats.inputs import Codes, Flags, codes
+from muster_analysis.stats.wording import counted
 from muster_station.errors import MusterError
-from muster_station.tables import Row
+from muster_station.user_files import tables
+from muster_station.user_files.tables import Row
 
 HEAD_BYTES = 1_000_000
 HEAD_ROWS = 2000

@@ -4,7 +4,7 @@ import numpy as np
 
 from muster_analysis.scores.bodies import Body
 from muster_analysis.scores.layouts import Layout, Unreadable
-from muster_station.tables import Row
+from muster_station.user_files.tables import Row
 
 
 def refuse_first_row(body: Body, layout: Layout, head: list[Row]) -> None:

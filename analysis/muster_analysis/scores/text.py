@@ -3,10 +3,10 @@
 import math
 from collections.abc import Iterator
 
-from muster_analysis.binomial import ASSUMES_INDEPENDENCE
-from muster_analysis.identification import Searches
 from muster_analysis.scores.evaluation import TARGET_FMRS, Evaluation
-from muster_analysis.wording import describe, percent
+from muster_analysis.stats.binomial import ASSUMES_INDEPENDENCE
+from muster_analysis.stats.identification import Searches
+from muster_analysis.stats.wording import describe, percent
 
 RANKS = (1, 5, 10, 20)
 _RATE_NAMES = {

@@ -49,13 +49,9 @@ Saved interim analyses are read with `muster_station.interim.saved(results.frame
 
 from muster_analysis.study.as_json import as_json, plain
 from muster_analysis.study.breakdown import Breakdown, Group
-from muster_analysis.study.checks import Flag
-from muster_analysis.study.conduct import Guidance, Incidence, Satisfaction, Voids
-from muster_analysis.study.counting import NAMES, OF_IMPOSTORS, OF_SEARCHES, Counted
-from muster_analysis.study.frames import Frames, read_frames
-from muster_analysis.study.measures import Acquisition, Enrolment, Measures, Rates
-from muster_analysis.study.periods import Period
-from muster_analysis.study.progress import (
+from muster_analysis.study.conduct.checks import Flag
+from muster_analysis.study.conduct.conduct import Guidance, Incidence, Satisfaction, Voids
+from muster_analysis.study.conduct.progress import (
     DISPOSITIONS,
     Attendance,
     Balance,
@@ -64,13 +60,17 @@ from muster_analysis.study.progress import (
     Reconciliation,
     Share,
 )
+from muster_analysis.study.conduct.room import Condition
+from muster_analysis.study.frames import Frames, read_frames
+from muster_analysis.study.measures.counting import NAMES, OF_IMPOSTORS, OF_SEARCHES, Counted
+from muster_analysis.study.measures.measures import Acquisition, Enrolment, Measures, Rates
+from muster_analysis.study.measures.scores import Curve, Distribution, Distributions, Point
+from muster_analysis.study.measures.searches import Identification
+from muster_analysis.study.measures.times import Times
+from muster_analysis.study.periods import Period
 from muster_analysis.study.results import Comparison, Results, analyse
-from muster_analysis.study.room import Condition
-from muster_analysis.study.scores import Curve, Distribution, Distributions, Point
-from muster_analysis.study.searches import Identification
 from muster_analysis.study.system import SystemResults
 from muster_analysis.study.thresholds import AtThreshold, Bounded
-from muster_analysis.study.times import Times
 from muster_analysis.study.verdicts import Judged
 
 __all__ = [

@@ -10,10 +10,10 @@ import numpy as np
 from pydantic import BaseModel
 
 from muster_analysis.study.breakdown import Breakdown
-from muster_analysis.study.counting import OF_IMPOSTORS
-from muster_analysis.study.measures import Measures, Rates
+from muster_analysis.study.measures.counting import OF_IMPOSTORS
+from muster_analysis.study.measures.measures import Measures, Rates
+from muster_analysis.study.measures.scores import Curve
 from muster_analysis.study.results import Results
-from muster_analysis.study.scores import Curve
 from muster_analysis.study.system import SystemResults
 from muster_analysis.study.thresholds import Bounded
 

@@ -7,16 +7,16 @@ from typing import Any
 
 import polars as pl
 
-from muster_analysis import anonymity
-from muster_analysis.comparisons import holm
-from muster_analysis.groups import Grouped, p_value
-from muster_analysis.reweighting import Reweighted, reweight
-from muster_analysis.study.counting import OF_IMPOSTORS, Counted, count
+from muster_analysis.stats.comparisons import holm
+from muster_analysis.stats.groups import Grouped, p_value
+from muster_analysis.stats.reweighting import Reweighted, reweight
+from muster_analysis.stats.summaries import Summary
+from muster_analysis.study import anonymity
 from muster_analysis.study.factors import UNKNOWN, Factor
-from muster_analysis.study.measures import Measures
+from muster_analysis.study.measures.counting import OF_IMPOSTORS, Counted, count
+from muster_analysis.study.measures.measures import Measures
+from muster_analysis.study.measures.times import summary, timed
 from muster_analysis.study.rows import BARRED, RUN
-from muster_analysis.study.times import summary, timed
-from muster_analysis.summaries import Summary
 from muster_station.errors import MusterError
 from muster_station.plan.faults import suggest
 

@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from muster_analysis.study import room
+from muster_analysis.study.conduct import room
 from muster_analysis.study.frames import Frames, attach
 from muster_analysis.study.rows import ENROLMENT, RUN
 from muster_station.errors import MusterError

@@ -9,7 +9,7 @@ from typing import Any
 
 import polars as pl
 
-from muster_analysis.inputs import Flags
+from muster_analysis.stats.inputs import Flags
 from muster_analysis.study.frames import Frames, attach
 from muster_analysis.study.rows import BARRED, ENROLMENT, RUN
 from muster_station.plan.model import Plan

@@ -8,14 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
-from muster_analysis.comparisons import Difference, holm, paired_difference
-from muster_analysis.inputs import Flags
-from muster_analysis.study import checks, verdicts
-from muster_analysis.study.counting import Selection
-from muster_analysis.study.factors import Factors
-from muster_analysis.study.frames import Frames, read_frames
-from muster_analysis.study.periods import Period, Setups
-from muster_analysis.study.progress import (
+from muster_analysis.stats.comparisons import Difference, holm, paired_difference
+from muster_analysis.stats.inputs import Flags
+from muster_analysis.study import verdicts
+from muster_analysis.study.conduct import checks
+from muster_analysis.study.conduct.progress import (
     Balance,
     Progress,
     Reconciliation,
@@ -23,7 +20,11 @@ from muster_analysis.study.progress import (
     progress,
     reconciliation,
 )
-from muster_analysis.study.room import Condition, conditions
+from muster_analysis.study.conduct.room import Condition, conditions
+from muster_analysis.study.factors import Factors
+from muster_analysis.study.frames import Frames, read_frames
+from muster_analysis.study.measures.counting import Selection
+from muster_analysis.study.periods import Period, Setups
 from muster_analysis.study.rows import PENDING, Rows
 from muster_analysis.study.system import SystemResults
 from muster_station.errors import MusterError

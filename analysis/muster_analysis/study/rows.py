@@ -5,7 +5,7 @@ from typing import Self
 
 import polars as pl
 
-from muster_analysis.inputs import Flags
+from muster_analysis.stats.inputs import Flags
 from muster_analysis.study.frames import Frames, attach
 from muster_station.protocol.transaction import combined
 

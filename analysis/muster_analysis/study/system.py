@@ -5,18 +5,20 @@ from functools import cached_property
 
 import polars as pl
 
-from muster_analysis.study import conduct, searches, thresholds
+from muster_analysis.stats.summaries import Summary
+from muster_analysis.stats.wording import counted
+from muster_analysis.study import thresholds
 from muster_analysis.study.breakdown import Breakdown
-from muster_analysis.study.counting import OF_IMPOSTORS, Counted, Selection
+from muster_analysis.study.conduct import conduct
+from muster_analysis.study.conduct.progress import completers
 from muster_analysis.study.factors import Factors
 from muster_analysis.study.frames import Frames
-from muster_analysis.study.measures import Measures
+from muster_analysis.study.measures import searches
+from muster_analysis.study.measures.counting import OF_IMPOSTORS, Counted, Selection
+from muster_analysis.study.measures.measures import Measures
+from muster_analysis.study.measures.times import summary
 from muster_analysis.study.periods import Period
-from muster_analysis.study.progress import completers
 from muster_analysis.study.rows import BARRED, ENROLMENT, IMPOSTOR, RUN
-from muster_analysis.study.times import summary
-from muster_analysis.summaries import Summary
-from muster_analysis.wording import counted
 from muster_station.protocol.schedule import ZERO_EFFORT
 
 

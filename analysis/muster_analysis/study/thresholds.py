@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from muster_analysis.study.counting import OF_IMPOSTORS, Counted, Selection
 from muster_analysis.study.frames import attach
+from muster_analysis.study.measures.counting import OF_IMPOSTORS, Counted, Selection
+from muster_analysis.study.measures.scores import reaches
 from muster_analysis.study.rows import COMPARED, ENROLMENT, FIRST, GENUINE, MATCH, RUN
-from muster_analysis.study.scores import reaches
 from muster_station.errors import MusterError
 
 

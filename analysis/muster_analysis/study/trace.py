@@ -2,8 +2,8 @@
 
 import polars as pl
 
-from muster_analysis.study.counting import Counted
 from muster_analysis.study.frames import attach
+from muster_analysis.study.measures.counting import Counted
 from muster_analysis.study.results import Results
 
 # A search without a mate has only its best candidate's score.

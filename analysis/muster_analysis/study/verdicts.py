@@ -4,17 +4,17 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from muster_analysis.binomial import Verdict
-from muster_analysis.claims import judge_claim
-from muster_analysis.sequential import (
+from muster_analysis.stats.binomial import Verdict
+from muster_analysis.stats.claims import judge_claim
+from muster_analysis.stats.sequential import (
     Decision,
     SequentialResult,
     disjoint_pairs,
     sequential_test,
     wald,
 )
-from muster_analysis.study.counting import NAMES, Counted
-from muster_analysis.study.measures import Measures
+from muster_analysis.study.measures.counting import NAMES, Counted
+from muster_analysis.study.measures.measures import Measures
 from muster_analysis.study.rows import PENDING, RUN
 from muster_station.plan.model import Claim
 

@@ -37,7 +37,8 @@ def command(
     SUBJECT, it tries again whatever is left over from earlier erasures.
     """
     from muster_station.protocol.pseudonyms import parse_badge
-    from muster_station.store import erasure, out_of_reach, retention
+    from muster_station.store.erasure import erasure, out_of_reach
+    from muster_station.store.records import retention
 
     if today and subject:
         raise click.UsageError("--expired is for everyone's samples, so it takes no SUBJECT.")
@@ -75,11 +76,11 @@ def _confirm(what: str, yes: bool) -> None:
 
 def _clear_devices(study: "Study", *, ask: bool) -> None:
     from muster_drivers.equipment import Equipment
-    from muster_station import forgetting
-    from muster_station.store import tombstones
+    from muster_station.runner import device_erasure
+    from muster_station.store.records import tombstones
 
     with Equipment(study.folder, study.clock) as equipment:
-        for system, fault in forgetting.clear_devices(study, equipment).items():
+        for system, fault in device_erasure.clear_devices(study, equipment).items():
             terminal.tell(f"{system} could not be reached: {fault}")
     for held in tombstones.left_on_devices(study) if ask else ():
         question = f"Has user {held.handle} been deleted from {held.system} at {held.station}?"

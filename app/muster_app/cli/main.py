@@ -48,6 +48,6 @@ def main(ctx: click.Context) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # On Windows a pipe has a legacy code page.
         sys.stdout.reconfigure(errors="backslashreplace")
     if ctx.invoked_subcommand is None:
-        from muster_app.gui.launch import launch
+        from muster_app.gui.shell.launch import launch
 
         launch(None)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
 from muster_app.cli import terminal
-from muster_app.pace import Pace
+from muster_app.operations.pace import Pace
 
 _LINE_EVERY_S = 10.0
 

@@ -12,10 +12,10 @@ from muster_station.errors import MusterError
 
 if TYPE_CHECKING:
     from muster_station.plan.model import Plan
-    from muster_station.store.keys import Key
-    from muster_station.store.records import Records
+    from muster_station.store.records.records import Records
     from muster_station.store.study import Study
-    from muster_station.store.vault import Vault
+    from muster_station.store.vault.keys import Key
+    from muster_station.store.vault.vault import Vault
 
 study_argument = click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
@@ -65,8 +65,8 @@ def is_watched() -> bool:
 @contextmanager
 def opened(folder: Path, *, unlock: bool = True, remind: bool = True) -> Iterator["Study"]:
     """The study, open for writing and recovered. Rows carry the user's login name."""
-    from muster_station.recovery import recover
-    from muster_station.store import retention
+    from muster_station.desk.recovery import recover
+    from muster_station.store.records import retention
     from muster_station.store.study import Study
     from muster_station.user_settings import login_name
 
@@ -82,8 +82,8 @@ def opened(folder: Path, *, unlock: bool = True, remind: bool = True) -> Iterato
 
 def unlock_vault(study: "Study", *, offer_key: bool = True) -> None:
     """Whoever types the passphrase is offered the recovery key that the vault still lacks."""
-    from muster_app.passphrase import unlock_unasked
-    from muster_station.store import vault
+    from muster_app.operations.passphrase import unlock_unasked
+    from muster_station.store.vault import vault
 
     if study.is_unlocked:
         return
@@ -98,16 +98,16 @@ def unlock_vault(study: "Study", *, offer_key: bool = True) -> None:
 
 def open_vault(study: "Records", *tried: "Key") -> "Vault":
     """The existing vault, for reading beside any station."""
-    from muster_app.passphrase import open_unasked
-    from muster_station.store.vault import Vault
+    from muster_app.operations.passphrase import open_unasked
+    from muster_station.store.vault.vault import Vault
 
     return open_unasked(study, *tried) or Vault(study.folder, ask_passphrase())
 
 
 def show_recovery_key(study: "Study") -> None:
     """Only if `is_watched`. The key counts once part of it is typed back."""
-    from muster_app import passphrase
-    from muster_station.store import keys
+    from muster_app.operations import passphrase
+    from muster_station.store.vault import keys
 
     key = keys.new_recovery_key()
     tell(f"The recovery key of {study.folder} is\n\n    {key}\n\n{keys.ADVICE}")
@@ -131,7 +131,7 @@ def tell_of_missing_key(study: "Study") -> None:
 
 
 def ask_passphrase(*, new: bool = False) -> str:
-    from muster_app.passphrase import VARIABLE
+    from muster_app.operations.passphrase import VARIABLE
 
     if not can_ask():
         raise MusterError(f"This needs the study's passphrase. Set {VARIABLE}, or use a terminal.")
@@ -141,7 +141,7 @@ def ask_passphrase(*, new: bool = False) -> str:
 
 def approve_plug_ins(plan: "Plan", folder: Path, approve: bool) -> None:
     """Show what will run, and go on only with the user's word."""
-    from muster_drivers import trust
+    from muster_drivers.process import trust
 
     for plug_in in trust.unapproved(plan, folder):
         tell(f"The plan runs this plug-in, with your rights on this computer:\n{plug_in}")

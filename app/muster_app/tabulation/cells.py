@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import polars as pl
 
+from muster_analysis.stats.summaries import Summary
+from muster_analysis.stats.wording import number as number
+from muster_analysis.stats.wording import percent
+from muster_analysis.stats.wording import words as words
 from muster_analysis.study import Counted
-from muster_analysis.summaries import Summary
-from muster_analysis.wording import number as number
-from muster_analysis.wording import percent
-from muster_analysis.wording import words as words
 from muster_app.tabulation.table import Row, Table
 from muster_station.plan.model import Analysis
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from muster_analysis.stats.wording import counted, percent
 from muster_analysis.study import DISPOSITIONS, NAMES, Results
-from muster_analysis.study.times import timed
-from muster_analysis.wording import counted, percent
+from muster_analysis.study.measures.times import timed
 from muster_app.tabulation import cells
 from muster_app.tabulation.cells import Labelled
 from muster_app.tabulation.table import Table

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping
 from itertools import groupby
 
-from muster_analysis.reweighting import MODEL
+from muster_analysis.stats.reweighting import MODEL
+from muster_analysis.stats.wording import counted, exact, percent
 from muster_analysis.study import NAMES, OF_IMPOSTORS, Curve, Measures, Point, SystemResults
-from muster_analysis.wording import counted, exact, percent
 from muster_app.tabulation import cells
 from muster_app.tabulation.cells import Labelled
 from muster_app.tabulation.table import Table

@@ -4,8 +4,8 @@ from typing import Any
 
 import polars as pl
 
+from muster_analysis.stats.wording import counted
 from muster_analysis.study import Counted, Results, trace
-from muster_analysis.wording import counted
 from muster_app.tabulation import cells
 from muster_app.tabulation.table import Table
 

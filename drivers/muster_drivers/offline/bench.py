@@ -14,13 +14,13 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from muster_drivers import wire
-from muster_drivers.corpus_folder import UnreadableSample, decode_file
-from muster_drivers.host import COMPARISON_S, Remote
+from muster_drivers.capture.corpus_folder import UnreadableSample, decode_file
+from muster_drivers.process import wire
+from muster_drivers.process.host import COMPARISON_S, Remote
 from muster_station.errors import MusterError, SystemFailure
 from muster_station.offline.records import CRASHED, HUNG, Made, Search, Single
+from muster_station.plan.score_rule import ScoreRule
 from muster_station.ports import Features, Identity, Sample
-from muster_station.protocol.decision import ScoreRule
 
 T = TypeVar("T")
 

@@ -11,11 +11,11 @@ from typing import TypeVar
 
 import msgspec
 
-from muster_drivers import trust
 from muster_drivers.offline.bench import Gallery, Probe
 from muster_drivers.offline.pool import Pool
 from muster_drivers.offline.sources import Source
 from muster_drivers.offline.stage import Watch, saving
+from muster_drivers.process import trust
 from muster_station.errors import MusterError
 from muster_station.offline import aliases, rules
 from muster_station.offline.records import (
@@ -31,11 +31,11 @@ from muster_station.offline.records import (
 )
 from muster_station.plan.systems import DriverPlan, SystemPlan
 from muster_station.ports import Identity
-from muster_station.store.ledger import timestamp
+from muster_station.store.db.ledger import timestamp
 from muster_station.store.offline import runs
 from muster_station.store.offline.features import Key
-from muster_station.store.records import Records
-from muster_station.store.station import host_details
+from muster_station.store.records.records import Records
+from muster_station.store.records.station import host_details
 
 T = TypeVar("T")
 Progress = Callable[[str, int, int], None]

@@ -12,14 +12,15 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
-from muster_drivers import equipment, trust
-from muster_drivers.host import Remote
+from muster_drivers import equipment
 from muster_drivers.offline.bench import Bench, Opened
+from muster_drivers.process import trust
+from muster_drivers.process.host import Remote
 from muster_station.clock import Clock, VirtualClock
 from muster_station.errors import MusterError
+from muster_station.plan.score_rule import ScoreRule
 from muster_station.plan.systems import DriverPlan
 from muster_station.ports import Identity
-from muster_station.protocol.decision import ScoreRule
 
 K = TypeVar("K")
 

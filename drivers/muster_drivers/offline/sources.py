@@ -6,21 +6,22 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from muster_drivers.corpus_folder import Media, UnreadableSample, list_corpus, read_file
+from muster_drivers.capture.corpus_folder import Media, UnreadableSample, list_corpus, read_file
 from muster_drivers.offline.bench import File
-from muster_station import tables, wording
+from muster_station.crew.roster import reading
 from muster_station.errors import MusterError
 from muster_station.offline import manifest, rules
 from muster_station.offline.manifest import Manifest
 from muster_station.offline.records import Collection, Entry, Item, Origin, Role
+from muster_station.plan import wording
 from muster_station.plan.systems import SystemPlan
 from muster_station.ports import MOST_DPI, Sample
-from muster_station.roster import reading
 from muster_station.store.offline import samples
 from muster_station.store.offline.features import Cache, CorpusCache, VaultCache
-from muster_station.store.records import Records
+from muster_station.store.records.records import Records
 from muster_station.store.study import Study
-from muster_station.store.subject_files import sha256
+from muster_station.store.vault.subject_files import sha256
+from muster_station.user_files import tables
 
 CHANGED, MISSING, UNLISTED = "differs from its hash", "is missing", "is not in the manifest"
 

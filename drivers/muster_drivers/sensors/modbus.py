@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from muster_drivers.selection import Selection
+from muster_drivers.hardware.selection import Selection
 from muster_drivers.sensors import modbus_table, plausible
 from muster_drivers.sensors.modbus_table import PRESETS, Preset, Register
 from muster_drivers.sensors.serial_link import SerialLink

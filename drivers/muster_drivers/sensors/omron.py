@@ -3,8 +3,8 @@
 import struct
 from dataclasses import replace
 
-from muster_drivers import udev
-from muster_drivers.selection import Selection
+from muster_drivers.hardware import udev
+from muster_drivers.hardware.selection import Selection
 from muster_drivers.sensors import plausible
 from muster_drivers.sensors.serial_link import SerialLink, attached
 from muster_station.errors import EquipmentFault, Unavailable

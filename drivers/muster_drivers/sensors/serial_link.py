@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from muster_drivers.selection import REPLUG, Selection, fault
+from muster_drivers.hardware.selection import REPLUG, Selection, fault
 from muster_drivers.settings import within
 from muster_station.errors import BadSetting, EquipmentFault, Unavailable
 from muster_station.ports import Identity

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, cast
 
-from muster_drivers.host import Remote
+from muster_drivers.process.host import Remote
 from muster_station.errors import SystemFailure
 from muster_station.plan.systems import SystemPlan
 from muster_station.ports import (

@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 
 from muster_station.plan.declarations import SystemDeclarations
+from muster_station.plan.score_rule import Direction, ScoreRule
 from muster_station.plan.values import Count, Limit, Name, Range, Seconds, Section, Text
-from muster_station.protocol.decision import Direction, ScoreRule
 
 Modality = Literal["fingerprint", "face", "voice", "iris", "palm", "other"]
 Mode = Literal["verification", "closed_set", "open_set"]

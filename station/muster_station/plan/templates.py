@@ -3,8 +3,8 @@
 from importlib.resources import files
 
 from muster_station.errors import MusterError
-from muster_station.litter import is_litter
 from muster_station.plan.faults import suggest
+from muster_station.user_files.litter import is_litter
 
 _FOLDER = files("muster_resources") / "plans"
 

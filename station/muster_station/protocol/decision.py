@@ -1,41 +1,19 @@
 """From a system's answer to a match or a non-match, and the checks that an answer must pass."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from muster_station.plan.score_rule import ScoreRule
 from muster_station.ports import Answer, Candidate, Request
 
 Method = Literal["enrol", "verify", "identify"]
-Direction = Literal["similarity", "distance", "none"]
 
 _OUTCOMES: dict[Method, tuple[str, ...]] = {
     "enrol": ("not_acquired", "acquired", "enrolled", "refused"),
     "verify": ("not_acquired", "compared"),
     "identify": ("not_acquired", "compared"),
 }
-
-
-@dataclass(frozen=True)
-class ScoreRule:
-    """A score equal to the threshold is a match. With no threshold, the system decides."""
-
-    direction: Direction
-    threshold: float | None
-    least: float = -math.inf
-    most: float = math.inf
-
-    def better(self, score: float, other: float) -> bool:
-        return score < other if self.direction == "distance" else score > other
-
-    def matches(self, score: float) -> bool:
-        return self.threshold is None or not self.better(self.threshold, score)
-
-    def fault_in(self, score: float) -> str | None:
-        if math.isfinite(score) and self.least <= score <= self.most:
-            return None
-        return f"The score {score:g} is outside its declared range {self.least:g} to {self.most:g}."
 
 
 def fault_in(answer: Answer, method: Method, request: Request, rule: ScoreRule) -> str | None:

@@ -5,9 +5,11 @@ from pathlib import Path
 
 from muster_station.errors import MusterError
 from muster_station.repair.places import Places
-from muster_station.store import keys, layout, schema, vault
-from muster_station.store.records import Records
-from muster_station.store.vault import Vault, WrongPassphrase
+from muster_station.store.db import schema
+from muster_station.store.folder import layout
+from muster_station.store.records.records import Records
+from muster_station.store.vault import keys, vault
+from muster_station.store.vault.vault import Vault, WrongPassphrase
 
 
 def open_all(

@@ -13,36 +13,28 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from muster_station import crew
+from muster_station.crew import members
+from muster_station.desk.recovery import recover
 from muster_station.errors import MusterError
+from muster_station.protocol.person import Person
 from muster_station.protocol.pseudonyms import number_of
-from muster_station.recovery import recover
 from muster_station.repair import indexes, records, samples
 from muster_station.repair.places import Places
-from muster_station.store import (
-    backup,
-    backup_checks,
-    copies,
-    keys,
-    layout,
-    pairing,
-    schema,
-    staging,
-    stamps,
-    steady_copy,
-    subject_files,
-    suppression,
-    tombstones,
-    vault_union,
-    verify,
-)
+from muster_station.store.backup import backup, backup_checks
+from muster_station.store.checks import verify
+from muster_station.store.db import schema
+from muster_station.store.erasure import redaction, suppression
+from muster_station.store.folder import copies, layout, staging, stamps, steady_copy
+from muster_station.store.folder.stamps import Stamp
+from muster_station.store.merge import vault_union
 from muster_station.store.offline import runs, upkeep
-from muster_station.store.records import LOSS, LOST
+from muster_station.store.records import tombstones
+from muster_station.store.records.records import LOSS, LOST
 from muster_station.store.snapshot import Snapshot
-from muster_station.store.stamps import Stamp
 from muster_station.store.study import Study
-from muster_station.store.subject_files import SubjectFiles
-from muster_station.store.vault import Person, Vault
+from muster_station.store.vault import keys, pairing, subject_files
+from muster_station.store.vault.subject_files import SubjectFiles
+from muster_station.store.vault.vault import Vault
 
 
 class Incomplete(MusterError):
@@ -226,7 +218,7 @@ class _Repair:
             for other in others:
                 vault.take_people(other, indexes.shared_people(study, other, self._places))
             vault_union.take_notes(
-                study, vault, others, vault_union.redactor(study, [vault, *others])
+                study, vault, others, redaction.for_the_erased(study, [vault, *others])
             )
         if is_faulty or before != (vault.people(), vault.notes()):
             self.done.append("The vault's index was brought in step with study.db.")
@@ -239,7 +231,7 @@ class _Repair:
         if self._has_lost_rows:
             self._register_again(vault)
         if nameless := sorted(study.subjects.registered() - vault.people().keys()):
-            blank = {subject: Person(pin=crew.new_pin()) for subject in nameless}
+            blank = {subject: Person(pin=members.new_pin()) for subject in nameless}
             vault.add_people(blank, study.subjects.record_ids())
             details = f"the name, contact and PIN of {_named(nameless)}"
             self.losses.append(_Loss("some subjects' names, contacts and PINs", details))

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from muster_station.errors import MusterError
-from muster_station.store import copies, layout, schema
+from muster_station.store.db import schema
+from muster_station.store.folder import copies, layout
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,12 @@ from pathlib import Path
 
 from muster_station.errors import MusterError, NeedsRepair
 from muster_station.repair.places import Places
-from muster_station.store import amendments, conflicts, schema, tombstones, union, verify
-from muster_station.store.records import Records
+from muster_station.store.checks import verify
+from muster_station.store.db import schema
+from muster_station.store.erasure import amendments
+from muster_station.store.merge import conflicts, union
+from muster_station.store.records import tombstones
+from muster_station.store.records.records import Records
 from muster_station.store.snapshot import Snapshot
 
 

@@ -6,10 +6,10 @@ from contextlib import suppress
 from muster_station.errors import MusterError
 from muster_station.ports import Sample
 from muster_station.repair.places import Places
-from muster_station.store import vault_union
-from muster_station.store.records import Records
-from muster_station.store.subject_files import SubjectFiles
-from muster_station.store.vault import Vault
+from muster_station.store.merge import vault_union
+from muster_station.store.records.records import Records
+from muster_station.store.vault.subject_files import SubjectFiles
+from muster_station.store.vault.vault import Vault
 
 
 def gather(

@@ -2,11 +2,11 @@
 
 from functools import partial
 
-from muster_station import crew
-from muster_station.enrolment import Standing, standing
+from muster_station.crew import members
+from muster_station.desk.enrolment import Standing, standing
 from muster_station.protocol.schedule import Slot
 from muster_station.runner.session import Session
-from muster_station.store.transactions import Disposition, Purpose, Transaction
+from muster_station.store.records.transactions import Disposition, Purpose, Transaction
 
 ALREADY_ENROLLED = "already_enrolled"
 
@@ -38,7 +38,9 @@ class Agenda:
         return own or next(iter(self.system.characteristics), None)
 
     def agreed(self, scope: str) -> bool:
-        return bool(crew.consents(self._study, self._visit.subject, self.session.plan).get(scope))
+        return bool(
+            members.consents(self._study, self._visit.subject, self.session.plan).get(scope)
+        )
 
     def transactions(self) -> list[Transaction]:
         made = self._study.transactions.in_visit(self._visit.id)

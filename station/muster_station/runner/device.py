@@ -7,7 +7,7 @@ from muster_station.errors import BadSetting, EquipmentFault, SystemFailure
 from muster_station.runner.agenda import Agenda
 from muster_station.runner.equipment import Rig
 from muster_station.runner.views import Choice, Question, SubjectView
-from muster_station.store import tombstones
+from muster_station.store.records import tombstones
 
 FAULTS = (EquipmentFault, SystemFailure, BadSetting)
 """Outside a presentation, even the system's own failure only means that it is down."""

@@ -7,9 +7,10 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, TypeVar
 
-from muster_station import corrections
 from muster_station.clock import VirtualClock, Watch
+from muster_station.desk import corrections
 from muster_station.errors import MusterError, StorageFault
+from muster_station.plan.wording import Wording
 from muster_station.runner.equipment import Rig
 from muster_station.runner.views import (
     Attendant,
@@ -20,9 +21,8 @@ from muster_station.runner.views import (
     Reply,
     SubjectView,
 )
+from muster_station.store.records.visits import Visit
 from muster_station.store.study import Study
-from muster_station.store.visits import Visit
-from muster_station.wording import Wording
 
 T = TypeVar("T")
 WAITED = Reply("waited")

@@ -5,19 +5,19 @@ from dataclasses import replace
 from functools import partial
 from random import Random
 
-from muster_station import crew
+from muster_station.crew import members
+from muster_station.desk.reception import chance_for
+from muster_station.desk.recovery import void_in_flight
 from muster_station.protocol.schedule import ZERO_EFFORT
-from muster_station.reception import chance_for
-from muster_station.recovery import void_in_flight
-from muster_station.runner import hosting
+from muster_station.runner import courtesies
 from muster_station.runner.agenda import ALREADY_ENROLLED, Agenda
-from muster_station.runner.claims import Claims
 from muster_station.runner.device import FAULTS, Device, TurnOver
 from muster_station.runner.equipment import Equipment, Rig
-from muster_station.runner.keyed import KeyedRig
 from muster_station.runner.session import Left, Place, Stopped
-from muster_station.runner.transaction import Bench, TransactionRun
-from muster_station.store.transactions import Transaction
+from muster_station.runner.transaction.claims import Claims
+from muster_station.runner.transaction.keyed import KeyedRig
+from muster_station.runner.transaction.running import Bench, TransactionRun
+from muster_station.store.records.transactions import Transaction
 
 _VOID_REASONS: dict[type, str] = {Stopped: "station_stopped", Left: "subject_left"}
 
@@ -49,7 +49,7 @@ class Turn:
                 session.obey()
             if self._introduced and session.plan.procedure.satisfaction:
                 self._refresh()
-                hosting.ask_rating(agenda)
+                courtesies.ask_rating(agenda)
         except TurnOver:
             pass
         finally:
@@ -75,7 +75,7 @@ class Turn:
             return
         if enrolling and transaction.counts and agenda.standing == "enrolled":
             agenda.end(transaction, "not_run", ALREADY_ENROLLED)  # An earlier failure's repeat.
-        elif enrolling and agenda.characteristic == crew.LACKS:
+        elif enrolling and agenda.characteristic == members.LACKS:
             agenda.end(transaction, "undecided", "lacks_characteristic")
         elif not enrolling and agenda.standing == "needed":
             agenda.end_pending("not_run", "not_enrolled")
@@ -99,7 +99,7 @@ class Turn:
             session.show(session.waiting(), title=f"Preparing {agenda.name}")
             device.open()
             enrolling = transaction.kind == "enrolment"
-            self._introduced = hosting.introduce(agenda, device, enrolling=enrolling)
+            self._introduced = courtesies.introduce(agenda, device, enrolling=enrolling)
             # Another system's outcome would pass for this one's.
             session.console = replace(session.console, outcome="")
 
@@ -173,7 +173,7 @@ class Turn:
         if transaction.kind == "enrolment":
             device.forget_unused()
             if transaction.was_run and agenda.standing == "failed":
-                hosting.offer_off_protocol(agenda)
+                courtesies.offer_off_protocol(agenda)
         elif agenda.system.cool_down_s and might_lock_out:
             session.show(session.waiting(), title="Letting the device cool down")
             session.hold(agenda.system.cool_down_s)

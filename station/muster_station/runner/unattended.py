@@ -4,11 +4,12 @@ from collections.abc import Callable
 from datetime import datetime, time, timedelta
 from random import Random
 
-from muster_station import crew, reception
+from muster_station.crew import members
+from muster_station.desk import reception
 from muster_station.errors import MusterError
 from muster_station.plan.crew import DECLINED, HABITUATION, DemographicField
-from muster_station.room import RoomLog, device_name
 from muster_station.runner.equipment import Equipment
+from muster_station.runner.room import RoomLog, device_name
 from muster_station.runner.views import ConsoleView, Question, Reply, SubjectView
 from muster_station.runner.visit import Runner
 from muster_station.store.study import Study
@@ -105,12 +106,12 @@ def recruit(study: Study, size: int) -> list[str]:
     for number in range(known, size):
         chance = reception.chance_for(study, "recruit", number)
         registrations.append(
-            crew.Registration(
+            members.Registration(
                 demographics={n: _invent(field, chance) for n, field in plan.crew.fields.items()},
                 habituation={name: chance.choice(HABITUATION) for name in plan.systems},
             )
         )
-    return crew.register(study, registrations)
+    return members.register(study, registrations)
 
 
 def _invent(field: DemographicField, chance: Random) -> str | int:

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
-Tone = Literal["neutral", "good", "bad"]
+from muster_station.desk.trial_names import Tone
+
 Topic = Literal[
     "consent",
     "briefing",

@@ -4,18 +4,18 @@ from dataclasses import replace
 from functools import partial
 from typing import Literal
 
-from muster_station import reception
-from muster_station.recovery import void_in_flight
+from muster_station.desk import reception
+from muster_station.desk.recovery import void_in_flight
 from muster_station.runner.agenda import Agenda
-from muster_station.runner.claims import Claims
 from muster_station.runner.equipment import Equipment
 from muster_station.runner.session import Left, Place, Session, Stopped
+from muster_station.runner.transaction.claims import Claims
 from muster_station.runner.turn import Turn
 from muster_station.runner.views import Attendant, Intent, Reply, SystemProgress
 from muster_station.runner.welcome import welcome
+from muster_station.store.records.transactions import Transaction
+from muster_station.store.records.visits import Visit
 from muster_station.store.study import Study
-from muster_station.store.transactions import Transaction
-from muster_station.store.visits import Visit
 
 Ending = Literal["finished", "left", "stopped"]
 

@@ -3,10 +3,10 @@
 from datetime import datetime
 from functools import partial
 
-from muster_station import crew
+from muster_station.crew import members
+from muster_station.plan.wording import Wording
 from muster_station.runner.session import WAITED, Session
 from muster_station.runner.views import Choice, Question, SubjectView
-from muster_station.wording import Wording
 
 
 def welcome(session: Session) -> None:
@@ -19,9 +19,9 @@ def welcome(session: Session) -> None:
 
 def _consent(session: Session) -> None:
     study, plan, say, subject = session.study, session.plan, session.say, session.visit.subject
-    answered = crew.consents(study, subject, plan)
+    answered = members.consents(study, subject, plan)
     english = Wording(plan, study.folder, "en")
-    for scope in crew.consent_scopes(plan):
+    for scope in members.consent_scopes(plan):
         if scope in answered:
             continue
         choices = (Choice("yes", "Agrees", "Y"), Choice("no", "Refuses", "R"))
@@ -33,7 +33,7 @@ def _consent(session: Session) -> None:
         )
         detail = f"The subject reads and answers: “{_consent_question(english, scope)}”"
         agreed = session.ask(Question("consent", "Consent", detail, choices), view).choice == "yes"
-        session.commit(partial(crew.record_consent, study, subject, plan, {scope: agreed}))
+        session.commit(partial(members.record_consent, study, subject, plan, {scope: agreed}))
 
 
 def _consent_question(say: Wording, scope: str) -> str:

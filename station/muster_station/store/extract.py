@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from muster_station.store import issued, retention
+from muster_station.store.records import issued, retention
 from muster_station.store.snapshot import Snapshot
 
 _TYPES = {"text": "TEXT", "time": "TEXT", "integer": "INTEGER", "number": "REAL", "any": ""}

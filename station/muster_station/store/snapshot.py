@@ -10,17 +10,11 @@ from typing import Any, Self
 from muster_station.clock import Clock
 from muster_station.errors import REPAIR, MusterError, NeedsRepair
 from muster_station.plan.load import PLAN_FILE, parse_plan, read_plan_text
-from muster_station.store import (
-    layout,
-    migrations,
-    pairing,
-    records,
-    schema,
-    staging,
-    stamps,
-    vault,
-)
-from muster_station.store.rows import listed
+from muster_station.store.db import migrations, schema
+from muster_station.store.db.rows import listed
+from muster_station.store.folder import layout, staging, stamps
+from muster_station.store.records import records
+from muster_station.store.vault import pairing, vault
 
 _IN_MEMORY_BYTES = 128 * 2**20
 _STEP_PAGES, _MOST_PASSES = 256, 4

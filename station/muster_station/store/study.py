@@ -11,20 +11,13 @@ from muster_station.plan.consistency import amendment_faults
 from muster_station.plan.faults import PlanError
 from muster_station.plan.load import PLAN_FILE, parse_plan, read_plan_text
 from muster_station.plan.model import Plan
-from muster_station.store import (
-    keys,
-    layout,
-    migrations,
-    pairing,
-    records,
-    schema,
-    staging,
-    stamps,
-    vault,
-)
-from muster_station.store.references import Reference
+from muster_station.store.db import migrations, schema
+from muster_station.store.folder import layout, staging, stamps
+from muster_station.store.records import records
+from muster_station.store.records.references import Reference
 from muster_station.store.snapshot import text_of_unused_plan
-from muster_station.store.vault import Vault
+from muster_station.store.vault import keys, pairing, vault
+from muster_station.store.vault.vault import Vault
 
 ATTACHMENTS = layout.ATTACHMENTS
 PLAN_FILE_BEHIND = "plan_file_behind"
@@ -69,7 +62,7 @@ class Study(records.Records):
             schema.check_pages(connection, file)
             super().__init__(folder, connection, clock)
             pairing.check_stamp_file(self, stamp := stamps.read(folder))
-            migrations.upgrade_study(connection, folder)
+            _upgrade(connection, folder)
             self._vault: Vault | None = None
             self._durable = durable or self.mode == "live"
             schema.set_durability(connection, durable=self._durable)
@@ -228,6 +221,21 @@ def _refuse_stand_ins(plan: Plan) -> None:
             f"A live study takes no simulated drivers, but the plan has {', '.join(plan.stand_ins)}"
             ". Replace them with real ones, or run this study as a rehearsal."
         )
+
+
+def _upgrade(connection: sqlite3.Connection, folder: Path) -> None:
+    """Hold the study's lock. The whole study is copied first."""
+    version = migrations.version_of(connection)
+    if version == schema.FORMAT:
+        return
+    kept = folder / f"before-format-{version}"
+    if not (kept / schema.DATABASE).exists() or staging.is_unfinished(kept):
+        with staging.staged(kept) as draft:
+            for name in (schema.DATABASE, *layout.own_files(folder), *layout.vault_files(folder)):
+                for file in (folder / name, schema.journal_of(folder / name)):
+                    if file.exists():
+                        staging.copy_file(file, draft / file.relative_to(folder))
+    migrations.upgrade(connection, "study", folder / schema.DATABASE, compare_rows=True)
 
 
 def _create_database(folder: Path, clock: Clock) -> None:

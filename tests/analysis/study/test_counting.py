@@ -6,10 +6,10 @@ from dataclasses import replace
 import pytest
 
 from muster_analysis.study import analyse, as_json
-from muster_station import corrections, reception
+from muster_station.desk import corrections, reception
 from muster_station.errors import MusterError
 from muster_station.ports import Reading
-from muster_station.store import erasure
+from muster_station.store.erasure import erasure
 from muster_station.store.study import create
 from tests.support.scripted import LACKS, Voided, counts, keyed, system
 from tests.support.studies import DAY_S, plan_text, query

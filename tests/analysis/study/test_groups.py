@@ -6,8 +6,8 @@ from collections import Counter
 
 import pytest
 
-from muster_analysis.anonymity import merged, too_few
 from muster_analysis.study import analyse, plain
+from muster_analysis.study.anonymity import merged, too_few
 from muster_station.errors import MusterError
 from tests.support.scripted import LACKS, Scripted, counts
 

@@ -4,7 +4,7 @@ from random import Random
 
 import pytest
 
-from muster_station import reception
+from muster_station.desk import reception
 from muster_station.errors import MusterError
 from tests.support.scripted import LACKS, Voided, counts, system
 from tests.support.studies import query

@@ -2,7 +2,6 @@
 
 import json
 from importlib.resources import files
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,6 +9,7 @@ from sklearn.metrics import roc_curve
 
 from muster_analysis.study import analyse, as_json
 from muster_station.errors import MusterError
+from tests.support.needs import ROOT
 from tests.support.scripted import counts
 from tests.support.studies import muster, query, simulated
 
@@ -194,7 +194,7 @@ def test_ratings_training_and_the_room(folder, results):
 
 
 def test_the_manuals_example_runs(folder):
-    page = (Path(__file__).parents[3] / "docs" / "results.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs" / "results.md").read_text(encoding="utf-8")
     code = page.split("```python\n")[1].split("```")[0]
     names = {}
     exec(code.replace('"my-study"', repr(str(folder))).replace("finger-a", "a"), names)

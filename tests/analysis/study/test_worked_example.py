@@ -5,8 +5,8 @@ import json
 import pytest
 
 from muster_analysis.study import analyse
-from muster_station import reception
-from muster_station.store import erasure
+from muster_station.desk import reception
+from muster_station.store.erasure import erasure
 from tests.support.scripted import LACKS, Scripted, Voided, counts
 from tests.support.studies import muster
 

@@ -17,8 +17,9 @@ def command(folder: Path, out: Path, forget: bool) -> None:
     is checked first; without it, the backup keeps the files that it replaces. To restore a backup,
     open it.
     """
-    from muster_app import passphrase
-    from muster_station.store import backup, copies
+    from muster_app.operations import passphrase
+    from muster_station.store.backup import backup
+    from muster_station.store.folder import copies
 
     if forget:
         if copies.find(folder, out) is None:

@@ -8,7 +8,7 @@ from muster_app.cli import terminal
 from muster_station.errors import MusterError
 
 if TYPE_CHECKING:
-    from muster_app.preflight import Check
+    from muster_app.operations.preflight import Check
     from muster_station.plan.model import Plan
 
 _COLOURS = {"ok": "green", "warning": "yellow", "open": "yellow", "changed": "red", "failed": "red"}
@@ -38,7 +38,7 @@ def command(
 
 
 def _check_plan(folder: Path) -> "Plan":
-    from muster_app import advice
+    from muster_app.operations import advice
     from muster_station.plan.faults import PlanError
     from muster_station.plan.load import PLAN_FILE, load_plan
 
@@ -57,8 +57,8 @@ def _check_plan(folder: Path) -> "Plan":
 
 
 def _check_equipment(folder: Path, corpora: dict[str, Path], accept_changes: bool) -> None:
-    from muster_app import preflight
-    from muster_app.plug_in_check import PlugInCheck
+    from muster_app.operations import preflight
+    from muster_app.operations.plug_in_check import PlugInCheck
     from muster_drivers.equipment import Equipment
 
     checks, broken = [], set()

@@ -22,7 +22,7 @@ def command() -> None:
 @click.option("--system", metavar="NAME", help="Whose samples, if several systems have any.")
 def export(folder: Path, out: Path, system: str | None) -> None:
     """Write the consented samples to OUT, with their hashes and metadata."""
-    from muster_app import corpora
+    from muster_app.operations import corpora
 
     with terminal.opened(folder, unlock=False) as study:
         corpora.exportable(study, out, system)
@@ -40,7 +40,7 @@ def export(folder: Path, out: Path, system: str | None) -> None:
 @click.argument("corpus", type=_FOLDER)
 def take_in(folder: Path, corpus: Path) -> None:
     """Check an exported CORPUS against its hashes, and use it in 'muster offline'."""
-    from muster_app import corpora
+    from muster_app.operations import corpora
 
     with terminal.opened(folder, unlock=False) as study:
         exported, count = corpora.take_in(study, corpus)
@@ -60,7 +60,7 @@ def trace(folder: Path, corpora: dict[str, Path]) -> None:
     The study does not keep the corpus's names, so this needs the corpus as it was run.
     """
     from muster_analysis.export.formats import inert
-    from muster_app.corpora import trace as traced
+    from muster_app.operations.corpora import trace as traced
     from muster_station.store.snapshot import Snapshot
 
     if not corpora:

@@ -11,7 +11,7 @@ from muster_app.cli.terminal import is_watched, json_option, opened, study_argum
 from muster_station.errors import MusterError
 
 if TYPE_CHECKING:
-    from muster_station.roster import Preview
+    from muster_station.crew.roster import Preview
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -43,7 +43,7 @@ def import_roster(
 
     Columns are found by their header. The same file again adds nobody.
     """
-    from muster_station import roster
+    from muster_station.crew import roster
 
     with opened(folder) as study:
         shown = roster.preview(study, file, admit=admit, discreet=not is_watched())
@@ -74,11 +74,11 @@ def _tell_rows(shown: "Preview", subjects: dict[int, str]) -> None:
 @json_option
 def list_crew(folder: Path, as_json: bool) -> None:
     """List the pseudonyms with their demographic fields. It needs no passphrase."""
-    from muster_station import crew
+    from muster_station.crew import members
     from muster_station.store.snapshot import Snapshot
 
     with Snapshot(folder) as study:
-        rows, quotas = study.subjects.demographics(), crew.quotas(study)
+        rows, quotas = study.subjects.demographics(), members.quotas(study)
         if study.mode == "rehearsal":
             tell("This study is a rehearsal.")
     if as_json:
@@ -112,8 +112,8 @@ def print_badges(
     pins: Path | None,
 ) -> None:
     """Write printable QR badges, and log their issue."""
-    from muster_app import badges
-    from muster_station.reception import identify
+    from muster_app.operations import badges
+    from muster_station.desk.reception import identify
 
     if lost and not (chosen and pins):
         raise click.UsageError("--lost needs --subject, and --pins for the new PIN's slip.")

@@ -21,12 +21,12 @@ def command(folder: Path | None, headless: bool, subjects: int | None, seed: int
 
     With no display it runs as with --headless.
     """
-    from muster_app import demo
+    from muster_app.operations import demo
 
     if headless or not _has_display():
         _run_unattended(demo.make(folder, subjects or demo.CREW), subjects, seed)
     else:
-        from muster_app.gui.launch import launch
+        from muster_app.gui.shell.launch import launch
 
         terminal.tell("Preparing the demo…")
         launch(demo.prepare(folder, subjects or demo.CREW, seed))

@@ -14,9 +14,9 @@ from muster_app.cli.terminal import can_ask, json_option, tell
 from muster_station.errors import MusterError
 
 if TYPE_CHECKING:
-    from muster_drivers.host import Remote
-    from muster_station.outputs import Kind
+    from muster_drivers.process.host import Remote
     from muster_station.ports import Feedback, Sample
+    from muster_station.store.folder.outputs import Kind
 
 _SUFFIXES = {"image/png": (".png", ".bmp", ".tif", ".tiff"), "audio/flac": (".flac", ".wav")}
 
@@ -55,7 +55,7 @@ def command() -> None:
 @json_option
 def list_devices(as_json: bool) -> None:
     """Show what is plugged in, and the settings that select each device."""
-    from muster_drivers.discovery import find_devices
+    from muster_drivers.hardware.discovery import find_devices
 
     devices = find_devices(on_problem=tell)
     if as_json:
@@ -92,8 +92,8 @@ def list_devices(as_json: bool) -> None:
 @_set_option
 def capture(driver: str, out: Path, timeout_s: int, settings: dict[str, object]) -> None:
     """Take one sample. Enter is the operator's key; a camera with no terminal does not wait."""
-    from muster_drivers import host
-    from muster_drivers.selection import describe
+    from muster_drivers.hardware.selection import describe
+    from muster_drivers.process import host
     from muster_station.ports import CaptureRequest
 
     _check_out(out, "audio/flac" if driver.casefold() == "microphone" else "image/png")
@@ -117,7 +117,7 @@ def capture(driver: str, out: Path, timeout_s: int, settings: dict[str, object])
 @_set_option
 def read(driver: str, port: str | None, as_json: bool, settings: dict[str, object]) -> None:
     """Read a room sensor once."""
-    from muster_drivers import host
+    from muster_drivers.process import host
     from muster_station.ports import UNITS
 
     with host.start("sensor", driver, settings | ({"port": port} if port else {})) as sensor:
@@ -131,7 +131,7 @@ def read(driver: str, port: str | None, as_json: bool, settings: dict[str, objec
 
 def _check_out(out: Path, media_type: str) -> "Kind":
     """Before anyone has presented in vain. No sample is replaced: it bears no mark of Muster's."""
-    from muster_station import outputs
+    from muster_station.store.folder import outputs
 
     if out.suffix.lower() not in _SUFFIXES[media_type]:
         kinds = ", ".join(_SUFFIXES[media_type])
@@ -143,7 +143,7 @@ def _check_out(out: Path, media_type: str) -> "Kind":
 
 def _save(sample: "Sample", out: Path) -> None:
     from muster_drivers.encoding import in_format
-    from muster_station import outputs
+    from muster_station.store.folder import outputs
 
     kind = _check_out(out, sample.media_type)
     outputs.write(out, kind, in_format(sample, out.suffix.lower()))

@@ -9,7 +9,7 @@ from muster_station.errors import MusterError
 
 if TYPE_CHECKING:
     from muster_station.store.snapshot import Snapshot
-    from muster_station.store.vault import Vault
+    from muster_station.store.vault.vault import Vault
 
 
 @click.command("export")
@@ -56,7 +56,7 @@ def command(folder: Path, out: Path, format: Any, **choices: Any) -> None:
 
 def _vault(snapshot: "Snapshot") -> "Vault":
     """Opened beside any running station, and only read."""
-    from muster_station.store import vault
+    from muster_station.store.vault import vault
 
     if not vault.exists(snapshot.folder):
         raise MusterError(f"{snapshot.folder} has no vault, so no samples, names or notes.")

@@ -7,8 +7,8 @@ import click
 from muster_app.cli import terminal
 
 if TYPE_CHECKING:
-    from muster_station.store.records import Records
-    from muster_station.store.vault import Vault
+    from muster_station.store.records.records import Records
+    from muster_station.store.vault.vault import Vault
 
 _FOLDER = click.Path(path_type=Path)
 
@@ -38,10 +38,12 @@ def command(out: Path, folders: tuple[Path, ...], choices: dict[tuple[str, int],
 
     The order does not matter, and merging twice changes nothing. An erasure in any copy holds.
     """
-    from muster_station import merge
-    from muster_station.recovery import recover
-    from muster_station.store import keys, layout, tombstones, vault
+    from muster_station.desk.recovery import recover
+    from muster_station.stations import merge
+    from muster_station.store.folder import layout
+    from muster_station.store.records import tombstones
     from muster_station.store.snapshot import Snapshot
+    from muster_station.store.vault import keys, vault
     from muster_station.user_settings import login_name
 
     known: list[keys.Key] = []

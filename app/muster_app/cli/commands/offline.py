@@ -7,7 +7,7 @@ import click
 from muster_app.cli import terminal
 
 if TYPE_CHECKING:
-    from muster_app.offline import Request
+    from muster_app.operations.offline import Request
     from muster_station.offline.records import Run
     from muster_station.store.study import Study
 
@@ -54,7 +54,7 @@ def command(
 
     It takes the study's own samples, or a corpus, and goes on from where it stopped.
     """
-    from muster_app.offline import Request
+    from muster_app.operations.offline import Request
     from muster_drivers.offline.cluster import Scheduler
     from muster_station.plan.load import load_plan
 
@@ -70,8 +70,8 @@ def command(
 
 
 def _run(study: "Study", request: "Request", approve: bool) -> list["Run"]:
-    from muster_app import offline
     from muster_app.cli.stages import stages
+    from muster_app.operations import offline
     from muster_drivers.offline.pool import Stopped
 
     jobs = offline.jobs(study, request, terminal.tell)

@@ -25,9 +25,9 @@ def command(folder: Path, recovery_key: bool, key_file: Path | None) -> None:
     If the passphrase is forgotten, give the recovery key in its place. Without a terminal, the new
     passphrase is the first line of the standard input, and the key goes only to --key-file.
     """
-    from muster_app import passphrase
-    from muster_station.recovery import recover
-    from muster_station.store import vault
+    from muster_app.operations import passphrase
+    from muster_station.desk.recovery import recover
+    from muster_station.store.vault import vault
 
     is_new = not vault.exists(folder)
     with terminal.opened(folder, unlock=False) as study:
@@ -64,7 +64,7 @@ def _check_no_key_is_lost(study: "Study", wanted: bool) -> None:
 
 
 def _new_passphrase() -> str:
-    from muster_station.store import vault
+    from muster_station.store.vault import vault
 
     typed = terminal.ask_passphrase(new=True) if terminal.can_ask() else sys.stdin.readline()
     vault.check_length(typed := typed.rstrip("\r\n"))
@@ -73,8 +73,8 @@ def _new_passphrase() -> str:
 
 def _write_key(file: Path) -> str:
     """It is on the disk before it counts, and replaces no earlier key's file."""
-    from muster_station import outputs
-    from muster_station.store import keys
+    from muster_station.store.folder import outputs
+    from muster_station.store.vault import keys
 
     key = keys.new_recovery_key()
     kind = outputs.Kind("a key file", private="recovery key", makes_parents=False)

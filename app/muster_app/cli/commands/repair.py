@@ -24,9 +24,9 @@ def command(folder: Path, named: tuple[Path, ...], accept_loss: bool) -> None:
     It takes what is needed from the backups and other copies that the study knows of. If something
     is in none of them, it says what, and changes nothing.
     """
-    from muster_app import passphrase
+    from muster_app.operations import passphrase
     from muster_station.repair import mending
-    from muster_station.store.vault import WrongPassphrase
+    from muster_station.store.vault.vault import WrongPassphrase
     from muster_station.user_settings import login_name
 
     try:

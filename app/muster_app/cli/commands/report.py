@@ -51,12 +51,12 @@ def write_report(
     technology: bool = False,
     key_from_parent: bool = False,
 ) -> Sequence[Path]:
-    from muster_analysis.export.supplier import Supplier
-    from muster_analysis.offline.report.technology import build as build_technology
     from muster_analysis.report import writing
-    from muster_analysis.report.scenario.whole import build
+    from muster_analysis.report.profiles.scenario import build
+    from muster_analysis.report.profiles.technology import build as build_technology
     from muster_analysis.study import Frames, Results
-    from muster_app import passphrase
+    from muster_analysis.suppliers.supplier import Supplier
+    from muster_app.operations import passphrase
     from muster_station.store.offline import runs
     from muster_station.store.snapshot import Snapshot
 

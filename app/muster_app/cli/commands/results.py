@@ -98,9 +98,9 @@ def command(
     gc.disable()  # Imports and rows make no garbage, and looking for it takes a tenth of the time.
     click.get_current_context().call_on_close(gc.enable)
     from muster_analysis.study import analyse
-    from muster_app import interim_analysis
     from muster_app.cli import results_table
-    from muster_station.interim import due, reminder
+    from muster_app.operations import interim_analysis
+    from muster_station.desk.interim import due, reminder
 
     results, further = analyse(folder, pool=pool), _Further(**asked)
     if rows:

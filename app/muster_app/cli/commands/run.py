@@ -9,6 +9,6 @@ from muster_app.cli.terminal import study_argument
 @study_argument
 def command(folder: Path) -> None:
     """Open the station on a study."""
-    from muster_app.gui.launch import launch
+    from muster_app.gui.shell.launch import launch
 
     launch(folder)

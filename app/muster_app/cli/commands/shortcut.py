@@ -13,7 +13,7 @@ def command() -> None:
 
     import platformdirs
 
-    from muster_station import outputs
+    from muster_station.store.folder import outputs
 
     if sys.platform != "linux":
         raise MusterError(f"This is for Linux. Make a shortcut to: {sys.executable} -m muster_app")

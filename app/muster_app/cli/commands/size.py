@@ -213,7 +213,7 @@ def bem(
 ) -> None:
     """The BEM verdict on a claim: supported, rejected or undecided."""
     import muster_analysis as ma
-    from muster_analysis.binomial import people_for_pairs
+    from muster_analysis.stats.binomial import people_for_pairs
 
     needed = ma.clean_trials_needed(claim, confidence)
     people = people_for_pairs(needed)
@@ -245,7 +245,7 @@ def _counts(errors: int | None, trials: int | None) -> tuple[int, int] | None:
 def _show(
     result: dict[str, Any], lines: list[str], as_json: bool, *, independent: bool = True
 ) -> None:
-    from muster_analysis.binomial import ASSUMES_INDEPENDENCE
+    from muster_analysis.stats.binomial import ASSUMES_INDEPENDENCE
 
     if as_json:
         click.echo(json.dumps(result | {"assumes_independence": independent}, indent=2))

@@ -14,8 +14,9 @@ def command(folder: Path, outs: tuple[Path, ...]) -> None:
 
     Each has its own share of the pseudonyms and device orders. 'muster merge' combines them.
     """
-    from muster_app.passphrase import VARIABLE
-    from muster_station.store import split, vault
+    from muster_app.operations.passphrase import VARIABLE
+    from muster_station.store.merge import split
+    from muster_station.store.vault import vault
 
     with terminal.opened(folder, unlock=False) as study:
         split.check(study, outs)

@@ -8,8 +8,8 @@ from muster_app.cli import terminal
 from muster_station.errors import REPAIR, MusterError
 
 if TYPE_CHECKING:
-    from muster_station.store.records import Records
-    from muster_station.store.vault import Vault
+    from muster_station.store.records.records import Records
+    from muster_station.store.vault.vault import Vault
 
 
 @click.command("verify")
@@ -20,8 +20,10 @@ def command(folder: Path, no_passphrase: bool) -> None:
 
     A study whose station was killed is recovered first. It can run beside a station.
     """
-    from muster_station.store import schema, vault, verify
+    from muster_station.store.checks import verify
+    from muster_station.store.db import schema
     from muster_station.store.snapshot import Snapshot
+    from muster_station.store.vault import vault
 
     with ExitStack() as stack:
         study = stack.enter_context(Snapshot(folder))
@@ -49,15 +51,17 @@ def command(folder: Path, no_passphrase: bool) -> None:
 
 
 def _open_vault(study: "Records") -> "Vault | None":
-    from muster_app import passphrase
+    from muster_app.operations import passphrase
 
     return terminal.open_vault(study) if terminal.can_ask() else passphrase.open_unasked(study)
 
 
 def _recover(before: "Records", opened: "Vault | None") -> tuple[bool, list[str]]:
     """Whether the snapshot still shows the study, and the reason if recovery was left out."""
-    from muster_station.recovery import recover
-    from muster_station.store import backup, layout, schema
+    from muster_station.desk.recovery import recover
+    from muster_station.store.backup import backup
+    from muster_station.store.db import schema
+    from muster_station.store.folder import layout
     from muster_station.store.study import Study
 
     if not (before.folder / schema.DATABASE).exists() or backup.is_untouched(before):

@@ -7,7 +7,7 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QImage, QImageReader
 
 from muster_station.plan.model import Plan
-from muster_station.wording import Wording
+from muster_station.plan.wording import Wording
 
 _LARGEST = QSize(1920, 1080)
 

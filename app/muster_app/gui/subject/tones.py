@@ -4,7 +4,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 
-from muster_drivers import host
+from muster_drivers.process import host
 from muster_station.errors import MusterError
 from muster_station.ports import Sample
 

@@ -6,9 +6,10 @@ from PySide6.QtCore import QCoreApplication, QEvent, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QImage, QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QLabel, QPushButton, QWidget
 
-from muster_app.gui import theme, widgets
-from muster_app.gui.countdown import Countdown
-from muster_app.gui.preview import Preview
+from muster_app.gui import widgets
+from muster_app.gui.widgets import theme
+from muster_app.gui.widgets.countdown import Countdown
+from muster_app.gui.widgets.preview import Preview
 from muster_station.runner.views import Choice, SubjectView
 
 _LONG_TEXT = 120

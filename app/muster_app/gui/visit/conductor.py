@@ -7,17 +7,17 @@ from functools import partial
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QImage
 
+from muster_app.gui.shell.workspace import Workspace
 from muster_app.gui.subject import materials
 from muster_app.gui.subject.tones import Tones
-from muster_app.gui.tasks import Tasks
-from muster_app.gui.workspace import Workspace
-from muster_station import corrections
+from muster_app.gui.widgets.tasks import Tasks
+from muster_station.desk import corrections
 from muster_station.errors import MusterError
 from muster_station.ports import Feedback
 from muster_station.runner.views import ConsoleView, Intent, Reply, SubjectView
 from muster_station.runner.visit import Ending, Runner
-from muster_station.store.transactions import Transaction
-from muster_station.store.visits import Visit
+from muster_station.store.records.transactions import Transaction
+from muster_station.store.records.visits import Visit
 
 
 class Conductor(QObject):

@@ -8,8 +8,6 @@ from PySide6.QtGui import QImage, QKeyEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from muster_app.gui import widgets
-from muster_app.gui.keys import key_name
-from muster_app.gui.preview import Preview
 from muster_app.gui.visit.conductor import Conductor
 from muster_app.gui.visit.guard import PressGuard
 from muster_app.gui.visit.incidents import SIDE_KEYS, Incidents
@@ -17,6 +15,8 @@ from muster_app.gui.visit.keyboard import Keyboard
 from muster_app.gui.visit.keycaps import KeyButton, KeyGrid
 from muster_app.gui.visit.order import Order
 from muster_app.gui.visit.step import StepPanel
+from muster_app.gui.widgets.keys import key_name
+from muster_app.gui.widgets.preview import Preview
 from muster_station.ports import Feedback
 from muster_station.runner.views import Choice, ConsoleView, Intent, Reply, StepView, SubjectView
 

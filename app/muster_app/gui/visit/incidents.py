@@ -7,12 +7,12 @@ from functools import partial
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
-from muster_app.gui import forms
-from muster_app.gui.desk.corrections import ask_void
-from muster_app.gui.dialogs import Dialog
+from muster_app.gui.pages.desk.corrections import ask_void
 from muster_app.gui.visit.conductor import Conductor
+from muster_app.gui.widgets import forms
+from muster_app.gui.widgets.dialogs import Dialog
 from muster_station.runner.views import Intent, IntentKind
-from muster_station.store.transactions import Transaction
+from muster_station.store.records.transactions import Transaction
 
 
 @dataclass(frozen=True)

@@ -6,16 +6,16 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QWidget
 
+from muster_app.gui.shell.workspace import Workspace
 from muster_app.gui.subject import materials
 from muster_app.gui.subject.placement import Placement
 from muster_app.gui.subject.window import SubjectWindow
 from muster_app.gui.visit.awake import Awake
 from muster_app.gui.visit.conductor import Conductor
 from muster_app.gui.visit.console import Console
-from muster_app.gui.workspace import Workspace
 from muster_station.ports import Feedback
 from muster_station.runner.views import ConsoleView, Intent, SubjectView
-from muster_station.store.visits import Visit
+from muster_station.store.records.visits import Visit
 
 _GOODBYE_MS = 10_000
 _DISPLAY_LOST = (

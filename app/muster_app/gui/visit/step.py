@@ -6,8 +6,8 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QLineEdit
 
 from muster_app.gui import widgets
-from muster_app.gui.countdown import Countdown
 from muster_app.gui.visit.keycaps import KeyButton, KeyGrid
+from muster_app.gui.widgets.countdown import Countdown
 from muster_station.runner.views import Choice, ConsoleView, StepView
 
 _TROUBLE = ("fault", "storage", "changed", "clock")

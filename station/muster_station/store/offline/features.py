@@ -13,11 +13,12 @@ import msgspec
 
 from muster_station.errors import StorageFault
 from muster_station.offline.records import Item, Made
-from muster_station.store import schema
-from muster_station.store.offline.runs import FOLDER, remove
-from muster_station.store.vault import Vault
+from muster_station.store.db import schema
+from muster_station.store.folder.layout import OFFLINE
+from muster_station.store.offline.runs import remove
+from muster_station.store.vault.vault import Vault
 
-FILE = Path(FOLDER, "features.db")
+FILE = Path(OFFLINE, "features.db")
 _NONCE_BYTES = 12
 _TABLE = "CREATE TABLE IF NOT EXISTS made (name BLOB PRIMARY KEY, subject TEXT, box BLOB) STRICT"
 

@@ -28,11 +28,13 @@ from muster_station.offline.records import (
     Setup,
     Sitting,
 )
-from muster_station.store import schema, staging, tombstones
-from muster_station.store.ledger import timestamp
-from muster_station.store.records import Records
+from muster_station.store.db import schema
+from muster_station.store.db.ledger import timestamp
+from muster_station.store.folder import staging
+from muster_station.store.folder.layout import OFFLINE
+from muster_station.store.records import tombstones
+from muster_station.store.records.records import Records
 
-FOLDER = "offline"
 EVENT = "offline_run"
 """Its detail is the run's id, and its value the seal."""
 
@@ -47,16 +49,16 @@ _NO_SCORE = struct.pack("<d", math.nan)
 
 
 def file_of(folder: Path, id: str) -> Path:
-    return folder / FOLDER / f"run-{id}.db"
+    return folder / OFFLINE / f"run-{id}.db"
 
 
 def files(folder: Path) -> list[Path]:
-    return sorted(file for file in (folder / FOLDER).glob("*") if is_run(file.relative_to(folder)))
+    return sorted(file for file in (folder / OFFLINE).glob("*") if is_run(file.relative_to(folder)))
 
 
 def is_run(name: Path) -> bool:
     """By its path from the study's folder. A sync tool's conflicting copy is none."""
-    return bool(re.fullmatch(rf"{FOLDER}/run-[0-9a-f]+\.db", name.as_posix()))
+    return bool(re.fullmatch(rf"{OFFLINE}/run-[0-9a-f]+\.db", name.as_posix()))
 
 
 def current(folder: Path) -> dict[Path, Setup]:
@@ -301,7 +303,7 @@ def remove(file: Path) -> None:
 
 
 def discard_draft(folder: Path) -> None:
-    for stale in (folder / FOLDER).glob("run.new*"):
+    for stale in (folder / OFFLINE).glob("run.new*"):
         stale.unlink()
 
 

@@ -9,10 +9,10 @@ from muster_station.errors import CHECK, MusterError
 from muster_station.offline.records import Collection, Entry, Item, Layout, Origin
 from muster_station.plan.values import in_language
 from muster_station.ports import UNITS, Sample
-from muster_station.store import retention
-from muster_station.store.records import Records
+from muster_station.store.records import retention
+from muster_station.store.records.records import Records
 from muster_station.store.study import Study
-from muster_station.store.subject_files import sha256
+from muster_station.store.vault.subject_files import sha256
 
 NO_CONSENT = "lacks consent"
 _NO_SAMPLE = "gave no sample"

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from muster_station.errors import MusterError
 from muster_station.offline.records import Layout, Run
-from muster_station.store import tombstones
 from muster_station.store.offline import runs
 from muster_station.store.offline.features import CorpusCache
-from muster_station.store.records import Records
+from muster_station.store.records import tombstones
+from muster_station.store.records.records import Records
 
 
 def erase(study: Records) -> None:

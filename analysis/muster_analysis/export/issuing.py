@@ -1,0 +1,53 @@
+"""How an export or a report leaves the study: never unlogged, and without drivers' secrets."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from muster_station.store.folder import outputs
+from muster_station.store.records import issued
+from muster_station.store.records.records import Records
+from muster_station.user_settings import login_name
+
+_LOGIN = re.compile(r"(?<=://)[^/\s\"']+(?=@)")
+_SECRET = re.compile(
+    r"""((?:password|passwd|pwd|passphrase|secret|token|api[_-]?key)["']?\s*=\s*)"""
+    r"""("(?:\\.|[^"\\\n])*"|'[^'\n]*'|[^\s"'&,}]+)""",
+    re.IGNORECASE,
+)
+
+
+def without_secrets(plan_text: str) -> str:
+    """A driver's settings may hold a camera's login or a service's key."""
+    hidden = _SECRET.sub(
+        lambda m: m[1] + ('"***"' if " " in m[1] or m[2][0] in "\"'" else "***"), plan_text
+    )
+    return _LOGIN.sub("***", hidden)
+
+
+@dataclass(frozen=True)
+class Issued:
+    paths: tuple[Path, ...]
+    remarks: tuple[str, ...] = ()
+    """What the user should know of them."""
+
+
+def issue(
+    snapshot: Records,
+    made: Sequence[tuple[Path, Path, outputs.Kind]],
+    what: str,
+    operator: str | None = None,
+) -> Issued:
+    """Log each draft, and move it to its place. `made` holds the draft, the place and the kind."""
+    for _, out, kind in made:
+        outputs.check(out, kind)
+    waiting = None
+    for draft, out, kind in made:
+        waiting = issued.log(snapshot, out, what, operator or login_name())
+        outputs.place(draft, out, kind)
+    remark = (
+        f"The study cannot be written, so this is logged in {waiting}. "
+        "The study takes it in when it is next opened on this computer."
+    )
+    return Issued(tuple(out for _, out, _ in made), (remark,) if waiting else ())

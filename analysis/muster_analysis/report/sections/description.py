@@ -1,0 +1,239 @@
+"""Section 2: the application, the parties, the site, the systems and the crew."""
+
+import json
+
+from muster_analysis.report import cells, declared
+from muster_analysis.report.findings import Finding
+from muster_analysis.report.pictures import picture
+from muster_analysis.report.sections.source import MODES, Source
+from muster_analysis.report.writer import Value, Writer
+from muster_analysis.study.anonymity import either
+from muster_analysis.study.conduct.progress import Share
+from muster_station.errors import MusterError
+from muster_station.plan.systems import SystemPlan
+from muster_station.ports import Identity
+from muster_station.runner.room import device_name
+from muster_station.store.records.station import describe
+
+_SYSTEM_LABELS = {
+    "supplier": "Supplier",
+    "device": "Capture device",
+    "algorithm": "Algorithm",
+    "software": "Application software",
+    "computer": "Computer",
+    "architecture": "Architecture",
+    "outputs": "Outputs",
+    "built_in_rules": "Built-in rules",
+    "placement": "Placement",
+    "procurement": "Procurement",
+    "supplier_help": "The supplier's part",
+    "lab_changes": "The lab's part",
+}
+_MOST_PICTURES = 24
+
+
+def write(out: Writer, source: Source) -> None:
+    out.section("2", "Scenario Description")
+    _purpose(out, source)
+    _site(out, source)
+    for name, system in source.planned.items():
+        _system(out, source, name, system)
+    _equipment(out, source)
+    _crew(out, source)
+    _familiarity(out, source)
+
+
+def _purpose(out: Writer, source: Source) -> None:
+    out.heading("Purpose and parties")
+    modes = cells.listed({MODES[system.mode]: None for system in source.planned.values()})
+    out.say(
+        f"This is a scenario test of {modes}, planned under clauses 5, 7 and 8 of ISO/IEC 19795-2. "
+        "Each system is tested whole, from presentation to decision. Offline comparisons of stored "
+        "samples are never pooled with these results."
+    )
+    out.shown("methodology")
+    out.declared(
+        {
+            "application": "Application modelled",
+            "comparison_type": "Choice of comparison type",
+            "tester": "Tester",
+            "independence": "Independence",
+            "selection": "Choice of systems",
+        }
+    )
+    if len(source.planned) + source.rivals > 1:
+        out.declared({"fairness": "Fairness", "supplier_questions": "Suppliers' questions"})
+    out.declared({"agreements": "Agreements"})
+
+
+def _site(out: Writer, source: Source) -> None:
+    out.heading("Site and layout")
+    out.declared(
+        {
+            "setting": "Setting",
+            "floor_area": "Floor area",
+            "lighting": "Lighting",
+            "computers": "Computers",
+        }
+    )
+    captions = {"drawing": "Layout", "photographs": "Photograph"}
+    out.declared({"drawing": "Drawing", "photographs": "Photographs"})
+    for key, caption in captions.items():
+        if out.standing(key).state != "met":
+            continue
+        named = declared.attachments(out.folder, str(declared.answer(out.plan, key)))
+        files = list(dict.fromkeys(file for found in named.values() for file in found))
+        if len(files) > _MOST_PICTURES:
+            raise MusterError(
+                f"declarations.{key} names {len(files)} files, and a report holds at most "
+                f"{_MOST_PICTURES}. Name fewer."
+            )
+        for file in files:
+            try:
+                out.figure(f"{caption}: {file.name}", picture(file))
+            except MusterError as error:
+                out.say(str(error), "bad")
+                out.note(declared.location(key), Finding("open", str(error)))
+
+
+def _system(out: Writer, source: Source, name: str, system: SystemPlan) -> None:
+    out.heading(f"System {name}")
+    if name not in source.results.plan.systems:
+        out.say("An amendment withdrew this system. It is described as it was last planned.")
+    kind = f"{system.modality.capitalize()}, in {MODES[system.mode]}."
+    if system.characteristics:
+        kind += f" Presented: {', or else '.join(system.characteristics)}."
+    adapts = {"no": "No.", "yes": "Yes.", "unknown": "Not known."}[system.adapts]
+    out.facts({"Kind": kind, "Decision": _decision(system), "References adapt": adapts})
+    out.shown("systems")
+    out.shown("adapts")
+    if system.adapts != "no":
+        out.declared({"adaptation": "Adaptation"}, name)
+    out.declared(_SYSTEM_LABELS, name)
+
+
+def _decision(system: SystemPlan) -> str:
+    rank = system.identification.rank
+    if system.mode == "closed_set":
+        return f"A search succeeds if the mate is at rank {rank} or better, whatever its score."
+    if system.threshold is None:
+        text = "The system decides by itself" + (
+            ", and gives no score."
+            if system.scores == "none"
+            else f", and gives a {system.scores}."
+        )
+    else:
+        side = "less" if system.scores == "distance" else "more"
+        text = f"A {system.scores} of {system.threshold:.12g} or {side} is a match."
+    if system.mode == "open_set":
+        text += f" The mate must also be at rank {rank} or better."
+    if len(system.levels) > 1:
+        needed = {"all": "all", "any": "one", "majority": "a majority"}[system.voice.combine]
+        text += f" Of the levels {cells.listed(system.levels)}, {needed} must match."
+    if system.least_quality is not None:
+        text += f" A sample of quality below {system.least_quality:g} is not acquired."
+    return text
+
+
+def _equipment(out: Writer, source: Source) -> None:
+    out.heading("Equipment as recorded")
+    columns = ("device", "station", "period", "at", "parts", "host")
+    recorded = source.snapshot.table("configurations", *columns)[1]
+    rows: list[list[Value]] = []
+    hosts = {}
+    for device, station, period, at, parts, host in sorted(recorded):
+        if not source.may_see(device) and device in source.frames.systems:
+            continue
+        made_of: Value = "\n".join(
+            f"{part.capitalize()}: {describe(Identity(**identity))}"
+            for part, identity in json.loads(parts).items()
+        )
+        shown, place = device, out.name("station", station)
+        if not source.may_see(device):
+            shown, made_of = (
+                out.name("sensor", device.removeprefix(device_name(""))),
+                cells.WITHHELD,
+            )
+        rows.append([shown, place, str(period), cells.day(at), made_of])
+        hosts[f"Computer of {place}"] = cells.computer(json.loads(host))
+    out.table(
+        "What each system and sensor reported of itself",
+        ["Device", "Station", "Period", "Since", "Parts"],
+        rows,
+        "llllw",
+        "A change of make, serial number or version starts a new period.",
+    )
+    used = sorted({name for (name,) in source.snapshot.table("chains", "software")[1]})
+    out.facts({"Station software": ", ".join(used), **hosts})
+    out.shown("software")
+
+
+def _crew(out: Writer, source: Source) -> None:
+    out.heading("Crew")
+    progress = source.results.progress
+    counts = {
+        "Planned": progress.planned,
+        "Registered": progress.registered,
+        "Came at least once": progress.started,
+        "Finished every visit": progress.completers,
+        "Withdrew": progress.withdrawn,
+        "Erased": progress.erased,
+    }
+    note = "The data of those who withdrew stay in the results. Erased subjects are in no count."
+    out.table("Subjects", list(counts), [list(counts.values())], "r", note)
+    out.shown("crew", progress.registered > 0, "Nobody has been registered.")
+    out.declared({"recruitment": "Recruitment", "other_demographics": "Further demographics"})
+    rows: list[list[Value]] = []
+    for field, shares in progress.composition.items() if progress.registered else ():
+        title = cells.words(out.name("field", field)).capitalize()
+        for index, parts in enumerate(source.merged(shares).values()):
+            groups = [out.name("choice", part.group, field) for part in parts]
+            quotas = [
+                f"{part.quota:,}" if len(parts) == 1 else f"{group}: {part.quota:,}"
+                for group, part in zip(groups, parts, strict=True)
+                if part.quota is not None
+            ]
+            size = _size(parts, progress.registered)
+            rows.append(
+                [cells.lead(title, index), either(groups), size, ", ".join(quotas) or cells.NONE]
+            )
+    note = cells.merging(source.plan.analysis.smallest_group)
+    out.table("The registered crew", ["Field", "Group", "Subjects", "Quota"], rows, "ll", note)
+    known = {
+        field
+        for field, shares in progress.composition.items()
+        if any(part.subjects for part in shares if part.group != "unknown")
+    }
+    both = "age" in known and bool({"gender", "sex"} & known)
+    out.shown("age_and_gender", both, "No ages or no genders are recorded.")
+
+
+def _size(parts: list[Share], crew: int) -> Value:
+    return cells.share(sum(part.subjects for part in parts), crew)
+
+
+def _familiarity(out: Writer, source: Source) -> None:
+    out.heading("Familiarity with the devices")
+    out.declared({"habituation": "Real users and the crew"})
+    progress = source.results.progress
+    answers = {
+        name: {part.group: part.subjects for part in progress.habituation[name]}
+        for name in source.planned
+    }
+    out.table(
+        "Subjects by how often they had used such a device before",
+        ["System", "Answer", "Subjects"],
+        (
+            [cells.lead(name, index), label, _size(parts, progress.registered)]
+            for name in source.planned
+            for shown in [source.merged([s for s in progress.habituation[name] if s.subjects])]
+            for index, (label, parts) in enumerate(shown.items())
+        ),
+        "ll",
+    )
+    asked = all(sum(counts.values()) > counts.get("unknown", 0) for counts in answers.values())
+    lack = "The crew's familiarity with each device is not recorded."
+    out.shown("familiarity", asked, lack)
+    unequal = [str(flag) for flag in source.flags if "less used to" in flag.message]
+    out.bullets(unequal)
+    out.shown("familiarity_alike", asked and not unequal, " ".join(unequal) or lack)

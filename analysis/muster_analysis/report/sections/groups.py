@@ -1,0 +1,198 @@
+"""Section 7: results by group of people, by condition, and by place in the order."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from muster_analysis.report import cells, charts
+from muster_analysis.report.document import Cell
+from muster_analysis.report.sections.source import Source, measured
+from muster_analysis.report.writer import Value, Writer
+from muster_analysis.study import NAMES, Breakdown, Group, SystemResults
+from muster_analysis.study.anonymity import either
+from muster_analysis.study.factors import Factor, Factors
+from muster_analysis.suppliers.supplier import Named, Supplier
+from muster_station.ports import UNITS, with_signs
+
+_KEYS = ("fte", "frr", "far")
+_ORDER = ("position", "predecessor")
+# These repeat another factor, or follow from the outcome.
+_LEFT_OUT = (*_ORDER, "week", "days_since_enrolment", "plan_version", "guided")
+_MOST_LINES = 40
+_IN_MUSTERS_WORDS = (
+    *("habituation", "characteristic", "visit", "timing", "configuration_period", "position"),
+    *("reference", "noted_condition", "started_early", *UNITS),
+)
+"""Factors whose groups a supplier may read. A characteristic is named by its own system."""
+
+
+@dataclass(frozen=True)
+class _Split:
+    """What is printed of a breakdown. The breakdown itself holds a copy of the rows, and goes."""
+
+    title: str
+    """Empty if there is nothing to show, and nothing was hidden."""
+    rows: list[list[Value]]
+    """Empty unless two groups can be shown."""
+    differing: list[str]
+    estimates: dict[str, dict[str, charts.Spread]]
+    """By rate, and then by each group that is not masked."""
+
+
+def write(out: Writer, source: Source) -> None:
+    factors = Factors(source.frames, source.results.rows.transactions)
+    run = [system for system in source.systems if system.rates["fte"].trials]
+    _by_group(out, source, run, factors)
+    if len(source.planned) + source.rivals > 1:
+        out.heading("Effects of the order")
+        if not run:
+            out.say("No visit has been held.")
+        for system in run:
+            splits = [_split(source, system, factors[name]) for name in _ORDER]
+            written = _table(out, system, splits, "by its position and the system before it")
+            out.shown("order_effects", written, "Too few subjects had each order.", "unknown")
+        measured(out, "order_effects", source.systems, lambda system: system in run)
+
+
+def _by_group(out: Writer, source: Source, run: Sequence[SystemResults], factors: Factors) -> None:
+    out.heading("Results by group and condition")
+    left_out = (*_LEFT_OUT, "operator") if source.supplier else _LEFT_OUT
+    names = [name for name in factors.names if name not in left_out and factors.varies(name)]
+    splits = {s.label: {name: _split(source, s, factors[name]) for name in names} for s in run}
+    if run and names:
+        out.say(
+            "An impostor transaction goes by the presenter's group. The groups are tested for a "
+            "difference in FTE, FTA, FRR, FAR and the error rates of first attempts."
+        )
+    else:
+        out.say("There is nothing to split the results by.")
+    of_people = [name for name in names if name in (*source.plan.crew.fields, "habituation")]
+    titles = {name: _title(source, factors[name]) for name in of_people}
+    for key in _KEYS[1:]:
+        _chart(out, splits, titles, key)
+    for system in run:
+        _table(out, system, list(splits[system.label].values()), "by group and condition")
+    measured(out, "breakdowns", source.systems, lambda system: system in run)
+    shown = "habituation" in names and any(own["habituation"].rows for own in splits.values())
+    if run:
+        lack = "No two classes of familiarity have enough subjects."
+        out.shown("by_familiarity", shown, lack, "not applicable")
+    else:
+        measured(out, "by_familiarity", source.systems, lambda _: False)
+
+
+def _split(source: Source, system: SystemResults, factor: Factor) -> _Split:
+    breakdown, title = Breakdown(system, factor), _title(source, factor)
+    keys = [key for key in _KEYS if key in system.meaningful]
+    groups = {g.label: g for g in breakdown.groups}
+    if source.supplier:
+        groups = _under_aliases(source, source.supplier, factor, breakdown)
+    estimates = {
+        key: {
+            label: charts.Spread(rate.value, rate.low, rate.high)
+            for label, group in groups.items()
+            if (rate := group.rates[key]) and rate.trials
+        }
+        for key in keys
+    }
+    if max(map(len, estimates.values())) < 2:
+        hidden = breakdown.merged or any(None in g.rates.values() for g in groups.values())
+        return _Split(title if hidden else "", [], [], {})
+    rows: list[list[Value]] = [
+        [cells.lead(title, index), with_signs(label), *_line(group, keys)]
+        for index, (label, group) in enumerate(groups.items())
+    ]
+    differing = [
+        f"{NAMES[key]} by {title.casefold()} ({cells.p_value(breakdown.p_values[key])})"
+        for key in breakdown.differing
+    ]
+    return _Split(title, rows, differing, estimates)
+
+
+def _under_aliases(
+    source: Source, supplier: Supplier, factor: Factor, breakdown: Breakdown
+) -> dict[str, Group]:
+    """The groups are made first and named afterwards, so the figures are the lab's own."""
+
+    def alias(label: str) -> str:
+        if label not in factor.groups:
+            return either([alias(member) for member in breakdown.merged])
+        if factor.name in _IN_MUSTERS_WORDS:
+            return label
+        if factor.name == "predecessor":
+            return supplier.alias(label)
+        if factor.name in ("station", "language"):
+            return supplier.neutral("station" if factor.name == "station" else "language", label)
+        return supplier.neutral("choice", label, _as_planned(source, factor))
+
+    groups = {alias(group.label): group for group in breakdown.groups}
+    # In the order of their real names, the aliases of systems would hint at those names.
+    return dict(sorted(groups.items())) if factor.name == "predecessor" else groups
+
+
+def _as_planned(source: Source, factor: Factor) -> str:
+    """A field or condition whose name was taken has a prefix as a factor."""
+    plans = source.frames.plans.values()
+    planned = {name for plan in plans for name in (*plan.crew.fields, *plan.procedure.conditions)}
+    return factor.name if factor.name in planned else factor.name.partition("_")[2]
+
+
+def _line(group: Group, keys: Sequence[str]) -> list[Value]:
+    rates = (group.rates[key] for key in keys)
+    time = cells.MASKED
+    if (known := group.recognition_s) is not None:
+        time = Cell(cells.number(known.median)) if known.count else cells.NONE
+    shown = (cells.NONE if rate and not rate.trials else cells.short_rate(rate) for rate in rates)
+    return [group.subjects, *shown, time]
+
+
+def _table(out: Writer, system: SystemResults, splits: Sequence[_Split], by: str) -> bool:
+    differing = "; ".join(words for split in splits for words in split.differing)
+    verdict = "No difference between the groups shown is larger than chance explains."
+    small = cells.listed(
+        split.title.casefold() for split in splits if split.title and not split.rows
+    )
+    unsplit = f"The groups have too few subjects to split {system.label} by {small}."
+    rates = (NAMES[key] for key in _KEYS if key in system.meaningful)
+    masked = any(cells.MASKED in row for split in splits for row in split.rows)
+    written = out.table(
+        f"{system.label}, {by}",
+        ["Factor", "Group", "Subjects", *rates, "Median time (s)"],
+        (row for split in splits for row in split.rows),
+        "ll",
+        (f"The groups differ in {differing}." if differing else verdict)
+        + f" {cells.masking(system.selection.analysis.smallest_group)}" * masked
+        + f" {unsplit}" * bool(small),
+    )
+    if small and not written:
+        out.say(unsplit)
+    return written
+
+
+def _chart(
+    out: Writer, splits: Mapping[str, Mapping[str, _Split]], titles: Mapping[str, str], key: str
+) -> None:
+    names: list[str] = []
+    panels: dict[str, list[charts.Estimate | None]] = {system: [] for system in splits}
+    for factor, title in titles.items():
+        found = {system: own[factor].estimates.get(key, {}) for system, own in splits.items()}
+        labels = list(dict.fromkeys(label for groups in found.values() for label in groups))
+        if labels and len(names) + len(labels) < _MOST_LINES:
+            names += [f"{title}:", *(f"{label} " for label in labels)]
+            for system, groups in found.items():
+                panels[system] += [None, *map(groups.get, labels)]
+    shown = [system for system, estimates in panels.items() if any(estimates)]
+    for first in range(0, len(shown), 4):
+        part = {system: panels[system] for system in shown[first : first + 4]}
+        out.figure(
+            f"{NAMES[key]} by group, without masked ones. An arrow marks an interval that goes on",
+            charts.intervals(names, part, alike=True),
+        )
+
+
+def _title(source: Source, factor: Factor) -> str:
+    name = "familiarity" if factor.name == "habituation" else factor.name
+    is_musters = factor.name in (*_IN_MUSTERS_WORDS, "predecessor", "station", "language")
+    if source.supplier and not is_musters:
+        kind: Named = "field" if factor.describes == "subject" else "condition"
+        name = source.supplier.neutral(kind, _as_planned(source, factor))
+    return cells.words(name).capitalize()

@@ -1,0 +1,210 @@
+"""Sections 5, 6 and 8: how the data were analysed, how they are kept, and the plan itself."""
+
+import difflib
+from importlib.resources import files
+
+from muster_analysis.export.issuing import without_secrets
+from muster_analysis.report import cells
+from muster_analysis.report.document import Listing
+from muster_analysis.report.sections.source import Source
+from muster_analysis.report.writer import Writer
+from muster_analysis.stats import interval
+from muster_analysis.stats.wording import percent
+from muster_analysis.study import NAMES, OF_SEARCHES
+from muster_analysis.suppliers import supplier_plan
+from muster_station.desk import interim
+from muster_station.store.records.retention import has_ended
+
+_DEFINITIONS = {
+    "fte": ("Failure to enrol", "Subjects who were not enrolled", "Subjects who tried"),
+    "fta": ("Failure to acquire", "Attempts that gave no usable sample", "Genuine attempts"),
+    "fnmr": ("False non-match", "Those that did not match", "Genuine attempts that were compared"),
+    "fmr": ("False match", "Those that matched", "Impostor attempts that were compared"),
+    "frr": ("False reject", "Those not accepted", "Genuine transactions, decided or undecided"),
+    "far": ("False accept", "Those accepted", "Impostor transactions, decided or undecided"),
+    "gfrr": (
+        "Generalised false reject",
+        "As FRR, and the barred ones",
+        "As FRR, and the barred ones",
+    ),
+    "gfar": ("Generalised false accept", "As FAR", "As FAR, and the barred ones"),
+    "fnir": (
+        "False-negative identification",
+        "Mate missing, beyond the rank or short of the threshold",
+        "Mated searches",
+    ),
+    "fpir": (
+        "False-positive identification",
+        "Those that returned a candidate",
+        "Non-mated searches",
+    ),
+}
+QUERY = files("muster_resources") / "report" / "rates.sql"
+
+
+def write(out: Writer, source: Source) -> None:
+    out.section("5", "Data Analysis")
+    _definitions(out, source)
+    _uncertainty(out, source)
+    _interim(out, source)
+    out.section("6", "Record Keeping")
+    _records(out, source)
+    _tracing(out, source)
+    out.section("8", "Full Test Plan")
+    _plans(out, source)
+
+
+def _definitions(out: Writer, source: Source) -> None:
+    out.heading("What each rate counts")
+    out.table(
+        "The rates",
+        ["Rate", "Meaning", "Errors", "Out of"],
+        (
+            [NAMES[key], *words]
+            for key, words in _DEFINITIONS.items()
+            if source.searching or key not in OF_SEARCHES
+        ),
+        "llww",
+    )
+    out.say(
+        "Every rate is counted, and none is derived from another. Attempts count up to the "
+        "decision. Impostors are zero-effort ones unless a table says otherwise. Voids, practice "
+        f"and transactions that were not run are in no rate. {source.results.barred_rule} Where "
+        "equipment or rules changed, a system's results are split into periods."
+    )
+    out.shown("definitions")
+    out.declared({"further_measures": "Further measures"})
+
+
+def _uncertainty(out: Writer, source: Source) -> None:
+    out.heading("Uncertainty")
+    analysis = source.plan.analysis
+    smallest = analysis.smallest_group
+    kind = "two-sided interval" if analysis.sides == 2 else "upper bound"
+    out.bullets(
+        [
+            f"Each rate has a {percent(analysis.confidence, 6)} {kind}. {interval.IN_WORDS}",
+            interval.CAVEATS,
+            "DET curves and score distributions use first attempts, since a retry depends on the "
+            "threshold. Their intervals, and the EER's, come from resampling subjects with a fixed "
+            "seed. The EER is read off the convex hull of the ROC.",
+            "Two systems are compared on the subjects who used both, and groups by a permutation "
+            "test over subjects. Holm's method corrects the p-values, within all comparisons of "
+            "systems and within each factor of one system. Among many factors, a few will differ "
+            "by chance, and a difference does not show its cause.",
+            f"Results by a personal factor keep people anonymous. {cells.merging(smallest)} "
+            + cells.masking(smallest),
+        ]
+    )
+    out.shown("uncertainty")
+
+
+def _interim(out: Writer, source: Source) -> None:
+    out.heading("Checks on the data")
+    out.declared({"interim_analysis": "During the test"})
+    out.say(
+        "Muster looks for constant or reversed scores, drift, missing data, an uneven order and "
+        "unusual void rates, in each interim analysis and again for this report."
+    )
+    saved = interim.saved(source.snapshot)
+    out.table(
+        "Saved interim analyses",
+        ["Date", "Visits finished", "Findings"],
+        (
+            [cells.day(one.time), one.finished_visits, len(one.summary.get("flags", ()))]
+            for one in saved
+        ),
+    )
+    progress = source.results.progress
+    timely = any(
+        one.finished_visits > 0
+        and (source.results.pending or one.finished_visits < progress.finished_visits)
+        for one in saved
+    )
+    out.shown("interim", timely, "No interim analysis was saved before the last visit.")
+    if source.flags:
+        out.say("These checks now find:")
+        out.bullets(map(str, source.flags))
+    elif progress.started:
+        out.say("These checks now find nothing.")
+
+
+def _records(out: Writer, source: Source) -> None:
+    out.heading("The record and its audit")
+    out.say(
+        "Rows are only ever added: a correction is a new row with its author and reason. Each has "
+        "a digest, linked to the one before, and the audit digest stands for them all. "
+        "'muster verify' checks the rows against it, and names any that was changed or removed."
+    )
+    snapshot, data, erased = source.snapshot, source.plan.data, source.results.progress.erased
+    kept = "Kept in the vault, for subjects who agreed"
+    if data.delete_samples_after:
+        state = "They have since been" if has_ended(snapshot) else "They have not yet been"
+        kept += f", until {data.delete_samples_after}. {state} deleted"
+    if snapshot.mode is not None:
+        out.facts(
+            {
+                "Study": snapshot.id,
+                "Last entry": f"{snapshot.last_written:%Y-%m-%d %H:%M} UTC",
+                "Audit digest": snapshot.heads_digest,
+            }
+        )
+    if seed := snapshot.fact("seed"):
+        out.facts({"Seed of the rehearsal": seed})
+    out.facts(
+        {
+            "Subjects erased": f"{erased:,}, with every transaction in which they presented or "
+            "were an impostor's target."
+            if erased
+            else "None.",
+            "Samples": f"{kept}." if data.keep_samples else "Not kept.",
+        }
+    )
+    out.shown("audit")
+    lack = "The plan keeps no samples, by the tester's choice."
+    out.shown("samples_kept", data.keep_samples, lack, "not applicable")
+
+
+def _tracing(out: Writer, source: Source) -> None:
+    out.heading("From a number to its rows")
+    out.say(
+        "On the station's results page, a click on a rate lists its transactions, and then their "
+        "attempts and samples. Without Muster, this query gives each system's errors and trials, "
+        "from an export with the same audit digest; in a search, read FNIR and FPIR for FNMR and "
+        "FMR. Select from 'trials' to see the rows themselves. "
+        "For one period of a split system, also choose its plan_version or "
+        "configuration_period."
+    )
+    if source.supplier and any(system.related for system in source.systems):
+        out.say(
+            "A supplier's export does not say who is related. On it, the query also counts the "
+            "impostor trials between relatives, which this report keeps apart."
+        )
+    out.add(Listing(QUERY.read_text(encoding="utf-8").strip()))
+
+
+def _plans(out: Writer, source: Source) -> None:
+    if source.supplier:
+        out.say(
+            "The plan is shown without the other systems, the study's declarations and the lab's "
+            "comments. Where the lab typed a text, it reads 'withheld'."
+        )
+    versions = source.snapshot.plans.all()
+    later: list[str] = []
+    for version in reversed(versions):
+        dated = f", of {cells.day(version.at)}" if source.snapshot.mode else ""
+        out.heading(f"Version {version.plan_version}{dated}")
+        text = (
+            supplier_plan.text(source.supplier, version.plan) if source.supplier else version.text
+        )
+        lines = without_secrets(text).strip().splitlines()
+        changes = list(difflib.unified_diff(later, lines, lineterm="", n=2))[2:]
+        if not later or len(changes) > len(lines) / 2:
+            out.add(Listing("\n".join(lines)))
+        elif changes:
+            out.say("It is the version above, with the lines marked + in place of those marked -.")
+            out.add(Listing("\n".join(changes)))
+        else:
+            out.say("As shown here, it is the same as the version above.")
+        out.quoted("plan")
+        later = lines

@@ -1,0 +1,42 @@
+"""Annex B: offline comparisons, which are a technology test and stand apart."""
+
+from muster_analysis.offline.results import offline_results
+from muster_analysis.report.sections.source import Source
+from muster_analysis.report.sections.technology import corpus, method, performance, tables
+from muster_analysis.report.writer import Writer
+from muster_station.errors import MusterError
+
+_NUMBER, _TITLE = "B", "Offline Results"
+
+
+def write(out: Writer, source: Source) -> None:
+    try:
+        results = offline_results(source.snapshot, source.supplier)
+    except MusterError:
+        out.heading("Offline comparisons")
+        out.say("They are left out, since a file of theirs fails 'muster verify'.", "bad")
+        return
+    if not results.runs:
+        return
+    out.heading("Offline comparisons")
+    out.say(f"Annex {_NUMBER} has them. None of their scores is in the results above.")
+    # A writer of its own keeps them from counting as evidence for the scenario test.
+    own = Writer(out.plan, out.folder, source.supplier)
+    own.section(_NUMBER, _TITLE)
+    own.say(
+        "These figures come from a technology test (clause 6): the matchers alone, on stored "
+        "samples. They are pooled with no live result, and no claim or row of this report's "
+        "checklist rests on them. 'muster report --technology' writes their full report."
+    )
+    tables.headline(own, results)
+    own.heading("Samples and procedure")
+    corpus.sizes(own, results.runs)
+    corpus.validation(own, results.runs)
+    method.procedure(own)
+    method.definitions(own)
+    performance.write(own, results)
+    own.heading("Records")
+    method.seals(own, results.runs)
+    out.section(_NUMBER, _TITLE)
+    for block in own.sections[0].blocks:
+        out.add(block)

@@ -1,0 +1,260 @@
+"""Section 3: how the test was run."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any
+
+from muster_analysis.report import cells
+from muster_analysis.report.sections.source import Source
+from muster_analysis.report.writer import Value, Writer
+from muster_analysis.stats.wording import counted, percent
+from muster_analysis.suppliers import supplier_plan
+from muster_station.plan.model import Plan, VisitPlan
+from muster_station.plan.systems import Duration, Effort
+
+_TRIALS = ("genuine", "impostor", "informed", "trained", "replay")
+_LIKE_DELAY_S = 300
+_MOST_CHANGES = 12
+
+
+def write(out: Writer, source: Source) -> None:
+    out.section("3", "Specific Test Processes")
+    _visits(out, source)
+    _identity(out, source)
+    _training(out, source)
+    _guidance(out, source)
+    _effort(out, source)
+    _amendments(out, source)
+
+
+def _visits(out: Writer, source: Source) -> None:
+    out.heading("Visits and transactions")
+    plan = source.plan
+    kinds = [k for k in _TRIALS if k in _TRIALS[:2] or any(getattr(v, k) for v in plan.visits)]
+    out.table(
+        "Transactions planned for each subject on each system",
+        ["Visit", "Days after the first", "Enrolment", *map(str.capitalize, kinds)],
+        (
+            [
+                str(n),
+                _days(visit) if n > 1 else "0",
+                int(n == 1),
+                *(getattr(visit, k) for k in kinds),
+            ]
+            for n, visit in enumerate(plan.visits, 1)
+        ),
+        "ll",
+    )
+    out.bullets(_trials(source, kinds))
+    out.shown("trials")
+    lack = "All transactions are in the visit that enrols."
+    out.shown("revisits", len(plan.visits) > 1, lack)
+    hidden = plan.procedure.hide_outcome
+    lack = "Subjects see each result. To hide it, set procedure.hide_outcome."
+    if source.results.rehearsal:
+        out.shown("outcome_hidden", hidden, "A rehearsal has no real crew.", "not applicable")
+    else:
+        out.shown("outcome_hidden", hidden, lack)
+    wait_s = plan.procedure.acclimatization_s
+    out.facts({"Wait after arrival": f"{wait_s:g} s" if wait_s else "None."})
+    out.declared({"settling": "Passing states", "attendance": "Staff present"})
+
+
+def _days(visit: VisitPlan) -> str:
+    last = visit.latest_day
+    return f"{visit.earliest_day} or more" if last is None else f"{visit.earliest_day} to {last}"
+
+
+def _trials(source: Source, kinds: list[str]) -> Iterator[str]:
+    procedure = source.plan.procedure
+    if source.verifying:
+        yield (
+            "In an impostor transaction the subject presents as usual, against someone else's "
+            "reference. The station picks that target, preferring new pairs and then an even "
+            "spread, and mixes these with the genuine transactions at random."
+        )
+    if len(kinds) > 2:
+        yield (
+            "On voice systems, an informed impostor is shown the target's words, a trained one "
+            "first hears the target's recordings, and in a replay the station plays a recording. "
+            "These come last, are not blind, and are never pooled with zero-effort impostors."
+        )
+    for name, system in source.planned.items():
+        if system.mode == "open_set":
+            yield (
+                f"On {name}, {percent(system.identification.outsiders)} of the crew is kept out of "
+                "the gallery. All their searches are non-mated, and all of the others' are mated."
+            )
+        elif system.mode == "closed_set":
+            yield f"On {name}, everyone enrols, and each genuine transaction searches the gallery."
+    yield (
+        "The subject's screen does not say whether a transaction is genuine; the operator's "
+        + ("does not either. " if procedure.hide_trial_type else "does. ")
+        + (
+            "No screen shows the outcome, and every attempt is made even after a match."
+            if procedure.hide_outcome
+            else "The outcome is shown."
+        )
+    )
+    yield (
+        "A wrong presentation, such as the wrong finger, "
+        + ("counts." if procedure.wrong_presentation == "counts" else "voids the transaction.")
+    )
+
+
+def _identity(out: Writer, source: Source) -> None:
+    out.heading("Registration and identity")
+    plan = source.plan
+    check = "the badge and the subject's PIN" if plan.crew.pin else "the badge"
+    names = [out.name("field", name) for name in plan.crew.fields]
+    fields = cells.listed(map(cells.words, names)) or "none"
+    version = out.name("version", plan.consent.version)
+    out.facts(
+        {
+            "Registration": "An operator registers each subject, or imports a roster. The station "
+            "warns of a name, contact or roster number that it has seen before. Consent is asked "
+            "for each modality, and no device is used without it.",
+            "Identifiers": "Each subject has a pseudonym with a check letter, which is their badge "
+            f"number. Check-in needs {check}, so identity never rests on a system under test.",
+            "Claims of identity": "The station chooses the claim and stores it apart from the true "
+            "identity. A system gets only an opaque handle, and in a search no claim at all.",
+            "Personal data": f"With the results: {fields}; consent; familiarity with each device. "
+            "In the vault: any name, contact details, roster number, PIN and notes, the "
+            "references, and the samples that are kept.",
+            **source.texts(f"Consent text {version}", plan.consent.text),
+        }
+    )
+    out.shown("registration")
+    out.shown("identifiers")
+    out.quoted("personal_data", names != list(plan.crew.fields))
+    out.declared({"distinct_people": "One person, one subject"})
+
+
+def _training(out: Writer, source: Source) -> None:
+    out.heading("Briefing and training")
+    out.facts(source.texts("Briefing", source.plan.procedure.briefing))
+    out.quoted("briefing", bool(source.plan.procedure.briefing))
+    plans = {name: system.training for name, system in source.planned.items()}
+    for name, training in plans.items():
+        if training.script:
+            label = f"Training on {name}, by the {training.origin}"
+            out.facts(source.texts(label, training.script, of_system=True))
+    out.shown("training")
+    amounts = {
+        (bool(s.training.script), s.training.practice) for s in source.results.plan.systems.values()
+    }
+    out.shown("training_alike", len(amounts) == 1, "The systems' training differs.")
+    if not any(training.script or training.practice for training in plans.values()):
+        out.facts({"Training": "None, and no practice."})
+        out.shown("training_delay", False, "There is no training.", "not applicable")
+        return
+    delays = {s.label: s.training_delay_s for s in source.systems}
+    out.table(
+        "Practice, and the seconds from training to the first transaction",
+        ["System", "Practice transactions", *cells.SUMMARY_COLUMNS],
+        (
+            [s.label, s.plan.training.practice, *cells.summary(delays[s.label])]
+            for s in source.systems
+        ),
+        note="A system's training comes just before its first use. Practice is in no result.",
+    )
+    means = [delay.mean for delay in delays.values() if delay.mean is not None]
+    every = {s.name for s in source.systems if delays[s.label].count} == set(source.planned)
+    lack = f"The mean delays differ by over {_LIKE_DELAY_S} s."
+    lack = lack if every else "Some system has had no training."
+    out.shown("training_delay", every and max(means) - min(means) <= _LIKE_DELAY_S, lack)
+
+
+def _guidance(out: Writer, source: Source) -> None:
+    out.heading("Guidance")
+    out.say("One policy holds for every system. The operator logs any help that goes beyond it.")
+    policies = vars(source.plan.guidance)
+    for stage, policy in policies.items():
+        if policy.script:
+            when = f"After {counted(policy.after_failures, 'failed presentation')}."
+            out.facts({f"Help in {stage}": when, **source.texts("Its words", policy.script)})
+        else:
+            out.facts({f"Help in {stage}": "None."})
+    out.quoted("guidance_policy", any(policy.script for policy in policies.values()))
+    out.declared({"guidance": "Likeness to real use", "discretion": "Operators' discretion"})
+
+
+def _effort(out: Writer, source: Source) -> None:
+    out.heading("Limits on effort and time")
+    shared = ["Attempts per transaction", "Presentations per attempt"]
+    times = ["Presentation (s)", "Attempt (s)", "Transaction (s)"]
+    systems = source.planned.items()
+    out.table(
+        "Enrolment: the most that is allowed",
+        ["System", "Samples needed", "Transactions", *shared, *times],
+        (
+            [n, s.enrolment.samples, s.enrolment.transactions, *_limits(s.enrolment)]
+            for n, s in systems
+        ),
+        note="The least is one transaction of one attempt that gives the samples needed, which in "
+        "voice are needed for each level.",
+    )
+    out.table(
+        "Recognition: the most that is allowed",
+        ["System", "Least attempts", *shared, *times],
+        ([n, s.recognition.least_attempts, *_limits(s.recognition)] for n, s in systems),
+        note="Where a time has a lower limit, the station waits for it, outside any measured time.",
+    )
+    out.shown("effort")
+    tries = {tuple(_limits(s.recognition)[:2]) for s in source.results.plan.systems.values()}
+    out.shown("effort_alike", len(tries) == 1, "The systems' recognition limits differ.")
+    out.declared({"effort_limits": "Why these limits"})
+
+
+def _limits(effort: Effort) -> list[Value]:
+    def span(limit: Duration) -> str:
+        return f"{limit.least:g} to {limit.most:g}" if limit.least else f"{limit.most:g}"
+
+    spans = map(span, (effort.presentation_s, effort.attempt_s, effort.transaction_s))
+    return [effort.attempts_per_transaction, effort.presentations_per_attempt, *spans]
+
+
+def _amendments(out: Writer, source: Source) -> None:
+    out.heading("Amendments and interventions")
+    rows: list[list[Value]] = []
+    for old, new in pairwise(source.snapshot.plans.all()):
+        reason = source.reasons.get(new.plan_version, "The reason is in the study's vault")
+        why = cells.WITHHELD if source.supplier else f"{reason} ({new.author})"
+        rows.append(
+            [str(new.plan_version), cells.day(new.at), why, _changes(source, old.plan, new.plan)]
+        )
+    columns = ["Version", "Date", "Reason and author", "Keys changed"]
+    if not out.table("Amendments to the plan", columns, rows, "llww"):
+        out.say("The plan has not been amended.")
+    out.quoted("amendments", bool(rows))
+    done = source.events.filter(kind="intervention").select("time", "detail", "system").rows()
+    if source.supplier:
+        done = [(time, source.supplier.detail(who), system) for time, who, system in done]
+    if not out.table(
+        "Logged work on a system or the set-up",
+        ["Date", "By the", "System"],
+        ([cells.day(time), who, system or "none in particular"] for time, who, system in done),
+        "llw",
+        "What was done is a note in the vault. Section 2 has the tester's account for each system.",
+    ):
+        out.say("No intervention by a supplier or the lab was logged.")
+
+
+def _changes(source: Source, old: Plan, new: Plan) -> str:
+    def settings(plan: Plan) -> Any:
+        supplier = source.supplier
+        return supplier_plan.to_compare(supplier, plan) if supplier else plan.model_dump()
+
+    keys = list(_changed_keys(settings(old), settings(new)))
+    more = [f"and {len(keys) - _MOST_CHANGES} more"] if len(keys) > _MOST_CHANGES else []
+    return "\n".join(keys[:_MOST_CHANGES] + more) or "None that bears on this system"
+
+
+def _changed_keys(old: dict[str, Any], new: dict[str, Any]) -> Iterator[str]:
+    for key in old | new:
+        was, now = old.get(key), new.get(key)
+        if isinstance(was, dict) and isinstance(now, dict):
+            yield from (f"{key}.{inner}" for inner in _changed_keys(was, now))
+        elif was != now:
+            numbers = {type(was), type(now)} <= {int, float}
+            yield f"{key}: {was:.12g} to {now:.12g}" if numbers else key

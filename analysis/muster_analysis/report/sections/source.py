@@ -1,0 +1,115 @@
+"""What the sections are written from: a study's results, as far as this reader may see them."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+
+import polars as pl
+
+from muster_analysis.report import cells
+from muster_analysis.report.writer import Value, Writer
+from muster_analysis.study import Flag, Results, SystemResults, anonymity
+from muster_analysis.study.conduct.progress import Share
+from muster_analysis.suppliers.supplier import Supplier
+from muster_station.plan.model import Plan
+from muster_station.plan.systems import SystemPlan
+from muster_station.plan.values import Text
+from muster_station.store.erasure import amendments
+from muster_station.store.vault.vault import Vault
+
+MODES = {
+    "verification": "verification",
+    "open_set": "open-set identification",
+    "closed_set": "closed-set identification",
+}
+_SYSTEM_IN_FLAG = re.compile(r"(?<=less used to it than to ).+(?=\.$)")
+_FIELD_IN_FLAG = re.compile(r"(?<=^No )\w+(?= is recorded)")
+
+
+class Source:
+    def __init__(self, results: Results, supplier: Supplier | None, vault: Vault | None) -> None:
+        self.results = results
+        self.frames = results.frames
+        self.snapshot = results.frames.snapshot
+        self.supplier = supplier
+        self.reasons = amendments.reasons(self.snapshot, vault)
+        self.alias: Callable[[str], str] = supplier.alias if supplier else str
+        every = {n: s for plan in self.frames.plans.values() for n, s in plan.systems.items()}
+        self.planned: dict[str, SystemPlan] = {n: s for n, s in every.items() if self.may_see(n)}
+        """Each system as last planned, also if it has since been withdrawn."""
+        self.plan: Plan = results.plan.model_copy(update={"systems": self.planned})
+        self.rivals = len(every) - len(self.planned)
+        self.systems = [s for s in results.systems.values() if self.may_see(s.name)]
+        self.verifying = [s for s in self.systems if s.plan.mode == "verification"]
+        self.searching = [s for s in self.systems if s.plan.mode != "verification"]
+
+    def may_see(self, system: str) -> bool:
+        return self.supplier is None or system in self.supplier.systems
+
+    @cached_property
+    def flags(self) -> list[Flag]:
+        labels = {None, *self.planned, *(system.label for system in self.systems)}
+        flags = [flag for flag in self.results.flags if flag.system in labels]
+        return [_neutral(flag, self.supplier) for flag in flags] if self.supplier else flags
+
+    @cached_property
+    def events(self) -> pl.DataFrame:
+        """Those of no system, and those of a system that the reader may see."""
+        system = pl.col("system")
+        shown = system.is_null() | system.is_in(list(self.planned))
+        return self.frames.events.filter(shown, pl.col("kind") != "export")
+
+    def notes(self, system: SystemResults) -> list[str]:
+        """How two periods differ may quote the lab's scripts."""
+        return [note for note in system.notes if not (self.supplier and note in system.changes)]
+
+    def texts(self, label: str, text: Text, *, of_system: bool = False) -> dict[str, Value]:
+        """A text of the plan as facts, one for each language. A supplier gets only its system's."""
+        if not text:
+            return {label: "None."}
+        if self.supplier and not of_system:
+            return {label: cells.WITHHELD}
+        if isinstance(text, str):
+            return {label: text}
+        return {f"{label} ({language})": words for language, words in text.items()}
+
+    def merged(self, shares: Sequence[Share]) -> dict[str, list[Share]]:
+        """Groups of the crew by the label that they are shown under. Small ones share one."""
+        sizes = {share.group: share.subjects for share in shares}
+        labels = anonymity.merged(sizes, self.plan.analysis.smallest_group)
+        return {
+            label: [share for share in shares if labels[share.group] == label]
+            for label in labels.values()
+        }
+
+
+def _neutral(flag: Flag, supplier: Supplier) -> Flag:
+    """The checks speak in Muster's own words, but for two that name a system or a field."""
+    message = _SYSTEM_IN_FLAG.sub(lambda name: supplier.alias(name[0]), flag.message)
+    message = _FIELD_IN_FLAG.sub(lambda name: supplier.neutral("field", name[0]), message)
+    return Flag(flag.kind, flag.system, message)
+
+
+def measured(
+    out: Writer,
+    name: str,
+    systems: Iterable[SystemResults],
+    has: Callable[[SystemResults], object],
+    what: str = "",
+) -> None:
+    """Note a measure as evidence. Of a split system, one period that has it is enough.
+
+    Without data it is open, unless `what` names something that a system need not give.
+    """
+    periods: dict[str, list[SystemResults]] = {}
+    for system in systems:
+        periods.setdefault(system.name, []).append(system)
+    for system_name, parts in periods.items():
+        if any(map(has, parts)):
+            out.shown(name)
+        elif all(part.rates["fte"].value == 1 for part in parts):
+            out.shown(name, False, f"Nobody enrolled on {system_name}.", "unknown")
+        elif what and any(part.rates["frr"].trials for part in parts):
+            out.shown(name, False, f"{system_name} gave no {what}.", "unknown")
+        else:
+            out.shown(name, False, "The transactions that would show this have not been run.")

@@ -1,0 +1,182 @@
+"""Section 1: one page for a buyer."""
+
+from collections.abc import Iterator, Sequence
+
+from muster_analysis.report import cells, charts, declared
+from muster_analysis.report.conformance import Conformance
+from muster_analysis.report.document import Cell
+from muster_analysis.report.findings import Place
+from muster_analysis.report.sections.source import Source
+from muster_analysis.report.writer import Writer
+from muster_analysis.stats.wording import counted, describe, percent
+from muster_analysis.study import NAMES, SystemResults
+from muster_analysis.suppliers.supplier import NOTICE
+from muster_station.protocol.schedule import IMPOSTOR_LEVELS, ZERO_EFFORT
+
+_VERIFYING = {
+    "fte": "Could not enrol",
+    "frr": "Right person refused",
+    "far": "Wrong person accepted",
+    "gfrr": "Refused, or not enrolled",
+}
+_SEARCHING = {
+    "fte": "Could not enrol",
+    "frr": "Enrolled person missed",
+    "far": "Stranger taken for someone",
+    "gfrr": "Missed, or not enrolled",
+}
+_MOST_REMARKS = 4
+_LONGEST_QUOTE = 300
+
+
+def write(out: Writer, source: Source, conformance: Conformance, details: Place) -> None:
+    out.section("1", "Executive Summary")
+    status = list(_status(source, conformance))
+    if status:
+        out.say(" ".join(status), "warning")
+    if source.supplier:
+        out.say(NOTICE)
+    for paragraph in _design(source):
+        out.say(paragraph)
+    begun = source.results.progress.started > 0
+    if begun:
+        _table(out, source, "Verification", source.verifying, _VERIFYING, details)
+        _table(out, source, "Identification", source.searching, _SEARCHING, details)
+    remarks = [*_provisos(source), *_remarks(source)]
+    shown = {
+        NAMES[key]: [system.rates[key] for system in source.systems]
+        for key in ("fte", "frr", "far")
+        if any(system.rates[key].trials for system in source.systems)
+    }
+    mixed = bool(source.verifying and source.searching)
+    # The chart repeats the table, so it gives way where the page would overflow.
+    if shown and 2 * len(source.systems) + len(remarks) + 4 * mixed <= 16:
+        names = [system.label for system in source.systems]
+        out.figure("The same rates with their intervals", charts.intervals(names, shown))
+    out.bullets([*remarks, f"Checklist for ISO/IEC 19795-2 (annex A): {conformance}."])
+
+
+def _status(source: Source, conformance: Conformance) -> Iterator[str]:
+    results = source.results
+    if results.rehearsal:
+        yield (
+            "This is a rehearsal. Its crew, and any device that needs a person, were simulated or "
+            "replayed, so it is no evidence of how a real product performs."
+        )
+    if results.progress.started and results.pending:
+        yield "The test is unfinished: some planned transactions are still to come."
+    if conformance.is_draft:
+        required = sum(row.level == "shall" for row, _ in conformance.open)
+        yield f"The report is a draft, with {counted(required, 'required item')} open (annex A)."
+    if source.supplier:
+        yield "This supplier's version leaves out the results of any other system."
+
+
+def _design(source: Source) -> Iterator[str]:
+    progress, visits = source.results.progress, source.frames.visits
+    names = cells.listed(source.planned) if len(source.planned) < 7 else ""
+    systems = names or counted(len(source.planned), "system")
+    planned = counted(len(source.plan.visits), "visit")
+    if progress.started:
+        days = visits["checked_in_at"].drop_nulls().sort()
+        span = " to ".join(dict.fromkeys((cells.day(days[0]), cells.day(days[-1]))))
+        yield (
+            f"The test covers {systems}. {counted(progress.started, 'subject')} took part "
+            f"({span}), and {progress.completers:,} finished the {planned} planned."
+        )
+    else:
+        yield f"The plan is to test {systems} in {planned}. There are no results yet."
+    application = declared.answer(source.plan, "application")
+    is_short = isinstance(application, str) and 0 < len(application) <= _LONGEST_QUOTE
+    if is_short and not source.supplier:
+        yield f"Application modelled: {application}"
+
+
+def _table(
+    out: Writer,
+    source: Source,
+    caption: str,
+    systems: Sequence[SystemResults],
+    heads: dict[str, str],
+    details: Place,
+) -> None:
+    def rate(system: SystemResults, key: str) -> Cell:
+        return cells.rate(system.rates[key], details.id) if key in system.meaningful else cells.NONE
+
+    def time(system: SystemResults) -> Cell:
+        median = system.times.recognition_s.median
+        return cells.UNKNOWN if median is None else Cell(f"{cells.number(median, 2)} s")
+
+    level = percent(source.plan.analysis.confidence, 6)
+    out.table(
+        f"{caption}: lower is better",
+        ["System", *(f"{words} ({NAMES[key]})" for key, words in heads.items()), "Median time"],
+        (
+            [
+                Cell(s.label, s.plan.modality * (s.plan.modality != s.name)),
+                *(rate(s, key) for key in heads),
+                time(s),
+            ]
+            for s in systems
+        ),
+        note=f"Under each rate are the limits of the true rate, at {level} confidence, and the "
+        "count behind it. FTE counts people; the others count transactions, with all the attempts "
+        "allowed. These impostors made no effort to deceive.",
+    )
+
+
+def _provisos(source: Source) -> Iterator[str]:
+    """What the table's rates cannot be read without."""
+    if split := dict.fromkeys(s.name for s in source.systems if s.label != s.name):
+        yield f"Equipment or rules changed for {cells.listed(split)}, so each period stands apart."
+    for system in source.systems:
+        efforts = [
+            f"{describe(far)} for {IMPOSTOR_LEVELS[level]} impostors"
+            for level, measures in system.impostor_levels.items()
+            if level != ZERO_EFFORT and (far := measures.rates["far"]).trials
+        ]
+        if efforts:
+            yield f"The FAR of {system.label} was {cells.listed(efforts)}."
+    for system in source.searching:
+        if sizes := system.selection.rows.attempts["gallery_size"].drop_nulls().to_list():
+            span = " to ".join(dict.fromkeys((f"{min(sizes):,}", f"{max(sizes):,}")))
+            yield f"{system.label} searched a gallery of {span}. A larger one gives more errors."
+
+
+def _remarks(source: Source) -> Iterator[str]:
+    claims = [c for c in source.results.claims if source.may_see(c.claim.system)]
+    for judged in claims[:_MOST_REMARKS]:
+        claim, verdict = judged.claim, judged.verdict.value + ("" if judged.final else ", so far")
+        rate = f"the {NAMES[claim.measure]} of {judged.system}"
+        yield f"The claim that {rate} is below {percent(claim.below, 6)}: {verdict}."
+    if len(claims) > _MOST_REMARKS:
+        yield f"Section 7 judges {counted(len(claims) - _MOST_REMARKS, 'more claim')}."
+    if unenrolled := [s.label for s in source.systems if s.rates["fte"].value == 1]:
+        yield f"Nobody who tried could enrol on {cells.listed(unenrolled)}."
+    if source.results.comparisons and not source.supplier:
+        yield _differences(source)
+    if source.flags:
+        yield f"Checks on the data gave {counted(len(source.flags), 'warning')}: see section 5."
+    if erased := source.results.progress.erased:
+        yield f"The data of {counted(erased, 'subject')} were erased, and are in no figure."
+
+
+def _differences(source: Source) -> str:
+    better: dict[tuple[str, str], list[str]] = {}
+    for found in source.results.comparisons:
+        if found.difference.significant and found.measure in _VERIFYING:
+            pair = (found.first, found.second)
+            best, worst = pair if (found.difference.value or 0) < 0 else pair[::-1]
+            better.setdefault((best, found.measure), []).append(worst)
+    if not better:
+        return "No difference between the systems in these rates is larger than chance explains."
+    alike: dict[tuple[str, str], list[str]] = {}
+    for (best, key), others in better.items():
+        alike.setdefault((best, cells.listed(others)), []).append(NAMES[key])
+    if len(alike) > _MOST_REMARKS:
+        return "Several differences between the systems are beyond chance: see section 7."
+    parts = (
+        f"{best} has a lower {cells.listed(rates)} than {others}"
+        for (best, others), rates in alike.items()
+    )
+    return f"At the thresholds tested, and beyond what chance explains, {'; '.join(parts)}."

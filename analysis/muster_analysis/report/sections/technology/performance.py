@@ -1,0 +1,224 @@
+"""The measures of 6.3, as headings within one section."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from muster_analysis.offline import paired, text
+from muster_analysis.offline.measures import BOOTSTRAP_UP_TO, Measures, Runs, Segment
+from muster_analysis.offline.results import OfflineResults
+from muster_analysis.offline.timings import NAMES as TIMED
+from muster_analysis.offline.timings import duration
+from muster_analysis.report import cells, charts
+from muster_analysis.report.document import Cell
+from muster_analysis.report.sections.technology.tables import NAMES, counted_rates, eer_cell
+from muster_analysis.report.writer import Value, Writer
+from muster_analysis.stats.bootstrap import DetBand, det_band
+from muster_analysis.stats.summaries import Summary, bin_edges
+from muster_analysis.stats.wording import exact, percent
+
+_TARGET_FMRS = (0.01, 0.001, 0.0001, 0.00001)
+_RANKS = 20
+_UNSCORED = "Mated and non-mated scores are needed: use more people, or more samples of each."
+
+
+def write(out: Writer, results: OfflineResults) -> None:
+    runs = results.runs
+    scored = {name: found for name, found in runs.items() if found.evaluation}
+    out.heading("Enrolment and acquisition")
+    _acquisition(out, runs)
+    out.heading("Verification")
+    out.shown("scored", len(scored) == len(runs), _UNSCORED)
+    _verification(out, runs, scored)
+    out.heading("Identification")
+    _identification(out, runs, scored)
+    out.heading("Results by group")
+    _segments(out, runs)
+    if results.pairs:
+        out.heading("Paired comparisons")
+        _pairs(out, results.pairs)
+    out.heading("Processing times")
+    _times(out, runs)
+
+
+def _acquisition(out: Writer, runs: Runs) -> None:
+    counted_rates(out, "Failures to enrol and to acquire", runs, "fte", "fta")
+    for key in ("fte", "fta"):
+        out.shown(key, all(found.rates[key].trials for found in runs.values()), _UNSCORED)
+    qualities = {name: found.enrolment_quality for name, found in runs.items()}
+    given = _summaries(out, "Quality of the samples in references", qualities)
+    out.shown("quality", given, "No matcher gives a quality.", "not applicable")
+    for name, found in runs.items():
+        if faults := text.overview(found).get("Matcher faults"):
+            out.say(f"{name}: {faults}.", "warning")
+
+
+def _verification(out: Writer, runs: Runs, scored: Runs) -> None:
+    caption = "Errors of comparisons and of transactions, at each system's threshold"
+    whole = counted_rates(out, caption, runs, "fnmr", "fmr", "frr", "far", "gfrr", "gfar")
+    for name in ("verification", "generalised"):
+        out.shown(name, whole and len(scored) == len(runs), _UNSCORED)
+    if faultless := [name for name, found in scored.items() if _never_failed(found)]:
+        out.say(
+            f"FTE and FTA are zero for {cells.listed(faultless)}, so GFRR is the FNMR there, and "
+            "GFAR the FMR."
+        )
+    if scored:
+        curves = {name: _det(found, out.plan.analysis.confidence) for name, found in scored.items()}
+        out.figure(f"DET curves, {charts.DET_AXES}", charts.det(curves))
+        _operating_points(out, scored)
+        spreads = {name: _histogram(found) for name, found in scored.items()}
+        out.figure("The spread of the scores", charts.histograms(spreads))
+    out.shown("scores", bool(scored), _UNSCORED)
+    days = {name: found.elapsed_days for name, found in runs.items()}
+    known = _summaries(out, "Days from enrolment to probe", days)
+    if not known:
+        out.say("The samples carry no dates, so the time from enrolment to probe is not known.")
+    out.shown("elapsed", known, "The samples carry no dates.", "unknown")
+
+
+def _never_failed(found: Measures) -> bool:
+    failures = found.rates["fte"].errors + found.rates["fta"].errors + found.failed_comparisons
+    return not failures and found.setup.threshold is not None
+
+
+def _operating_points(out: Writer, scored: Runs) -> None:
+    def point(found: Measures, target: float) -> Cell:
+        assert found.evaluation is not None
+        curve = found.evaluation.curve
+        if target * curve.non_mated < 1:
+            return cells.NONE
+        best = curve.at_fmr(target)
+        counts = f"{best.false_non_matches:,} of {curve.mated:,}"
+        return Cell(percent(best.fnmr), f"{counts}\n{cells.threshold(curve, best.threshold)}")
+
+    out.table(
+        "The EER, and the least FNMR at each FMR, with its threshold",
+        ["System", "EER", *(f"FMR {percent(target)}" for target in _TARGET_FMRS)],
+        (
+            [name, eer_cell(found), *(point(found, target) for target in _TARGET_FMRS)]
+            for name, found in scored.items()
+        ),
+        "l",
+        "A dash means too few non-mated scores. These thresholds were chosen on the same scores, "
+        "so new samples will do somewhat worse.",
+    )
+
+
+def _det(found: Measures, confidence: float) -> charts.Det:
+    assert found.evaluation is not None
+    band: DetBand | None = None
+    if found.evaluation.curve.non_mated <= BOOTSTRAP_UP_TO:
+        band = det_band(*found.matrix.listed(), confidence, distance=found.setup.distance)
+    point = (found.rates["fmr"], found.rates["fnmr"]) if "fmr" in found.rates else None
+    return charts.Det(found.evaluation.curve, band, point)
+
+
+def _histogram(found: Measures) -> charts.Histogram:
+    scores, mates = found.matrix.scores, found.matrix.mate_scores
+    edges = bin_edges(scores)
+    every, mated = (np.histogram(each, edges)[0] for each in (scores, mates))
+    counts = {"Mated": mated.tolist(), "Non-mated": (every - mated).tolist()}
+    axis = "Distance" if found.setup.distance else "Similarity"
+    return charts.Histogram(edges.tolist(), counts, axis, found.setup.threshold)
+
+
+def _identification(out: Writer, runs: Runs, scored: Runs) -> None:
+    keys = ("rank_miss", "fnir_at_rank", "fpir", "fpir_mates_removed")
+    out.say("Each probe's row of scores is one search of the whole gallery. No search is binned.")
+    out.shown("binning", False, "Every search covers the whole gallery.", "not applicable")
+    ranks_used = cells.listed(f"{found.setup.rank} for {name}" for name, found in runs.items())
+    out.say(f"A search must put the mate at the plan's rank or better: {ranks_used}.")
+    counted_rates(out, "Errors of searches, at each system's rank and threshold", runs, *keys)
+    lines = {}
+    for name, found in scored.items():
+        assert found.evaluation is not None and found.evaluation.searches is not None
+        ranks = range(1, min(found.matrix.gallery, _RANKS) + 1)
+        misses = (
+            found.evaluation.searches.fnir(None, r, out.plan.analysis.confidence) for r in ranks
+        )
+        lines[name] = {
+            rank: charts.Spread(*(1 - (each or 0) for each in (miss.value, miss.high, miss.low)))
+            for rank, miss in zip(ranks, misses, strict=True)
+        }
+    if lines:
+        chart = charts.steps({"Mate at this rank or better": lines}, "Rank")
+        out.figure("Cumulative match characteristic, with intervals", chart)
+    out.table(
+        "The open set at other thresholds",
+        ["System", "Gallery", "Target FPIR", "Threshold", "FPIR", "FNIR"],
+        (
+            [name, found.matrix.gallery, percent(at.target), exact(at.threshold),
+             cells.rate(at.fpir), cells.rate(at.fnir)]
+            for name, found in scored.items()
+            for at in found.open_set
+        ),
+        "l",
+        "Here every probe also searches the gallery without its own reference.",
+    )  # fmt: skip
+    for name in ("searches", "open_set"):
+        out.shown(name, len(scored) == len(runs), _UNSCORED)
+
+
+def _segments(out: Writer, runs: Runs) -> None:
+    keys, smallest = ("fte", "fta", "fnmr", "fmr", "rank_miss"), out.plan.analysis.smallest_group
+
+    def line(part: Segment) -> list[Value]:
+        rates = (cells.rate(part.rates[key]) if key in part.rates else cells.NONE for key in keys)
+        return [f"{part.field}: {part.group}", part.subjects, *rates]
+
+    for name, found in runs.items():
+        out.table(
+            f"{name}, by the group of the person who gave the probe",
+            ["Group", "People", *(NAMES[key] for key in keys)],
+            map(line, found.segments),
+            "l",
+            f"{cells.merging(smallest)} {cells.masking(smallest)}",
+        )
+    lacking = [name for name, found in runs.items() if not found.segments]
+    reason = f"No demographics came with the samples of {', '.join(lacking)}."
+    if lacking:
+        out.say(reason)
+    out.shown("segments", not lacking, reason, "unknown")
+
+
+def _pairs(out: Writer, pairs: list[paired.Paired]) -> None:
+    out.table(
+        "The first less the second, on the same samples",
+        ["Systems", "Measure", "First", "Second", "Difference"],
+        (
+            [
+                Cell(pair.first, f"less {pair.second}"),
+                paired.NAMES[pair.measure],
+                percent(pair.difference.first.value),
+                percent(pair.difference.second.value),
+                text.difference_text(pair),
+            ]
+            for pair in pairs
+        ),
+        "wwrrw",
+        "Rates are over the people enrolled by both. Verdicts are corrected by Holm's method. FAR "
+        f"is compared on at most {paired.MOST_IMPOSTOR_TRIALS:,} pairs, of probes drawn at random.",
+    )
+
+
+def _times(out: Writer, runs: Runs) -> None:
+    for name, found in runs.items():
+        out.table(
+            f"{name}, with a gallery of {found.matrix.gallery:,}",
+            ["Operation", "Timed", "Mean", "Median", "Least", "Most", "SD"],
+            (
+                [TIMED[key], s.count, *map(duration, (s.mean, s.median, s.least, s.most, s.sd))]
+                for key, s in found.timings.items()
+                if s.count
+            ),
+            "l",
+        )
+    out.shown("times")
+    finalised = any(found.setup.batch for found in runs.values())
+    out.shown("finalising", finalised, "No matcher keeps a gallery.", "not applicable")
+
+
+def _summaries(out: Writer, caption: str, summaries: Mapping[str, Summary]) -> bool:
+    rows = ([Cell(name), *cells.summary(s)] for name, s in summaries.items() if s.count)
+    return out.table(caption, ["System", *cells.SUMMARY_COLUMNS], rows)

@@ -1,0 +1,77 @@
+"""The cells and tables that the offline sections share."""
+
+from muster_analysis.offline.measures import Measures, Runs
+from muster_analysis.offline.results import OfflineResults
+from muster_analysis.report import cells
+from muster_analysis.report.document import Cell
+from muster_analysis.report.writer import Value, Writer
+from muster_analysis.stats.wording import percent, share
+
+NAMES = {
+    **{key: key.upper() for key in ("fte", "fta", "fnmr", "fmr", "frr", "far", "gfrr", "gfar")},
+    "rank_miss": "Mate beyond the rank",
+    "fnir_at_rank": "FNIR",
+    "fpir": "FPIR, people not enrolled",
+    "fpir_mates_removed": "FPIR, own reference removed",
+}
+
+
+def eer_cell(found: Measures) -> Cell:
+    scored = found.evaluation
+    return cells.eer(scored.curve, scored.eer) if scored else cells.UNKNOWN
+
+
+def counted_rates(out: Writer, caption: str, runs: Runs, *keys: str) -> bool:
+    """Each rate with everything that was counted for it."""
+    rows: list[list[Value]] = []
+    for name, found in runs.items():
+        known = [key for key in keys if key in found.rates and found.rates[key].trials]
+        for index, key in enumerate(known):
+            rate = found.rates[key]
+            shown = percent(rate.value), cells.interval(rate), rate.errors, rate.trials
+            rows.append([cells.lead(name, index), NAMES[key], *shown, rate.subjects])
+    level = f"{percent(out.plan.analysis.confidence)} interval"
+    columns = ["System", "Measure", "Rate", level, "Errors", "Trials", "People"]
+    return out.table(caption, columns, rows, "ll")
+
+
+def headline(out: Writer, results: OfflineResults) -> None:
+    keys = ("fte", "fta", "fnmr", "fmr")
+    out.table(
+        "Offline results",
+        ["System", "Comparisons", *(NAMES[key] for key in keys), "EER", "Rank\u00a01"],
+        (
+            [
+                Cell(name, found.setup.origin.name + " (rehearsal)" * found.is_rehearsal),
+                int(found.matrix.scored.sum()),
+                *(
+                    cells.rate(found.rates[key]) if key in found.rates else cells.NONE
+                    for key in keys
+                ),
+                eer_cell(found),
+                _rank_1(found),
+            ]
+            for name, found in results.runs.items()
+        ),
+        "w",
+        f"Beneath each rate are its {percent(out.plan.analysis.confidence)} interval and its "
+        "counts. FNMR and FMR are at each system's own threshold.",
+    )
+    lost = {name: found.at_source for name, found in results.runs.items() if found.at_source[0]}
+    if lost:
+        shares = "; ".join(f"{name}, {share(*counts)}" for name, counts in lost.items())
+        out.say(f"Samples lost at source reached no matcher, and are in none of these: {shares}.")
+    for name in results.outdated:
+        out.say(
+            f"{name} was run before the study's latest presentations, corrections or consents. "
+            "Run 'muster offline' again to take them in.",
+            "warning",
+        )
+    for name, found in results.runs.items():
+        if found.evaluation and found.evaluation.curve.looks_reversed:
+            out.say(f"The scores of {name} look reversed. Check 'scores' in the plan.", "bad")
+
+
+def _rank_1(found: Measures) -> str:
+    searches = found.evaluation.searches if found.evaluation else None
+    return percent(searches.cmc()[0]) if searches else "–"

@@ -1,0 +1,180 @@
+"""The detection error trade-off: every useful threshold, the EER and operating points."""
+
+import math
+from dataclasses import dataclass, field
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from muster_analysis.stats.inputs import BadInput, Floats, numbers
+
+
+@dataclass(frozen=True)
+class OperatingPoint:
+    threshold: float
+    """Infinite where only rejecting everything meets the target."""
+    fmr: float
+    fnmr: float
+    false_matches: int
+    false_non_matches: int
+
+    def as_json(self) -> dict[str, float | None]:
+        threshold = self.threshold if math.isfinite(self.threshold) else None
+        return {"threshold": threshold, "fmr": self.fmr, "fnmr": self.fnmr}
+
+
+@dataclass(frozen=True, eq=False)
+class DetCurve:
+    """A match is a score at or above the threshold; for a distance, at or below it.
+
+    There is a point at each distinct mated score, since any other threshold is no better in
+    either rate, and a last point that rejects everything. FMR falls along the arrays and FNMR
+    rises. For a ROC, plot 1 - fnmr against fmr.
+    """
+
+    thresholds: Floats
+    fmr: Floats
+    fnmr: Floats
+    distance: bool
+    _mated: Floats = field(repr=False)
+    _non_mated: Floats = field(repr=False)
+
+    @property
+    def mated(self) -> int:
+        return self._mated.size
+
+    @property
+    def non_mated(self) -> int:
+        return self._non_mated.size
+
+    @cached_property
+    def eer(self) -> float:
+        """Where the convex hull of the ROC crosses FMR = FNMR. At most 0.5."""
+        return float(hull_edge(self.fmr[None], self.fnmr[None]).eer[0])
+
+    @cached_property
+    def auc(self) -> float:
+        """The chance that a mated score is better than a non-mated one, a tie counting half."""
+        below = np.searchsorted(self._non_mated, self._mated, "left").sum()
+        not_above = np.searchsorted(self._non_mated, self._mated, "right").sum()
+        return float((below + not_above) / 2 / self.mated / self.non_mated)
+
+    @property
+    def looks_reversed(self) -> bool:
+        """True if non-mated scores tend to be the better ones."""
+        mated, non_mated = self._mated[self.mated // 2], self._non_mated[self.non_mated // 2]
+        return bool(mated <= non_mated and self.auc < 0.5)
+
+    def at_threshold(self, threshold: float) -> OperatingPoint:
+        if math.isnan(threshold):
+            raise BadInput("The threshold must be a number, not NaN.")
+        level = -threshold if self.distance else threshold
+        misses = int(np.searchsorted(self._mated, level))
+        matches = self.non_mated - int(np.searchsorted(self._non_mated, level))
+        return OperatingPoint(
+            float(threshold), matches / self.non_mated, misses / self.mated, matches, misses
+        )
+
+    def at_fmr(self, fmr: float) -> OperatingPoint:
+        """The lowest FNMR whose FMR does not exceed `fmr`."""
+        over = self.fmr.size - np.searchsorted(self.fmr[::-1], _target("FMR", fmr), "right")
+        return self.at_threshold(self.thresholds[over])
+
+    def at_fnmr(self, fnmr: float) -> OperatingPoint:
+        """The lowest FMR whose FNMR does not exceed `fnmr`."""
+        last = np.searchsorted(self.fnmr, _target("FNMR", fnmr), "right") - 1
+        return self.at_fmr(self.fmr[last])
+
+    def rounded(self, threshold: float) -> float:
+        """With the fewest digits, from four, at which it still decides every score alike."""
+        exact, lenient = (
+            self.at_threshold(threshold),
+            ROUND_CEILING if self.distance else ROUND_FLOOR,
+        )
+        for digits in range(4, 17):
+            near = self.at_threshold(
+                float(Context(digits, lenient).create_decimal(repr(exact.threshold)))
+            )
+            if (near.fmr, near.fnmr) == (exact.fmr, exact.fnmr):
+                return near.threshold
+        return threshold
+
+    def nearest_eer(self) -> OperatingPoint:
+        """The real threshold whose larger rate is least. The EER itself may lie between two."""
+        return self.at_threshold(self.thresholds[np.maximum(self.fmr, self.fnmr).argmin()])
+
+
+def det_curve(mated: ArrayLike, non_mated: ArrayLike, *, distance: bool = False) -> DetCurve:
+    """FMR and FNMR at every useful threshold. With `distance`, lower scores are better."""
+    genuine = _ascending("mated", mated, distance)
+    impostor = _ascending("non_mated", non_mated, distance)
+    starts = np.ones(genuine.size + 1, bool)
+    np.not_equal(genuine[1:], genuine[:-1], out=starts[1:-1])
+    misses = np.flatnonzero(starts)
+    levels = np.append(genuine, np.inf)[misses]
+    fmr = (impostor.size - np.searchsorted(impostor, levels)) / impostor.size
+    thresholds = -levels if distance else levels
+    return DetCurve(thresholds, fmr, misses / genuine.size, distance, genuine, impostor)
+
+
+def similarities(name: str, scores: ArrayLike, distance: bool) -> Floats:
+    """Checked scores, turned so that higher is better."""
+    values, kind = numbers(name, scores), name.replace("_", "-")
+    if not values.size:
+        raise BadInput(f"There are no {kind} scores. A curve needs both kinds.")
+    values = -values if distance else values
+    if values.max() == np.inf:
+        raise BadInput(
+            f"A {kind} score is infinitely good, so no threshold could reject it. "
+            "Give it a finite value, or leave it out as a failure to acquire."
+        )
+    return values
+
+
+class HullEdge(NamedTuple):
+    """Per curve, the line fmr * rise + fnmr * fall = cost, which no point of it lies below."""
+
+    rise: Floats
+    fall: Floats
+    cost: Floats
+
+    @property
+    def eer(self) -> Floats:
+        return self.cost / (self.rise + self.fall)
+
+
+def hull_edge(fmr: Floats, fnmr: Floats) -> HullEdge:
+    """The edge of the convex hull that crosses FMR = FNMR, for one curve in each row.
+
+    Quickhull, following only that edge. The points must be in order of falling FMR.
+    """
+    rows = np.arange(len(fmr))
+    x0, y0, x1, y1 = (np.full(rows.size, corner) for corner in (1.0, 0.0, 0.0, 1.0))
+    first, last = np.zeros_like(rows), np.full_like(rows, fmr.shape[1] - 1)
+    while True:
+        edge = HullEdge(y1 - y0, x0 - x1, x0 * (y1 - y0) + y0 * (x0 - x1))
+        start, stop = first.min(), last.max() + 1
+        cost = fmr[:, start:stop] * edge.rise[:, None]
+        cost += fnmr[:, start:stop] * edge.fall[:, None]
+        best = cost.argmin(1)
+        below = cost[rows, best] < edge.cost * (1 - 1e-13)
+        if not below.any():
+            return edge
+        best += start
+        x, y = fmr[rows, best], fnmr[rows, best]
+        left, right = below & (x >= y), below & (x < y)
+        x0[left], y0[left], first[left] = x[left], y[left], best[left]
+        x1[right], y1[right], last[right] = x[right], y[right], best[right]
+
+
+def _ascending(name: str, scores: ArrayLike, distance: bool) -> Floats:
+    return np.sort(similarities(name, scores, distance))
+
+
+def _target(name: str, value: float) -> float:
+    if not 0 <= value <= 1:
+        raise BadInput(f"The target {name} must be from 0 to 1 (1% is 0.01), not {value:g}.")
+    return value

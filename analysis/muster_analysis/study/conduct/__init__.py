@@ -1,0 +1,1 @@
+"""How the test itself went: attendance, balance, the room, and signs of trouble."""

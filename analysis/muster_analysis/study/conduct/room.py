@@ -1,0 +1,80 @@
+"""The room's conditions, and how much of the test they cover."""
+
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from muster_analysis.stats.summaries import Summary, summarise
+from muster_analysis.study.frames import Frames, attach
+from muster_analysis.study.rows import RUN, Rows
+from muster_station.plan.values import Range
+from muster_station.ports import RANGES, UNITS, Quantity
+
+
+@dataclass(frozen=True)
+class Condition:
+    quantity: Quantity
+    unit: str
+    limits: Range
+    attempts: int
+    """All attempts of transactions that were run."""
+    covered: int
+    """Those with a fresh reading. No value is carried across a gap."""
+    outside_limits: int
+    during_attempts: Summary
+    """One value for each covered attempt."""
+    readings: pl.DataFrame = field(repr=False, compare=False)
+    """All of them, by `time`, with `value`, `fresh_s`, `sensor` and `station`."""
+
+    @property
+    def coverage(self) -> float | None:
+        return self.covered / self.attempts if self.attempts else None
+
+    @property
+    def limits_to_draw(self) -> list[float]:
+        """A limit that no reading can reach would only flatten a chart, or overflow it."""
+        least, most = RANGES[self.quantity]
+        limits = self.limits.least, self.limits.most
+        return [limit for limit in limits if limit is not None and least <= limit <= most]
+
+
+def quantities(frames: Frames) -> list[Quantity]:
+    """Those that were read, or that the plan expects."""
+    known = set(frames.environment["quantity"].unique())
+    for plan in frames.plans.values():
+        known |= {*plan.environment.limits, *plan.environment.by_hand}
+    return [quantity for quantity in UNITS if quantity in known]
+
+
+def readings_for(frames: Frames, spans: pl.DataFrame, quantity: str) -> pl.Series:
+    """Per row, its station's last reading before `ended_at`, if it was fresh at `started_at`."""
+    readings = frames.environment.filter(quantity=quantity)
+    spans = spans.select("station", "ended_at", began=pl.coalesce("started_at", "ended_at"))
+    spans = spans.with_row_index()
+    found = (
+        spans.drop_nulls()
+        .sort("ended_at")
+        .join_asof(
+            readings, left_on="ended_at", right_on="time", by="station", check_sortedness=False
+        )
+    )
+    age_s = (pl.col("began") - pl.col("time")).dt.total_milliseconds() / 1000
+    fresh = found.filter(age_s <= pl.col("fresh_s")).select("index", "value")
+    return attach(spans, fresh, "index")["value"]
+
+
+def conditions(frames: Frames, rows: Rows) -> tuple[Condition, ...]:
+    attempts = rows.attempts.select("row", "disposition", "started_at", "ended_at").filter(RUN)
+    attempts = attach(attempts, rows.transactions.select("row", "station"), "row")
+    found = []
+    for quantity in quantities(frames):
+        values = readings_for(frames, attempts, quantity).drop_nulls().to_numpy()
+        limits = frames.plan.environment.limits.get(quantity, Range())
+        below = 0 if limits.least is None else int((values < limits.least).sum())
+        above = 0 if limits.most is None else int((values > limits.most).sum())
+        counts = (attempts.height, values.size, below + above)
+        readings = frames.environment.filter(quantity=quantity)
+        found.append(
+            Condition(quantity, UNITS[quantity], limits, *counts, summarise(values), readings)
+        )
+    return tuple(found)

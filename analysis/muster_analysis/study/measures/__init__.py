@@ -1,0 +1,1 @@
+"""What is measured of a system: rates, curves and times."""

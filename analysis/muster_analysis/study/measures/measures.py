@@ -1,0 +1,137 @@
+"""Every measure of one set of rows: a system, or one group, level or view of it."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import get_args
+
+import polars as pl
+
+from muster_analysis.study.measures import scores, times
+from muster_analysis.study.measures.counting import NOT_ACQUIRED, Counted, Selection
+from muster_analysis.study.rows import ENROLMENT, RUN
+from muster_station.errors import MusterError
+from muster_station.plan.faults import suggest
+from muster_station.ports import Stage
+
+STAGES: tuple[str, ...] = get_args(Stage)
+Rates = dict[str, Counted]
+"""By the keys of `NAMES`."""
+
+
+@dataclass(frozen=True)
+class Enrolment:
+    fte: Counted
+    lacking: Counted
+    """Subjects who lack the characteristic. They are also in `fte`."""
+    cut_short: int
+    """Subjects in `fte` who failed and left before the enrolment limit."""
+    transactions: int
+    attempts: int
+    presentations: int
+    within_transactions: dict[int, Counted]
+    """FTE had the limit been 1, 2 and so on, up to the most that anyone used."""
+    within_attempts: dict[int, Counted]
+    within_presentations: dict[int, Counted]
+
+
+@dataclass(frozen=True)
+class Acquisition:
+    fta: Counted
+    by_stage: dict[str, Counted]
+    """Over the same attempts as `fta`, so they add up to it."""
+    presentations: int
+    failed_presentations: int
+
+
+class Measures:
+    """Each attribute is worked out when it is first read."""
+
+    def __init__(self, selection: Selection) -> None:
+        self.selection = selection
+
+    @cached_property
+    def rates(self) -> Rates:
+        return {key: self.selection.rate(key) for key in self.selection.keys}
+
+    def rate(self, typed: str) -> Counted:
+        """One of `rates`, by its key as a user typed it."""
+        if (found := self.rates.get(typed.strip().casefold())) is None:
+            raise MusterError(f"There is no measure '{typed}'. {suggest(typed, list(self.rates))}")
+        return found
+
+    @cached_property
+    def effort(self) -> dict[int, Rates]:
+        """The recognition rates within 1, 2 and more attempts, up to the plan's limit."""
+        selection = self.selection
+        limits = selection.rows.transactions.filter(RUN, ~ENROLMENT)["attempt_limit"].unique()
+        keys = [key for key in selection.keys if key != "fte" and not key.endswith("_first")]
+        most = max(limits, default=0)
+        return {
+            within: {
+                key: self.rates[key] if within == most else selection.rate(key, within)
+                for key in keys
+            }
+            for within in range(1, most + 1)
+        }
+
+    @cached_property
+    def verification_levels(self) -> "dict[str, Measures]":
+        """Each utterance of a voice transaction, as if it alone decided. Empty with only one."""
+        selection, names = self.selection, self.selection.system.levels
+        return {
+            f"{number}: {name}": Measures(replace(selection, rows=selection.rows.of_level(number)))
+            for number, name in enumerate(names, 1)
+            if len(names) > 1
+        }
+
+    @cached_property
+    def enrolment(self) -> Enrolment:
+        selection, tried = self.selection, self.selection.enrolments
+
+        def within(effort: str) -> dict[int, Counted]:
+            levels = range(1, max(tried[effort].unique(), default=0) + 1)
+            failed = {n: ~pl.col("accepted") | (pl.col(effort) > n) for n in levels}
+            return {n: selection.count(tried, error, "subject") for n, error in failed.items()}
+
+        efforts = ("transactions", "attempts", "presentations")
+        cut_short, transactions, attempts, presentations = (
+            int(tried[column].sum()) for column in ("cut_short", *efforts)
+        )
+        return Enrolment(
+            self.rates["fte"],
+            selection.count(tried, pl.col("lacks"), "subject"),
+            cut_short,
+            transactions,
+            attempts,
+            presentations,
+            *map(within, efforts),
+        )
+
+    @cached_property
+    def acquisition(self) -> dict[str, Acquisition]:
+        """For "genuine", "impostor" and "pooled" attempts."""
+        genuine, impostor = self.selection.genuine_attempts, self.selection.impostor_attempts
+        parts = {"genuine": genuine, "impostor": impostor, "pooled": pl.concat([genuine, impostor])}
+        return {name: self._acquisition(attempts) for name, attempts in parts.items()}
+
+    @cached_property
+    def curve(self) -> scores.Curve | None:
+        """None unless first attempts gave both kinds of score."""
+        return scores.curve(self.selection)
+
+    @cached_property
+    def distributions(self) -> scores.Distributions:
+        return scores.distributions(self.selection)
+
+    @cached_property
+    def times(self) -> times.Times:
+        return times.times(self.selection)
+
+    def _acquisition(self, attempts: pl.DataFrame) -> Acquisition:
+        failed = {stage: NOT_ACQUIRED & pl.col("stage").eq_missing(stage) for stage in STAGES}
+        return Acquisition(
+            self.selection.count(attempts, NOT_ACQUIRED, "attempt"),
+            {stage: self.selection.count(attempts, at, "attempt") for stage, at in failed.items()},
+            int(attempts["presentations"].sum()),
+            int(attempts["failed_presentations"].sum()),
+        )

@@ -1,0 +1,1 @@
+"""What one supplier may read of a study that also tested its rivals."""

@@ -1,0 +1,1 @@
+"""Choosing a driver and trying it, for the wizard and the Plan page."""

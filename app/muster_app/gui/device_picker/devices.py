@@ -1,0 +1,93 @@
+"""What the device picker needs to know of drivers. It is slow, so it is done off the GUI thread."""
+
+import inspect
+import json
+import typing
+from dataclasses import dataclass, field
+from typing import Any
+
+from muster_app.gui.shell import child_command
+from muster_drivers import catalogue
+from muster_drivers.process import loading
+from muster_station.errors import MusterError
+
+_SEARCH_S = 60
+LABELS = {
+    "uru4500": "DigitalPersona U.are.U 4500",
+    "nb1010": "NEXT Biometrics NB-1010-U",
+    "libfprint": "A reader that libfprint supports",
+    "camera": "A camera or video stream",
+    "microphone": "A microphone",
+    "speaker": "A loudspeaker",
+    "omron-2jcie": "Omron 2JCIE-BU",
+    "modbus": "A Modbus sensor",
+    "lines": "A sensor that prints lines",
+    "corpus": "Recorded samples (rehearsals only)",
+    "synthetic": "Synthetic prints (rehearsals only)",
+    "simulated": "Simulated (rehearsals only)",
+}
+_MODALITIES = {
+    "uru4500": "fingerprint",
+    "nb1010": "fingerprint",
+    "libfprint": "fingerprint",
+    "synthetic": "fingerprint",
+    "nbis": "fingerprint",
+    "camera": "face",
+    "dlib": "face",
+    "microphone": "voice",
+    "ge2e": "voice",
+}
+
+
+@dataclass(frozen=True)
+class Device:
+    role: str
+    driver: str
+    label: str
+    settings: dict[str, str] = field(default_factory=dict)
+    needs: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Setting:
+    name: str
+    annotation: Any
+    default: Any
+
+
+def fits(driver: str, modality: str) -> bool:
+    return modality not in _MODALITIES.values() or _MODALITIES.get(driver, modality) == modality
+
+
+def search() -> tuple[list[Device], str]:
+    """What is plugged in, and any trouble. Native libraries search, so it has its own process."""
+    try:
+        listed, trouble = child_command.run("devices", "list", "--json", timeout_s=_SEARCH_S)
+        return [Device(**device) for device in json.loads(listed)], trouble
+    except (MusterError, ValueError) as error:
+        cause = error if isinstance(error, MusterError) else ""
+        raise MusterError(
+            f"The search for devices failed. Search again, or choose from the list. {cause}".strip()
+        ) from error
+
+
+def settings_of(role: catalogue.Role, driver: str) -> list[Setting]:
+    """Read off the driver's constructor."""
+    entry = catalogue.find(role, driver)
+    if entry is None:
+        return []
+    built = loading.load_class(f"muster_drivers.{entry.location}")
+    types = typing.get_type_hints(inspect.getattr_static(built, "__init__"))
+    return [
+        Setting(name, _offered(name, types[name]), None if p.default is p.empty else p.default)
+        for name, p in inspect.signature(built).parameters.items()
+        if p.kind is p.KEYWORD_ONLY
+    ]
+
+
+def _offered(name: str, annotation: Any) -> Any:
+    if name != "preset":
+        return annotation
+    from muster_drivers.sensors.modbus_table import PRESETS
+
+    return typing.Literal[("", *PRESETS)]

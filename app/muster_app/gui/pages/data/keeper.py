@@ -1,0 +1,59 @@
+"""Whichever page is open: offers a recovery key, recalls expired samples, and backs up."""
+
+import threading
+
+from PySide6.QtCore import QObject
+from PySide6.QtWidgets import QApplication, QMainWindow
+
+from muster_app.gui.pages.data.secrets import RecoveryKeyDialog
+from muster_app.gui.shell.workspace import Workspace
+from muster_app.operations import automatic_backup
+from muster_station.errors import MusterError
+from muster_station.store.records import retention
+
+
+class Keeper(QObject):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self._workspace = workspace
+        self._wanted, self._running = threading.Event(), threading.Lock()
+        self._remarks: list[str] = []
+        workspace.visit_ended.connect(self._back_up)
+        study = workspace.study
+        workspace.run(lambda: study.is_unlocked and study.vault.needs_recovery_key, self._show_key)
+        workspace.run(lambda: retention.reminder(study), self._remind)
+
+    def _remind(self, overdue: str) -> None:
+        if overdue:
+            self._workspace.notify(overdue, "warning")
+
+    def _show_key(self, needed: bool) -> None:
+        if needed:
+            # Not the active window, which may be the subject's.
+            windows = (w for w in QApplication.topLevelWidgets() if isinstance(w, QMainWindow))
+            window = next((window for window in windows if window.isVisible()), None)
+            self._dialog = RecoveryKeyDialog(window, self._workspace)
+            self._dialog.open()
+
+    def _back_up(self) -> None:
+        if self._workspace.plan.data.backup_folder:
+            self._wanted.set()
+            self._workspace.run(self._catch_up, self._remark, self._warn, slow=True)
+
+    def _catch_up(self) -> list[str]:
+        """Visits that end while one backup runs share the next."""
+        with self._running:
+            if not self._wanted.is_set():
+                return []
+            self._wanted.clear()
+            return automatic_backup.after_visit(self._workspace.study)
+
+    def _remark(self, remarks: list[str]) -> None:
+        """Once, and not after every visit."""
+        if remarks and remarks != self._remarks:
+            more = f" And {len(remarks) - 1:,} more." if len(remarks) > 1 else ""
+            self._workspace.notify(f"In the backup: {remarks[0]}{more}", "warning")
+            self._remarks = remarks
+
+    def _warn(self, error: MusterError) -> None:
+        self._workspace.notify(f"The backup after the last visit failed. {error}", "bad")

@@ -1,0 +1,100 @@
+"""The dialog that takes another station's copy in, and lets a person settle its conflicts."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtWidgets import QButtonGroup, QRadioButton, QWidget
+
+from muster_app.gui import widgets
+from muster_app.gui.shell.workspace import Workspace
+from muster_app.gui.widgets import forms
+from muster_app.gui.widgets.dialogs import Dialog
+from muster_app.operations import passphrase
+from muster_station.stations import merge
+from muster_station.store.merge.conflicts import Choices, Conflict, Unsettled
+from muster_station.store.records.records import Records
+from muster_station.store.vault.vault import Vault, WrongPassphrase
+
+_SETTLE = (
+    "Nothing has been merged yet. Choose which record of each visit counts, on other evidence than "
+    "its results. The other record is kept aside, in no number, and without its samples."
+)
+
+
+class MergeDialog(Dialog):
+    def __init__(self, parent: QWidget, workspace: Workspace, folder: Path) -> None:
+        self._workspace, self._folder = workspace, folder
+        self._options: dict[QRadioButton, tuple[Conflict, Path]] = {}
+        self._choices: dict[tuple[str, int], Path] = {}
+        """They add up, since settling one conflict may bring out another."""
+        self.secret = forms.line("That copy's passphrase", secret=True)
+        self._list = widgets.column(spacing=6)
+        self._scroll = widgets.scrolling(widgets.panel(self._list))
+        self._scroll.setMinimumSize(760, 240)
+        text = (
+            f"This station takes in the subjects, visits, amendments and erasures of {folder}. "
+            "That copy is only read."
+        )
+        items = self.secret, self._scroll
+        super().__init__(parent, "Merge another copy in", text, *items, action="Merge")
+        self.secret.hide()
+        self._scroll.hide()
+        self.on_submit = self._start
+
+    def _start(self) -> None:
+        chosen = [option for button, option in self._options.items() if button.isChecked()]
+        choices = {(conflict.subject, conflict.visit): folder for conflict, folder in chosen}
+        if len(choices) < len({(c.subject, c.visit) for c, _ in self._options.values()}):
+            self.say("Choose one record for each visit.", "warning")
+            return
+        self._choices |= choices
+        work = partial(self._merge, self.secret.text(), dict(self._choices))
+        self.attempt(self._workspace.change, work, self._merged, slow=True)
+
+    def _merge(self, typed: str, choices: Choices) -> merge.Merged:
+        study = self._workspace.study
+
+        def open_vault(copy: Records) -> Vault:
+            if typed:
+                return Vault(copy.folder, typed)
+            return passphrase.open_unasked(copy, study.vault.key) or Vault(copy.folder, None)
+
+        with merge.reading([self._folder], open_vault) as sources:
+            return merge.merge_into(study, sources, choices)
+
+    def _failed(self, error: Exception) -> None:
+        if isinstance(error, WrongPassphrase):
+            self.secret.show()
+            self.secret.setFocus()
+            error = WrongPassphrase(f"Type the passphrase of {self._folder}. It is another one.")
+        super()._failed(error)
+        if isinstance(error, Unsettled):
+            self.banner.clear()
+            self._offer(error.conflicts)
+
+    def _offer(self, conflicts: list[Conflict]) -> None:
+        widgets.clear(self._list)
+        self._options.clear()
+        for conflict in conflicts:
+            group = QButtonGroup(self)
+            self._list.addWidget(
+                widgets.label(f"{conflict.subject}, visit {conflict.visit}", "strong")
+            )
+            for folder, record in conflict.records.items():
+                where = "Here" if folder == self._workspace.folder else "The other copy"
+                button = QRadioButton(widgets.literal(f"{where}: {record}"))
+                group.addButton(button)
+                self._list.addWidget(button)
+                self._options[button] = conflict, folder
+            self._list.addSpacing(8)
+        self._list.addStretch()
+        self.text.setText(f"These visits were recorded in both copies. {_SETTLE}")
+        self._scroll.show()
+        self.grow()
+
+    def _merged(self, merged: merge.Merged) -> None:
+        notify = self._workspace.notify
+        now = f"The study now has {merged.subjects:,} subjects and {merged.visits:,} visits."
+        notify(f"Merged. {now}" if merged.new_rows else "That copy held nothing new.", "good")
+        for note in merged.notes:
+            notify(note, "warning")

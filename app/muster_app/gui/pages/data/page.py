@@ -1,0 +1,264 @@
+"""The Data page."""
+
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QGridLayout, QSizePolicy
+
+from muster_app.gui import widgets
+from muster_app.gui.pages.data import erasing
+from muster_app.gui.pages.data.merging import MergeDialog
+from muster_app.gui.pages.data.secrets import PassphraseDialog, RecoveryKeyDialog
+from muster_app.gui.pages.data.splitting import SplitDialog
+from muster_app.gui.shell.workspace import Workspace
+from muster_app.gui.widgets import forms
+from muster_app.gui.widgets.forms import ask_path
+from muster_app.gui.widgets.table import Cell, Table
+from muster_app.operations import automatic_backup
+from muster_station.desk.history import local_time
+from muster_station.errors import MusterError
+from muster_station.store.backup import backup
+from muster_station.store.checks import verify
+from muster_station.store.erasure import out_of_reach
+from muster_station.store.folder import copies
+from muster_station.store.records import retention, tombstones
+from muster_station.store.records.tombstones import DeviceReference
+from muster_station.store.snapshot import Snapshot
+from muster_station.store.study import Study
+
+_MOST_PROBLEMS = 3
+
+
+@dataclass(frozen=True)
+class _State:
+    station: str
+    stations: int
+    automatic: Path | None
+    backups: list[copies.Copy]
+    stale: list[copies.Copy]
+    on_devices: list[DeviceReference]
+    out_of_reach: list[str]
+    copies_left: dict[str, Path]
+    protected: bool
+    needs_recovery_key: bool
+    expired: bool
+
+
+class DataPage(widgets.Page):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace, "Data", "Backups, checks, erasure and other stations")
+        self._on_devices: list[DeviceReference] = []
+        self._copies_left: dict[str, Path] = {}
+        grid = QGridLayout()
+        grid.setSpacing(14)
+        grid.addWidget(self._backup_card(), 0, 0)
+        grid.addWidget(self._erasure_card(), 0, 1)
+        grid.addWidget(self._check_card(), 1, 0)
+        grid.addLayout(widgets.column(self._vault_card(), self._stations_card(), spacing=14), 1, 1)
+        for table in (self.backups, self.left):  # They give way before the page has to scroll.
+            table.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
+            table.setMinimumHeight(72)
+        grid.setRowStretch(0, 1)
+        for column in (0, 1):
+            grid.setColumnStretch(column, 1)
+        grid.setContentsMargins(0, 0, 0, 0)
+        self.body.addWidget(widgets.scrolling(widgets.panel(grid)), 1)
+
+    def reload(self) -> None:
+        self.workspace.run(partial(_read, self.workspace.study), self._show)
+
+    def back_up_to(self, out: Path) -> None:
+        work = partial(automatic_backup.into, self.workspace.study, out)
+        self.backup_state.say("Backing up…")
+        self.workspace.change(work, self._backed_up, self.backup_state.show_error, slow=True)
+
+    def merge_from(self, folder: Path) -> None:
+        MergeDialog(self, self.workspace, folder).open()
+
+    def _backup_card(self) -> widgets.Card:
+        self.automatic = widgets.paragraph()
+        self.backups = Table("Last backup", "Folder", empty="No backup has been made yet.")
+        self.backups.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self.backup_state = widgets.Banner()
+        self.update_button = widgets.button(
+            "Update", lambda: self.back_up_to(self.backups.selected())
+        )
+        self.lost_button = widgets.button(
+            "Destroyed…",
+            lambda: erasing.ask_destroyed(self, self.workspace, self.backups.selected()),
+        )
+        self.backups.selection_changed.connect(self._follow)
+        choose = partial(ask_path, self, "Where to back up", "folder", self.back_up_to)
+        new = widgets.primary_button("Back up to…", choose)
+        buttons = widgets.row(new, self.update_button, self.lost_button, None)
+        card = widgets.Card("Backups", self.automatic, self.backups, self.backup_state, buttons)
+        card.body.setStretchFactor(self.backups, 1)
+        return card
+
+    def _erasure_card(self) -> widgets.Card:
+        self.badge = forms.CodeLine("Badge number")
+        self.left = Table("Out of Muster's reach", empty="No erasure has left anything to do.")
+        self.left.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self.left.selection_changed.connect(self._follow)
+        self.detail = widgets.paragraph("", "muted")
+        self.gone_button = widgets.button("It is off the device", self._confirm_gone)
+        erase = widgets.button("Erase…", partial(self._erase, samples_only=False), "danger")
+        samples = widgets.button("Delete samples only…", partial(self._erase, samples_only=True))
+        below = widgets.row(self.detail, self.gone_button)
+        below.setStretch(0, 1)
+        self.expired_button = widgets.button(
+            "Delete the expired samples…", lambda: erasing.ExpiryDialog(self, self.workspace).open()
+        )
+        buttons = widgets.row(erase, samples, None)
+        card = widgets.Card("Erasure", self.badge, buttons, self.expired_button, self.left, below)
+        card.body.setStretchFactor(self.left, 1)
+        return card
+
+    def _check_card(self) -> widgets.Card:
+        about = "Reads every record and sample, and finds damage and changes from outside."
+        self.summary, self.verdict = widgets.paragraph(about, "muted"), widgets.Banner()
+        self.check_button = widgets.button("Check the study", self._check)
+        self.repair_button = widgets.button("Repair…", self._repair)
+        buttons = widgets.row(self.check_button, self.repair_button, None)
+        return widgets.Card("Check", self.verdict, self.summary, None, buttons)
+
+    def _vault_card(self) -> widgets.Card:
+        self.vault_state = widgets.paragraph("", "muted")
+        change = widgets.button(
+            "Change passphrase…", lambda: PassphraseDialog(self, self.workspace).open()
+        )
+        self.key_button = widgets.button(
+            "Make a recovery key…", lambda: RecoveryKeyDialog(self, self.workspace).open()
+        )
+        return widgets.Card("Vault", self.vault_state, widgets.row(change, self.key_button, None))
+
+    def _stations_card(self) -> widgets.Card:
+        self.station = widgets.paragraph("", "muted")
+        choose = partial(ask_path, self, "The other copy's folder", "folder", self.merge_from)
+        merge = widgets.button("Merge another copy in…", choose)
+        self.split = widgets.button("Split…", lambda: SplitDialog(self, self.workspace).open())
+        return widgets.Card("Stations", self.station, widgets.row(merge, self.split, None))
+
+    def _show(self, state: _State) -> None:
+        self.automatic.setText(
+            f"After each visit, the study is backed up to {state.automatic.parent}."
+            if state.automatic
+            else "Nothing is backed up by itself. Name a backup folder on the Plan page."
+        )
+        rows = [(_when(copy, copy in state.stale), copy.path) for copy in state.backups]
+        self.backups.set_rows(rows, [copy.path for copy in state.backups])
+        self._on_devices, self._copies_left = state.on_devices, state.copies_left
+        self.left.set_rows([(Cell(line, "warning"),) for line in state.out_of_reach])
+        self.expired_button.setVisible(state.expired)
+        self.key_button.setVisible(state.needs_recovery_key)
+        self.vault_state.setText(
+            "This rehearsal has no passphrase, so anyone can read its vault."
+            if not state.protected
+            else "It has no recovery key: if the passphrase is forgotten, the samples are lost."
+            if state.needs_recovery_key
+            else "The passphrase or the recovery key opens it. A change gives a new recovery key."
+        )
+        self.station.setText(
+            f"This is {state.station}, one of {state.stations} stations."
+            if state.stations > 1
+            else "This copy serves the whole crew. Split makes one for each station."
+        )
+        self.split.setVisible(state.stations == 1)
+
+    def _follow(self) -> None:
+        row = self.left.selected()
+        for button in (self.update_button, self.lost_button):
+            button.setEnabled(self.backups.selected() is not None)
+        line = "" if row is None else str(self.left.rows[row][0])
+        on_device = row is not None and row < len(self._on_devices)
+        self.detail.setText(
+            line or "Pick a line, to read it and to tick it off." * bool(self.left.rows)
+        )
+        self.gone_button.setText("It is off the device" if on_device else "It is destroyed…")
+        self.gone_button.setVisible(on_device or line in self._copies_left)
+
+    def _backed_up(self, made: tuple[Path, list[str]]) -> None:
+        place, remarks = made
+        lines = [f"Backed up to {place}, and checked.", *_first_few(remarks, "muster backup")]
+        self.backup_state.say("\n".join(lines), "warning" if remarks else "good")
+
+    def _erase(self, *, samples_only: bool) -> None:
+        if self.badge.text().strip():
+            erasing.ask(self, self.workspace, self.badge.text(), samples_only=samples_only)
+            self.badge.clear()
+        else:
+            self.detail.setText("First scan or type the subject's badge, above.")
+            self.badge.setFocus()
+
+    def _confirm_gone(self) -> None:
+        row = self.left.selected()
+        if copy := self._copies_left.get(str(self.left.rows[row][0])):
+            erasing.ask_destroyed(self, self.workspace, copy)
+            return
+        held = self._on_devices[row]
+        self.left.clearSelection()
+        self.workspace.change(partial(tombstones.note_erased_on_device, self.workspace.study, held))
+
+    def _check(self) -> None:
+        study = self.workspace.study
+
+        def work() -> verify.Findings:
+            with Snapshot(study.folder) as copy:
+                return verify.verify(copy, study.vault)
+
+        self.check_button.setEnabled(False)
+        self.verdict.say("Checking…")
+        self.workspace.run(work, self._checked, self._check_failed, slow=True)
+
+    def _checked(self, found: verify.Findings) -> None:
+        self.check_button.setEnabled(True)
+        digest = found.heads_digest  # In halves, it fits a narrow window.
+        halves = f"{digest[:32]} {digest[32:]}"
+        self.summary.setText("\n".join(found.summary).replace(digest, halves))
+        lines, notes = (
+            _first_few(all, "muster verify") for all in (found.problems, found.unchecked)
+        )
+        tone = "bad" if lines else "warning" if found.unchecked else "good"
+        self.verdict.say("\n".join([*(lines or ["No fault was found."]), *notes]), tone)
+
+    def _repair(self) -> None:
+        if self.workspace.hold:
+            self.verdict.say(
+                "A repair closes the study. Finish what is under way first.", "warning"
+            )
+        else:
+            self.workspace.repair_wanted.emit()
+
+    def _check_failed(self, error: MusterError) -> None:
+        self.check_button.setEnabled(True)
+        self.verdict.show_error(error)
+
+
+def _read(study: Study) -> _State:
+    return _State(
+        study.station.name,
+        study.station.share[1],
+        backup.automatic_folder(study),
+        backup.managed(study.folder),
+        backup.stale(study),
+        tombstones.left_on_devices(study),
+        out_of_reach.lines(study) if backup.deletions(study) else [],
+        out_of_reach.other_copies(study),
+        study.vault.protected,
+        study.vault.needs_recovery_key,
+        bool(retention.reminder(study)),
+    )
+
+
+def _first_few(lines: list[str], command: str) -> list[str]:
+    more = len(lines) - _MOST_PROBLEMS
+    rest = [f"And {more:,} more, which '{command}' lists."] if more > 0 else []
+    return lines[:_MOST_PROBLEMS] + rest
+
+
+def _when(copy: copies.Copy, stale: bool) -> Cell:
+    if stale or not copy.at:
+        return Cell("Missed an erasure" if stale else "Not completed", "bad")
+    return Cell(local_time(copy.at), "good")

@@ -1,0 +1,72 @@
+"""The dialog that repairs a study from its copies. The study must be closed meanwhile."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtWidgets import QCheckBox, QWidget
+
+from muster_app.gui import widgets
+from muster_app.gui.widgets import forms
+from muster_app.gui.widgets.dialogs import Dialog, Run
+from muster_app.operations import passphrase
+from muster_station.repair import mending
+from muster_station.store.vault.vault import WrongPassphrase
+from muster_station.user_settings import login_name
+
+_HOW = (
+    "Muster can mend the study from the backups and other copies that it knows of. Connect "
+    "their disks first. If something is in none of them, it asks before it goes on."
+)
+
+
+class RepairDialog(Dialog):
+    """`then` gets what was done, one line each."""
+
+    def __init__(
+        self,
+        parent: QWidget,
+        run: Run,
+        folder: Path,
+        fault: str,
+        then: Callable[[list[str]], object],
+    ) -> None:
+        self._run, self._folder, self._then = run, folder, then
+        self._named: list[Path] = []
+        self.secret = forms.line("The study's passphrase, or its recovery key", secret=True)
+        self.accept_loss = QCheckBox("No other copy has it. Go on without it")
+        self._also = widgets.paragraph("", "muted")
+        items = widgets.Banner(fault, "warning"), widgets.paragraph(_HOW), self._also, self.secret
+        super().__init__(parent, "Repair the study?", "", *items, action="Repair", cautious=True)
+        self.body.insertWidget(self.body.indexOf(self.banner) + 1, self.accept_loss)
+        choose = partial(forms.ask_path, self, "A backup or another copy", "folder", self.look_in)
+        self.buttons.insertWidget(0, widgets.button("Look in another folder…", choose))
+        for unasked in (self.secret, self.accept_loss, self._also):
+            unasked.hide()
+        self.on_submit = self._start
+
+    def look_in(self, folder: Path) -> None:
+        self._named.append(folder)
+        self._also.setText(f"It also looks in: {', '.join(map(str, self._named))}")
+        self._also.show()
+        self.accept_loss.setChecked(False)
+        self.grow()
+
+    def _start(self) -> None:
+        work = partial(self._repair, self.secret.text(), self.accept_loss.isChecked())
+        self.attempt(self._run, work, self._then, slow=True)
+
+    def _repair(self, typed: str, accept_loss: bool) -> list[str]:
+        folder, named = self._folder, list(self._named)
+        secret = typed or passphrase.for_repair(folder, named)
+        return mending.repair(folder, secret, login_name(), named, accept_loss=accept_loss)
+
+    def _failed(self, error: Exception) -> None:
+        is_first_ask = isinstance(error, WrongPassphrase) and self.secret.isHidden()
+        if is_first_ask:
+            self.secret.show()
+            self.secret.setFocus()
+        self.accept_loss.setVisible(isinstance(error, mending.Incomplete))
+        super()._failed(error)
+        if is_first_ask:
+            self.say("Type the passphrase, and press Repair.")

@@ -1,0 +1,77 @@
+"""What the desk can do about a subject or the day. Each asks first."""
+
+from functools import partial
+
+from PySide6.QtWidgets import QWidget
+
+from muster_app.gui import widgets
+from muster_app.gui.shell.workspace import Workspace
+from muster_app.gui.widgets import forms
+from muster_app.gui.widgets.dialogs import Dialog
+from muster_station.desk import reception
+
+_DATA = {
+    "keep": "The subject agrees that the data so far are kept",
+    "erase": "The subject wants the data erased",
+}
+
+
+def miss(parent: QWidget, workspace: Workspace, due: reception.Appointment) -> None:
+    text = (
+        f"What is left of visit {due.visit} of {due.subject} is recorded as not run, never as a "
+        "rejection. It can be reopened until the subject's next visit."
+    )
+    dialog = Dialog(parent, "Mark the visit as missed?", text, action="Mark missed")
+    work = partial(reception.miss, workspace.study, due.subject)
+    dialog.on_submit = partial(dialog.attempt, workspace.change, work)
+    dialog.open()
+
+
+def reopen(parent: QWidget, workspace: Workspace, subject: str) -> None:
+    text = f"{subject} can then check in, and make up what was missed, skipped or voided."
+    dialog = Dialog(parent, "Reopen the last visit?", text, action="Reopen")
+    work = partial(reception.reopen_last, workspace.study, subject)
+    dialog.on_submit = partial(dialog.attempt, workspace.change, work)
+    dialog.open()
+
+
+def withdraw(parent: QWidget, workspace: Workspace, subject: str) -> Dialog:
+    text = "The remaining visits are recorded as not run. Ask whether the data may be kept."
+    dialog = forms.PickDialog(parent, f"Withdraw {subject}", text, _DATA, action="Withdraw")
+
+    def go_on(data: str) -> None:
+        def withdrawn(_: None) -> None:
+            workspace.notify(f"{subject} has withdrawn.")
+            if data == "erase":
+                _erase(parent, workspace, subject)
+
+        work = partial(reception.withdraw, workspace.study, subject)
+        dialog.attempt(workspace.change, work, withdrawn)
+
+    dialog.on_pick = go_on
+    dialog.open()
+    return dialog
+
+
+def log_intervention(parent: QWidget, workspace: Workspace) -> None:
+    system = forms.Picker({None: "No particular system"} | {s: s for s in workspace.plan.systems})
+    what = forms.line("What was done, and why")
+    text = "The report lists its time, kind and system. Your own words are kept in the vault."
+    options = {kind: kind for kind in reception.INTERVENTIONS}
+    fields = widgets.form(("System", system), ("What", what))
+    dialog = forms.PickDialog(parent, "Log an intervention", text, options, fields, action="Log")
+
+    def log(kind: str) -> None:
+        work = partial(
+            reception.log_intervention, workspace.study, kind, system.value(), what.text()
+        )
+        dialog.attempt(workspace.change, work, lambda _: workspace.notify("Logged.", "good"))
+
+    dialog.on_pick = log
+    dialog.open()
+
+
+def _erase(parent: QWidget, workspace: Workspace, subject: str) -> None:
+    from muster_app.gui.pages.data import erasing
+
+    erasing.ask(parent, workspace, subject, samples_only=False)

@@ -1,0 +1,106 @@
+"""The dialogs that put the record right. Each correction is a new row, with author and reason.
+
+Each tells `tell` what has been done, and what the operator has still to do.
+"""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtWidgets import QWidget
+
+from muster_app.gui import widgets
+from muster_app.gui.shell.workspace import Workspace
+from muster_app.gui.widgets import forms
+from muster_app.gui.widgets.dialogs import Dialog
+from muster_station.desk import corrections, reception
+from muster_station.desk.history import Entry, local_time
+from muster_station.store.records.transactions import Transaction
+from muster_station.store.records.visits import Visit
+from muster_station.typed import typed_number
+
+_OUTCOMES = {"match": "Accepted", "non_match": "Rejected", "not_acquired": "No usable sample"}
+_TO_REPEAT = "To repeat it in a closed visit, press “Reopen last visit” at the Desk."
+Tell = Callable[[str], object]
+
+
+def ask_void(
+    parent: QWidget, made: Transaction, then: Callable[[Dialog, str, str], object], repeat: str
+) -> None:
+    """`then` gets the dialog, the reason and the note. The console asks the same in a visit."""
+    note = forms.line("Note (optional)")
+    text = (
+        f"This voids the transaction on {made.system} that began at {local_time(made.started_at)}. "
+        f"It stays on record. {repeat} A rejection is never a reason."
+    )
+    dialog = forms.PickDialog(parent, "Void", text, corrections.VOID_REASONS, note, action="Void")
+    dialog.on_pick = lambda reason: then(dialog, reason, note.text())
+    dialog.open()
+
+
+def void(parent: QWidget, workspace: Workspace, made: Transaction, tell: Tell) -> None:
+    def go_on(dialog: Dialog, reason: str, note: str) -> None:
+        work = partial(corrections.void, workspace.study, made.id, reason, note)
+        dialog.attempt(workspace.change, work, lambda _: tell(f"It is void. {_TO_REPEAT}"))
+
+    ask_void(parent, made, go_on, _TO_REPEAT)
+
+
+def correct(parent: QWidget, workspace: Workspace, entry: Entry, tell: Tell) -> None:
+    attempt = forms.Picker(entry.correctable)
+    score, note = forms.line("Score shown"), forms.line("Why")
+    fields = widgets.form(("Attempt", attempt), ("Score", score), ("Reason", note))
+    text = "What did the device really show? What was first keyed stays on record."
+    dialog = forms.PickDialog(
+        parent, "Correct an attempt", text, _OUTCOMES, fields, action="Save the correction"
+    )
+    fields.setRowVisible(score, entry.takes_score)
+
+    def go_on(outcome: str) -> None:
+        ids, typed, why = (entry.transaction.id, attempt.value()), score.text(), note.text()
+        dialog.attempt(
+            workspace.change,
+            lambda: corrections.correct_attempt(
+                workspace.study, *ids, outcome, typed_number(typed), why
+            ),
+            lambda _: tell("The correction is saved."),
+        )
+
+    dialog.on_pick = go_on
+    dialog.open()
+
+
+def re_enrol(parent: QWidget, workspace: Workspace, subject: str, system: str, tell: Tell) -> None:
+    note = forms.line("Why, such as: the left finger was enrolled")
+    text = (
+        f"The reference of {subject} on {system} becomes void, and so does every comparison with "
+        "it, other subjects' too. The subject is enrolled afresh at the system's next turn."
+    )
+    dialog = Dialog(parent, "Re-enrol", text, note, action="Void the reference", danger=True)
+    dialog.on_submit = lambda: dialog.attempt(
+        workspace.change,
+        partial(corrections.re_enrol, workspace.study, subject, system, note.text()),
+        lambda _: tell(f"The reference is void. {subject} enrols on {system} at its next turn."),
+    )
+    dialog.open()
+    note.setFocus()
+
+
+def reassign(parent: QWidget, workspace: Workspace, visit: Visit, tell: Tell) -> None:
+    study, badge, evidence = workspace.study, forms.CodeLine("Badge"), forms.line("Never a score")
+    text = (
+        f"Use this if someone else attended visit {visit.number} as {visit.subject}. "
+        "Its transactions are labelled afresh, by who was really there."
+    )
+    fields = widgets.form(("Who was there", badge), ("Evidence", evidence))
+    dialog = Dialog(parent, "Reassign the visit", text, fields, action="Reassign", danger=True)
+
+    def work(typed: str, why: str) -> str:
+        subject = reception.identify(study, typed)
+        corrections.reassign(study, visit.id, subject, why)
+        return f"Visit {visit.number} is now in the history of {subject}, not of {visit.subject}."
+
+    dialog.on_submit = lambda: dialog.attempt(
+        workspace.change, partial(work, badge.text(), evidence.text()), tell
+    )
+    dialog.open()
+    badge.setFocus()

@@ -1,0 +1,137 @@
+"""A subject's visits, each transaction's history, and the way in to correcting them."""
+
+from functools import partial
+
+from PySide6.QtWidgets import QTabBar, QWidget
+
+from muster_app.gui import widgets
+from muster_app.gui.pages.desk import corrections
+from muster_app.gui.shell.workspace import Workspace
+from muster_app.gui.widgets.dialogs import Dialog
+from muster_app.gui.widgets.table import Cell, Table
+from muster_station.desk import history
+from muster_station.desk.history import Entry, VisitRecord
+
+_STATES = {"open": "in progress", "finished": "finished", "left": "left early", "missed": "missed"}
+
+
+class HistoryDialog(Dialog):
+    def __init__(self, parent: QWidget, workspace: Workspace, subject: str) -> None:
+        self.visits = QTabBar(expanding=False)
+        self.transactions = Table("System", "Trial", "Result", empty="No visit yet.")
+        self.lines = Table("Time", "By", "What happened", empty="Nothing.")
+        self._blinded, self._about = widgets.label("", "caption"), widgets.label("", "strong")
+        tables = widgets.row(
+            widgets.column(widgets.label("Transactions", "strong"), self.transactions),
+            widgets.column(self._about, self.lines),
+            spacing=12,
+        )
+        tables.setStretch(0, 1)
+        tables.setStretch(1, 1)
+        name = f"History of {subject}"
+        super().__init__(
+            parent, name, "", self.visits, tables, self._blinded, action="Close", cancel=""
+        )
+        self._workspace, self._subject = workspace, subject
+        self._records: list[VisitRecord] = []
+        self._buttons = {
+            "void": widgets.button("Void…", self._void),
+            "correct": widgets.button("Correct an attempt…", self._correct),
+            "re_enrol": widgets.button("Re-enrol…", self._re_enrol),
+            "reassign": widgets.button("Reassign the visit…", self._reassign),
+        }
+        for place, button in enumerate(self._buttons.values()):
+            self.buttons.insertWidget(place, button)
+        self.lines.setWordWrap(True)
+        self.resize_within_window(1120, 600)
+        self.visits.currentChanged.connect(self._show_visit)
+        self.transactions.selection_changed.connect(self._show_entry)
+        workspace.changed.connect(self._reload)
+        self.transactions.setFocus()
+        self._show_entry()
+        self._reload()
+
+    @property
+    def _record(self) -> VisitRecord | None:
+        index = self.visits.currentIndex()
+        return self._records[index] if 0 <= index < len(self._records) else None
+
+    @property
+    def _entry(self) -> Entry | None:
+        id, record = self.transactions.selected(), self._record
+        return next((e for e in record.entries if e.transaction.id == id), None) if record else None
+
+    def _reload(self) -> None:
+        load = partial(history.of_subject, self._workspace.study, self._subject)
+        self._workspace.run(load, self._loaded)
+
+    def _loaded(self, records: list[VisitRecord]) -> None:
+        shown, self._records = self.visits.currentIndex(), records
+        self.visits.blockSignals(True)  # Or the selected transaction would be lost.
+        while self.visits.count():
+            self.visits.removeTab(0)
+        for visit in (record.visit for record in records):
+            day = f", {visit.day}" if visit.day else ""
+            self.visits.addTab(f"Visit {visit.number}{day}: {_STATES[visit.state]}")
+        self.visits.setCurrentIndex(shown if 0 <= shown < len(records) else len(records) - 1)
+        self.visits.blockSignals(False)
+        self._show_visit()
+
+    def _show_visit(self) -> None:
+        if (record := self._record) is None:
+            self.transactions.set_rows([])
+            return
+        rows = [("The visit", "", "Notes and events")] + [
+            (e.transaction.system, e.trial, Cell(e.result, e.tone, _icon(e)))
+            for e in record.entries
+        ]
+        self.transactions.set_rows(rows, ["visit", *(e.transaction.id for e in record.entries)])
+        if self.transactions.selected() is None:
+            self.transactions.select("visit")
+        blinding = {"trial types": record.blinding.trial_type, "outcomes": record.blinding.outcome}
+        hidden = [what for what, blind in blinding.items() if blind]
+        text = f"The plan hides {' and '.join(hidden)} from the operator, and so scores too."
+        self._blinded.setText(text if hidden else "")
+
+    def _show_entry(self) -> None:
+        record, entry = self._record, self._entry
+        lines = entry.lines if entry else record.lines if record else ()
+        self._about.setText("This transaction" if entry else "This visit")
+        self.lines.set_rows([(line.at, line.author, line.text) for line in lines])
+        self.lines.resizeRowsToContents()
+        made = entry.transaction if entry else None
+        possible = {
+            "void": made is not None and made.was_run,
+            "correct": entry is not None and bool(entry.correctable),
+            "re_enrol": made is not None,
+            "reassign": record is not None,
+        }
+        for name, button in self._buttons.items():
+            button.setEnabled(possible[name] and not self._workspace.visit_running)
+
+    def _void(self) -> None:
+        if entry := self._entry:
+            corrections.void(self, self._workspace, entry.transaction, self._tell)
+
+    def _correct(self) -> None:
+        if entry := self._entry:
+            corrections.correct(self, self._workspace, entry, self._tell)
+
+    def _re_enrol(self) -> None:
+        if entry := self._entry:
+            system = entry.transaction.system
+            corrections.re_enrol(self, self._workspace, self._subject, system, self._tell)
+
+    def _reassign(self) -> None:
+        if record := self._record:
+            corrections.reassign(self, self._workspace, record.visit, self._tell)
+
+    def _tell(self, done: str) -> None:
+        self.banner.say(done, "good")
+
+
+def _icon(entry: Entry) -> str:
+    if entry.tone != "neutral":
+        return ""
+    made = entry.transaction
+    return "info" if made.was_run else "waiting" if made.disposition == "pending" else "skipped"

@@ -1,0 +1,175 @@
+"""The desk: check-in, and where each subject stands."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QKeyEvent, QShowEvent
+from PySide6.QtWidgets import QPushButton, QTabBar
+
+from muster_app.gui import widgets
+from muster_app.gui.pages.desk import actions
+from muster_app.gui.pages.desk.check_in import CheckIn
+from muster_app.gui.shell.workspace import Workspace
+from muster_app.gui.widgets.keys import latin_stand_in
+from muster_app.gui.widgets.table import Cell, Table
+from muster_station.desk import reception
+from muster_station.desk.reception import Appointment
+from muster_station.store.study import Study
+
+_STATUS = {
+    "in_progress": Cell("In progress", "info", "current"),
+    "late": Cell("Late", "warning"),
+    "due": Cell("Due", "info", "clock"),
+    "early": Cell("Not yet due", "neutral", "waiting"),
+    "complete": Cell("Complete", "good"),
+    "withdrawn": Cell("Withdrawn", "neutral", "skipped"),
+}
+"""In the order in which the list shows them."""
+_FILTERS: dict[str, Callable[[Appointment], bool]] = {
+    "All": lambda due: True,
+    "In progress": lambda due: due.status == "in_progress",
+    "Late": lambda due: due.status == "late",
+    "Due": lambda due: due.status == "due",
+    "Not yet due": lambda due: due.status == "early",
+    "Missed a visit": lambda due: due.missed > 0,
+    "No visit left": lambda due: due.visit is None,
+}
+_REFRESH_MS = 300_000  # Who is due changes at midnight.
+
+
+@dataclass(frozen=True)
+class _Row:
+    due: Appointment
+    cells: tuple[object, ...]
+
+
+class DeskPage(widgets.Page):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace, "Desk", "Scan a badge, or pick a subject and press Enter")
+        self.check_in = CheckIn(workspace)
+        self.filters = QTabBar(expanding=False)
+        self.table = Table("Subject", "Name", "Status", "Next visit", "When", "Missed")
+        self.table.passes_letters = self.table.spreads = True
+        self._rows: dict[str, _Row] = {}
+        self._buttons = {
+            "check_in": self._action("Check in", self.check_in.offer),
+            "history": self._action("History and corrections…", self._show_history),
+            "miss": self._action("Mark missed…", self._miss),
+            "reopen": self._action("Reopen last visit…", partial(actions.reopen, self, workspace)),
+            "withdraw": self._action("Withdraw…", partial(actions.withdraw, self, workspace)),
+        }
+        self._rehearse = widgets.Banner(
+            "", "warning", widgets.button("Begin as a rehearsal…", self._begin_rehearsal)
+        )
+        for name in _FILTERS:
+            self.filters.addTab(name)
+        intervene = partial(actions.log_intervention, self, workspace)
+        self.header.addWidget(widgets.button("Log an intervention…", intervene, icon="note"))
+        self.body.addWidget(self._rehearse)
+        self.body.addWidget(self.check_in)
+        self.body.addLayout(widgets.column(self.filters, self.table, spacing=6), 1)
+        self.body.addLayout(widgets.row(*self._buttons.values(), None))
+        self.setFocusProxy(self.check_in.badge)
+        self._connect()
+
+    def reload(self) -> None:
+        simulated = self.workspace.mode is None and self.workspace.plan.stand_ins
+        text = "The plan has simulated drivers, so it can only be run as a rehearsal."
+        self._rehearse.say(text if simulated else "", "warning")
+        self.workspace.run(partial(_rows, self.workspace.study), self._loaded)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._enable()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """A scan goes to the badge field, wherever the focus is."""
+        if event.text().isalnum():
+            self.check_in.badge.setFocus()
+            self.check_in.badge.setText(latin_stand_in(event) or event.text())
+        else:
+            super().keyPressEvent(event)
+
+    def _connect(self) -> None:
+        self.filters.currentChanged.connect(self._fill)
+        self.table.selection_changed.connect(self._enable)
+        self.table.chosen.connect(self.check_in.offer)
+        self.workspace.hold_changed.connect(self._enable)
+        timer = QTimer(self, interval=_REFRESH_MS)
+        timer.timeout.connect(self._reload_if_visible)
+        timer.start()
+
+    def _action(self, text: str, act: Callable[[str], object]) -> QPushButton:
+        return widgets.button(text, lambda: act(self.table.selected()))
+
+    def _loaded(self, rows: dict[str, _Row]) -> None:
+        self._rows = rows
+        for index, (name, wanted) in enumerate(_FILTERS.items()):
+            count = sum(wanted(row.due) for row in rows.values())
+            self.filters.setTabText(index, f"{name} ({count})")
+        self.table.empty = "Nobody." if rows else "Nobody is registered yet. Add people under Crew."
+        self._fill()
+
+    def _fill(self) -> None:
+        wanted = list(_FILTERS.values())[self.filters.currentIndex()]
+        shown = {subject: row.cells for subject, row in self._rows.items() if wanted(row.due)}
+        self.table.set_rows(list(shown.values()), list(shown))
+
+    def _enable(self) -> None:
+        row = self._rows.get(self.table.selected())
+        idle = row is not None and not self.workspace.visit_running
+        has_visit = idle and row is not None and row.due.visit is not None
+        active = idle and row is not None and row.due.status != "withdrawn"
+        free = not self.workspace.hold
+        enabled = {
+            "check_in": has_visit and free,
+            "history": row is not None,
+            "miss": has_visit,
+            "reopen": active,
+            "withdraw": active,
+        }
+        for name, button in self._buttons.items():
+            button.setEnabled(enabled[name])
+
+    def _miss(self, subject: str) -> None:
+        actions.miss(self, self.workspace, self._rows[subject].due)
+
+    def _show_history(self, subject: str) -> None:
+        from muster_app.gui.pages.desk.history import HistoryDialog
+
+        HistoryDialog(self, self.workspace, subject).open()
+
+    def _begin_rehearsal(self) -> None:
+        from muster_app.gui.shell.questions import offer_rehearsal
+
+        offer_rehearsal(self, self.workspace.change, self.workspace.study, self.reload)
+
+
+def _rows(study: Study) -> dict[str, _Row]:
+    people, visits, order = study.vault.people(), len(study.plan.visits), list(_STATUS)
+    found = sorted(reception.appointments(study), key=lambda due: order.index(due.status))
+    return {
+        due.subject: _Row(
+            due,
+            (
+                due.subject,
+                people[due.subject].name[:40] if due.subject in people else "",
+                _STATUS[due.status],
+                due.visit and f"{due.visit} of {visits}",
+                _days(due),
+                due.missed or None,
+            ),
+        )
+        for due in found
+    }
+
+
+def _days(due: Appointment) -> str:
+    opens, closes = due.window.opens, due.window.closes
+    if due.visit is None or due.status == "in_progress":
+        return ""
+    if opens is None:
+        return "Any day"
+    return f"{opens} to {closes}" if closes else f"From {opens}"

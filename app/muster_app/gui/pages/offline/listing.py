@@ -1,0 +1,73 @@
+"""What the Offline page shows, as text. It is made off the GUI thread."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from muster_analysis.offline import paired, text
+from muster_analysis.offline.measures import Measures
+from muster_analysis.offline.results import OfflineResults, offline_results
+from muster_analysis.offline.timings import NAMES as TIMED
+from muster_analysis.offline.timings import duration
+from muster_analysis.report.sections.technology.tables import NAMES
+from muster_analysis.stats.wording import describe, percent
+from muster_app.gui.widgets.table import Cell
+from muster_station.store.offline import runs, samples
+from muster_station.store.snapshot import Snapshot
+
+COLUMNS = ("System", "Comparisons", "FTE", "FTA", "FNMR", "FMR", "EER", "Samples")
+_MOST_NOTES = 200
+
+
+@dataclass(frozen=True)
+class Line:
+    cells: list[object]
+    details: list[tuple[str, str]]
+
+
+@dataclass(frozen=True)
+class Listing:
+    lines: dict[str, Line]
+    outdated: list[str]
+    unfinished: bool
+    stored: list[str]
+    """The systems that have samples of their own."""
+
+
+def load(folder: Path) -> Listing:
+    with Snapshot(folder) as study:
+        results, stored = offline_results(study), samples.systems_with_samples(study)
+        lines = {name: _line(name, found, results) for name, found in results.runs.items()}
+        systems = [name for name in study.plan.systems if name in stored]
+        return Listing(lines, results.outdated, runs.is_last_unfinished(folder), systems)
+
+
+def _line(name: str, found: Measures, results: OfflineResults) -> Line:
+    rates = (found.rates.get(key) for key in ("fte", "fta", "fnmr", "fmr"))
+    cells: list[object] = [
+        Cell(name, "warning") if name in results.outdated else name,
+        f"{int(found.matrix.scored.sum()):,}",
+        *(percent(rate.value) if rate else "–" for rate in rates),
+        percent(found.evaluation.curve.eer if found.evaluation else None),
+        found.setup.origin.name + " (rehearsal)" * found.is_rehearsal,
+    ]
+    details = [
+        *text.overview(found).items(),
+        *(("Threshold", f"{t:g}") for t in [found.setup.threshold] if t is not None),
+        *(
+            (label, describe(rate))
+            for key, label in NAMES.items()
+            if (rate := found.rates.get(key)) and rate.trials
+        ),
+        *(
+            (paired.NAMES[p.measure], f"{p.first} less {p.second}: {text.difference_text(p)}")
+            for p in results.pairs
+            if name in (p.first, p.second)
+        ),
+        *(
+            (TIMED[k], f"{duration(s.mean)} on average")
+            for k, s in found.timings.items()
+            if s.count
+        ),
+    ]
+    notes = [("Note", note) for note in text.notes(found, _MOST_NOTES)]
+    return Line(cells, details + notes)

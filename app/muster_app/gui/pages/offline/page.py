@@ -1,0 +1,101 @@
+"""The Offline page: each run's headline rates, and the selected run in full."""
+
+from functools import partial
+from pathlib import Path
+
+from muster_app.gui import widgets
+from muster_app.gui.pages.offline import listing
+from muster_app.gui.pages.offline.exporting import CorpusDialog
+from muster_app.gui.pages.offline.listing import Listing
+from muster_app.gui.pages.offline.running import RunDialog
+from muster_app.gui.pages.results.outputs import ReportDialog
+from muster_app.gui.shell.workspace import Workspace
+from muster_app.gui.widgets.forms import ask_path
+from muster_app.gui.widgets.table import Table
+from muster_app.operations import corpora
+
+_ROW_PX = 32
+_MOST_ROWS = 6
+
+
+class TechnologyReportDialog(ReportDialog):
+    technology = True
+
+
+class OfflinePage(widgets.Page):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace, "Offline", "Stored samples, all against all")
+        self.listing = Listing({}, [], False, [])
+        self._loads = 0
+        self.export = widgets.button("Export a corpus…", self._export)
+        self.take_in = widgets.button("Import a corpus…", self._ask_corpus)
+        self.report = widgets.button("Write its report…", self._report)
+        self.run = widgets.primary_button("Run…", self._run)
+        for button in (self.export, self.take_in, self.report, self.run):
+            self.header.addWidget(button)
+        self.banner = widgets.Banner()
+        self.table = Table(*listing.COLUMNS, empty="Loading…", numeric=range(1, 7))
+        self.details = Table("Measure", "Value", empty="The selected run's details appear here.")
+        self.body.addWidget(self.banner)
+        self.body.addWidget(self.table)
+        self.body.addWidget(self.details, 1)
+        self.table.selection_changed.connect(self._describe)
+        self._enable()
+
+    def reload(self) -> None:
+        self._loads += 1
+        load = partial(listing.load, self.workspace.folder)
+        show = partial(self._show, self._loads)
+        self.workspace.run(load, show, self.banner.show_error, slow=True)
+
+    def import_corpus(self, corpus: Path) -> None:
+        workspace = self.workspace
+        workspace.change(
+            partial(corpora.take_in, workspace.study, corpus),
+            lambda taken: workspace.notify(f"{taken[1]:,} samples match their hashes.", "good"),
+            slow=True,
+        )
+
+    def _show(self, load: int, loaded: Listing) -> None:
+        if load != self._loads:  # Slow tasks may finish out of order.
+            return
+        self.listing, names = loaded, list(loaded.lines)
+        self.table.empty = "Nothing has been run yet. Offline results never mix with live ones."
+        self.table.set_rows([line.cells for line in loaded.lines.values()], names)
+        if names and self.table.selected() is None:
+            self.table.select(names[0])
+        self._enable()
+        if not self.run.isEnabled():
+            self.banner.say("No system has a matcher, and only a matcher can take stored samples.")
+        elif loaded.unfinished:
+            self.banner.say("The last run was not finished. Run it again to go on.", "warning")
+        elif loaded.outdated:
+            late = ", ".join(loaded.outdated)
+            self.banner.say(f"The records have changed since {late} ran. Run again.", "warning")
+        else:
+            self.banner.clear()
+
+    def _enable(self) -> None:
+        matched = any(system.matcher for system in self.workspace.plan.systems.values())
+        self.run.setEnabled(matched)
+        self.take_in.setEnabled(matched)
+        self.export.setEnabled(bool(self.listing.stored))
+        self.report.setEnabled(bool(self.listing.lines))
+        rows = min(max(len(self.listing.lines), 2), _MOST_ROWS)
+        self.table.setFixedHeight(_ROW_PX * (rows + 1) + 16)
+
+    def _describe(self) -> None:
+        line = self.listing.lines.get(self.table.selected())
+        self.details.set_rows(line.details if line else [])
+
+    def _run(self) -> None:
+        RunDialog(self, self.workspace).open()
+
+    def _report(self) -> None:
+        TechnologyReportDialog(self, self.workspace).open()
+
+    def _export(self) -> None:
+        CorpusDialog(self, self.workspace, self.listing.stored).open()
+
+    def _ask_corpus(self) -> None:
+        ask_path(self, "Choose an exported corpus", "folder", self.import_corpus)

@@ -1,0 +1,1 @@
+"""The Plan page: editing, amending and rehearsing the plan."""

@@ -1,0 +1,179 @@
+"""From a rate to its transactions, to their attempts, to their samples."""
+
+from functools import partial
+
+from PySide6.QtCore import QLineF, Qt
+from PySide6.QtGui import QColor, QImage, QPainter
+from PySide6.QtWidgets import QVBoxLayout, QWidget
+
+from muster_app.gui import widgets
+from muster_app.gui.pages.results.analyst import Analyst
+from muster_app.gui.pages.results.messages import Listing, Reply, Request
+from muster_app.gui.pages.results.sheet import ListingTable
+from muster_app.gui.shell.workspace import Workspace
+from muster_app.gui.widgets import theme
+from muster_app.gui.widgets.dialogs import Dialog
+from muster_app.gui.widgets.preview import Preview
+from muster_drivers.process import host
+from muster_station.errors import MusterError
+from muster_station.ports import Sample
+
+_WAVE_WIDTH, _WAVE_HEIGHT = 520, 280
+_SUBJECT_COLUMN = 1
+
+
+class TraceDialog(Dialog):
+    def __init__(self, parent: QWidget, workspace: Workspace, analyst: Analyst, key: str) -> None:
+        self._workspace, self._analyst = workspace, analyst
+        self.trials: ListingTable | None = None
+        self.presentations: ListingTable | None = None
+        self._upper, self._lower = widgets.column(), widgets.column()
+        self._wanted: tuple[str, str | None] = ("", None)
+        self._subject, self._open = "", True
+        self.sample, self._caption = Preview(), widgets.paragraph("", "muted")
+        self.sample.setFixedWidth(240)
+        self._caption.setFixedWidth(240)
+        self._recording: Sample | None = None
+        self.play = widgets.button("Play", self._play, icon="current")
+        self.play.hide()
+        shown = widgets.column(self._caption, self.sample, self.play)
+        below = widgets.row(self._lower, shown, spacing=16)
+        below.setStretch(0, 1)
+        halves = widgets.column(self._upper, below, spacing=12)
+        halves.setStretch(0, 3)
+        halves.setStretch(1, 2)
+        name = "Behind this number" + " (rehearsal)" * workspace.is_rehearsal
+        super().__init__(parent, name, "", halves, action="Close", cancel="")
+        self.body.setStretchFactor(halves, 1)
+        self.banner.say("Listing the trials…")
+        self.resize_within_window(1120, 700)
+        analyst.ask(Request("trials", key=key), self._show_trials)
+
+    def _place(self, layout: QVBoxLayout, reply: Reply) -> ListingTable | None:
+        self.banner.say(reply.error, "bad")
+        widgets.clear(layout)
+        if not reply.parts or not isinstance(listing := reply.parts[0], Listing):
+            return None
+        table = ListingTable(listing)
+        table.empty = "Nothing was presented in this transaction."
+        notes = [widgets.paragraph(" ".join(listing.notes), "muted")] if listing.notes else []
+        for widget in (widgets.heading(listing.title), *notes, table):
+            layout.addWidget(widget)
+        return table
+
+    def _show_trials(self, reply: Reply) -> None:
+        if self._open and (table := self._place(self._upper, reply)):
+            self.trials = table
+            table.selection_changed.connect(self._ask_for_attempts)
+            table.select(0)
+            table.setFocus()
+
+    def _ask_for_attempts(self) -> None:
+        if self.trials is not None and (row := self.trials.selected()) is not None:
+            listing = self.trials.listing
+            id, subject = listing.keys[row], listing.rows[row][_SUBJECT_COLUMN]
+            self._show_sample(None, "")
+            self._wanted = (subject, None)
+            request = Request("presentations", key=str(id))
+            self._analyst.ask(request, partial(self._show_attempts, row, subject))
+
+    def _show_attempts(self, row: int, subject: str, reply: Reply) -> None:
+        if self._open and self.trials is not None and self.trials.selected() == row:
+            self._subject, self.presentations = subject, self._place(self._lower, reply)
+            if self.presentations is not None:
+                self.presentations.selection_changed.connect(self._ask_for_sample)
+                self.presentations.select(0)
+
+    def _ask_for_sample(self) -> None:
+        table, study = self.presentations, self._workspace.study
+        if table is None or (row := table.selected()) is None:
+            return None
+        subject, digest = wanted = self._wanted = (self._subject, table.listing.keys[row])
+        if digest is None or not study.is_unlocked:
+            locked = "The vault is locked, so samples cannot be shown."
+            return self._show_sample(None, locked if digest else "No sample was kept.")
+        ink = theme.colours().accent
+
+        def fetch() -> tuple[QImage | None, str, Sample | None]:
+            sample = study.vault.files.get(subject, digest)
+            return *_picture(sample, ink), sample
+
+        def arrived(found: tuple[QImage | None, str, Sample | None]) -> None:
+            if wanted == self._wanted:
+                self._show_sample(*found)
+
+        return self._workspace.run(fetch, arrived, slow=True)
+
+    def _show_sample(
+        self, picture: QImage | None, caption: str, sample: Sample | None = None
+    ) -> None:
+        self._recording = sample if sample and _is_recording(sample) else None
+        self.play.setVisible(self._recording is not None)
+        self.sample.wipe()
+        if picture is not None:
+            self.sample.set_frame(picture, face_guide=False)
+        self._caption.setText(caption)
+
+    def _play(self) -> None:
+        if self._workspace.visit_running:
+            self.banner.say("Play it after the visit: a microphone under test might hear it.")
+        elif self._recording is not None:
+            self.banner.clear()
+            self.play.setEnabled(False)
+            play = partial(_sound, self._recording)
+            self._workspace.run(play, self._played, self._played, slow=True)
+
+    def _played(self, error: MusterError | None) -> None:
+        self.play.setEnabled(True)
+        self.banner.say(str(error or ""), "bad")
+
+    def done(self, result: int) -> None:
+        self._wanted, self._open = ("", None), False
+        self._show_sample(None, "")
+        super().done(result)
+
+
+def _is_recording(sample: Sample) -> bool:
+    return sample.media_type.startswith("audio/")
+
+
+def _sound(recording: Sample) -> None:
+    speaker = host.start("player", "speaker")
+    try:
+        speaker.play(recording)
+    finally:
+        speaker.shut_down()
+
+
+def _picture(sample: Sample | None, ink: str) -> tuple[QImage | None, str]:
+    if sample is None:
+        return None, "The sample is no longer in the vault."
+    if _is_recording(sample):
+        try:
+            return _waveform(sample, ink)
+        except MusterError as error:
+            return None, str(error)
+    image = QImage.fromData(sample.data)
+    if image.isNull():
+        return None, "This sample is neither an image nor a recording."
+    return image, f"{image.width()} × {image.height()} pixels"
+
+
+def _waveform(sample: Sample, ink: str) -> tuple[QImage, str]:
+    import numpy as np
+
+    from muster_drivers.encoding import decode_audio
+
+    audio, rate = decode_audio(sample)
+    parts = np.array_split(np.abs(audio.astype(float)), _WAVE_WIDTH)
+    peaks = np.array([part.max(initial=0) for part in parts])
+    middle = _WAVE_HEIGHT / 2
+    reach = peaks / (peaks.max() or 1) * middle
+    image = QImage(_WAVE_WIDTH, _WAVE_HEIGHT, QImage.Format.Format_ARGB32_Premultiplied)
+    image.fill(Qt.GlobalColor.transparent)
+    with QPainter(image) as painter:
+        painter.setPen(QColor(ink))
+        painter.drawLines(
+            [QLineF(x, middle - r, x, middle + r) for x, r in enumerate(reach.tolist())]
+        )
+    return image, f"{len(audio) / rate:.1f} s of sound at {rate:,} Hz"

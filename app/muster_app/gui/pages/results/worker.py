@@ -1,0 +1,54 @@
+"""The process that answers the page, from one snapshot of the study. It ends with its input."""
+
+import os
+import sys
+from pathlib import Path
+
+import msgspec
+
+from muster_app.gui.pages.results.messages import Reply, Request
+from muster_station.errors import MusterError
+from muster_station.store.snapshot import Snapshot
+
+_BELOW_NORMAL_PRIORITY_CLASS = 0x4000
+
+
+def serve(folder: Path, *, pool: bool) -> None:
+    try:
+        # The station cannot write while this copy is taken, so priority drops only afterwards.
+        snapshot = Snapshot(folder)
+        _give_way()
+        from muster_analysis.study import Frames, Results
+        from muster_app.gui.pages.results.sheets import Sheets
+
+        sheets = Sheets(Results(Frames(snapshot), pool=pool))
+    except MusterError as error:
+        for _ in sys.stdin.buffer:
+            _send(Reply(error=str(error)))
+        return
+    for line in sys.stdin.buffer:
+        try:
+            _send(sheets.answer(msgspec.json.decode(line, type=Request)))
+        except MusterError as error:
+            _send(Reply(error=str(error)))
+
+
+def _give_way() -> None:
+    """One thread at low priority, so that a matcher being timed keeps its cores."""
+    os.environ.update(POLARS_MAX_THREADS="1", OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1")
+    if sys.platform == "win32":
+        from ctypes import c_void_p, windll
+
+        own = c_void_p(windll.kernel32.GetCurrentProcess())
+        windll.kernel32.SetPriorityClass(own, _BELOW_NORMAL_PRIORITY_CLASS)
+    else:
+        os.nice(10)
+
+
+def _send(reply: Reply) -> None:
+    sys.stdout.buffer.write(msgspec.json.encode(reply) + b"\n")
+    sys.stdout.buffer.flush()
+
+
+if __name__ == "__main__":
+    serve(Path(sys.argv[1]), pool="--pool" in sys.argv[2:])

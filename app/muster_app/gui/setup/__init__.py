@@ -1,1 +1,0 @@
-"""Setting a study up: the start screen, the wizard and the plan editor."""

@@ -1,0 +1,145 @@
+"""Opens a study step by step, asking only what has to be asked."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QWidget
+
+from muster_app.gui.pages.data.repairing import RepairDialog
+from muster_app.gui.shell import questions
+from muster_app.gui.shell.workspace import Workspace
+from muster_app.gui.start import recent
+from muster_app.gui.widgets.tasks import Tasks
+from muster_app.operations import passphrase
+from muster_station.desk import recovery
+from muster_station.errors import MusterError, NeedsRepair
+from muster_station.store.study import Study
+from muster_station.store.vault import vault
+from muster_station.user_settings import login_name
+
+T = TypeVar("T")
+
+
+class Opening(QObject):
+    """The steps are the methods below, in order. If it is given up, the study is let go."""
+
+    opened = Signal(object, list)
+    """The `Workspace`, and warnings for the operator."""
+    abandoned = Signal(str)
+    """With the cause, unless the user cancelled."""
+
+    def __init__(self, window: QWidget, tasks: Tasks, *, offers_repair: bool = True) -> None:
+        super().__init__(window)
+        self._window, self._tasks, self._offers_repair = window, tasks, offers_repair
+        self._warnings: list[str] = []
+        self._study: Study
+        self._folder: Path
+
+    def open(self, folder: Path) -> None:
+        self._folder = folder
+        self._tasks.run(partial(Study, folder), self._held, self._give_up)
+
+    def repair(self, folder: Path, fault: str = "") -> None:
+        """Offer a repair, and then open the study. With a `fault`, it cannot be opened without."""
+
+        def repaired(done: list[str]) -> None:
+            outcome = "The study has been repaired." if done else "The study needs no repair."
+            self._warnings.append(" ".join([outcome, *done]))
+            self.open(folder)
+
+        dialog = RepairDialog(self._window, self._tasks.run, folder, fault, repaired)
+        dialog.rejected.connect(lambda: self.abandoned.emit("") if fault else self.open(folder))
+        dialog.open()
+
+    def _held(self, study: Study) -> None:
+        self._study = study
+        self._step(lambda: study.mode is None and bool(study.plan.stand_ins), self._offer_rehearsal)
+
+    def _offer_rehearsal(self, simulated: bool) -> None:
+        if simulated:
+            ask = questions.offer_rehearsal(
+                self._window, self._tasks.run, self._study, self._unlock
+            )
+            ask.rejected.connect(self._unlock)
+        else:
+            self._unlock()
+
+    def _unlock(self) -> None:
+        study = self._study
+        self._step(
+            lambda: (passphrase.unlock_unasked(study), vault.exists(study.folder)),
+            lambda found: self._ask_passphrase(*found),
+        )
+
+    def _ask_passphrase(self, unlocked: bool, exists: bool) -> None:
+        if unlocked:
+            self._sign_in("")
+        else:
+            questions.ask_passphrase(
+                self._window, self._tasks.run, self._study, self._sign_in, new=not exists
+            ).rejected.connect(self._abandon)
+
+    def _sign_in(self, warning: str | NeedsRepair) -> None:
+        if isinstance(warning, NeedsRepair):
+            self._abandon(warning)
+            return
+        self._warnings += [warning] * bool(warning)
+        self._step(lambda: self._study.mode == "rehearsal", self._ask_operator)
+
+    def _ask_operator(self, is_rehearsal: bool) -> None:
+        sign_in = self._study.station.sign_in
+        if is_rehearsal:  # Nobody signs a rehearsal's numbers.
+            sign_in(login_name())
+            self._check_plan()
+        else:
+            questions.ask_operator(
+                self._window, self._tasks.run, sign_in, self._check_plan, "Who is operating?"
+            ).rejected.connect(self._abandon)
+
+    def _check_plan(self) -> None:
+        study = self._study
+        self._tasks.run(lambda: study.plan_is_edited, self._ask_about_edit, self._ask_about_edit)
+
+    def _ask_about_edit(self, edited: bool | MusterError) -> None:
+        """An edit that broke the plan is still an edit, and can be undone."""
+        if not edited:
+            self._recover()
+            return
+        dialog = questions.ask_about_edit(self._window, self._tasks.run, self._study, self._recover)
+        dialog.rejected.connect(self._abandon)
+        if isinstance(edited, MusterError):
+            dialog.banner.show_error(edited)
+
+    def _recover(self) -> None:
+        self._step(partial(_recover, self._study), self._finish)
+
+    def _finish(self, warning: str) -> None:
+        self._warnings += [warning] * bool(warning)
+        self.opened.emit(Workspace(self._study), self._warnings)
+
+    def _step(self, work: Callable[[], T], then: Callable[[T], object]) -> None:
+        self._tasks.run(work, then, self._abandon)
+
+    def _abandon(self, cause: MusterError | str = "") -> None:
+        self._tasks.run(self._study.close, lambda _: self._give_up(cause))
+
+    def _give_up(self, cause: MusterError | str) -> None:
+        if isinstance(cause, NeedsRepair) and self._offers_repair:
+            self.repair(self._folder, cause.fault)
+        else:
+            self.abandoned.emit(str(cause))
+
+
+def _recover(study: Study) -> str:
+    recent.remember(study.folder)
+    voided = recovery.recover(study)
+    waiting = ", ".join(v.subject for v in study.visits.open() if v.station == study.station.name)
+    lost = (
+        "The station stopped in the middle of a transaction. That transaction is void and will be "
+        "repeated; all before it is safe. "
+    )
+    resume = f"Check in {waiting} again to go on from the same step."
+    return lost * bool(voided) + resume * bool(waiting)

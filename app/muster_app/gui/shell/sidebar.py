@@ -1,0 +1,79 @@
+"""The strip at the left: the study, its pages, and who is operating."""
+
+from functools import partial
+
+from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtGui import QKeySequence
+from PySide6.QtWidgets import QFrame, QPushButton
+
+from muster_app.gui import widgets
+from muster_app.gui.shell.pages import Entry
+from muster_app.gui.widgets import theme
+
+VISIT = "Visit"
+_MODES = {"rehearsal": ("Rehearsal", "warning"), "live": ("Live study", "good")}
+
+
+class Sidebar(QFrame):
+    picked = Signal(str)
+
+    def __init__(self, pages: tuple[Entry, ...]) -> None:
+        super().__init__()
+        self.setProperty("role", "sidebar")
+        self.setFixedWidth(200)
+        self._pages = pages
+        self._title, self.mode = widgets.paragraph("", "strong"), widgets.label("", "badge")
+        self._entries = {VISIT: self._entry(VISIT, "current", 0)}
+        for number, page in enumerate(pages, 1):
+            self._entries[page.title] = self._entry(page.title, page.icon, number)
+        self.operator = _tool("", "person")
+        self.screen_button = _tool("Subject's screen", "screen")
+        self.screen_button.setToolTip("Move it to another display, or into a window and back.")
+        self.theme_button = _tool("", "theme")
+        self.close_button = _tool("Close the study", "folder")
+        logo = widgets.label()
+        logo.setPixmap(theme.app_icon().pixmap(QSize(28, 28), max(self.devicePixelRatioF(), 2)))
+        brand = widgets.row(logo, widgets.heading("Muster"), None, spacing=10)
+        top = widgets.column(brand, self._title, widgets.row(self.mode, None))
+        top.setContentsMargins(10, 4, 0, 12)
+        tools = (self.operator, self.screen_button, self.theme_button, self.close_button)
+        body = widgets.column(top, *self._entries.values(), None, *tools, spacing=2)
+        body.setContentsMargins(8, 14, 8, 10)
+        self.setLayout(body)
+        self.set_visit_running(False)
+
+    def set_study(self, title: str, mode: str | None, operator: str) -> None:
+        text, tone = _MODES.get(mode or "", ("Not begun", ""))
+        self._title.setText(self._fit(title, 320))
+        self.mode.setText(text)
+        widgets.restyle(self.mode, tone=tone)
+        self.operator.setText(widgets.literal(self._fit(f" Operator: {operator}", 140)))
+
+    def set_current(self, title: str) -> None:
+        for name, entry in self._entries.items():
+            entry.setChecked(name == title)
+
+    def set_visit_running(self, running: bool) -> None:
+        self._entries[VISIT].setVisible(running)
+        for page in self._pages:
+            entry, free = self._entries[page.title], page.during_visit or not running
+            keys = entry.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+            entry.setEnabled(free)
+            entry.setToolTip(keys if free else f"{page.title} opens again when the visit ends.")
+
+    def _fit(self, text: str, width: int) -> str:
+        return self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, width)
+
+    def _entry(self, title: str, icon: str, number: int) -> QPushButton:
+        entry = widgets.button(f" {title}", partial(self.picked.emit, title), "nav", icon)
+        entry.setCheckable(True)
+        entry.setIconSize(QSize(20, 20))
+        entry.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        entry.setShortcut(QKeySequence(f"Ctrl+{number}"))
+        return entry
+
+
+def _tool(text: str, icon: str) -> QPushButton:
+    tool = widgets.button(text, role="quiet", icon=icon)
+    tool.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    return tool

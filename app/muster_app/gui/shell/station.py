@@ -1,0 +1,199 @@
+"""An open study's window: the sidebar, the pages, the visit console and the room's strips."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QStackedWidget, QWidget
+
+from muster_app.gui import widgets
+from muster_app.gui.pages.desk import actions
+from muster_app.gui.pages.equipment import EquipmentPage
+from muster_app.gui.shell import pages, questions
+from muster_app.gui.shell.appearance import Appearance
+from muster_app.gui.shell.notices import Notices
+from muster_app.gui.shell.sidebar import VISIT, Sidebar
+from muster_app.gui.shell.workspace import Workspace
+from muster_app.gui.visit.room.bar import RoomBar
+from muster_app.gui.visit.screens import Screens
+from muster_app.gui.widgets import dialogs
+from muster_station.desk import reception
+from muster_station.errors import MusterError
+from muster_station.store.records.visits import Visit
+
+_CHECK_FOUND = "The equipment check found something. See Equipment."
+_ENDINGS = {
+    "finished": ("Visit {number} of {subject} is complete.", "good"),
+    "empty": ("Visit {number} of {subject} is over, with nothing run. History says why.", "info"),
+    "left": ("{subject} has left. The rest of visit {number} is not run.", "info"),
+    "stopped": ("Visit {number} of {subject} is still open. Check in again to go on.", "info"),
+}
+
+
+class Station(QWidget):
+    close_wanted = Signal()
+
+    def __init__(self, workspace: Workspace, appearance: Appearance, window: QWidget) -> None:
+        super().__init__(window)
+        self.workspace = workspace
+        self.sidebar = Sidebar(pages.PAGES)
+        self.room = RoomBar(workspace)
+        self.current = self._wanted = ""
+        self.screens: Screens
+        self._appearance = appearance
+        self._built: dict[str, QWidget] = {}
+        self._stack = QStackedWidget()
+        self._checked_drivers = workspace.plan.drivers
+        self._first_check = True
+        self.notice = Notices()
+        right = widgets.column(self.notice, self._stack, self.room, spacing=0)
+        right.setStretchFactor(self._stack, 1)
+        self.setLayout(widgets.row(self.sidebar, right, spacing=0))
+        self._connect()
+        self._show_study()
+
+    @property
+    def equipment(self) -> EquipmentPage:
+        page = self.page("Equipment")
+        assert isinstance(page, EquipmentPage)
+        return page
+
+    @property
+    def preparations(self) -> list[Callable[[], object]]:
+        """To be called before `begin`, one at a time, since together they would freeze the window.
+
+        The desk is among them, so that a badge scanned right after the check loses no character.
+        """
+        desk, equipment = (partial(self.page, title) for title in ("Desk", "Equipment"))
+        return [desk, equipment, self._add_screens, self.ensurePolished]
+
+    def begin(self) -> None:
+        """Once the window is up: the pre-flight check and the services."""
+        self.show_page("Equipment")
+        self.equipment.finished.connect(self._checked)
+        self.equipment.check()
+        for service in pages.SERVICES:
+            self.workspace.run(partial(pages.load, service), lambda make: make(self.workspace))
+
+    def page(self, title: str) -> QWidget:
+        if title not in self._built:
+            self._built[title] = pages.load(_factory(title))(self.workspace)
+            self._stack.addWidget(self._built[title])
+        return self._built[title]
+
+    def show_page(self, title: str) -> None:
+        page = self.page(title)
+        self.current = self._wanted = title
+        self.sidebar.set_current(title)
+        self._stack.setCurrentWidget(page)
+        if title != VISIT:  # The console knows where its focus belongs.
+            page.setFocus()
+
+    def retire(self) -> None:
+        """From here on no visit begins, not even from a check-in that is under way."""
+        self.workspace.closing.emit()
+        self.workspace.tasks.retire()
+        self.screens.conductor.tasks.retire()
+        self.screens.close()
+
+    def shut_down(self) -> None:
+        """Waits for devices and work in hand, so not for the GUI thread."""
+        self.workspace.tasks.close()
+        self.screens.conductor.tasks.close()
+        self.room.stop()
+        self.workspace.close()
+
+    def _add_screens(self) -> None:
+        self.screens = Screens(self.workspace, self)
+        self.screens.ended.connect(self._end_visit)
+        self.sidebar.screen_button.clicked.connect(self.screens.placement.toggle)
+        self._stack.addWidget(self.screens.console)
+        self._built[VISIT] = self.screens.console
+
+    def _connect(self) -> None:
+        workspace, sidebar = self.workspace, self.sidebar
+        workspace.changed.connect(self._show_study)
+        workspace.plan_changed.connect(self._check_new_drivers)
+        workspace.failed.connect(self._show_error)
+        workspace.noticed.connect(self.notice.add)
+        workspace.retracted.connect(self.notice.retract)
+        workspace.page_wanted.connect(self._pick)
+        workspace.visit_wanted.connect(self._begin_visit)
+        sidebar.picked.connect(self._pick)
+        sidebar.operator.clicked.connect(self._hand_over)
+        sidebar.close_button.clicked.connect(self.close_wanted)
+        sidebar.theme_button.clicked.connect(self._appearance.switch)
+        self._appearance.changed.connect(self._show_study)
+
+    def _pick(self, title: str) -> None:
+        """A page's libraries may take long to import, so that is done off the GUI thread."""
+
+        def show(_: object) -> None:
+            if self._wanted == title:
+                self.show_page(title)
+
+        if title != self.current:
+            self.notice.drop_news()
+        self._wanted = title
+        self.sidebar.set_current(self.current)
+        if title in self._built:
+            self.show_page(title)
+        else:
+            self.workspace.run(partial(pages.load, _factory(title)), show, slow=True)
+
+    def _show_study(self) -> None:
+        workspace = self.workspace
+        self.sidebar.set_study(
+            workspace.plan.title, workspace.mode, workspace.study.station.operator
+        )
+        self.sidebar.theme_button.setText(f" Theme: {self._appearance.scheme}")
+        mark = " (rehearsal)" * workspace.is_rehearsal
+        self.setWindowTitle(f"{workspace.plan.title}{mark} – Muster")
+
+    def _show_error(self, error: MusterError) -> None:
+        dialogs.show_error(self, error)
+
+    def _checked(self, all_well: bool) -> None:
+        first, self._first_check = self._first_check, False
+        self.notice.retract(_CHECK_FOUND)
+        if first and all_well and self.workspace.is_rehearsal and self.current == "Equipment":
+            self.show_page("Desk")
+        elif not all_well and self.current != "Equipment":
+            self.notice.add(_CHECK_FOUND, "warning")
+
+    def _check_new_drivers(self) -> None:
+        workspace = self.workspace
+        if workspace.plan.drivers != self._checked_drivers and not workspace.visit_running:
+            self._checked_drivers = workspace.plan.drivers
+            self.equipment.check()
+
+    def _hand_over(self) -> None:
+        hand_over = partial(reception.hand_over, self.workspace.study)
+        name = "Hand over to another operator"
+        questions.ask_operator(self, self.workspace.change, hand_over, self._show_study, name)
+
+    def _begin_visit(self, visit: Visit) -> None:
+        if self.workspace.hold:  # The check-in itself brought an amendment with new drivers.
+            self.notice.add(f"{self.workspace.hold} Then check in again.", "info")
+            return
+        self.notice.clear()
+        self.sidebar.set_visit_running(True)
+        self.show_page(VISIT)
+        self.screens.start(visit)
+
+    def _end_visit(self, visit: Visit, ending: str) -> None:
+        self.sidebar.set_visit_running(False)
+        if self.current == VISIT:
+            self.show_page("Desk")
+        if ending == "withdrawn":
+            undone = f"{visit.subject} has left, but is not withdrawn. Do that at the Desk."
+            ask = actions.withdraw(self, self.workspace, visit.subject)
+            ask.rejected.connect(partial(self.notice.add, undone, "warning"))
+        else:
+            text, tone = _ENDINGS[ending]
+            self.notice.add(text.format(number=visit.number, subject=visit.subject), tone)
+        self._check_new_drivers()
+
+
+def _factory(title: str) -> str:
+    return next(page.factory for page in pages.PAGES if page.title == title)

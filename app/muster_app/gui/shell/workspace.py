@@ -1,0 +1,125 @@
+"""The open study as every page sees it."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TypeVar
+
+from PySide6.QtCore import QObject, Signal
+
+from muster_app.gui.widgets.tasks import Failed, Tasks
+from muster_drivers.equipment import Equipment
+from muster_station.errors import MusterError
+from muster_station.plan.model import Plan
+from muster_station.store.records.records import Mode
+from muster_station.store.study import Study
+
+T = TypeVar("T")
+
+
+class Workspace(QObject):
+    """Reach `study` and `equipment` only inside `run` or `change`: they wait on disk and devices.
+
+    `plan`, `mode`, `folder` and `visit_running` are safe to read on the GUI thread.
+    """
+
+    changed = Signal()
+    """The records have changed. A page reloads if it is visible, or else when next shown."""
+    plan_changed = Signal()
+    hold_changed = Signal()
+    visit_wanted = Signal(object)
+    """A `Visit` that has been checked in, for the console to run."""
+    visit_began = Signal()
+    visit_ended = Signal(str)
+    """With "finished", "left" or "stopped". The place to hang an automatic backup."""
+    failed = Signal(MusterError)
+    """The main window shows it in a dialog."""
+    noticed = Signal(str, str)
+    """A text and its tone, which the main window shows in a banner above the page."""
+    retracted = Signal(str)
+    """The text of a notice that no longer holds."""
+    page_wanted = Signal(str)
+    """The title of the page to show."""
+    repair_wanted = Signal()
+    """The main window closes the study, offers a repair, and opens it again."""
+    closing = Signal()
+    """Slow work should stop now, since closing waits for it."""
+    feedback = Signal(object)
+    """A device's `Feedback`, emitted on the device's own thread."""
+
+    def __init__(self, study: Study, equipment: Equipment | None = None) -> None:
+        super().__init__()
+        self.study = study
+        self.folder = study.folder
+        self.equipment = equipment or Equipment(study.folder, study.clock, self.feedback.emit)
+        self.plan: Plan = study.plan
+        self.mode: Mode | None = study.mode
+        self.visit_running = False
+        self.hold = ""
+        """Why no visit may begin just now."""
+        self.tasks = Tasks(self)
+        self.tasks.failed.connect(self.failed)
+
+    @property
+    def is_rehearsal(self) -> bool:
+        return self.mode == "rehearsal"
+
+    def run(
+        self,
+        work: Callable[[], T],
+        done: Callable[[T], object] | None = None,
+        failed: Failed | None = None,
+        *,
+        slow: bool = False,
+    ) -> None:
+        """Do `work` off the GUI thread. Mark it `slow` if it may take over a tenth of a second.
+
+        Without `failed`, an error is shown in a dialog.
+        """
+        self.tasks.run(work, done, failed, slow=slow)
+
+    def change(
+        self,
+        work: Callable[[], T],
+        done: Callable[[T], object] | None = None,
+        failed: Failed | None = None,
+        *,
+        slow: bool = False,
+    ) -> None:
+        """Like `run`, for work that writes. `changed` follows, whether or not it succeeds."""
+
+        def write() -> T:
+            try:
+                return work()
+            finally:
+                self.tasks.post(partial(self._refresh, self.study.plan, self.study.mode))
+
+        self.tasks.run(write, done, failed, slow=slow)
+
+    def notify(self, text: str, tone: str = "info") -> None:
+        self.noticed.emit(text, tone)
+
+    def set_hold(self, reason: str) -> None:
+        self.hold = reason
+        self.hold_changed.emit()
+
+    def begin_visit(self) -> None:
+        self.visit_running = True
+        self.visit_began.emit()
+
+    def end_visit(self, ending: str) -> None:
+        self.visit_running = False
+        self.visit_ended.emit(ending)
+        self.changed.emit()
+
+    def close(self) -> None:
+        """Wait for work in hand, then let go of the devices and the study."""
+        self.tasks.close()
+        self.equipment.shut_down()
+        self.study.close()
+
+    def _refresh(self, plan: Plan, mode: Mode | None) -> None:
+        amended = plan != self.plan
+        self.plan, self.mode = plan, mode
+        if amended:
+            self.plan_changed.emit()
+        self.changed.emit()

@@ -1,0 +1,1 @@
+"""Before a study is open: the start screen and the wizard."""

@@ -1,0 +1,135 @@
+"""Keeps the room's log running while a study is open, and shows it."""
+
+import threading
+from collections import defaultdict
+from datetime import timedelta
+from functools import partial
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QFrame
+
+from muster_app.gui import widgets
+from muster_app.gui.shell.workspace import Workspace
+from muster_app.gui.visit.room.strip import Point, Strip, Trace, name_of, runs_of, unit_of
+from muster_app.gui.widgets import forms
+from muster_app.gui.widgets.dialogs import Dialog
+from muster_station.errors import MusterError
+from muster_station.plan.model import Environment
+from muster_station.ports import UNITS, Quantity
+from muster_station.runner.room import RoomLog
+from muster_station.store.study import Study
+from muster_station.typed import typed_number
+
+_TICK_MS = 1000
+_READINGS_SHOWN = 60
+_REDRAW_S = 10.0
+
+
+class RoomBar(QFrame):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self.setProperty("role", "footer")
+        self._workspace = workspace
+        self.strips: dict[Quantity, Strip] = {}
+        self.warning = widgets.Banner()
+        self._log: RoomLog | None = None
+        self._switching = threading.Lock()
+        self._logged: Environment | None = None
+        self._drawn: tuple[object, float] = (None, 0.0)
+        self._row = widgets.row(spacing=24)
+        key_in = widgets.button("Key in…", self._key_in)
+        key_in.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        body = widgets.column(self.warning, widgets.row(self._row, key_in, spacing=18))
+        body.setContentsMargins(24, 8, 24, 8)
+        self.setLayout(body)
+        self.hide()
+        timer = QTimer(self, interval=_TICK_MS)
+        timer.timeout.connect(self.refresh)
+        timer.start()
+        workspace.changed.connect(self._follow_plan)
+        self._follow_plan()
+
+    def stop(self) -> None:
+        """Waits for the sensors, so not for the GUI thread."""
+        with self._switching:
+            log, self._log = self._log, None
+            if log is not None:
+                log.stop()
+
+    def refresh(self) -> None:
+        if (log := self._log) is None:
+            return
+        conditions, faults = log.conditions(), dict(log.faults)
+        if [condition.quantity for condition in conditions] != list(self.strips):
+            widgets.clear(self._row)
+            self.strips = {c.quantity: Strip(c.quantity) for c in conditions}
+            for strip in self.strips.values():
+                self._row.addWidget(strip, 1)
+        for condition in conditions:
+            self.strips[condition.quantity].set_condition(condition)
+        silent = [f"The sensor '{name}' is silent. {cause}" for name, cause in faults.items()]
+        self.warning.say("\n".join(silent), "warning")
+        self.setVisible(bool(conditions or faults))
+        now_s = self._workspace.study.clock.now_s()
+        if conditions != self._drawn[0] or now_s - self._drawn[1] > _REDRAW_S:
+            self._drawn = conditions, now_s
+            self._workspace.run(partial(_traces, self._workspace.study), self._draw, lambda _: None)
+
+    def _follow_plan(self) -> None:
+        workspace, wanted = self._workspace, self._workspace.plan.environment
+        # The study may yet go live, and then must hold no simulated reading.
+        barred = workspace.mode is None and any(d.stands_in for d in wanted.sensors.values())
+        if wanted != self._logged and not barred:
+            self._logged = wanted
+            workspace.run(self._restart, lambda _: self.refresh(), slow=True)
+
+    def _restart(self) -> None:
+        with self._switching:
+            if self._log is not None:
+                self._log.stop()
+            self._log = RoomLog(self._workspace.study, self._workspace.equipment)
+            self._log.start()
+
+    def _draw(self, traces: dict[Quantity, Trace]) -> None:
+        for quantity, strip in self.strips.items():
+            strip.chart.set_trace(traces[quantity])
+
+    def _key_in(self) -> None:
+        wanted = self._workspace.plan.environment.by_hand or tuple(UNITS)
+        fields = {quantity: forms.line() for quantity in wanted}
+        form = widgets.form(*((f"{name_of(q)} ({unit_of(q)})", f) for q, f in fields.items()))
+        text = "Type what the instruments show now. Leave the rest empty."
+        dialog = Dialog(self, "Key in readings", text, form, action="Save")
+
+        def submit() -> None:
+            typed = {quantity: field.text() for quantity, field in fields.items()}
+            dialog.attempt(
+                self._workspace.run, partial(self._save, typed), lambda _: self.refresh()
+            )
+
+        dialog.on_submit = submit
+        dialog.open()
+        fields[wanted[0]].setFocus()
+
+    def _save(self, typed: dict[Quantity, str]) -> None:
+        values = {
+            q: value for q, text in typed.items() if (value := typed_number(text)) is not None
+        }
+        if not values:
+            raise MusterError("Type at least one reading.")
+        assert self._log is not None
+        self._log.key_in_all(values)
+
+
+def _traces(study: Study) -> dict[Quantity, Trace]:
+    plan, now = study.plan.environment, study.clock.date()
+    span_s = _READINGS_SHOWN * plan.interval_s
+    traces = {}
+    for quantity in UNITS:
+        by_sensor: dict[str, list[Point]] = defaultdict(list)
+        for at, sensor, value in study.events.readings(quantity, now - timedelta(seconds=span_s)):
+            if at <= now:  # A rehearsal may have run ahead of the calendar.
+                by_sensor[sensor].append(((now - at).total_seconds(), value))
+        runs = [run for points in by_sensor.values() for run in runs_of(points, plan.fresh_s)]
+        traces[quantity] = Trace(span_s, runs)
+    return traces

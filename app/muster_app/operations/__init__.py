@@ -1,0 +1,1 @@
+"""What the commands and the windows both do, each written once."""

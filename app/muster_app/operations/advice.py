@@ -1,0 +1,90 @@
+"""What is worth saying of a valid plan, for `muster check` and the plan editor."""
+
+import tomllib
+from collections.abc import Iterator
+from pathlib import Path
+
+from muster_drivers import catalogue
+from muster_station.plan import consistency, wording
+from muster_station.plan.faults import Fault, suggest
+from muster_station.plan.model import Plan
+from muster_station.plan.templates import part_text
+from muster_station.plan.values import in_language
+
+_ROLES: dict[str, catalogue.Role] = {
+    "source": "source",
+    "matcher": "matcher",
+    "system": "system",
+    "speaker": "player",
+}
+
+
+def faults(plan: Plan, folder: Path) -> list[Fault]:
+    """Names in the plan that stand for nothing here: drivers, pictures, languages and wording."""
+    return [
+        *_unknown_drivers(plan),
+        *_missing_pictures(plan, folder),
+        *_unknown_words(plan, folder),
+    ]
+
+
+def warnings(plan: Plan, folder: Path) -> list[Fault]:
+    """What is allowed, but is probably not meant."""
+    found = list(consistency.warnings(plan))
+    for language in wording.languages(folder):
+        if lacking := wording.untranslated(plan, folder, language):
+            message = f"{language}.toml lacks {len(lacking)} key(s), such as '{lacking[0]}'."
+            found.append(Fault((), f"{message} Subjects will read those phrases in English."))
+    if plan.claims:
+        from muster_app.operations import claim_advice
+
+        found += claim_advice.warnings(plan)
+    if plan.stand_ins:
+        message = f"Only a rehearsal can run this plan: {plan.stand_ins[0]} is not a real device."
+        found.append(Fault((), message))
+    elif not has_own_consent(plan):
+        message = "It is empty, or still the template's example. Put your lab's approved text here."
+        found.append(Fault(("consent", "text"), message))
+    return found
+
+
+def has_own_consent(plan: Plan) -> bool:
+    example = tomllib.loads(part_text("lab"))["consent"]["text"]
+    shown = in_language(plan.consent.text, plan.crew.language).strip()
+    return shown not in ("", *example.values())
+
+
+def undeclared(plan: Plan, folder: Path) -> list[Fault]:
+    """The declarations that the report still needs, each with its question and clauses."""
+    from muster_analysis.report import checklist
+
+    return checklist.undeclared(plan, folder, checklist.rows(*checklist.SCENARIO))
+
+
+def _unknown_drivers(plan: Plan) -> Iterator[Fault]:
+    for key, driver in plan.drivers.items():
+        role = "sensor" if key[0] == "environment" else _ROLES[key[-1]]
+        if driver.driver and catalogue.find(role, driver.driver) is None:
+            known = catalogue.names(role)
+            mend = suggest(driver.driver, known) if known else "Use 'python' or 'command'."
+            yield Fault((*key, "driver"), f"There is no {role} '{driver.driver}'. {mend}")
+
+
+def _missing_pictures(plan: Plan, folder: Path) -> Iterator[Fault]:
+    for name, system in plan.systems.items():
+        if system.picture and not (folder / system.picture).is_file():
+            message = f"There is no file {folder / system.picture}. Put it there."
+            yield Fault(("systems", name, "picture"), message)
+
+
+def _unknown_words(plan: Plan, folder: Path) -> Iterator[Fault]:
+    languages, keys = wording.languages(folder), wording.keys()
+    if plan.crew.language not in languages:
+        message = f"There is no such translation. {suggest(plan.crew.language, languages)}"
+        yield Fault(("crew", "language"), message)
+    for language, words in plan.wording.items():
+        if language not in languages:
+            message = f"There is no such translation. {suggest(language, languages)}"
+            yield Fault(("wording", language), message)
+        for key in words.keys() - keys:
+            yield Fault(("wording", language, key), f"There is no such key. {suggest(key, keys)}")

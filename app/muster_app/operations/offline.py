@@ -1,0 +1,173 @@
+"""Offline evaluation of a study: which matcher runs on which samples, and where."""
+
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from muster_drivers.capture.simulated import MEDIA_TYPE as SIMULATED
+from muster_drivers.offline import engine, sources
+from muster_drivers.offline.cluster import Cluster, Scheduler
+from muster_drivers.offline.pool import Pool, Recipe, cores
+from muster_station.errors import MusterError
+from muster_station.offline.records import Run
+from muster_station.plan.faults import suggest
+from muster_station.plan.model import Plan
+from muster_station.plan.systems import SystemPlan
+from muster_station.store.offline import samples
+from muster_station.store.records.records import Records
+from muster_station.store.study import Study
+
+IMPORTED = "corpus/{}"
+"""The station's own note of where a modality's imported corpus is."""
+
+
+@dataclass(frozen=True)
+class Request:
+    corpora: Mapping[str, Path] = field(default_factory=dict)
+    systems: Sequence[str] = ()
+    matchers: tuple[Plan, Path] | None = None
+    """Another plan whose systems are run in place of the study's, and the folder that it is in."""
+    scheduler: Scheduler | None = None
+    workers: int | None = None
+    seed: int = 0
+    fresh: bool = False
+
+
+@dataclass(frozen=True)
+class Job:
+    task: engine.Task
+    samples: Path | str
+    """A corpus, or the study's system that captured them."""
+
+
+def jobs(study: Records, request: Request, tell: Callable[[str], None]) -> list[Job]:
+    """With a corpus, only its modality runs. Else each system runs on the samples that it has."""
+    plan, folder = request.matchers or (study.plan, study.folder)
+    matched = {name: s for name, s in plan.systems.items() if s.matcher is not None}
+    for name in set(request.systems) - set(matched):
+        raise MusterError(f"No system '{name}' has a matcher. {suggest(name, list(matched))}")
+    chosen = {name: s for name, s in matched.items() if name in (request.systems or matched)}
+    modalities = sorted({system.modality for system in chosen.values()})
+    if not chosen:
+        raise MusterError("No system has a 'matcher', and only a matcher can take stored samples.")
+    for modality in request.corpora.keys() - set(modalities):
+        raise MusterError(f"No matcher takes '{modality}'. The plan has: {', '.join(modalities)}.")
+    found, stored = [], samples.systems_with_samples(study)
+    for name, system in chosen.items():
+        assert system.matcher is not None
+        task = engine.Task(
+            name, system, system.matcher, folder.absolute(), request.seed, request.fresh
+        )
+        if request.corpora:
+            origin: Path | str | None = request.corpora.get(system.modality)
+        else:
+            origin = _usual_samples(study, task, stored)
+        if origin is not None:
+            found.append(Job(task, origin))
+    if not found:
+        raise MusterError(
+            f"{study.folder} has no stored samples yet. For a folder of samples, run "
+            f"'muster offline' with --corpus {modalities[0]}=FOLDER."
+        )
+    for name in (
+        plan.systems.keys() - {job.task.name for job in found} if not request.systems else ()
+    ):
+        tell(f"{name} is left out: it has no {'samples' if name in matched else 'matcher'}.")
+    return found
+
+
+def _usual_samples(study: Records, task: engine.Task, stored: set[str]) -> Path | str | None:
+    modality, source = task.system.modality, task.system.source
+    alike = [n for n, s in study.plan.systems.items() if s.modality == modality and n in stored]
+    if task.name in alike:
+        return task.name
+    if alike and task.name not in study.plan.systems:
+        if len(alike) > 1:
+            raise MusterError(
+                f"{task.name} could run on the samples of {' or '.join(alike)}. "
+                "Give it the name of the one that you mean."
+            )
+        return alike[0]
+    if imported := study.station.recall(IMPORTED.format(modality)):
+        return Path(imported)
+    if source is not None and source.is_named("corpus"):
+        return task.folder / Path(str(source.settings.get("folder", ""))).expanduser()
+    return None
+
+
+def cluster_warning(address: str, unencrypted: bool) -> str:
+    """To be shown before a cluster is used."""
+    clear = ", and may travel unencrypted" if unencrypted else ""
+    return (
+        f"Samples and features will leave this machine for the cluster at {address}{clear}. "
+        "Erasure cannot reach what its workers keep."
+    )
+
+
+def run(
+    study: Study,
+    planned: Sequence[Job],
+    request: Request,
+    progress: engine.Progress = lambda stage, done, total: None,
+    tell: Callable[[str], None] = lambda message: None,
+    stop: threading.Event | None = None,
+) -> list[Run]:
+    """One system after another, each on every core. The study's own samples need its vault."""
+    made, refusals = [], []
+    for job in planned:
+        with _pool(job.task, request, stop or threading.Event()) as pool:
+            source = _source(study, job)  # Meanwhile the matchers load their models.
+            if reason := _why_not(source, job.task.system):
+                refusals.append(f"{job.task.name} cannot be run: {reason}")
+                continue
+            named = partial(_named, progress, job.task.name)
+            made.append(engine.run(study, job.task, source, pool, named))
+    if not made:
+        raise MusterError("\n".join(refusals))
+    for reason in refusals:
+        tell(reason)
+    return made
+
+
+def left_out(made: Sequence[Run], most: int = 5) -> list[str]:
+    """A corpus's first unused files by name, which only a run that was just made knows."""
+    found = {
+        f"Left out: {entry.subject}/{entry.label} {entry.reason}.": None
+        for layout in (each.layout for each in made)
+        for entry in layout.entries
+        if layout.setup.origin.kind != "study" and entry.label and entry.is_left_out
+    }
+    return list(found)[:most]
+
+
+def _named(progress: engine.Progress, system: str, stage: str, done: int, total: int) -> None:
+    progress(f"{stage} of {system}", done, total)
+
+
+def _source(study: Study, job: Job) -> sources.Source:
+    if isinstance(job.samples, Path):
+        return sources.from_folder(study, job.samples, job.task.system)
+    return sources.from_study(study, job.samples)
+
+
+def _why_not(source: sources.Source, system: SystemPlan) -> str:
+    collection = source.collection
+    if not collection.items:
+        reasons = ", or ".join(sorted({entry.reason for entry in collection.removed}))
+        return f"every sample {reasons or 'is gone'}."
+    simulated = getattr(source.read(collection.items[0]), "media_type", "") == SIMULATED
+    if simulated and system.matcher is not None and not system.matcher.stands_in:
+        return (
+            "its samples were only simulated. For a folder of real ones, run 'muster offline' "
+            f"with --corpus {system.modality}=FOLDER."
+        )
+    return ""
+
+
+def _pool(task: engine.Task, request: Request, stop: threading.Event) -> Pool:
+    recipe = Recipe(task.driver, task.folder, task.system.answer_s, task.system.rule)
+    if request.scheduler is None:
+        return Pool(recipe, request.workers or cores(), stop)
+    return Cluster(recipe, request.scheduler, stop)

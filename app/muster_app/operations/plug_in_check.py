@@ -1,0 +1,95 @@
+"""Holds each of a plan's plug-ins to the drivers' contract."""
+
+import textwrap
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from muster_app.operations.preflight import Check
+from muster_drivers import contract
+from muster_drivers.capture.corpus_folder import list_corpus, load_sample
+from muster_drivers.catalogue import Role
+from muster_drivers.equipment import launch
+from muster_drivers.process import host
+from muster_station.clock import VirtualClock
+from muster_station.errors import MusterError
+from muster_station.plan.model import Plan
+from muster_station.plan.systems import DriverPlan, SystemPlan
+from muster_station.ports import CaptureRequest, Sample, StandIn
+from muster_station.runner.room import device_name
+
+_PEOPLE = 3
+_LOG_LINES = 12
+
+
+@dataclass(frozen=True)
+class PlugInCheck:
+    """With a `prompt`, somebody is there to present, and gets the plan's time to do so."""
+
+    folder: Path
+    corpora: Mapping[str, Path]
+    prompt: Callable[[str], None] | None = None
+
+    def run(self, plan: Plan) -> Iterator[tuple[str, Check]]:
+        """Each finding, with the name that its device has in the pre-flight check."""
+        for name, system in plan.systems.items():
+            for role, driver in system.drivers.items():
+                if driver.is_plug_in:
+                    trial = self._trial(name, role, system)
+                    yield name, self._check(name, role, driver, trial, system.answer_s)
+        for name, driver in plan.environment.sensors.items():
+            if driver.is_plug_in:
+                yield device_name(name), self._check(name, "sensor", driver, contract.Trial())
+
+    def _trial(self, name: str, role: Role, system: SystemPlan) -> contract.Trial:
+        trial = contract.Trial(
+            self._samples(system) if role == "matcher" else [],
+            rule=system.rule,
+            recognition="verify" if system.mode == "verification" else "identify",
+            needed=system.enrolment.samples * len(system.levels),
+            may_adapt=system.adapts != "no",
+        )
+        if (prompt := self.prompt) is None:
+            return trial
+        timeout_s = system.recognition.presentation_s.most
+        text = f"Present to {name} now, within {timeout_s:g} s."
+        return replace(trial, timeout_s=timeout_s, prompt=lambda: prompt(text))
+
+    def _check(
+        self,
+        name: str,
+        role: Role,
+        driver: DriverPlan,
+        trial: contract.Trial,
+        answer_s: float = host.ANSWER_S,
+    ) -> Check:
+        name = f"{name} {role} plug-in"
+        try:
+            started = launch(role, driver, self.folder.absolute())
+        except MusterError as error:
+            return Check(name, "failed", str(error))
+        with host.Remote(started, answer_s=answer_s) as remote:
+            found = contract.check(remote, trial)
+            log = "\n".join(remote.supervisor.log.splitlines()[-_LOG_LINES:])
+        if found.broken:
+            printed = [f"Its log ends:\n{textwrap.indent(log, '  ')}"] if log else []
+            return Check(name, "failed", "\n".join([*found.broken, *printed]))
+        warnings = found.doubts
+        if found.untried:
+            mend = "Add --corpus MODALITY=FOLDER."
+            if role != "matcher":
+                mend = "Run this in a terminal, and present when asked."
+            warnings = [*warnings, f"{found.untried} {mend}"]
+        if warnings:
+            return Check(name, "warning", "\n".join(warnings))
+        return Check(name, "ok", "It keeps the contract.")
+
+    def _samples(self, system: SystemPlan) -> list[Sample]:
+        if corpus := self.corpora.get(system.modality):
+            people = list(list_corpus(corpus).subjects.values())[:_PEOPLE]
+            return [load_sample(files[0]) for files in people]
+        if system.modality == "voice":
+            return []
+        with host.start("source", "synthetic", {"poor_share": 0}, clock=VirtualClock()) as prints:
+            requests = (CaptureRequest(30, StandIn(str(n), n)) for n in range(_PEOPLE))
+            return [taken.sample for taken in map(prints.capture, requests) if taken.sample]

@@ -1,0 +1,141 @@
+"""Unattended rehearsals: what stands in for each system's people and devices."""
+
+import json
+import secrets
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from muster_drivers.equipment import Equipment
+from muster_drivers.process.host import Remote
+from muster_station.desk.recovery import recover
+from muster_station.errors import MusterError
+from muster_station.plan.model import Plan
+from muster_station.plan.systems import DriverPlan, SystemPlan, Voice
+from muster_station.plan.values import Range
+from muster_station.runner.unattended import UnattendedCrew, recruit
+from muster_station.store.study import Study
+
+_CORPORA = "rehearsal_corpora"
+
+
+class StandIns(Equipment):
+    """Replaces whatever needs a person or a room: by a corpus if given, and else by simulation."""
+
+    def __init__(self, study: Study, corpora: Mapping[str, Path]) -> None:
+        super().__init__(study.folder, study.clock, adapt=self._stand_in)
+        self._corpora = corpora
+
+    def sensor(self, name: str, driver: DriverPlan) -> Remote:
+        return super().sensor(name, driver if driver.stands_in else DriverPlan(driver="simulated"))
+
+    def _stand_in(self, name: str, system: SystemPlan) -> SystemPlan:
+        source, corpus = system.source, self._corpora.get(system.modality)
+        if source is not None and corpus is not None:
+            dpi = {"dpi": source.settings["dpi"]} if "dpi" in source.settings else {}
+            source = DriverPlan(driver="corpus", settings={"folder": str(corpus.absolute()), **dpi})
+        if source is not None and source.is_named("corpus"):
+            return system.model_copy(update={"source": source, "voice": Voice()})
+        if not is_simulated(system, self._corpora):
+            return system
+        if system.matcher is not None and system.matcher.is_plug_in:
+            raise MusterError(
+                f"The matcher of {name} needs real samples, which simulated subjects lack. Hold "
+                "the visits yourself, or run 'muster simulate' with "
+                f"--corpus {system.modality}=FOLDER."
+            )
+        return _simulated(name, system)
+
+
+def is_simulated(system: SystemPlan, corpora: Mapping[str, Path]) -> bool:
+    """Whether an unattended rehearsal has to make up this system's results."""
+    source = system.source
+    on_hardware = source is not None and not (source.stands_in or source.is_plug_in)
+    return system.keyed or (on_hardware and system.modality not in corpora)
+
+
+def _simulated(name: str, system: SystemPlan) -> SystemPlan:
+    threshold, rule = system.threshold or 0.0, system.rule
+    room = min(threshold - rule.least, rule.most - threshold, max(abs(threshold), 1.0))
+    scale = {
+        "threshold": threshold,
+        "spread": room / 10 or 1.0,
+        "distance": system.scores == "distance",
+    }
+    return system.model_copy(
+        update={
+            "keyed": False,
+            "source": DriverPlan(driver="simulated", settings={"name": name, "poor": 0.03}),
+            "matcher": DriverPlan(driver="simulated", settings=scale),
+            "threshold": threshold,
+            "score_range": system.score_range if room > 0 else Range(),
+            "least_quality": None,
+        }
+    )
+
+
+def begin(study: Study, seed: int | None) -> None:
+    """Make the study a rehearsal, or take one up again. Its first seed stays its seed."""
+    with study.atomic():
+        study.begin("rehearsal")
+        if study.fact("seed") is None:
+            study.set_fact("seed", str(secrets.randbelow(10**6) if seed is None else seed))
+        elif seed is not None and study.fact("seed") != str(seed):
+            raise MusterError(
+                f"This rehearsal has the seed {study.fact('seed')}. Leave out --seed."
+            )
+        study.check_plan_unchanged()
+
+
+def corpora_for(study: Study, given: Mapping[str, Path]) -> dict[str, Path]:
+    """Those given, and those that the rehearsal was begun with. A corpus may only have moved."""
+    known = json.loads(study.station.recall(_CORPORA) or "{}")
+    corpora = {modality: Path(folder) for modality, folder in known.items()}
+    for modality, folder in given.items():
+        systems = [name for name, plan in study.plan.systems.items() if plan.modality == modality]
+        if modality not in corpora and any(map(study.references.valid, systems)):
+            raise MusterError(
+                f"This rehearsal has enrolled its subjects without a {modality} corpus. "
+                "Leave out --corpus, or make a new study."
+            )
+        before = corpora.get(modality, folder)
+        if before.is_dir() and before.resolve() != folder.resolve():
+            raise MusterError(
+                f"This rehearsal's {modality} subjects are those of {before}. "
+                "Leave out --corpus, or make a new study."
+            )
+    return corpora | dict(given)
+
+
+def corpus_size(plan: Plan, corpora: Mapping[str, Path], folder: Path) -> int | None:
+    """The subjects of the smallest corpus, the plan's own included. It also checks the corpora."""
+    from muster_drivers.capture.corpus_folder import list_corpus
+
+    replayable = {system.modality for system in plan.systems.values() if system.source}
+    for modality in corpora.keys() - replayable:
+        known = ", ".join(sorted(replayable)) or "none"
+        raise MusterError(f"No system captures '{modality}' for a matcher. The plan has: {known}.")
+    folders = [
+        *corpora.values(),
+        *(
+            folder / Path(str(driver.settings.get("folder", ""))).expanduser()
+            for driver in plan.drivers.values()
+            if driver.is_named("corpus")
+        ),
+    ]
+    return min((len(list_corpus(found).subjects) for found in folders), default=None)
+
+
+def simulate(
+    study: Study,
+    subjects: int,
+    corpora: Mapping[str, Path],
+    on_visit: Callable[[int, int], None] = lambda done, total: None,
+) -> None:
+    """Play a begun, unlocked rehearsal until this many subjects have had every visit."""
+    study.station.sign_in("unattended")
+    recover(study)
+    folders = {modality: str(folder.resolve()) for modality, folder in corpora.items()}
+    study.station.remember(_CORPORA, json.dumps(folders))
+    with StandIns(study, corpora) as equipment:
+        recruit(study, subjects)
+        UnattendedCrew(study, equipment).play(on_visit)

@@ -1,0 +1,87 @@
+"""Finds microphones and loudspeakers by name, through PortAudio."""
+
+import contextlib
+import re
+import subprocess
+from collections.abc import Iterator
+from dataclasses import dataclass
+from types import ModuleType
+from typing import Literal
+
+from muster_drivers.hardware.selection import fault, named
+from muster_station.errors import Unavailable
+from muster_station.ports import Identity
+
+Direction = Literal["input", "output"]
+
+_SERVER_ALIASES = ("default", "pulse", "pipewire")
+
+
+@dataclass(frozen=True, slots=True)
+class AudioDevice:
+    name: str
+    index: int
+    identity: Identity
+
+
+def portaudio() -> ModuleType:
+    try:
+        import sounddevice
+    except OSError as error:
+        raise Unavailable(
+            "Microphones and loudspeakers need PortAudio. "
+            "On Debian or Ubuntu, run `sudo apt install libportaudio2`."
+        ) from error
+    except Exception as error:  # Importing starts PortAudio. Its error's class is not imported yet.
+        raise fault(
+            "sound system", f"did not start ({error})", "Check the sound settings."
+        ) from error
+    module: ModuleType = sounddevice
+    return module
+
+
+def attached(direction: Direction) -> list[AudioDevice]:
+    """What is plugged in now. It ends every PortAudio stream of this process."""
+    sounddevice = portaudio()
+    with faults("sound system"):
+        # PortAudio lists the devices once, when it starts, and has no other way to look again.
+        with contextlib.suppress(sounddevice.PortAudioError):  # The last start may have failed.
+            sounddevice._terminate()
+        sounddevice._initialize()
+        found = [
+            # An ALSA card's number moves when it is plugged in again.
+            (re.sub(r"\s*\(hw:\d+,\d+\)$", "", device["name"]), device["index"])
+            for device in sounddevice.query_devices()
+            # Windows lists each device once for every audio interface.
+            if device[f"max_{direction}_channels"]
+            and device["hostapi"] == sounddevice.default.hostapi
+        ]
+    return [AudioDevice(name, index, identify(name, direction)) for name, index in found]
+
+
+def matching(device: str, direction: Direction) -> list[AudioDevice]:
+    """The devices of this name, or with no name the system's default."""
+    devices = attached(direction)
+    if device:
+        return named(devices, device, lambda found: found.name)
+    return [found for found in devices if found.index == portaudio().default.device[direction]]
+
+
+def identify(name: str, direction: Direction) -> Identity:
+    """A sound server's alias is known by the device behind it, which the server may swap."""
+    if name not in _SERVER_ALIASES:
+        return Identity(model=name)
+    question = "get-default-source" if direction == "input" else "get-default-sink"
+    try:
+        answer = subprocess.run(["pactl", question], capture_output=True, timeout=5, check=True)
+    except (OSError, subprocess.SubprocessError):
+        return Identity(model=name)
+    return Identity(model=answer.stdout.decode(errors="replace").strip())
+
+
+@contextlib.contextmanager
+def faults(what: str) -> Iterator[None]:
+    try:
+        yield
+    except portaudio().PortAudioError as error:
+        raise fault(what, f"failed ({error.args[0]})") from error

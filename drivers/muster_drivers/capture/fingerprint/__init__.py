@@ -1,0 +1,1 @@
+"""Fingerprint readers, and prints that belong to nobody."""

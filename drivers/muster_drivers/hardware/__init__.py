@@ -1,0 +1,1 @@
+"""Finding what is plugged in, and picking one device among it."""

@@ -1,0 +1,1 @@
+"""Running each driver in a child process, under deadlines."""

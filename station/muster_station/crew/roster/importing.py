@@ -1,0 +1,157 @@
+"""What importing a roster would do, and doing it: all of it or nothing."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from muster_station.crew import members
+from muster_station.crew.roster import matching, reading
+from muster_station.crew.roster.columns import Meaning
+from muster_station.crew.roster.matching import Change, Entry, Status
+from muster_station.crew.roster.reading import Problem, Sheet
+from muster_station.errors import MusterError
+from muster_station.plan import wording
+from muster_station.protocol import duplicates
+from muster_station.protocol.person import Person
+from muster_station.store.erasure import suppression
+from muster_station.store.study import Study
+
+IMPORTED = "roster_imported"
+_COUNTED: dict[Status, str] = {
+    "new": "new",
+    "known": "already registered",
+    "completed": "filled in",
+    "changed": "changed",
+    "repeated": "repeated",
+    "gone": "not added again",
+}
+
+
+@dataclass(frozen=True)
+class Preview:
+    path: Path
+    entries: list[Entry]
+    errors: list[Problem]
+    changes: list[Problem]
+    """Cells that contradict a registration. They are applied only on request."""
+    duplicates: dict[int, str]
+    """New rows that may be someone else's second registration, each with the reason."""
+    notes: list[str]
+    admitted: frozenset[int]
+
+    @property
+    def summary(self) -> str:
+        counts = Counter(entry.status for entry in self.entries)
+        shown = [status for status in _COUNTED if counts[status] or status == "new"]
+        return ", ".join(f"{counts[status]:,} {_COUNTED[status]}" for status in shown)
+
+
+class RosterError(MusterError):
+    def __init__(self, path: Path, problems: list[Problem], advice: str) -> None:
+        lines = [f"Nothing was imported from {path}. {advice}", *map(str, problems)]
+        super().__init__("\n  ".join(lines))
+
+
+def preview(
+    study: Study, path: Path, *, admit: Collection[int] = (), discreet: bool = False
+) -> Preview:
+    """Reads the roster and compares it with the crew. It changes nothing.
+
+    The rows in `admit` count as new even if they look like an erased person. A `discreet` preview
+    quotes no name or contact, and is fit for a log.
+    """
+    sheet = reading.read(path, study.plan, wording.languages(study.folder))
+    if not (sheet.people or sheet.errors):
+        raise MusterError(f"{path} lists nobody below its header. Is it the right file?")
+    known = members.registrations(study)
+    people = {subject: registration.person for subject, registration in known.items()}
+    entries = matching.match(sheet, known)
+    if erased := suppression.tags(study):
+        shared = {m for p in people.values() for m in duplicates.marks(p) if m[0] == "contact"}
+        entries = [_hold_erased(entry, erased, shared, admit) for entry in entries]
+    return Preview(
+        path,
+        entries,
+        sorted(sheet.errors, key=lambda problem: problem.row),
+        [_difference(sheet, e, change, discreet) for e in entries for change in e.changes],
+        _duplicates(entries, people),
+        list(_notes(study, sheet)),
+        frozenset(admit),
+    )
+
+
+def apply(
+    study: Study, shown: Preview, *, update: bool = False, leave_out: Collection[int] = ()
+) -> dict[int, str]:
+    """Do what the preview showed, and give the new pseudonyms by row.
+
+    With `update`, changed rows correct their registrations. `leave_out` are row numbers.
+    """
+    if shown.errors:
+        raise RosterError(shown.path, shown.errors, "Mend these, and import it again:")
+    if not update and (changes := [c for c in shown.changes if c.row not in leave_out]):
+        advice = "It differs from the crew. If the roster is right, import it with --update:"
+        raise RosterError(shown.path, changes, advice)
+    entries = [entry for entry in shown.entries if entry.row not in leave_out]
+    new = {e.row: e.registration for e in entries if e.status == "new"}
+    known = {e.subject: e.registration for e in entries if e.status in ("completed", "changed")}
+    if not (new or known):
+        return {}
+    with study.atomic():
+        if preview(study, shown.path, admit=shown.admitted).entries != shown.entries:
+            raise MusterError("The roster or the crew has changed since the preview. Look again.")
+        subjects = members.register(study, list(new.values()))
+        members.update_all(study, known)
+        study.events.add(IMPORTED, value=len(new))
+    return dict(zip(new, subjects, strict=True))
+
+
+def _hold_erased(
+    entry: Entry, erased: set[str], crew_contacts: set[tuple[str, str]], admit: Collection[int]
+) -> Entry:
+    """A contact that someone in the crew has as well, such as an agency's, says nothing."""
+    if entry.status != "new" or entry.row in admit:
+        return entry
+    marks = duplicates.marks(entry.registration.person) - crew_contacts
+    fitting = sorted({mark[0] for mark in marks if suppression.tag(mark) in erased})
+    if not fitting:
+        return entry
+    note = (
+        f"Its {' and '.join(fitting)} may be that of someone who was erased, so it is not added. "
+        "Remove the row. If it is someone else, or they take part again, register them by hand."
+    )
+    return replace(entry, status="gone", note=note)
+
+
+def _difference(sheet: Sheet, entry: Entry, change: Change, discreet: bool) -> Problem:
+    meaning, old, new = change
+    message = f"{entry.subject} has '{old}', the roster '{new}'."
+    if discreet and meaning.kind in ("name", "contact"):
+        message = f"{entry.subject} has another {meaning.kind}."
+    return Problem(entry.row, sheet.heading(meaning), message)
+
+
+def _duplicates(entries: list[Entry], known: dict[str, Person]) -> dict[int, str]:
+    people: dict[str | int, Person] = dict(known.items())
+    people |= {entry.row: entry.registration.person for entry in entries if entry.status == "new"}
+    found: dict[int, str] = {}
+    for row, other, what in duplicates.alike(people):
+        if isinstance(row, int):
+            whom = f"row {other}" if isinstance(other, int) else other
+            found.setdefault(row, f"It has the same {what} as {whom}.")
+    return found
+
+
+def _notes(study: Study, sheet: Sheet) -> Iterator[str]:
+    header = sheet.header
+    if sheet.unread:
+        yield f"Only one sheet is read. These may list people too: {', '.join(sheet.unread)}."
+    if header.ignored:
+        yield f"These columns are not in the plan, and are not stored: {', '.join(header.ignored)}."
+    fields = study.plan.crew.fields
+    if missing := [f for f in fields if Meaning("field", f) not in header.meanings.values()]:
+        yield f"No column was found for: {', '.join(missing)}."
+    if sheet.remarks:
+        rows = ", ".join(map(str, sheet.remarks))
+        yield f"These rows hold a remark or a total, and are passed over: {rows}."

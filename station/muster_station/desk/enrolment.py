@@ -1,0 +1,26 @@
+"""Where a subject stands with one system."""
+
+from itertools import takewhile
+from typing import Literal
+
+from muster_station.plan.systems import SystemPlan
+from muster_station.store.records.records import Records
+
+Standing = Literal["enrolled", "failed", "outsider", "needed"]
+
+
+def standing(study: Records, subject: str, name: str, system: SystemPlan) -> Standing:
+    """`failed` bars the subject's later transactions; `needed` calls for an enrolment."""
+    if subject in study.references.valid(name):
+        return "enrolled"
+    if study.subjects.facts(subject, "gallery").get(name) == "outside":
+        return "outsider"
+    tried = [
+        transaction
+        for transaction in study.transactions.of(subject)
+        if transaction.system == name and transaction.kind == "enrolment"
+        if transaction.counts and transaction.was_run
+    ]
+    failures = list(takewhile(lambda transaction: not transaction.accepted, reversed(tried)))
+    lacks = any(failure.reason == "lacks_characteristic" for failure in failures)
+    return "failed" if lacks or len(failures) >= system.enrolment.transactions else "needed"

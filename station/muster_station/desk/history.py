@@ -1,0 +1,154 @@
+"""A subject's record in words, as far as the plan lets an operator see it."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from muster_station.desk.corrections import VOID_REASONS
+from muster_station.desk.trial_names import Tone, name_trial
+from muster_station.plan.model import Plan
+from muster_station.store.records.events import Event
+from muster_station.store.records.transactions import Attempt, Transaction
+from muster_station.store.records.visits import Visit
+from muster_station.store.study import Study
+
+_EVENTS = {
+    "guidance": "Guidance within policy",
+    "extra_guidance": "Guidance beyond policy",
+    "wrong_presentation": "Wrong finger or pose",
+    "void": "Voided",
+    "visit_condition": "Condition of the visit",
+}
+
+
+@dataclass(frozen=True)
+class Blinding:
+    trial_type: bool
+    outcome: bool
+
+
+@dataclass(frozen=True)
+class Line:
+    """One thing that happened."""
+
+    at: str
+    text: str
+    author: str = ""
+
+
+@dataclass(frozen=True)
+class Entry:
+    transaction: Transaction
+    trial: str
+    result: str
+    tone: Tone
+    lines: tuple[Line, ...]
+    correctable: dict[str, str]
+    """The keyed attempts that can be corrected, by id."""
+    takes_score: bool
+
+
+@dataclass(frozen=True)
+class VisitRecord:
+    visit: Visit
+    blinding: Blinding
+    entries: tuple[Entry, ...]
+    lines: tuple[Line, ...]
+    """The events that belong to no transaction."""
+
+
+def local_time(stamp: str | None) -> str:
+    return f"{datetime.fromisoformat(stamp).astimezone():%Y-%m-%d %H:%M:%S}" if stamp else ""
+
+
+def of_subject(study: Study, subject: str) -> list[VisitRecord]:
+    return [_record(study, visit) for visit in study.visits.of(subject)]
+
+
+def _record(study: Study, visit: Visit) -> VisitRecord:
+    plan = study.plans.plan(visit.plan_id)
+    procedures = (plan.procedure, study.plan.procedure)
+    blinding = Blinding(
+        any(p.hide_trial_type for p in procedures), any(p.hide_outcome for p in procedures)
+    )
+    events = study.events.in_visit(visit.id)
+    if blinding.trial_type:  # These befall impostors' transactions alone.
+        events = [e for e in events if not e.kind.startswith(("target_", "reference_"))]
+    made = study.transactions.in_visit(visit.id)
+    made.sort(key=lambda transaction: transaction.started_at or "~")
+    entries = tuple(_entry(study, plan, blinding, transaction, events) for transaction in made)
+    loose = tuple(_event(study, event) for event in events if event.transaction_id is None)
+    return VisitRecord(visit, blinding, entries, loose)
+
+
+def _entry(
+    study: Study, plan: Plan, blinding: Blinding, made: Transaction, events: list[Event]
+) -> Entry:
+    system = plan.systems[made.system]
+    blind = blinding.outcome and made.kind != "enrolment"
+    # A score gives away the outcome, and nearly always the trial type.
+    scored = not (blinding.outcome or blinding.trial_type)
+    attempts = {
+        attempt.id: _attempt(attempt, len(system.levels) > 1, blind, scored)
+        for attempt in study.transactions.attempts(made.id)
+    }
+    later = [_event(study, event) for event in events if event.transaction_id == made.id]
+    for end in study.transactions.history(made.id):
+        result, _ = _result(made, end["disposition"], end["accepted"], end["reason"], blind)
+        later.append(Line(local_time(end["at"]), result, end["author"] or ""))
+    began = "Began, as the repeat of a void" if made.repeats else "Began"
+    lines = [Line(local_time(made.started_at), began)] * (made.started_at is not None)
+    lines += [Line("", text) for text in attempts.values()]
+    keyed = system.keyed and system.mode == "verification" and made.kind != "enrolment"
+    return Entry(
+        made,
+        name_trial(made, system, made.claimed, hidden=blinding.trial_type),
+        *_result(made, made.disposition, made.accepted, made.reason or "", blind),
+        (*lines, *sorted(later, key=lambda line: line.at)),
+        attempts if keyed and made.was_run else {},
+        system.scores != "none",
+    )
+
+
+def _result(
+    made: Transaction, disposition: str, accepted: int | None, reason: str, blind: bool
+) -> tuple[str, Tone]:
+    if disposition == "pending":
+        return "Pending", "neutral"
+    if disposition not in ("decided", "undecided"):
+        return (
+            f"{_words(disposition)}: {VOID_REASONS.get(reason, _words(reason)).lower()}",
+            "neutral",
+        )
+    corrected = ", corrected" * (reason == "corrected")
+    if blind:
+        return f"Complete{corrected}", "neutral"
+    if made.kind == "enrolment":
+        return ("Enrolled", "good") if accepted else ("Not enrolled", "bad")
+    if accepted:
+        return f"Accepted{corrected}", "good"
+    return ("Rejected" if disposition == "decided" else "No decision") + corrected, "bad"
+
+
+def _attempt(attempt: Attempt, levelled: bool, blind: bool, scored: bool) -> str:
+    result = attempt.result
+    hidden = blind and result.outcome in ("match", "non_match")
+    outcome = "sample taken" if hidden else _words(result.outcome or "under way").lower()
+    score = f", score {result.score:.4g}" if scored and result.score is not None else ""
+    return f"Attempt {attempt.number}{f' at level {attempt.level}' * levelled}: {outcome}{score}"
+
+
+def _event(study: Study, event: Event) -> Line:
+    note = study.vault.note(event.id).partition("\n")[0]
+    facts = (
+        event.system if event.transaction_id is None else None,
+        event.detail,
+        event.value,
+        note,
+    )
+    about = ", ".join(str(fact) for fact in facts if fact not in (None, ""))
+    name = _EVENTS.get(event.kind, _words(event.kind))
+    return Line(local_time(event.time), f"{name}: {about}" if about else name, event.operator)
+
+
+def _words(code: str) -> str:
+    return code.replace("non_", "no_").replace("_", " ").capitalize()

@@ -1,5 +1,0 @@
-"""Importing a lab's list of people from CSV or a spreadsheet."""
-
-from muster_station.roster.importing import Preview, RosterError, apply, preview
-
-__all__ = ["Preview", "RosterError", "apply", "preview"]

@@ -1,0 +1,1 @@
+"""Running one transaction: prompts, judging, and recording."""

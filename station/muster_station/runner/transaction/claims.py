@@ -1,0 +1,88 @@
+"""Which references each transaction is compared with."""
+
+import functools
+import secrets
+from collections import Counter
+from random import Random
+
+from muster_station.plan.model import Plan
+from muster_station.ports import Enrolled
+from muster_station.protocol.schedule import TRAINED, ZERO_EFFORT
+from muster_station.protocol.targets import choose_target
+from muster_station.store.records.references import Reference
+from muster_station.store.records.transactions import Transaction
+from muster_station.store.study import Study
+
+
+class Claims:
+    """It keeps its counts and galleries in memory, since a crew can be large."""
+
+    def __init__(self, study: Study) -> None:
+        self._study = study
+        self._counts: dict[tuple[str, int], Counter[str]] = {}
+        self._galleries: dict[str, dict[str, Enrolled]] = {}
+
+    def new_handle(self, *, typed: bool) -> str:
+        """Random, so that it says nothing of its owner. One that is `typed` has six digits."""
+        if not typed:
+            return secrets.token_hex(8)
+        while self._study.references.is_taken(handle := str(10**5 + secrets.randbelow(9 * 10**5))):
+            pass
+        return handle
+
+    def at_hand(self, system: str) -> dict[str, Reference]:
+        """The valid references, less those that only another station's device holds."""
+        references, station = self._study.references, self._study.station
+        if station.recall("station") is None:  # It has never been split or merged.
+            return references.valid(system)
+        is_here = functools.cache(station.has_devices_of)
+        return {
+            subject: reference
+            for subject, reference in references.valid(system).items()
+            if reference.sha256 or is_here(references.station_of(reference))
+        }
+
+    def reference(self, system: str, subject: str) -> Enrolled:
+        return self._load(self._study.references.valid(system)[subject])
+
+    def gallery(self, plan: Plan, system: str) -> tuple[Enrolled, ...]:
+        """In order of handle, since the order of enrolment would hint at who is present."""
+        known, references = self._galleries.get(system, {}), self._study.references.valid(system)
+        valid = [references[subject] for subject in self.willing(plan, system)]
+        self._galleries[system] = {r.id: known.get(r.id) or self._load(r) for r in valid}
+        return tuple(sorted(self._galleries[system].values(), key=lambda found: found.handle))
+
+    def target(self, plan: Plan, transaction: Transaction, chance: Random) -> str | None:
+        """An impostor's target. A repeat keeps its void's, as long as that one is still valid."""
+        study, subject, system = self._study, transaction.subject, transaction.system
+        level = transaction.impostor_level or ZERO_EFFORT
+        valid = self.willing(plan, system, level)
+        relatives = study.subjects.relatives(subject)
+        excluded = {subject, *(relatives if not plan.crew.pair_relatives else ())}
+        made = study.transactions.of(subject)
+        earlier = next((t.claimed for t in made if t.id == transaction.repeats), None)
+        if earlier in valid and earlier not in excluded:
+            return earlier
+        own = Counter(
+            t.claimed
+            for t in made
+            if t.claimed and t.was_run and (t.system, t.impostor_level) == (system, level)
+        )
+        if (system, level) not in self._counts:
+            self._counts[system, level] = study.transactions.claims(system, level)
+        target = choose_target(valid, self._counts[system, level], own, excluded, chance)
+        if target is not None:
+            self._counts[system, level][target] += 1
+        return target
+
+    def willing(self, plan: Plan, system: str, level: int = ZERO_EFFORT) -> set[str]:
+        """Those with a valid reference whose consent still covers others being tried on it."""
+        if level >= TRAINED and not plan.data.keep_samples:
+            return set()
+        scopes: list[str] = [plan.systems[system].modality]
+        scopes += ["imitation"] * (level > ZERO_EFFORT) + ["keep_samples"] * (level >= TRAINED)
+        agreeing = map(self._study.subjects.agreeing, scopes)
+        return set(self.at_hand(system)).intersection(*agreeing)
+
+    def _load(self, reference: Reference) -> Enrolled:
+        return Enrolled(reference.handle, self._study.reference_data(reference))

@@ -1,0 +1,126 @@
+"""What the two screens show during a transaction, and what blinding keeps off them."""
+
+from dataclasses import replace
+
+from muster_station.desk.trial_names import Tone, name_trial
+from muster_station.plan.systems import SystemPlan
+from muster_station.protocol import transaction as rules
+from muster_station.runner.session import Session
+from muster_station.runner.transaction.speech import Line
+from muster_station.runner.views import StepView, SubjectView
+from muster_station.store.records.transactions import Transaction
+
+_USUAL_CHARACTERISTIC = {"fingerprint": "finger", "palm": "hand"}
+_UNUSABLE = {
+    "not_acquired": "No usable sample",
+    "not_detected": "Presented, but not detected",
+    "timed_out": "Out of time",
+    "system_failure": "The system failed",
+}
+_WHY = {"detection": "nothing detected", "quality": "poor quality", "extraction": "no features"}
+_RESULTS: dict[str, tuple[str, Tone]] = {
+    "match": ("Match", "good"),
+    "non_match": ("No match", "bad"),
+    "refused": ("The system refused the enrolment", "bad"),
+}
+
+
+class Prompts:
+    def __init__(
+        self,
+        session: Session,
+        system: SystemPlan,
+        transaction: Transaction,
+        claimed: str | None,
+        characteristic: str | None,
+    ) -> None:
+        self._session = session
+        self._system = system
+        self._transaction = transaction
+        self._enrolling = transaction.kind == "enrolment"
+        self._blind = session.plan.procedure.hide_outcome and not self._enrolling
+        self._trial = name_trial(
+            transaction, system, claimed, hidden=session.plan.procedure.hide_trial_type
+        )
+        self._characteristic = characteristic or _USUAL_CHARACTERISTIC.get(system.modality, "")
+        self._failures = 0
+        self._outcome: dict[str, str] = {}
+
+    def present(self, of: rules.Rules, state: rules.State, line: Line, *, silent: bool) -> None:
+        session, say, system = self._session, self._session.say, self._system
+        timeout_s = rules.time_left_s(of, state)
+        heading = say(f"prompt_{system.modality}", characteristic=say.term(self._characteristic))
+        text = say("practice") if self._transaction.purpose == "practice" else ""
+        text = (
+            say("again")
+            if (state.attempt, state.presentation) != (1, 1) and not line.words
+            else text
+        )
+        words = line.shown
+        if silent:
+            heading, text, words = say("stay_silent"), say("stay_silent_detail"), ""
+        view = SubjectView(
+            "present", heading, text, words, system.modality, system.picture, timeout_s
+        )
+        progress = next(s for s in session.console.systems if s.name == self._transaction.system)
+        needed = system.enrolment.samples * len(system.levels)
+        step = StepView(
+            self._transaction.id,
+            self._trial,
+            (min(progress.done + 1, progress.total), progress.total),
+            (state.attempt, of.effort.attempts_per_transaction),
+            (state.presentation, of.effort.presentations_per_attempt),
+            (state.level, of.levels),
+            (state.collected, needed) if self._enrolling else None,
+            timeout_s,
+            self._guidance(),
+            system.source is not None and system.source.waits_for_key,
+            replay=silent,
+        )
+        detail = f"“{words}”" if words else self._characteristic.capitalize()
+        if silent:
+            detail = "The target's recording plays. The subject stays silent."
+        session.show(view, title=self._trial, detail=detail, step=step, **self._outcome)
+        self._outcome = {}
+
+    def after(self, presented: rules.Presented) -> None:
+        """Note a presentation's outcome, for the next view."""
+        outcome = presented.outcome
+        if outcome in _UNUSABLE:
+            why = _WHY.get(presented.stage or "") if outcome == "not_acquired" else None
+            shown: tuple[str, Tone] = (_UNUSABLE[outcome] + (f": {why}" if why else ""), "bad")
+        elif self._blind or outcome not in _RESULTS:
+            shown = ("Sample taken", "neutral")
+        else:
+            shown = _RESULTS[outcome]
+        self._failures += shown[1] == "bad"
+        self._outcome = {"outcome": shown[0], "tone": shown[1]}
+
+    def conclude(self, verdict: rules.Verdict, last: rules.Presented) -> None:
+        tone: Tone = "good" if verdict.accepted else "bad"
+        if self._blind:
+            key, title, tone = "done", "Transaction complete", "neutral"
+        elif self._enrolling:
+            key = "enrolled" if verdict.accepted else "not_enrolled"
+            title = "Enrolled" if verdict.accepted else "Not enrolled"
+        else:
+            key = "accepted" if verdict.accepted else "not_accepted"
+            title = "Accepted" if verdict.accepted else "Not accepted"
+        if last.outcome == "system_failure":
+            title = "The system failed, and was restarted"
+        if self._transaction.purpose == "practice":
+            key, title, tone = "done", "Practice complete", "neutral"
+        session = self._session
+        session.console = replace(session.console, outcome=title, tone=tone)
+        if session.plan.procedure.result_s:  # Shown for no time, it would only be a flicker.
+            view = SubjectView(
+                "result", session.say(key), modality=self._system.modality, tone=tone
+            )
+            session.show(view, title=title)
+
+    def _guidance(self) -> str:
+        guidance = self._session.plan.guidance
+        policy = guidance.enrolment if self._enrolling else guidance.recognition
+        return (
+            self._session.say.of(policy.script) if self._failures >= policy.after_failures else ""
+        )

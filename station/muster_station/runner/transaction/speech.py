@@ -1,0 +1,147 @@
+"""The spoken part of a transaction: what is said, the check of it, and what impostors hear."""
+
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from random import Random
+
+from muster_station.desk.reception import chance_for
+from muster_station.errors import EquipmentFault, Exhausted, SystemFailure
+from muster_station.plan.systems import Voice
+from muster_station.ports import Sample
+from muster_station.protocol import words
+from muster_station.protocol.schedule import INFORMED, REPLAY, TRAINED
+from muster_station.runner.equipment import Equipment
+from muster_station.runner.session import Session
+from muster_station.runner.views import Choice, Question, SubjectView
+from muster_station.store.records.transactions import Transaction
+
+_LEAD_IN_S = 0.5
+
+
+@dataclass(frozen=True)
+class Line:
+    """What the subject is asked to say. It is empty for other modalities."""
+
+    utterance: str = ""
+    words: str = ""
+    challenge: str = ""
+
+    @property
+    def shown(self) -> str:
+        return " ".join(self.words) if self.words.isdigit() else self.words
+
+
+class Speech:
+    def __init__(
+        self,
+        session: Session,
+        equipment: Equipment,
+        voice: Voice,
+        transaction: Transaction,
+        target: str | None,
+        *,
+        audible: bool,
+    ) -> None:
+        """It is not `audible` when a stand-in plays the subject: no sound is made or checked."""
+        self._session = session
+        self._equipment = equipment
+        self._voice = voice
+        self._audible = audible
+        self._level = transaction.impostor_level or 0
+        self._system = transaction.system
+        self._target = target or transaction.subject
+        self._words = self._aliases(
+            self._target if self._level >= INFORMED else transaction.subject
+        )
+        self._recordings = self._load_recordings() if self._level >= TRAINED else []
+
+    @property
+    def replays(self) -> bool:
+        return self._level == REPLAY
+
+    def line(self, utterance: str, chance: Random) -> Line:
+        if utterance != "digits":
+            return Line(utterance, self._words[utterance])
+        challenge = words.digits(self._voice.digits, chance)
+        return Line(utterance, challenge, challenge)
+
+    def train(self) -> None:
+        """Let a trained impostor hear one recording of each utterance."""
+        if self._level != TRAINED:
+            return
+        session, say = self._session, self._session.say
+        view = SubjectView("listen", say("listen"), say("listen_detail"), modality="voice")
+        session.show(view, title="Playing the target's recordings")
+        for utterance in dict.fromkeys(self._voice.levels):
+            digest, sample = self._recording(utterance)
+            for _ in range(self._voice.plays):
+                self._play(sample)
+            session.log("playback", detail=digest, value=self._voice.plays)
+
+    @contextmanager
+    def replaying(self, line: Line) -> Iterator[None]:
+        """At the replay level, play the target's recording while the microphone listens."""
+        if not self.replays:
+            yield
+            return
+        digest, sample = self._recording(line.utterance)
+        self._session.log("replay", detail=digest, value=1)
+        with ThreadPoolExecutor(1) as pool:
+            played = pool.submit(self._play, sample, _LEAD_IN_S)
+            yield
+            played.result()
+
+    def misheard(self, line: Line, sample: Sample | None) -> str | None:
+        """What was heard, if it was not the prompted digits."""
+        spoken_digits = line.utterance in words.DIGIT_UTTERANCES
+        if sample is None or not (spoken_digits and self._voice.check_digits and self._audible):
+            return None
+        try:
+            heard = self._equipment.hear_digits(sample, len(line.words))
+        except SystemFailure as failure:  # The check is the lab's tool, not the system's.
+            raise EquipmentFault(str(failure)) from failure
+        return None if words.same_digits(line.words, heard) else heard
+
+    def stands(self, line: Line, heard: str) -> bool:
+        """Ask the operator whether the right words were spoken. A replay is only flagged."""
+        if self.replays:
+            return True
+        detail = f"Prompted: {line.shown}. Heard: {' '.join(heard) or 'no digits'}."
+        choices = (
+            Choice("keep", "They were right: keep it", "Y"),
+            Choice("void", "They were wrong: void and repeat", "R"),
+        )
+        question = Question("words", "Were the right digits spoken?", detail, choices)
+        keep = self._session.ask(question, self._session.waiting()).choice == "keep"
+        self._session.log("words_confirmed" if keep else "words_wrong")
+        return keep
+
+    def _aliases(self, subject: str) -> dict[str, str]:
+        study = self._session.study
+        known = study.vault.facts(subject)
+        if "phrase" not in known:
+            known = words.aliases(chance_for(study, subject, "words"))
+            self._session.commit(lambda: study.vault.put_facts(subject, known))
+        return known
+
+    def _load_recordings(self) -> list[tuple[str, str, Sample]]:
+        study = self._session.study
+        found = [
+            (utterance, digest, sample)
+            for utterance, digest in study.transactions.recordings(self._target, self._system)
+            if (sample := study.vault.files.get(self._target, digest))
+        ]
+        if not found:
+            raise Exhausted("The target's recordings are no longer kept.")
+        return found
+
+    def _recording(self, utterance: str) -> tuple[str, Sample]:
+        fitting = [found for found in self._recordings if found[0] == utterance]
+        return (fitting or self._recordings)[0][1:]
+
+    def _play(self, sample: Sample, after_s: float = 0.0) -> None:
+        if self._audible:
+            self._session.study.clock.sleep(after_s)
+            self._equipment.play(self._voice.speaker, sample)

@@ -1,0 +1,1 @@
+"""Merging the copies of a study that several stations have worked on."""

@@ -1,0 +1,1 @@
+"""Backups, and what they check before they replace anything."""

@@ -1,0 +1,1 @@
+"""What `muster verify` checks."""

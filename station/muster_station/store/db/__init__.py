@@ -1,0 +1,1 @@
+"""study.db: its layout, its upgrades, and the audited ledger."""

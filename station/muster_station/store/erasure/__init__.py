@@ -1,0 +1,1 @@
+"""Erasing a person from every file, and listing what is out of reach."""

@@ -1,0 +1,87 @@
+"""What a person has to see to after an erasure, because Muster cannot."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from muster_station.errors import CHECK
+from muster_station.plan.load import PLAN_FILE
+from muster_station.store.backup import backup
+from muster_station.store.erasure import amendments, suppression
+from muster_station.store.folder import copies, layout, manifest
+from muster_station.store.offline import features, runs
+from muster_station.store.records import issued, tombstones
+from muster_station.store.records.records import Records
+from muster_station.store.study import Study
+
+
+def lines(study: Study) -> list[str]:
+    """One line for each thing. The devices come first."""
+    found = [
+        f"On {held.system} at {held.station}: delete user {held.handle} from the device."
+        for held in tombstones.left_on_devices(study)
+    ]
+    if tombstones.is_unfinished(study):
+        found.append(f"Some files in the vault could not be cleared. To see which, {CHECK}.")
+    found += map(lookalike_line, suppression.lookalikes(study))
+    found += (
+        f"study.db still names an erased person in {place}, which cannot be changed."
+        for place in amendments.names_left(study)
+    )
+    found += [*other_copies(study), *_unknown_copies(study)]
+    exports = {event.detail: event.value for event in study.events.of_kind(issued.KIND)}
+    found += (f"Issued earlier: {path} ({what})." for path, what in exports.items())
+    return found + [f"To check: {path}" for path in _files_to_check(study.folder)]
+
+
+def lookalike_line(subject: str) -> str:
+    return (
+        f"{subject} may be an erased person, registered a second time. If so, and they have not "
+        f"joined again, erase {subject} too."
+    )
+
+
+def other_copies(study: Records) -> dict[str, Path]:
+    """Each copy's folder, under its line."""
+    stale, found = backup.stale(study), {}
+    for copy in copies.known(study.folder):
+        path = copy.path
+        if copy in stale:
+            found[f"Backup not reached: {path}. Back up to it again, or destroy it."] = path
+        elif copy.kind != "backup":
+            found[f"Another copy: {path}. Merge this study into it, or destroy it."] = path
+    return found
+
+
+def _unknown_copies(study: Records) -> Iterator[str]:
+    if study.station.share[1] > 1:
+        yield "The other stations' copies: merge this study into each of them."
+    if (study.folder / layout.MANIFEST).exists():
+        day = manifest.read(study.folder).at[:10] or "some earlier day"
+        yield (
+            f"This folder was a backup on {day}. Look for the study that it was taken from, and "
+            "for copies made since. Merge this study into each, or destroy it."
+        )
+    for note in copies.unreadable(study.folder):
+        yield f"{note} is damaged. It told where a copy is. Find that copy, then delete this file."
+
+
+def _files_to_check(folder: Path) -> list[Path]:
+    """Each attachment, and whatever else Muster did not put in the study or in its backups."""
+    known, here = {copy.path for copy in copies.known(folder)}, layout.contents(folder)
+    paths = [folder / name for name in _to_check(here.own, here.strays)]
+    for copy in backup.managed(folder):
+        if (copy.path / layout.MANIFEST).exists():
+            there = layout.contents(copy.path)
+            names = _to_check(set(there.own) - set(here.own), there.strays)
+            paths += (copy.path / name for name in names)
+    return [path for path in paths if path.resolve() not in known]
+
+
+def _to_check(own: Iterable[str], strays: Iterable[str]) -> list[str]:
+    """Without the files that erasure looks after. A folder of the lab's is named as a whole."""
+    found = set(strays)
+    for file in map(Path, own):
+        top = file.parts[0]
+        if not (top in (PLAN_FILE, layout.COPIES) or file == features.FILE or runs.is_run(file)):
+            found.add(file.as_posix() if top in (layout.ATTACHMENTS, layout.OFFLINE) else top)
+    return sorted(found)

@@ -1,0 +1,1 @@
+"""Splitting a study, and putting its copies' rows and vaults together."""

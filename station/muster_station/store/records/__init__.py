@@ -1,0 +1,1 @@
+"""The rows of study.db, by topic."""

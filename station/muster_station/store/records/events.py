@@ -1,0 +1,100 @@
+"""What happened beside the transactions: guidance, faults, hand-overs and the room's readings."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, fields
+from datetime import datetime
+
+from muster_station.ports import UNITS, Reading
+from muster_station.store.db.ledger import Ledger, timestamp
+from muster_station.store.records.station import Station
+
+
+@dataclass(frozen=True)
+class Event:
+    id: str
+    time: str
+    kind: str
+    subject: str | None
+    visit: int | None
+    system: str | None
+    detail: str | None
+    value: str | float | None
+    operator: str
+    transaction_id: str | None
+
+
+_SELECT = f"SELECT {', '.join(field.name for field in fields(Event))} FROM events"
+
+
+class Events:
+    """The kinds of event are listed in docs/data.md. A detail is never an operator's free text."""
+
+    def __init__(self, ledger: Ledger, station: Station) -> None:
+        self._ledger = ledger
+        self._station = station
+
+    def add(
+        self,
+        kind: str,
+        *,
+        subject: str | None = None,
+        visit_id: str | None = None,
+        transaction_id: str | None = None,
+        attempt_id: str | None = None,
+        system: str | None = None,
+        detail: str | None = None,
+        value: str | float | None = None,
+    ) -> str:
+        return self._ledger.add(
+            "event_records",
+            kind=kind,
+            subject=subject,
+            visit_id=visit_id,
+            transaction_id=transaction_id,
+            attempt_id=attempt_id,
+            system=system,
+            detail=detail,
+            value=value,
+            **self._station.signature,
+        )
+
+    def in_visit(self, visit_id: str) -> list[Event]:
+        return self._where("visit_id = ?", visit_id)
+
+    def about(self, subject: str) -> list[Event]:
+        return self._where("subject = ?", subject)
+
+    def in_visits_of(self, subject: str, kind: str) -> list[Event]:
+        held = "visit_id IN (SELECT id FROM all_visits WHERE subject = ?)"
+        return self._where(f"{held} AND kind = ?", subject, kind)
+
+    def of_kind(self, kind: str) -> list[Event]:
+        return self._where("kind = ?", kind)
+
+    def add_readings(self, sensor: str, readings: Iterable[Reading], fresh_s: float) -> None:
+        with self._ledger.atomic():
+            for reading in readings:
+                self._ledger.add(
+                    "reading_records",
+                    sensor=sensor,
+                    quantity=reading.quantity,
+                    value=reading.value,
+                    unit=UNITS[reading.quantity],
+                    fresh_s=fresh_s,
+                    station=self._station.name,
+                )
+
+    def readings(self, quantity: str, since: datetime) -> list[tuple[datetime, str, float]]:
+        """This station's readings, as time, sensor and value."""
+        rows = self._ledger.rows(
+            """SELECT at, sensor, value FROM reading_records
+            WHERE quantity = ? AND station = ? AND at >= ? ORDER BY at""",
+            quantity,
+            self._station.name,
+            timestamp(since),
+        )
+        return [(datetime.fromisoformat(at), sensor, value) for at, sensor, value in rows]
+
+    def _where(self, condition: str, *values: str) -> list[Event]:
+        rows = self._ledger.rows(f"{_SELECT} WHERE {condition} ORDER BY id", *values)
+        return [Event(*row) for row in rows]

@@ -1,0 +1,101 @@
+"""Which samples may no longer be kept. The results that came from them stand.
+
+A computer's clock can be wrong by years. So when it passes the plan's date, the samples are only
+put out of use. They are deleted once a person has given a later date as well.
+"""
+
+from datetime import date
+
+from muster_station.errors import MusterError
+from muster_station.protocol.schedule import REPLAY
+from muster_station.store.db.rows import listed
+from muster_station.store.records import tombstones
+from muster_station.store.records.records import Records
+
+_ENDED = "retention_ended"
+"""A fact of the study: the plan's date that a person has confirmed as past."""
+_KEPT = """SELECT DISTINCT t.id FROM all_transactions t
+    JOIN attempt_records a ON a.transaction_id = t.id
+    JOIN presentation_records p ON p.attempt_id = a.id AND p.sample_kept
+    WHERE NOT EXISTS (SELECT 1 FROM sample_deletions WHERE transaction_id = t.id)"""
+_REFUSERS = """SELECT subject FROM facts
+    WHERE topic = 'consent' AND about = 'keep_samples' AND NOT value"""
+
+
+def reminder(study: Records) -> str:
+    """What to tell a person while samples outlast the plan's date. Otherwise empty."""
+    last_day, today = study.plan.data.delete_samples_after, study.clock.date().date()
+    if last_day is None or today <= last_day or not study.ledger.value(f"{_KEPT} LIMIT 1"):
+        return ""
+    return (
+        f"The plan keeps samples until {last_day}, and by this computer's clock that day has "
+        "passed. If so, delete them under Data, or with 'muster crew erase DIR --expired TODAY'. "
+        "If not, set the clock."
+    )
+
+
+def check_usable(study: Records) -> None:
+    if overdue := reminder(study):
+        raise MusterError(f"The samples are out of use. {overdue}")
+
+
+def check_past(study: Records, today: date) -> None:
+    """`today` is a person's word, and the clock has to agree that the plan's date has passed."""
+    last_day, by_clock = study.plan.data.delete_samples_after, study.clock.date().date()
+    if last_day is None:
+        raise MusterError("The plan has no 'delete_samples_after'. Amend it first.")
+    if min(today, by_clock) <= last_day:
+        raise MusterError(
+            f"The plan keeps samples until {last_day}, so none was deleted. You gave {today} as "
+            f"today's date, and this computer has {by_clock}."
+        )
+
+
+def end(study: Records, today: date) -> None:
+    """From now on `apply` keeps no sample, also in the copies that merge with this one."""
+    check_past(study, today)
+    last_day = str(study.plan.data.delete_samples_after)
+    with study.atomic():
+        study.events.add(_ENDED, detail=str(today))
+        study.set_fact(_ENDED, last_day)
+
+
+def has_ended(study: Records) -> bool:
+    return study.fact(_ENDED) == str(study.plan.data.delete_samples_after)
+
+
+def apply(study: Records) -> int:
+    """Record the deletions that are due, and give the number of transactions that they touch.
+
+    `erasure.finish` then takes the samples out of the files.
+    """
+    ledger = study.ledger
+    if has_ended(study):
+        reason, due = _ENDED, ledger.column(f"{_KEPT} ORDER BY 1")
+    else:
+        people = {
+            registration
+            for subject in ledger.column(_REFUSERS)
+            for registration in tombstones.registrations(study, subject)
+        }
+        # A replay is a recording of its target's voice, whoever was at the microphone.
+        theirs = f"""(t.subject IN (SELECT value FROM json_each(?1))
+            OR t.impostor_level = {REPLAY} AND t.claimed IN (SELECT value FROM json_each(?1)))"""
+        sql = f"{_KEPT} AND {theirs} ORDER BY 1"
+        reason, due = "consent_withdrawn", ledger.column(sql, listed(people)) if people else []
+    _delete(study, due, reason)
+    return len(due)
+
+
+def give_up(study: Records, transaction_ids: list[str]) -> None:
+    """Record the deletion of samples that were taken without consent."""
+    sql = f"{_KEPT} AND t.id IN (SELECT value FROM json_each(?)) ORDER BY 1"
+    _delete(study, study.ledger.column(sql, listed(transaction_ids)), "consent_withdrawn")
+
+
+def _delete(study: Records, due: list[str], reason: str) -> None:
+    if due:
+        with study.atomic():
+            for transaction_id in due:
+                study.ledger.add("sample_deletions", transaction_id=transaction_id, reason=reason)
+            tombstones.mark_unfinished(study)

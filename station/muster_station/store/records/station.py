@@ -1,0 +1,149 @@
+"""Which station this copy of the study is, who operates it, and with which equipment."""
+
+import json
+import os
+import platform
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from muster_station.errors import MusterError
+from muster_station.ports import Identity
+from muster_station.protocol.pseudonyms import number_of
+from muster_station.store.db.ledger import Ledger
+from muster_station.user_settings import LONGEST_NAME
+
+FIRST = "station-1"
+MAIN = "main"
+"""A study that was split, or one made by a merge. It is taken to have the first one's devices."""
+_PLACE = ("station", "share_index", "share_count", "first_number", "split_id")
+
+
+@dataclass(frozen=True)
+class Configuration:
+    """What a system or sensor was made of during one period."""
+
+    id: str
+    period: int
+    parts: dict[str, Identity]
+
+
+class Station:
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
+        self.operator = "unattended"
+
+    @property
+    def name(self) -> str:
+        return str(self.recall("station") or FIRST)
+
+    def has_devices_of(self, name: str) -> bool:
+        """Whether the station of that name is this one, as far as its devices go."""
+        return name == self.name or {name, self.name} == {FIRST, MAIN}
+
+    @property
+    def share(self) -> tuple[int, int]:
+        """This station's index, from 0, and the number of stations that share the study."""
+        return self.recall("share_index") or 0, self.recall("share_count") or 1
+
+    @property
+    def first_number(self) -> int:
+        """Lower pseudonyms belong to other copies of the study, or are in use."""
+        return int(self.recall("first_number") or 1)
+
+    @property
+    def place(self) -> dict[str, str | int | None]:
+        """All that tells this station from the others."""
+        known = dict(self._ledger.rows("SELECT key, value FROM local"))
+        return {key: known.get(key) for key in _PLACE}
+
+    def take_place(self, place: Mapping[str, object]) -> None:
+        with self._ledger.atomic():
+            for key in _PLACE:
+                self.remember(key, place[key])
+
+    def is_home_of(self, subject: str) -> bool:
+        index, stations = self.share
+        return number_of(subject) % stations == index
+
+    @property
+    def signature(self) -> dict[str, str]:
+        return {"operator": self.operator, "station": self.name}
+
+    def sign_in(self, operator: str) -> None:
+        """Operators are named in study.db, so initials or a staff code are enough."""
+        if not 0 < len(operator.strip()) <= LONGEST_NAME:
+            raise MusterError(
+                f"Give the operator's initials or staff code, in up to {LONGEST_NAME} characters."
+            )
+        self.operator = operator.strip()
+
+    def operators(self) -> list[str]:
+        return self._ledger.column("SELECT DISTINCT operator FROM event_records ORDER BY 1")
+
+    def recall(self, key: str) -> Any:
+        return self._ledger.value("SELECT value FROM local WHERE key = ?", key)
+
+    def remember(self, key: str, value: object) -> None:
+        with self._ledger.atomic():
+            self._ledger.rows("INSERT OR REPLACE INTO local VALUES (?, ?)", key, value)
+
+    def configuration(self, device: str) -> Configuration | None:
+        rows = self._ledger.rows(
+            """SELECT id, period, parts FROM configurations WHERE device = ? AND station = ?
+            ORDER BY id DESC LIMIT 1""",
+            device,
+            self.name,
+        )
+        for id, period, parts in rows:
+            known = {part: Identity(**found) for part, found in json.loads(parts).items()}
+            return Configuration(id, period, known)
+        return None
+
+    def changes(self, device: str, parts: Mapping[str, Identity]) -> list[str]:
+        """How the device differs from last time. A device seen for the first time does not."""
+        last = self.configuration(device)
+        if last is None:
+            return []
+        return [
+            f"{part}: was {describe(last.parts.get(part))}, is now {describe(parts.get(part))}"
+            for part in {**last.parts, **parts}
+            if last.parts.get(part) != parts.get(part)
+        ]
+
+    def accept(self, device: str, parts: Mapping[str, Identity]) -> Configuration:
+        """Record the device as it is. If it has changed, that starts a new period."""
+        last = self.configuration(device)
+        if last is not None and last.parts == parts:
+            return last
+        period = last.period + 1 if last else 1
+        id = self._ledger.add(
+            "configurations",
+            device=device,
+            period=period,
+            parts=json.dumps({part: asdict(identity) for part, identity in parts.items()}),
+            host=json.dumps(host_details()),
+            **self.signature,
+        )
+        return Configuration(id, period, dict(parts))
+
+
+def describe(identity: Identity | None) -> str:
+    if identity is None:
+        return "absent"
+    details = {"serial": identity.serial, "version": identity.firmware}
+    shown = ", ".join(f"{name} {value}" for name, value in details.items() if value)
+    return f"{identity.make} {identity.model}".strip() + (f" ({shown})" if shown else "")
+
+
+def host_details() -> dict[str, object]:
+    host: dict[str, object] = {
+        "os": f"{platform.system()} {platform.release()}",
+        "processor": platform.machine(),
+        "cores": os.cpu_count(),
+        "python": platform.python_version(),
+    }
+    if hasattr(os, "sysconf"):
+        memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+        host["memory_gib"] = round(memory / 2**30, 1)
+    return host

@@ -1,0 +1,290 @@
+"""Transactions, with their attempts, presentations and candidate lists."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from typing import Any, Literal
+
+from muster_station.protocol.schedule import Kind, Slot
+from muster_station.store.db.ledger import Ledger
+from muster_station.store.records.station import Station
+
+Disposition = Literal["pending", "decided", "undecided", "barred", "void", "not_run"]
+Purpose = Literal["planned", "extra", "practice", "off_protocol"]
+
+
+@dataclass(frozen=True)
+class Transaction:
+    id: str
+    visit_id: str
+    subject: str
+    visit: int
+    system: str
+    kind: Kind
+    impostor_level: int | None
+    sequence: int
+    purpose: Purpose
+    repeats: str | None
+    claimed: str | None
+    handle: str | None
+    disposition: Disposition
+    accepted: int | None
+    duration_s: float | None
+    reason: str | None
+    started_at: str | None
+    characteristic: str | None
+
+    @property
+    def counts(self) -> bool:
+        return self.purpose in ("planned", "extra")
+
+    @property
+    def was_run(self) -> bool:
+        return self.disposition in ("decided", "undecided")
+
+
+@dataclass(frozen=True)
+class AttemptResult:
+    outcome: str
+    reason: str
+    stage: str | None = None
+    score: float | None = None
+    system_accepted: bool | None = None
+    quality: float | None = None
+    adapted: bool | None = None
+    gallery_size: int | None = None
+    mate_rank: int | None = None
+    top_score: float | None = None
+    duration_s: float | None = None
+
+
+@dataclass(frozen=True)
+class Attempt:
+    id: str
+    level: int
+    number: int
+    after_decision: int
+    result: AttemptResult
+
+
+@dataclass(frozen=True)
+class Presentation:
+    number: int
+    outcome: str
+    stage: str | None = None
+    waited_s: float | None = None
+    duration_s: float | None = None
+    clock_start: str | None = None
+    quality: float | None = None
+    utterance: str | None = None
+    challenge: str | None = None
+    flags: str | None = None
+    sample_sha256: str | None = None
+    sample_kept: bool | None = None
+
+
+def _columns(record: Any) -> str:
+    return ", ".join(field.name for field in fields(record))
+
+
+_SELECT = f"SELECT {_columns(Transaction)} FROM all_transactions"
+_SAMPLES = """FROM all_transactions t
+    JOIN attempt_records a ON a.transaction_id = t.id
+    JOIN presentation_records p ON p.attempt_id = a.id AND p.sample_sha256 IS NOT NULL"""
+
+
+class Transactions:
+    def __init__(self, ledger: Ledger, station: Station) -> None:
+        self._ledger = ledger
+        self._station = station
+
+    def get(self, id: str) -> Transaction:
+        return self._where("id = ?", id)[0]
+
+    def in_visit(self, visit_id: str) -> list[Transaction]:
+        """In the sequence in which each system runs them."""
+        return self._where("visit_id = ? ORDER BY sequence, id", visit_id)
+
+    def of(self, subject: str) -> list[Transaction]:
+        return self._where("subject = ? ORDER BY visit, id", subject)
+
+    def claiming(self, subject: str) -> list[Transaction]:
+        claims = "SELECT transaction_id FROM transaction_starts WHERE claimed = ?"
+        return self._where(f"id IN ({claims})", subject)
+
+    def against_oneself(self) -> list[str]:
+        """Claims to one's own second registration, and searches that held it, if not yet void."""
+        return self._ledger.column(
+            """SELECT DISTINCT t.id FROM duplicates d
+            JOIN all_transactions t ON t.subject = d.original
+            WHERE t.disposition <> 'void' AND t.kind <> 'enrolment' AND (
+                t.claimed = d.subject OR t.claimed IS NULL AND EXISTS (
+                    SELECT 1 FROM reference_records r
+                    WHERE r.subject = d.subject AND r.system = t.system AND r.at <= t.started_at
+                )
+            ) ORDER BY 1"""
+        )
+
+    def claims(self, system: str, impostor_level: int) -> Counter[str]:
+        """How often each reference has been an impostor's target."""
+        return Counter(
+            self._ledger.column(
+                """SELECT claimed FROM all_transactions WHERE system = ? AND impostor_level = ?
+                AND disposition IN ('decided', 'undecided')""",
+                system,
+                impostor_level,
+            )
+        )
+
+    def add(
+        self,
+        visit_id: str,
+        system: str,
+        slot: Slot,
+        sequence: int,
+        purpose: Purpose = "planned",
+        repeats: str | None = None,
+    ) -> str:
+        return self._ledger.add(
+            "transaction_records",
+            visit_id=visit_id,
+            system=system,
+            sequence=sequence,
+            purpose=purpose,
+            repeats=repeats,
+            **vars(slot),
+        )
+
+    def repeat(self, id: str) -> str:
+        """Plan a void transaction again, as it was first planned and in the same place."""
+        (row,) = self._ledger.rows("SELECT * FROM transaction_records WHERE id = ?", id)
+        slot = Slot(row["kind"], row["impostor_level"])
+        return self.add(row["visit_id"], row["system"], slot, row["sequence"], row["purpose"], id)
+
+    def start(
+        self,
+        id: str,
+        configuration_id: str,
+        *,
+        claimed: str | None = None,
+        handle: str | None = None,
+        reference_id: str | None = None,
+        characteristic: str | None = None,
+    ) -> None:
+        self._ledger.add(
+            "transaction_starts",
+            transaction_id=id,
+            claimed=claimed,
+            handle=handle,
+            reference_id=reference_id,
+            characteristic=characteristic,
+            configuration_id=configuration_id,
+            **self._station.signature,
+        )
+
+    def end(
+        self,
+        id: str,
+        disposition: Disposition,
+        reason: str,
+        *,
+        accepted: bool = False,
+        duration_s: float | None = None,
+        author: str | None = None,
+    ) -> None:
+        """An attempt that is still open ends with its transaction, as interrupted."""
+        counted = disposition in ("decided", "undecided", "barred")
+        with self._ledger.atomic():
+            for attempt_id in self._ledger.column(
+                """SELECT id FROM attempt_records a WHERE transaction_id = ?
+                AND NOT EXISTS (SELECT 1 FROM attempt_ends WHERE attempt_id = a.id)""",
+                id,
+            ):
+                self.end_attempt(attempt_id, AttemptResult("interrupted", reason))
+            self._ledger.add(
+                "transaction_ends",
+                transaction_id=id,
+                disposition=disposition,
+                accepted=accepted if counted else None,
+                duration_s=duration_s,
+                reason=reason,
+                author=author,
+            )
+
+    def attempts(self, id: str) -> list[Attempt]:
+        rows = self._ledger.rows(
+            f"""SELECT id, level, number, after_decision, {_columns(AttemptResult)}
+            FROM all_attempts WHERE transaction_id = ? ORDER BY id""",
+            id,
+        )
+        return [Attempt(r[0], r[1], r[2], r[3], AttemptResult(*r[4:])) for r in rows]
+
+    def start_attempt(self, id: str, level: int, number: int, after_decision: bool) -> str:
+        return self._ledger.add(
+            "attempt_records",
+            transaction_id=id,
+            level=level,
+            number=number,
+            after_decision=after_decision,
+        )
+
+    def end_attempt(
+        self, attempt_id: str, result: AttemptResult, author: str | None = None
+    ) -> None:
+        self._ledger.add("attempt_ends", attempt_id=attempt_id, author=author, **vars(result))
+
+    def presentations(self, attempt_id: str) -> list[Presentation]:
+        sql = f"SELECT {_columns(Presentation)} FROM presentation_records WHERE attempt_id = ?"
+        return [Presentation(*row) for row in self._ledger.rows(f"{sql} ORDER BY id", attempt_id)]
+
+    def add_presentation(self, attempt_id: str, presentation: Presentation) -> None:
+        self._ledger.add("presentation_records", attempt_id=attempt_id, **vars(presentation))
+
+    def add_candidates(self, attempt_id: str, ranked: Sequence[tuple[str, float | None]]) -> None:
+        for rank, (candidate, score) in enumerate(ranked, 1):
+            self._ledger.add(
+                "candidate_records",
+                attempt_id=attempt_id,
+                rank=rank,
+                candidate=candidate,
+                score=score,
+            )
+
+    def spent_samples(self, subject: str, system: str, claimed: str | None) -> list[str]:
+        """Samples that this subject has used in enrolment, or under this claim."""
+        return self._ledger.column(
+            f"""SELECT DISTINCT p.sample_sha256 {_SAMPLES} WHERE t.subject = ? AND t.system = ?
+            AND t.disposition <> 'void' AND (t.kind = 'enrolment' OR t.claimed IS ?)""",
+            subject,
+            system,
+            claimed,
+        )
+
+    def recordings(self, subject: str, system: str) -> list[tuple[str, str]]:
+        """The utterance and digest of each kept sample from which this subject was enrolled."""
+        rows = self._ledger.rows(
+            f"""SELECT p.utterance, p.sample_sha256 {_SAMPLES} WHERE t.subject = ? AND t.system = ?
+            AND t.kind = 'enrolment' AND t.accepted AND t.purpose IN ('planned', 'extra')
+            AND p.sample_kept AND p.outcome IN ('acquired', 'enrolled') ORDER BY p.id""",
+            subject,
+            system,
+        )
+        return [(row[0], row[1]) for row in rows]
+
+    def kept_samples(self, subject: str) -> set[str]:
+        sql = f"""SELECT p.sample_sha256 {_SAMPLES} WHERE t.subject = ? AND p.sample_kept
+            AND NOT EXISTS (SELECT 1 FROM sample_deletions WHERE transaction_id = t.id)"""
+        return set(self._ledger.column(sql, subject))
+
+    def history(self, id: str) -> list[dict[str, Any]]:
+        """Every ending that the transaction has had, oldest first."""
+        rows = self._ledger.rows(
+            """SELECT at, disposition, accepted, reason, author FROM transaction_ends
+            WHERE transaction_id = ? ORDER BY id""",
+            id,
+        )
+        return [dict(row) for row in rows]
+
+    def _where(self, condition: str, *values: object) -> list[Transaction]:
+        rows = self._ledger.rows(f"{_SELECT} WHERE {condition}", *values)
+        return [Transaction(*row) for row in rows]

@@ -1,0 +1,141 @@
+"""Visits: whose they are, their state, and their device order."""
+
+import json
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from typing import Any, Literal, NamedTuple
+
+from muster_station.protocol.order import Order, Use
+from muster_station.protocol.schedule import Timing
+from muster_station.store.db.ledger import Ledger
+from muster_station.store.records.station import Station
+
+State = Literal["open", "finished", "left", "missed"]
+_SELECT = """SELECT id, subject, visit, state, plan_id, assigned_order, checked_in_at, offset_min,
+    station FROM all_visits"""
+_STATES = """SELECT s.id, s.visit_id, v.number, s.device_order, s.station
+    FROM visit_states s CROSS JOIN visit_records v ON v.id = s.visit_id
+    WHERE s.id > ? AND EXISTS (SELECT 1 FROM visits WHERE id = s.visit_id) ORDER BY s.id"""
+_RECOUNT = ("subject_links", "tombstones")
+
+
+class _Held(NamedTuple):
+    visit: int
+    assigned: Order
+    run: Order
+    station: str
+    before_split: bool
+
+
+@dataclass(frozen=True)
+class Visit:
+    id: str
+    subject: str
+    number: int
+    state: State
+    plan_id: str
+    assigned_order: Order
+    checked_in_at: datetime | None
+    day: date | None
+    """The station's local date at check-in."""
+    station: str | None
+
+
+def _visit(row: Any) -> Visit:
+    id, subject, number, state, plan_id, order, at, offset_min, station = row
+    arrived = datetime.fromisoformat(at) if at else None
+    day = (arrived + timedelta(minutes=offset_min)).date() if arrived else None
+    assigned = tuple(json.loads(order or "[]"))
+    return Visit(id, subject, number, state, plan_id, assigned, arrived, day, station)
+
+
+class Visits:
+    def __init__(self, ledger: Ledger, station: Station) -> None:
+        self._ledger = ledger
+        self._station = station
+        self._revision: object = None
+        self._read_to = ""
+        self._held: dict[str, _Held] = {}
+        self._tally: Counter[_Held] = Counter()
+
+    def get(self, id: str) -> Visit:
+        return _visit(self._ledger.rows(f"{_SELECT} WHERE id = ?", id)[0])
+
+    def of(self, subject: str) -> list[Visit]:
+        rows = self._ledger.rows(f"{_SELECT} WHERE subject = ? ORDER BY visit", subject)
+        return [_visit(row) for row in rows]
+
+    def all(self) -> list[Visit]:
+        return [_visit(row) for row in self._ledger.rows(f"{_SELECT} ORDER BY visit, id")]
+
+    def open(self) -> list[Visit]:
+        return [_visit(row) for row in self._ledger.rows(f"{_SELECT} WHERE state = 'open'")]
+
+    def was_reassigned(self, id: str) -> bool:
+        sql = "SELECT count(reason) FROM visit_holders WHERE visit_id = ?"
+        return bool(self._ledger.value(sql, id))
+
+    def add(self, subject: str, number: int, plan_id: str) -> str:
+        with self._ledger.atomic():
+            id = self._ledger.add("visit_records", number=number, plan_id=plan_id)
+            self.assign(id, subject)
+            return id
+
+    def assign(self, id: str, subject: str, reason: str | None = None) -> None:
+        operator = self._station.operator
+        self._ledger.add(
+            "visit_holders", visit_id=id, subject=subject, operator=operator, reason=reason
+        )
+
+    def begin(self, id: str, order: Order, timing: Timing) -> None:
+        self._set(id, "open", order, timing)
+
+    def close(self, id: str, state: State) -> None:
+        sql = "SELECT system FROM systems_run WHERE visit_id = ? ORDER BY first_id"
+        self._set(id, state, tuple(self._ledger.column(sql, id)), None)
+
+    def orders(self, number: int, systems: Collection[str]) -> tuple[Counter[Use], Counter[Order]]:
+        """How often each order of these systems was run, or is being run, at this visit.
+
+        One of several stations counts only its own visits since the split, so that no two of them
+        make up for the same shortfall. The second count is of the visits before the split.
+        """
+        split_id, alone = str(self._station.recall("split_id") or ""), self._station.share[1] == 1
+        own, at_split = Counter[Use](), Counter[Order]()
+        with self._ledger.lock:
+            self._catch_up(split_id)
+            for use, count in self._tally.items():
+                if use.visit == number and set(use.assigned) == set(systems):
+                    if use.before_split:
+                        at_split[use.run] += count
+                    if alone or (use.station == self._station.name and not use.before_split):
+                        own[use.assigned, use.run] += count
+        return +own, +at_split
+
+    def _catch_up(self, split_id: str) -> None:
+        """The tally is held in memory, since every check-in asks and a crew can be large."""
+        ledger = self._ledger
+        revision = split_id, ledger.rollbacks, *map(ledger.additions.get, _RECOUNT)
+        if revision != self._revision:
+            self._revision, self._read_to, self._held, self._tally = revision, "", {}, Counter()
+        for id, visit_id, number, order, station in ledger.rows(_STATES, self._read_to):
+            run = tuple(json.loads(order))
+            if known := self._held.get(visit_id):
+                self._tally[known] -= 1
+            if not (known and known.assigned):  # A missed visit was given no order.
+                known = _Held(number, run, run, station, id <= split_id)
+            self._held[visit_id] = use = known._replace(run=run)
+            self._tally[use] += 1
+            self._read_to = id
+
+    def _set(self, id: str, state: State, order: Order, timing: Timing | None) -> None:
+        self._ledger.add(
+            "visit_states",
+            visit_id=id,
+            state=state,
+            device_order=json.dumps(order),
+            timing=timing,
+            **self._station.signature,
+        )

@@ -1,0 +1,1 @@
+"""The encrypted vault: its index, its keys, and one file for each subject."""
