@@ -1,7 +1,5 @@
 """Finds what is plugged in. It opens no device, and sends nothing to a serial port."""
 
-import os
-import subprocess
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -16,6 +14,7 @@ from muster_drivers.capture.fingerprint import libfprint_api, nb1010, uru4500, u
 from muster_drivers.catalogue import Role
 from muster_drivers.hardware.selection import describe
 from muster_drivers.sensors import omron, serial_link
+from muster_station import children
 from muster_station.errors import MusterError
 
 _TIMEOUT_S = 30.0
@@ -61,14 +60,11 @@ def search(kind: str) -> Outcome:
 
 
 def _search_apart(kind: str) -> Outcome:
-    command = (sys.executable, "-P", "-m", "muster_drivers.hardware.discovery", kind)
     try:
-        run = subprocess.run(
-            command, input=b"", capture_output=True, timeout=_TIMEOUT_S, check=True
-        )
-    except subprocess.SubprocessError:
+        answer, _ = children.run(__name__, kind, timeout_s=_TIMEOUT_S)
+    except children.ChildFailed:
         return [], f"The search for {kind} hung or crashed. Unplug them, and try them one by one."
-    return msgspec.json.decode(run.stdout, type=Outcome)
+    return msgspec.json.decode(answer, type=Outcome)
 
 
 def _given(**settings: str) -> dict[str, str]:
@@ -133,6 +129,5 @@ SEARCHES: dict[str, Callable[[], Iterator[Found]]] = {
 }
 
 if __name__ == "__main__":
-    with os.fdopen(os.dup(1), "wb") as answer:
-        os.dup2(2, 1)  # What a library prints must stay out of the answer.
+    with children.private_output() as answer:
         answer.write(msgspec.json.encode(search(sys.argv[1])))

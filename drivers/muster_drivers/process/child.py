@@ -14,11 +14,11 @@ from pathlib import Path
 from typing import IO, cast
 
 from muster_drivers.process.wire import LONGEST_MESSAGE
+from muster_station import children
 from muster_station.errors import Unavailable
 
 _LOG_CHUNKS = 200
 _LOG_CHUNK_BYTES = 1000
-_NO_WINDOW = getattr(subprocess, "CREATE_NO_WINDOW", 0)
 
 
 class Child:
@@ -78,7 +78,7 @@ class Child:
         """Windows has no groups to signal, and a script's launcher would leave the program."""
         if self._process.poll() is None:
             tree = ("taskkill", "/F", "/T", "/PID", str(self.pid))
-            subprocess.run(tree, capture_output=True, creationflags=_NO_WINDOW, check=False)
+            children.start(tree, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL).wait()
             self._process.kill()
 
     def _start_and_write(
@@ -86,17 +86,9 @@ class Child:
     ) -> None:
         # Linux ties a child's life to the thread that started it, so this one stays to the end.
         pipe = subprocess.PIPE
-        environment = {k: v for k, v in os.environ.items() if "PASSPHRASE" not in k}
         try:
-            process = subprocess.Popen(
-                command,
-                stdin=pipe,
-                stdout=pipe,
-                stderr=pipe,
-                cwd=folder,
-                env=environment,
-                start_new_session=True,
-                creationflags=_NO_WINDOW,
+            process = children.start(
+                command, stdin=pipe, stdout=pipe, stderr=pipe, cwd=folder, start_new_session=True
             )
         except Exception as error:
             started.set_exception(error)

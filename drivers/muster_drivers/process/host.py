@@ -18,6 +18,7 @@ from muster_drivers.catalogue import Role
 from muster_drivers.process import wire
 from muster_drivers.process.supervisor import START_S, Launch, Supervisor
 from muster_drivers.sensors import plausible
+from muster_station import children
 from muster_station.clock import Clock
 from muster_station.errors import BadSetting, EquipmentFault, MusterError, Unavailable
 from muster_station.ports import (
@@ -34,8 +35,8 @@ from muster_station.ports import (
     Sample,
 )
 
-# -P keeps the study's folder off the import path: a file there must not run unasked.
-_WORKER = (sys.executable, "-P", "-m", "muster_drivers.process.worker")
+# A plug-in reads its own files in the computer's encoding, as it does outside Muster.
+_WORKER = children.command("muster_drivers.process.worker", utf8=False)
 ANSWER_S = 10.0
 COMPARISON_S = 0.05
 """Allowed for each reference, so that a search of a large gallery is not a hang."""
@@ -75,7 +76,7 @@ def _program(name: str, folder: Path) -> str:
         return str(own)
     found = shutil.which(name) if Path(name).name == name else None
     if found is None:
-        hint = ' Write each argument apart, as in ["node", "matcher.js"].' * (" " in name)
+        hint = ' Write each argument apart, as in ["node", "matcher.js"].' if " " in name else ""
         raise Unavailable(f"'{name}' is not a program in {folder} or on the PATH.{hint}")
     return found
 

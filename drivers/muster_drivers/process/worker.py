@@ -3,6 +3,7 @@
 With `--exec PROGRAM...` it becomes that program instead, once it is tied to the station's life.
 """
 
+import ctypes
 import math
 import os
 import queue
@@ -16,6 +17,7 @@ from typing import Any, BinaryIO
 import msgspec
 
 from muster_drivers.process import loading, wire
+from muster_station import children
 from muster_station.clock import Clock, VirtualClock
 from muster_station.errors import BadSetting
 from muster_station.ports import Context, Feedback
@@ -140,23 +142,19 @@ def _plain(value: Any) -> object:
 def _die_with_station() -> None:
     """A closed pipe goes unnoticed while native code holds the interpreter; a signal does not."""
     if sys.platform == "linux":
-        import ctypes
-        import resource
-
         set_parent_death_signal = 1
         ctypes.CDLL(None).prctl(set_parent_death_signal, signal.SIGKILL)
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # A core file would hold samples.
 
 
 def main(arguments: list[str]) -> None:
     _die_with_station()
+    children.forbid_core_files()
     if arguments[0] == "--exec":
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # Python ignores it, and that is inherited.
         os.execvp(arguments[1], arguments[1:])
     # Vendor libraries print and read as they please, so the protocol gets private descriptors.
-    orders, reports = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    orders, reports = os.fdopen(os.dup(0), "rb"), children.private_output()
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)
     # The station reads the log as UTF-8, whatever the computer's code page.
     sys.stdout = sys.stderr = os.fdopen(2, "w", 1, "utf-8", "backslashreplace", closefd=False)
     _Worker(arguments[0], orders, reports).serve()

@@ -5,8 +5,8 @@ One cell in a far corner takes gigabytes. So the reading process watches its own
 which serves every format, and files that unpack to a huge size too.
 """
 
+import io
 import os
-import subprocess
 import sys
 import threading
 import time
@@ -18,6 +18,7 @@ import msgspec
 import psutil
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
+from muster_station import children
 from muster_station.errors import MusterError
 
 Rows = list[tuple[int, list[str]]]
@@ -29,16 +30,15 @@ _WATCH_S = 0.005
 
 
 def read(path: Path) -> dict[str, Rows]:
-    command = [sys.executable, "-P", "-m", __name__]
-    with path.open("rb") as file:
-        done = subprocess.run(command, stdin=file, capture_output=True, check=False)
-    if done.returncode:
-        said = done.stderr.decode(errors="replace").splitlines() or ["its reader crashed"]
+    try:
+        sheets, _ = children.run(__name__, given=path.read_bytes())
+    except children.ChildFailed as error:
         raise MusterError(
-            f"{path} cannot be read as a workbook ({said[-1]}). Delete any stray cell far from "
-            "the table, which Ctrl+End finds, or save the table again as .xlsx or CSV."
-        )
-    return msgspec.json.decode(done.stdout, type=dict[str, Rows])
+            f"{path} cannot be read as a workbook ({str(error) or 'its reader crashed'}). Delete "
+            "any stray cell far from the table, which Ctrl+End finds, or save the table again as "
+            ".xlsx or CSV."
+        ) from error
+    return msgspec.json.decode(sheets, type=dict[str, Rows])
 
 
 def _watch(most_bytes: int) -> None:
@@ -49,9 +49,9 @@ def _watch(most_bytes: int) -> None:
     os._exit(1)
 
 
-def _sheets() -> dict[str, Rows]:
+def _sheets(data: bytes) -> dict[str, Rows]:
     try:  # Given a path, the library would go by its ending, and .xlsx is often saved as .xls.
-        with CalamineWorkbook.from_filelike(sys.stdin.buffer) as book:
+        with CalamineWorkbook.from_filelike(io.BytesIO(data)) as book:
             return {
                 sheet.name: list(_rows(book.get_sheet_by_name(sheet.name, load_merged_cells=False)))
                 for sheet in book.sheets_metadata
@@ -78,13 +78,11 @@ def _text(value: object) -> str:
 
 
 def _serve() -> None:
-    if sys.platform != "win32":
-        import resource
-
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # A core file would hold names.
-    allowed = _MEMORY_BYTES + _MEMORY_PER_FILE_BYTE * os.fstat(0).st_size
+    children.forbid_core_files()
+    data = sys.stdin.buffer.read()
+    allowed = _MEMORY_BYTES + _MEMORY_PER_FILE_BYTE * len(data)
     threading.Thread(target=_watch, args=[allowed], daemon=True).start()
-    sys.stdout.buffer.write(msgspec.json.encode(_sheets()))
+    sys.stdout.buffer.write(msgspec.json.encode(_sheets(data)))
 
 
 if __name__ == "__main__":
