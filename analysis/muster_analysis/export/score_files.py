@@ -10,7 +10,7 @@ from muster_analysis.study import SystemResults
 from muster_analysis.study.measures.scores import first_scores
 from muster_analysis.study.rows import COMPARED
 from muster_station.errors import MusterError
-from muster_station.protocol.schedule import IMPOSTOR_LEVELS, ZERO_EFFORT
+from muster_station.protocol.trial_kinds import IMPOSTOR_LEVELS, ZERO_EFFORT
 
 _FILE_ENDS = IMPOSTOR_LEVELS | {ZERO_EFFORT: "impostor"}
 _README = """\

@@ -19,7 +19,7 @@ from muster_analysis.study.measures.measures import Measures
 from muster_analysis.study.measures.times import summary
 from muster_analysis.study.periods import Period
 from muster_analysis.study.rows import BARRED, ENROLMENT, IMPOSTOR, RUN
-from muster_station.protocol.schedule import ZERO_EFFORT
+from muster_station.protocol.trial_kinds import ZERO_EFFORT
 
 
 class SystemResults(Measures):

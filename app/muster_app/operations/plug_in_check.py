@@ -13,6 +13,7 @@ from muster_drivers.equipment import launch
 from muster_drivers.process import host
 from muster_station.clock import VirtualClock
 from muster_station.errors import MusterError
+from muster_station.plan.modalities import modality_named
 from muster_station.plan.model import Plan
 from muster_station.plan.systems import DriverPlan, SystemPlan
 from muster_station.ports import CaptureRequest, Sample, StandIn
@@ -88,7 +89,7 @@ class PlugInCheck:
         if corpus := self.corpora.get(system.modality):
             people = list(list_corpus(corpus).subjects.values())[:_PEOPLE]
             return [load_sample(files[0]) for files in people]
-        if system.modality == "voice":
+        if modality_named(system.modality).media == "audio":
             return []
         with host.start("source", "synthetic", {"poor_share": 0}, clock=VirtualClock()) as prints:
             requests = (CaptureRequest(30, StandIn(str(n), n)) for n in range(_PEOPLE))

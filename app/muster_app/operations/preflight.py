@@ -12,6 +12,7 @@ from muster_drivers.equipment import Equipment
 from muster_station.errors import MusterError
 from muster_station.plan.systems import DriverPlan, SystemPlan
 from muster_station.ports import UNITS, Identity, with_signs
+from muster_station.protocol.trial_kinds import kinds_asked_for
 from muster_station.protocol.words import DIGIT_UTTERANCES
 from muster_station.runner.room import device_name
 from muster_station.store.records.station import describe
@@ -42,10 +43,10 @@ def run_checks(study: Study, equipment: Equipment, skip: Container[str] = ()) ->
     for name, driver in plan.environment.sensors.items():
         if device_name(name) not in skip:
             yield _guarded(device_name(name), partial(_sensor, study, equipment, name, driver))
-    voices = [s for s in plan.systems.values() if s.modality == "voice" and _hears_people(s)]
+    voices = [s for s in plan.systems.values() if s.has_words and _hears_people(s)]
     if any(s.voice.check_digits and set(s.voice.levels) & set(DIGIT_UTTERANCES) for s in voices):
         yield _guarded("digit check", lambda: describe(equipment.transcriber().open()))
-    if voices and any(visit.trained or visit.replay for visit in plan.visits):
+    if voices and any(trial.recording for trial in kinds_asked_for(plan)):
         yield _guarded(
             "speaker", lambda: describe(equipment.player(voices[0].voice.speaker).open())
         )

@@ -9,7 +9,7 @@ from muster_analysis.study import NAMES, OF_IMPOSTORS, Curve, Measures, Point, S
 from muster_app.tabulation import cells
 from muster_app.tabulation.cells import Labelled
 from muster_app.tabulation.table import Table
-from muster_station.protocol.schedule import IMPOSTOR_LEVELS, ZERO_EFFORT
+from muster_station.protocol.trial_kinds import IMPOSTOR_LEVELS, ZERO_EFFORT
 
 _MEASURE = ("Measure",)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from muster_drivers.capture.corpus_folder import Media, UnreadableSample, list_corpus, read_file
+from muster_drivers.capture.corpus_folder import UnreadableSample, list_corpus, read_file
 from muster_drivers.offline.bench import File
 from muster_station.crew.roster import reading
 from muster_station.errors import MusterError
@@ -14,6 +14,7 @@ from muster_station.offline import manifest, rules
 from muster_station.offline.manifest import Manifest
 from muster_station.offline.records import Collection, Entry, Item, Origin, Role
 from muster_station.plan import wording
+from muster_station.plan.modalities import modality_named
 from muster_station.plan.systems import SystemPlan
 from muster_station.ports import MOST_DPI, Sample
 from muster_station.store.offline import samples
@@ -25,7 +26,6 @@ from muster_station.user_files import tables
 
 CHANGED, MISSING, UNLISTED = "differs from its hash", "is missing", "is not in the manifest"
 
-_MEDIA: dict[str, Media | None] = {"voice": "audio", "other": None}
 _TABLES = {".csv", ".tsv", *tables.WORKBOOKS}
 _SHOWN = 10
 
@@ -63,7 +63,7 @@ def from_folder(study: Records, folder: Path, system: SystemPlan) -> Source:
 
 
 def _listed(study: Records, folder: Path, system: SystemPlan) -> Collection:
-    corpus = list_corpus(folder, _MEDIA.get(system.modality, "image"))
+    corpus = list_corpus(folder, modality_named(system.modality).media)
     items, removed = [], []
     for subject, paths in corpus.subjects.items():
         for path in paths:

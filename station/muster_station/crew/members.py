@@ -12,6 +12,7 @@ from muster_station.plan.faults import suggest
 from muster_station.plan.model import Plan
 from muster_station.protocol import duplicates
 from muster_station.protocol.person import Person
+from muster_station.protocol.trial_kinds import kinds_asked_for
 from muster_station.store.records.records import Records
 from muster_station.store.records.subjects import Topic
 from muster_station.store.study import Study
@@ -164,9 +165,12 @@ def registered_like(study: Study, typed: Registration) -> list[str]:
 def consent_scopes(plan: Plan) -> list[str]:
     """What each subject is asked to agree to."""
     scopes: list[str] = list({system.modality: None for system in plan.systems.values()})
-    imitated = "voice" in scopes and any(v.informed or v.trained or v.replay for v in plan.visits)
-    kept = plan.data.keep_samples and not all(system.keyed for system in plan.systems.values())
-    return scopes + ["keep_samples"] * kept + ["imitation"] * imitated
+    if plan.data.keep_samples and not all(system.keyed for system in plan.systems.values()):
+        scopes.append("keep_samples")
+    for trial in kinds_asked_for(plan):
+        if any(map(trial.fits, plan.systems.values())):
+            scopes += [s for s in trial.target_consents if s not in (*scopes, "keep_samples")]
+    return scopes
 
 
 def consents(study: Records, subject: str, plan: Plan) -> dict[str, bool]:

@@ -18,7 +18,7 @@ def standing(study: Records, subject: str, name: str, system: SystemPlan) -> Sta
     tried = [
         transaction
         for transaction in study.transactions.of(subject)
-        if transaction.system == name and transaction.kind == "enrolment"
+        if transaction.system == name and transaction.is_enrolment
         if transaction.counts and transaction.was_run
     ]
     failures = list(takewhile(lambda transaction: not transaction.accepted, reversed(tried)))

@@ -84,7 +84,7 @@ def _entry(
     study: Study, plan: Plan, blinding: Blinding, made: Transaction, events: list[Event]
 ) -> Entry:
     system = plan.systems[made.system]
-    blind = blinding.outcome and made.kind != "enrolment"
+    blind = blinding.outcome and not made.is_enrolment
     # A score gives away the outcome, and nearly always the trial type.
     scored = not (blinding.outcome or blinding.trial_type)
     attempts = {
@@ -98,7 +98,7 @@ def _entry(
     began = "Began, as the repeat of a void" if made.repeats else "Began"
     lines = [Line(local_time(made.started_at), began)] * (made.started_at is not None)
     lines += [Line("", text) for text in attempts.values()]
-    keyed = system.keyed and system.mode == "verification" and made.kind != "enrolment"
+    keyed = system.keyed and system.mode == "verification" and not made.is_enrolment
     return Entry(
         made,
         name_trial(made, system, made.claimed, hidden=blinding.trial_type),
@@ -122,7 +122,7 @@ def _result(
     corrected = ", corrected" * (reason == "corrected")
     if blind:
         return f"Complete{corrected}", "neutral"
-    if made.kind == "enrolment":
+    if made.is_enrolment:
         return ("Enrolled", "good") if accepted else ("Not enrolled", "bad")
     if accepted:
         return f"Accepted{corrected}", "good"

@@ -15,6 +15,7 @@ from muster_station.plan.systems import SystemPlan
 from muster_station.protocol import schedule
 from muster_station.protocol.order import Share, next_order
 from muster_station.protocol.pseudonyms import parse_badge
+from muster_station.protocol.trial_kinds import ENROLMENT
 from muster_station.store.records.records import Records
 from muster_station.store.records.visits import State, Visit
 from muster_station.store.study import Study
@@ -192,7 +193,7 @@ def close(study: Study, visit: Visit, state: State) -> None:
             if left.disposition == "pending":
                 barred = (
                     plan.analysis.barred == "planned"
-                    and left.kind != "enrolment"
+                    and not left.is_enrolment
                     and standing(study, visit.subject, left.system, plan.systems[left.system])
                     == "failed"
                 )
@@ -263,9 +264,9 @@ def _plan_visit(study: Study, subject: str, number: int) -> Visit:
     for name, system in version.plan.systems.items():
         outsider = _is_outsider(study, subject, name, system)
         planned = schedule.slots(version.plan, number, system, outsider=outsider)
-        for sequence, slot in enumerate(schedule.in_sequence(planned, chance), 1):
-            added = study.transactions.add(id, name, slot, sequence * (slot.kind != "enrolment"))
-            if outsider and slot.kind == "enrolment":
+        for sequence, trial in enumerate(schedule.in_sequence(planned, chance), 1):
+            added = study.transactions.add(id, name, trial, 0 if trial is ENROLMENT else sequence)
+            if outsider and trial is ENROLMENT:
                 study.transactions.end(added, "not_run", "outside_gallery")
     return study.visits.get(id)
 

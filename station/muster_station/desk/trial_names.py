@@ -3,7 +3,6 @@
 from typing import Literal
 
 from muster_station.plan.systems import SystemPlan
-from muster_station.protocol.schedule import IMPOSTOR_LEVELS, ZERO_EFFORT
 from muster_station.store.records.transactions import Transaction
 
 Tone = Literal["neutral", "good", "bad"]
@@ -12,16 +11,14 @@ Tone = Literal["neutral", "good", "bad"]
 def name_trial(
     transaction: Transaction, system: SystemPlan, claimed: str | None, *, hidden: bool
 ) -> str:
-    """What the operator is told that a transaction is."""
-    if transaction.kind == "enrolment":
+    if transaction.is_enrolment:
         names = {"practice": "Practice", "off_protocol": "Enrolment, off the protocol"}
         return names.get(transaction.purpose, "Enrolment")
-    level = transaction.impostor_level or ZERO_EFFORT
-    verifying = system.mode == "verification"
-    if level == ZERO_EFFORT and hidden:
+    trial, verifying = transaction.trial, system.mode == "verification"
+    if hidden and trial.can_be_blind:
         return "Verification" if verifying else "Identification"
     if not verifying:
-        return "Search, enrolled" if transaction.kind == "genuine" else "Search, not enrolled"
-    if transaction.kind == "genuine":
-        return "Genuine"
-    return f"Impostor ({IMPOSTOR_LEVELS[level]})" + (f", as {claimed}" if claimed else "")
+        return "Search, enrolled" if trial.claims == "self" else "Search, not enrolled"
+    if trial.claims == "self":
+        return trial.name.capitalize()
+    return f"{trial.kind.capitalize()} ({trial.name})" + (f", as {claimed}" if claimed else "")

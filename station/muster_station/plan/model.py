@@ -154,7 +154,7 @@ class Plan(Section):
         found: dict[tuple[str, ...], DriverPlan] = {}
         for name, system in self.systems.items():
             found |= {("systems", name, role): driver for role, driver in system.drivers.items()}
-            if system.modality == "voice":
+            if system.has_words:
                 found["systems", name, "voice", "speaker"] = system.voice.speaker
         sensors = self.environment.sensors
         return found | {("environment", "sensors", name): sensors[name] for name in sensors}

@@ -6,10 +6,10 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 
 from muster_station.plan.declarations import SystemDeclarations
+from muster_station.plan.modalities import MODALITIES, ModalityName
 from muster_station.plan.score_rule import Direction, ScoreRule
 from muster_station.plan.values import Count, Limit, Name, Range, Seconds, Section, Text
 
-Modality = Literal["fingerprint", "face", "voice", "iris", "palm", "other"]
 Mode = Literal["verification", "closed_set", "open_set"]
 Utterance = Literal["id", "name", "phrase", "digits"]
 Combine = Literal["all", "any", "majority"]
@@ -141,7 +141,7 @@ class Training(Section):
 class SystemPlan(Section):
     """A source with a matcher, a whole `system`, or a closed device that the operator keys."""
 
-    modality: Modality
+    modality: ModalityName
     """What the system senses. Consent is asked per modality."""
     mode: Mode = "verification"
     """Verification, or identification in a "closed_set" or an "open_set"."""
@@ -180,9 +180,13 @@ class SystemPlan(Section):
     """What the report says of this system."""
 
     @property
+    def has_words(self) -> bool:
+        return MODALITIES[self.modality].has_words
+
+    @property
     def levels(self) -> tuple[str, ...]:
         """The names of the verification levels. Only speech has more than one."""
-        return self.voice.levels if self.modality == "voice" else ("",)
+        return self.voice.levels if self.has_words else ("",)
 
     @property
     def rule(self) -> ScoreRule:

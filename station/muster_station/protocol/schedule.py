@@ -7,54 +7,31 @@ from typing import Literal
 
 from muster_station.plan.model import Plan, VisitPlan
 from muster_station.plan.systems import SystemPlan
+from muster_station.protocol.trial_kinds import ENROLMENT, GENUINE, IMPOSTOR, TRIAL_KINDS, TrialKind
 
-Kind = Literal["enrolment", "genuine", "impostor"]
 Timing = Literal["early", "due", "late"]
 
-ZERO_EFFORT, INFORMED, TRAINED, REPLAY = 1, 2, 3, 4
-IMPOSTOR_LEVELS = {1: "zero effort", 2: "informed", 3: "trained", 4: "replay"}
 
-
-@dataclass(frozen=True)
-class Slot:
-    """One planned transaction."""
-
-    kind: Kind
-    impostor_level: int | None = None
-
-
-def slots(plan: Plan, visit: int, system: SystemPlan, *, outsider: bool = False) -> list[Slot]:
+def slots(plan: Plan, visit: int, system: SystemPlan, *, outsider: bool = False) -> list[TrialKind]:
     """The transactions of one system in one visit (from 1), before shuffling.
 
     In identification nobody makes a claim: every search by someone in the gallery is genuine
     (mated), and every search by an `outsider` is an impostor's (non-mated).
     """
     counts = plan.visits[visit - 1]
-    planned = [Slot("enrolment")] if visit == 1 else []
+    planned = [ENROLMENT] if visit == 1 else []
     if system.mode != "verification":
         searches = counts.genuine + (counts.impostor if system.mode == "open_set" else 0)
-        return planned + [Slot("impostor", ZERO_EFFORT) if outsider else Slot("genuine")] * searches
-    planned += [Slot("genuine")] * counts.genuine
-    planned += [Slot("impostor", ZERO_EFFORT)] * counts.impostor
-    if system.modality == "voice":
-        planned += [Slot("impostor", INFORMED)] * counts.informed
-        planned += [Slot("impostor", TRAINED)] * counts.trained
-        planned += [Slot("impostor", REPLAY)] * counts.replay
+        return planned + [IMPOSTOR if outsider else GENUINE] * searches
+    for trial in TRIAL_KINDS.values():
+        if trial.fits(system):
+            planned += [trial] * trial.count_in(counts)
     return planned
 
 
-def in_sequence(planned: list[Slot], chance: Random) -> list[Slot]:
-    """Enrolment first, then genuine and zero-effort transactions mixed.
-
-    Higher impostor levels come last and in rising order: they are not blind, and what they teach
-    the subject must not reach a lower level.
-    """
-
-    def place(slot: Slot) -> tuple[int, float]:
-        stage = 0 if slot.kind == "enrolment" else slot.impostor_level or ZERO_EFFORT
-        return stage, chance.random()
-
-    return sorted(planned, key=place)
+def in_sequence(planned: list[TrialKind], chance: Random) -> list[TrialKind]:
+    """Phase by phase, and shuffled within each."""
+    return sorted(planned, key=lambda trial: (trial.phase, chance.random()))
 
 
 def is_outsider(share: float, outsiders: int, subjects: int) -> bool:

@@ -4,7 +4,7 @@ from functools import partial
 
 from muster_station.crew import members
 from muster_station.desk.enrolment import Standing, standing
-from muster_station.protocol.schedule import Slot
+from muster_station.protocol.trial_kinds import ENROLMENT
 from muster_station.runner.session import Session
 from muster_station.store.records.transactions import Disposition, Purpose, Transaction
 
@@ -59,7 +59,7 @@ class Agenda:
         return [event.detail for event in events if event.system == self.name]
 
     def add_enrolment(self, purpose: Purpose) -> None:
-        place = (self._visit.id, self.name, Slot("enrolment"), -1 if purpose == "practice" else 0)
+        place = (self._visit.id, self.name, ENROLMENT, -1 if purpose == "practice" else 0)
         self.session.commit(partial(self._study.transactions.add, *place, purpose))
 
     def end(self, transaction: Transaction, disposition: Disposition, reason: str) -> None:
@@ -70,7 +70,7 @@ class Agenda:
         def write() -> None:
             for transaction in self.transactions():
                 if transaction.disposition == "pending":
-                    enrolling = transaction.kind == "enrolment"
+                    enrolling = transaction.is_enrolment
                     self.end(transaction, "not_run" if enrolling else disposition, reason)
 
         self.session.commit(write)
@@ -78,7 +78,7 @@ class Agenda:
     def _owes_enrolment(self, made: list[Transaction]) -> bool:
         """After a failure within the limit, a skipped first visit, or a void reference."""
         unrun = any(
-            t.kind == "enrolment" and t.counts and t.disposition in ("pending", "not_run")
+            t.is_enrolment and t.counts and t.disposition in ("pending", "not_run")
             for t in made
             if t.reason != ALREADY_ENROLLED
         )

@@ -65,7 +65,7 @@ class Device:
         valid = study.references.valid(self._name).get(subject)
         settled = {None, valid.handle if valid else None, *self._agenda.happened("forgotten")}
         for made in study.transactions.of(subject):
-            if (made.system, made.kind) == (self._name, "enrolment") and made.handle not in settled:
+            if made.system == self._name and made.is_enrolment and made.handle not in settled:
                 self.rig.forget(str(made.handle))
                 self._session.log("forgotten", detail=made.handle)
 

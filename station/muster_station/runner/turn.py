@@ -8,7 +8,6 @@ from random import Random
 from muster_station.crew import members
 from muster_station.desk.reception import chance_for
 from muster_station.desk.recovery import void_in_flight
-from muster_station.protocol.schedule import ZERO_EFFORT
 from muster_station.runner import courtesies
 from muster_station.runner.agenda import ALREADY_ENROLLED, Agenda
 from muster_station.runner.device import FAULTS, Device, TurnOver
@@ -70,7 +69,7 @@ class Turn:
         agenda, session = self._agenda, self._session
         self._refresh()
         session.place = Place(agenda.name)
-        enrolling = transaction.kind == "enrolment"
+        enrolling = transaction.is_enrolment
         if transaction.purpose != "off_protocol" and self._settle_without_device():
             return
         if enrolling and transaction.counts and agenda.standing == "enrolled":
@@ -98,7 +97,7 @@ class Turn:
         else:
             session.show(session.waiting(), title=f"Preparing {agenda.name}")
             device.open()
-            enrolling = transaction.kind == "enrolment"
+            enrolling = transaction.is_enrolment
             self._introduced = courtesies.introduce(agenda, device, enrolling=enrolling)
             # Another system's outcome would pass for this one's.
             session.console = replace(session.console, outcome="")
@@ -127,19 +126,19 @@ class Turn:
             raise
 
     def _claimed(self, rig: Rig, transaction: Transaction, chance: Random) -> str | None:
-        if transaction.kind == "enrolment":
+        if transaction.is_enrolment:
             return None
         at_hand = self._claims.at_hand(transaction.system)
         enrolled = transaction.subject in self._study.references.valid(transaction.system)
-        if transaction.kind == "genuine" and enrolled and transaction.subject not in at_hand:
+        if transaction.trial.claims == "self" and enrolled and transaction.subject not in at_hand:
             raise _NotRun("reference_elsewhere")
         if self._agenda.system.mode != "verification":
             if not self._claims.willing(self._session.plan, transaction.system):
                 raise _NotRun("no_target")
             return None
-        if transaction.kind == "genuine":
+        if transaction.trial.claims == "self":
             return transaction.subject
-        if rig.corpus_people is not None and transaction.impostor_level != ZERO_EFFORT:
+        if rig.corpus_people is not None and transaction.trial.uses_targets_words:
             raise _NotRun("needs_a_person")
         target = self._claims.target(self._session.plan, transaction, chance)
         if target is None:
@@ -170,7 +169,7 @@ class Turn:
         for incident in device.rig.take_incidents():
             session.log("system_failure", f"{incident}\n{incident.log}", detail="stray")
         might_lock_out = session.plan.procedure.hide_outcome or not transaction.accepted
-        if transaction.kind == "enrolment":
+        if transaction.is_enrolment:
             device.forget_unused()
             if transaction.was_run and agenda.standing == "failed":
                 courtesies.offer_off_protocol(agenda)

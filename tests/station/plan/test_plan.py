@@ -4,7 +4,8 @@ from muster_station.errors import MusterError
 from muster_station.plan.faults import PlanError
 from muster_station.plan.load import load_plan, parse_plan
 from muster_station.plan.templates import template_names, template_text
-from muster_station.protocol.schedule import Slot, slots
+from muster_station.protocol.schedule import slots
+from muster_station.protocol.trial_kinds import GENUINE, INFORMED
 from tests.support.studies import plan_text
 
 
@@ -21,7 +22,7 @@ def test_the_voice_template_is_the_papers_design():
     system = plan.systems["voice"]
     planned = [slot for visit in (1, 2, 3) for slot in slots(plan, visit, system)]
     assert system.enrolment.samples == 4 and system.levels == ("id", "name", "phrase")
-    assert (planned.count(Slot("genuine")), planned.count(Slot("impostor", 2))) == (6, 2)
+    assert (planned.count(GENUINE), planned.count(INFORMED)) == (6, 2)
 
 
 def faults(text):

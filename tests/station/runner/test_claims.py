@@ -7,6 +7,7 @@ import pytest
 
 from muster_station.crew import members
 from muster_station.desk import corrections, reception
+from muster_station.protocol.trial_kinds import INFORMED, REPLAY, TRAINED
 from muster_station.runner.transaction.claims import Claims
 from tests.support.scripted import Scripted
 
@@ -76,7 +77,9 @@ def test_training_and_replay_need_a_target_whose_samples_are_kept(make_lab, kept
     for subject in (agrees, refuses):
         answers = {"imitation": True, "keep_samples": subject == agrees}
         members.record_consent(study, subject, study.plan, answers)
-    willing = [Claims(study).willing(study.plan, "a", level) for level in (2, 3, 4)]
+    willing = [
+        Claims(study).willing(study.plan, "a", trial) for trial in (INFORMED, TRAINED, REPLAY)
+    ]
     assert willing == [{agrees, refuses}, *[{agrees} if kept else set()] * 2]
 
 

@@ -9,7 +9,7 @@ from muster_analysis.stats.wording import counted
 from muster_analysis.study import DISPOSITIONS, Condition, Line
 from muster_analysis.study.conduct.checks import MOST_MISSING
 from muster_station.ports import with_signs
-from muster_station.protocol.schedule import IMPOSTOR_LEVELS
+from muster_station.protocol.trial_kinds import IMPOSTOR_LEVELS
 
 _STRETCHES = 120
 _EXAMPLES = 6

@@ -10,7 +10,7 @@ from muster_analysis.report.writer import Value, Writer
 from muster_analysis.stats.wording import counted, percent
 from muster_analysis.study import NAMES, OF_IMPOSTORS, Counted, Enrolment, Measures, SystemResults
 from muster_analysis.study.measures.measures import STAGES
-from muster_station.protocol.schedule import IMPOSTOR_LEVELS
+from muster_station.protocol.trial_kinds import IMPOSTOR_LEVELS
 
 _PAIRED = ("fnmr", "fmr", "frr", "far")
 

@@ -11,7 +11,7 @@ from muster_analysis.report.writer import Writer
 from muster_analysis.stats.wording import counted, describe, percent
 from muster_analysis.study import NAMES, SystemResults
 from muster_analysis.suppliers.supplier import NOTICE
-from muster_station.protocol.schedule import IMPOSTOR_LEVELS, ZERO_EFFORT
+from muster_station.protocol.trial_kinds import IMPOSTOR_LEVELS, ZERO_EFFORT
 
 _VERIFYING = {
     "fte": "Could not enrol",

@@ -11,7 +11,7 @@ from muster_analysis.stats.rates import Rate, Trials, rate
 from muster_analysis.study.rows import BARRED, COMPARED, GENUINE, IMPOSTOR, MATCH, RUN, Rows
 from muster_station.plan.model import Analysis
 from muster_station.plan.systems import SystemPlan
-from muster_station.protocol.schedule import ZERO_EFFORT
+from muster_station.protocol.trial_kinds import ZERO_EFFORT
 
 Unit = Literal["subject", "transaction", "attempt", "comparison"]
 

@@ -10,6 +10,7 @@ from muster_app.gui import widgets
 from muster_app.gui.widgets import theme
 from muster_app.gui.widgets.countdown import Countdown
 from muster_app.gui.widgets.preview import Preview
+from muster_station.plan.modalities import modality_named
 from muster_station.runner.views import Choice, SubjectView
 
 _LONG_TEXT = 120
@@ -76,7 +77,7 @@ class SubjectWindow(QWidget):
         self._text.setVisible(not reading)
         self.picture.set_drawing(*_drawing(view), picture)
         self._has_own_picture = picture is not None
-        if (view.cue, view.modality) != ("present", "face") or self.mirror.frame is None:
+        if not _is_mirrored(view) or self.mirror.frame is None:
             self.mirror.wipe()
             self.mirror.hide()
             self.picture.setVisible(not reading or bool(view.modality))
@@ -89,7 +90,7 @@ class SubjectWindow(QWidget):
 
     def set_frame(self, frame: QImage) -> None:
         """Only a face is mirrored, and only while it is asked for."""
-        if (self.view.cue, self.view.modality) == ("present", "face"):
+        if _is_mirrored(self.view):
             self.mirror.set_frame(frame, face_guide=True)
             self.mirror.show()
             self.picture.setVisible(self._has_own_picture)
@@ -137,6 +138,10 @@ class SubjectWindow(QWidget):
             button.setProperty("few", len(choices) <= 3)
             self._choices.addWidget(button, 1)
             button.show()
+
+
+def _is_mirrored(view: SubjectView) -> bool:
+    return view.cue == "present" and modality_named(view.modality).is_mirrored
 
 
 def _drawing(view: SubjectView) -> tuple[str, str]:

@@ -13,6 +13,7 @@ from muster_app.gui.subject.tones import Tones
 from muster_app.gui.widgets.tasks import Tasks
 from muster_station.desk import corrections
 from muster_station.errors import MusterError
+from muster_station.plan.modalities import modality_named
 from muster_station.ports import Feedback
 from muster_station.runner.views import ConsoleView, Intent, Reply, SubjectView
 from muster_station.runner.visit import Ending, Runner
@@ -81,7 +82,7 @@ class Conductor(QObject):
         if subject.sound and console.question is None:
             # The microphone must not hear the tone, so there the prompt waits for it.
             self._tones = self._tones or Tones(self._sound_failed)
-            self._tones.play(subject.cue, wait=subject.modality == "voice")
+            self._tones.play(subject.cue, wait=modality_named(subject.modality).media == "audio")
         self._painted.clear()
         self.tasks.post(partial(self._display, console, subject))
         self._painted.wait()

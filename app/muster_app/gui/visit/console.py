@@ -17,6 +17,7 @@ from muster_app.gui.visit.order import Order
 from muster_app.gui.visit.step import StepPanel
 from muster_app.gui.widgets.keys import key_name
 from muster_app.gui.widgets.preview import Preview
+from muster_station.plan.modalities import modality_named
 from muster_station.ports import Feedback
 from muster_station.runner.views import Choice, ConsoleView, Intent, Reply, StepView, SubjectView
 
@@ -96,7 +97,7 @@ class Console(QWidget):
 
     def set_frame(self, frame: QImage) -> None:
         if self.view.system is not None:
-            self.preview.set_frame(frame, face_guide=self.modality == "face")
+            self.preview.set_frame(frame, face_guide=modality_named(self.modality).is_mirrored)
 
     def feed_back(self, feedback: Feedback) -> None:
         if feedback.kind == "level":

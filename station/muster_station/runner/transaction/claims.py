@@ -7,8 +7,8 @@ from random import Random
 
 from muster_station.plan.model import Plan
 from muster_station.ports import Enrolled
-from muster_station.protocol.schedule import TRAINED, ZERO_EFFORT
 from muster_station.protocol.targets import choose_target
+from muster_station.protocol.trial_kinds import IMPOSTOR, TrialKind
 from muster_station.store.records.references import Reference
 from muster_station.store.records.transactions import Transaction
 from muster_station.store.study import Study
@@ -19,7 +19,7 @@ class Claims:
 
     def __init__(self, study: Study) -> None:
         self._study = study
-        self._counts: dict[tuple[str, int], Counter[str]] = {}
+        self._counts: dict[tuple[str, TrialKind], Counter[str]] = {}
         self._galleries: dict[str, dict[str, Enrolled]] = {}
 
     def new_handle(self, *, typed: bool) -> str:
@@ -55,8 +55,8 @@ class Claims:
     def target(self, plan: Plan, transaction: Transaction, chance: Random) -> str | None:
         """An impostor's target. A repeat keeps its void's, as long as that one is still valid."""
         study, subject, system = self._study, transaction.subject, transaction.system
-        level = transaction.impostor_level or ZERO_EFFORT
-        valid = self.willing(plan, system, level)
+        trial = transaction.trial
+        valid = self.willing(plan, system, trial)
         relatives = study.subjects.relatives(subject)
         excluded = {subject, *(relatives if not plan.crew.pair_relatives else ())}
         made = study.transactions.of(subject)
@@ -66,21 +66,20 @@ class Claims:
         own = Counter(
             t.claimed
             for t in made
-            if t.claimed and t.was_run and (t.system, t.impostor_level) == (system, level)
+            if t.claimed and t.was_run and (t.system, t.trial) == (system, trial)
         )
-        if (system, level) not in self._counts:
-            self._counts[system, level] = study.transactions.claims(system, level)
-        target = choose_target(valid, self._counts[system, level], own, excluded, chance)
+        if (system, trial) not in self._counts:
+            self._counts[system, trial] = study.transactions.claims(system, trial)
+        target = choose_target(valid, self._counts[system, trial], own, excluded, chance)
         if target is not None:
-            self._counts[system, level][target] += 1
+            self._counts[system, trial][target] += 1
         return target
 
-    def willing(self, plan: Plan, system: str, level: int = ZERO_EFFORT) -> set[str]:
+    def willing(self, plan: Plan, system: str, trial: TrialKind = IMPOSTOR) -> set[str]:
         """Those with a valid reference whose consent still covers others being tried on it."""
-        if level >= TRAINED and not plan.data.keep_samples:
+        if "keep_samples" in trial.target_consents and not plan.data.keep_samples:
             return set()
-        scopes: list[str] = [plan.systems[system].modality]
-        scopes += ["imitation"] * (level > ZERO_EFFORT) + ["keep_samples"] * (level >= TRAINED)
+        scopes = (plan.systems[system].modality, *trial.target_consents)
         agreeing = map(self._study.subjects.agreeing, scopes)
         return set(self.at_hand(system)).intersection(*agreeing)
 

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from muster_station.desk.trial_names import Tone, name_trial
+from muster_station.plan.modalities import MODALITIES
 from muster_station.plan.systems import SystemPlan
 from muster_station.protocol import transaction as rules
 from muster_station.runner.session import Session
@@ -10,7 +11,6 @@ from muster_station.runner.transaction.speech import Line
 from muster_station.runner.views import StepView, SubjectView
 from muster_station.store.records.transactions import Transaction
 
-_USUAL_CHARACTERISTIC = {"fingerprint": "finger", "palm": "hand"}
 _UNUSABLE = {
     "not_acquired": "No usable sample",
     "not_detected": "Presented, but not detected",
@@ -37,19 +37,20 @@ class Prompts:
         self._session = session
         self._system = system
         self._transaction = transaction
-        self._enrolling = transaction.kind == "enrolment"
+        self._enrolling = transaction.is_enrolment
         self._blind = session.plan.procedure.hide_outcome and not self._enrolling
         self._trial = name_trial(
             transaction, system, claimed, hidden=session.plan.procedure.hide_trial_type
         )
-        self._characteristic = characteristic or _USUAL_CHARACTERISTIC.get(system.modality, "")
+        self._modality = MODALITIES[system.modality]
+        self._characteristic = characteristic or self._modality.characteristic
         self._failures = 0
         self._outcome: dict[str, str] = {}
 
     def present(self, of: rules.Rules, state: rules.State, line: Line, *, silent: bool) -> None:
         session, say, system = self._session, self._session.say, self._system
         timeout_s = rules.time_left_s(of, state)
-        heading = say(f"prompt_{system.modality}", characteristic=say.term(self._characteristic))
+        heading = say(self._modality.prompt, characteristic=say.term(self._characteristic))
         text = say("practice") if self._transaction.purpose == "practice" else ""
         text = (
             say("again")

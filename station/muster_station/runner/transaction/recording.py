@@ -88,7 +88,7 @@ class Recorder:
     def _new_reference(self, judged: Judged) -> bytes | None:
         """A reference that an impostor's sample went into is never taken up."""
         made = judged.presented.outcome in ("enrolled", *_COMPARED) and judged.search is None
-        own = self.transaction.kind != "impostor" and self.transaction.counts
+        own = self.transaction.trial.claims != "target" and self.transaction.counts
         return judged.answer.reference if made and own else None
 
     def _add_reference(self, judged: Judged, reference: bytes | None) -> None:
@@ -106,7 +106,7 @@ class Recorder:
         if failure is not None:
             detail = "hang" if failure.hung else "fault"
             self.study.note("system_failure", f"{failure}\n{failure.log}", detail=detail, **about)
-        elif self.transaction.kind == "impostor" and (answer.adapted or answer.reference):
+        elif self.transaction.trial.claims == "target" and (answer.adapted or answer.reference):
             kind = "reference_restored" if answer.reference else "reference_polluted"
             self.study.events.add(kind, **about)
 

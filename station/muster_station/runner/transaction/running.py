@@ -47,7 +47,7 @@ class TransactionRun:
         self._study = study = session.study
         self._system = system = bench.rig.plan
         self._chance = chance
-        enrolling, verifying = transaction.kind == "enrolment", system.mode == "verification"
+        enrolling, verifying = transaction.is_enrolment, system.mode == "verification"
         self._method: Method = "enrol" if enrolling else "verify" if verifying else "identify"
         hidden = session.plan.procedure.hide_outcome
         self._rules = rules.Rules.of(system, enrolling=enrolling, hide_outcome=hidden)
@@ -67,7 +67,7 @@ class TransactionRun:
         session, state = self._session, rules.State()
         try:
             session.place = session.commit(partial(self._start, state))
-            if self._system.modality == "voice":
+            if self._system.has_words:
                 self._speech = self._prepare_speech()
                 self._speech.train()
             pacing = Pacing(session, self._rules.effort)
@@ -117,7 +117,7 @@ class TransactionRun:
         self._prompts.present(self._rules, state, line, silent=bool(speech and speech.replays))
         with speech.replaying(line) if speech else nullcontext():
             taken = rig.take(self._method, request, stand_in)
-        mate = self._recorder.handle if self._transaction.kind == "genuine" else None
+        mate = self._recorder.handle if self._transaction.trial.claims == "self" else None
         judged = judge(taken, self._method, request, self._system, mate)
         if not (judged.saw_nothing and session.interrupted):
             return judged
@@ -188,5 +188,5 @@ class TransactionRun:
 
     def _prepare_speech(self) -> Speech:
         bench = self._bench
-        arguments = (self._system.voice, self._transaction, self._claimed)
+        arguments = (self._system, self._transaction, self._claimed)
         return Speech(self._session, bench.equipment, *arguments, audible=bench.person is None)

@@ -8,10 +8,9 @@ from random import Random
 
 from muster_station.desk.reception import chance_for
 from muster_station.errors import EquipmentFault, Exhausted, SystemFailure
-from muster_station.plan.systems import Voice
+from muster_station.plan.systems import SystemPlan
 from muster_station.ports import Sample
 from muster_station.protocol import words
-from muster_station.protocol.schedule import INFORMED, REPLAY, TRAINED
 from muster_station.runner.equipment import Equipment
 from muster_station.runner.session import Session
 from muster_station.runner.views import Choice, Question, SubjectView
@@ -38,7 +37,7 @@ class Speech:
         self,
         session: Session,
         equipment: Equipment,
-        voice: Voice,
+        system: SystemPlan,
         transaction: Transaction,
         target: str | None,
         *,
@@ -47,19 +46,19 @@ class Speech:
         """It is not `audible` when a stand-in plays the subject: no sound is made or checked."""
         self._session = session
         self._equipment = equipment
-        self._voice = voice
+        self._voice, self._modality = system.voice, system.modality
         self._audible = audible
-        self._level = transaction.impostor_level or 0
+        self._trial = transaction.trial
         self._system = transaction.system
         self._target = target or transaction.subject
         self._words = self._aliases(
-            self._target if self._level >= INFORMED else transaction.subject
+            self._target if self._trial.uses_targets_words else transaction.subject
         )
-        self._recordings = self._load_recordings() if self._level >= TRAINED else []
+        self._recordings = self._load_recordings() if self._trial.recording else []
 
     @property
     def replays(self) -> bool:
-        return self._level == REPLAY
+        return self._trial.recording == "replayed"
 
     def line(self, utterance: str, chance: Random) -> Line:
         if utterance != "digits":
@@ -69,10 +68,10 @@ class Speech:
 
     def train(self) -> None:
         """Let a trained impostor hear one recording of each utterance."""
-        if self._level != TRAINED:
+        if self._trial.recording != "heard":
             return
         session, say = self._session, self._session.say
-        view = SubjectView("listen", say("listen"), say("listen_detail"), modality="voice")
+        view = SubjectView("listen", say("listen"), say("listen_detail"), modality=self._modality)
         session.show(view, title="Playing the target's recordings")
         for utterance in dict.fromkeys(self._voice.levels):
             digest, sample = self._recording(utterance)

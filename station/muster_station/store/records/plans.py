@@ -43,8 +43,9 @@ class Plans:
             id = ledger.add("plan_versions", number=number, text=text, author=author)
             for visit in range(1, len(plan.visits) + 1):
                 for name, system in plan.systems.items():
-                    for slot in slots(plan, visit, system):
-                        ledger.add("plan_slots", plan_id=id, visit=visit, system=name, **vars(slot))
+                    for trial in slots(plan, visit, system):
+                        kind = {"kind": trial.kind, "impostor_level": trial.impostor_level}
+                        ledger.add("plan_slots", plan_id=id, visit=visit, system=name, **kind)
             self.show_fields()
             return id
 

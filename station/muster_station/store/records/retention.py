@@ -7,7 +7,7 @@ put out of use. They are deleted once a person has given a later date as well.
 from datetime import date
 
 from muster_station.errors import MusterError
-from muster_station.protocol.schedule import REPLAY
+from muster_station.protocol.trial_kinds import REPLAY
 from muster_station.store.db.rows import listed
 from muster_station.store.records import tombstones
 from muster_station.store.records.records import Records
@@ -80,7 +80,8 @@ def apply(study: Records) -> int:
         }
         # A replay is a recording of its target's voice, whoever was at the microphone.
         theirs = f"""(t.subject IN (SELECT value FROM json_each(?1))
-            OR t.impostor_level = {REPLAY} AND t.claimed IN (SELECT value FROM json_each(?1)))"""
+            OR t.impostor_level = {REPLAY.impostor_level}
+            AND t.claimed IN (SELECT value FROM json_each(?1)))"""
         sql = f"{_KEPT} AND {theirs} ORDER BY 1"
         reason, due = "consent_withdrawn", ledger.column(sql, listed(people)) if people else []
     _delete(study, due, reason)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Any, Literal
 
-from muster_station.protocol.schedule import Kind, Slot
+from muster_station.protocol.trial_kinds import TRIAL_KINDS, StoredKind, TrialKind
 from muster_station.store.db.ledger import Ledger
 from muster_station.store.records.station import Station
 
@@ -20,7 +20,7 @@ class Transaction:
     subject: str
     visit: int
     system: str
-    kind: Kind
+    kind: StoredKind
     impostor_level: int | None
     sequence: int
     purpose: Purpose
@@ -33,6 +33,14 @@ class Transaction:
     reason: str | None
     started_at: str | None
     characteristic: str | None
+
+    @property
+    def trial(self) -> TrialKind:
+        return TRIAL_KINDS[self.kind, self.impostor_level]
+
+    @property
+    def is_enrolment(self) -> bool:
+        return self.kind == "enrolment"
 
     @property
     def counts(self) -> bool:
@@ -125,14 +133,15 @@ class Transactions:
             ) ORDER BY 1"""
         )
 
-    def claims(self, system: str, impostor_level: int) -> Counter[str]:
-        """How often each reference has been an impostor's target."""
+    def claims(self, system: str, trial: TrialKind) -> Counter[str]:
+        """How often each reference has been the target in this kind of trial."""
         return Counter(
             self._ledger.column(
-                """SELECT claimed FROM all_transactions WHERE system = ? AND impostor_level = ?
-                AND disposition IN ('decided', 'undecided')""",
+                """SELECT claimed FROM all_transactions WHERE system = ? AND kind = ?
+                AND impostor_level IS ? AND disposition IN ('decided', 'undecided')""",
                 system,
-                impostor_level,
+                trial.kind,
+                trial.impostor_level,
             )
         )
 
@@ -140,7 +149,7 @@ class Transactions:
         self,
         visit_id: str,
         system: str,
-        slot: Slot,
+        trial: TrialKind,
         sequence: int,
         purpose: Purpose = "planned",
         repeats: str | None = None,
@@ -152,14 +161,15 @@ class Transactions:
             sequence=sequence,
             purpose=purpose,
             repeats=repeats,
-            **vars(slot),
+            kind=trial.kind,
+            impostor_level=trial.impostor_level,
         )
 
     def repeat(self, id: str) -> str:
         """Plan a void transaction again, as it was first planned and in the same place."""
         (row,) = self._ledger.rows("SELECT * FROM transaction_records WHERE id = ?", id)
-        slot = Slot(row["kind"], row["impostor_level"])
-        return self.add(row["visit_id"], row["system"], slot, row["sequence"], row["purpose"], id)
+        trial = TRIAL_KINDS[row["kind"], row["impostor_level"]]
+        return self.add(row["visit_id"], row["system"], trial, row["sequence"], row["purpose"], id)
 
     def start(
         self,

@@ -5,6 +5,7 @@ from typing import Any
 
 from muster_station.plan.editing import value_at
 from muster_station.plan.faults import Fault, Location
+from muster_station.plan.modalities import modality_named
 from muster_station.plan.model import Plan
 from muster_station.plan.systems import SystemPlan
 
@@ -112,7 +113,10 @@ def _system(table: dict[str, Any], name: str) -> Part:
         return [("systems", name, key) for key in keys]
 
     modality, mode = (str(value_at(table, key)).casefold() for key in at("modality", "mode"))
-    unused = {"voice": modality != "voice", "identification": mode == "verification"}
+    unused = {
+        "voice": not modality_named(modality).has_words,
+        "identification": mode == "verification",
+    }
     rest = (key for key in SystemPlan.model_fields if key not in _DEVICE_KEYS + _SYSTEM_TABS)
     tabs = {"Device": at(*_DEVICE_KEYS), "Decision": at(*rest)}
     tabs |= {name_of(key): at(key) for key in _SYSTEM_TABS if not unused.get(key)}

@@ -18,8 +18,10 @@ from muster_app.gui.visit.room.strip import unit_of
 from muster_station.plan import editing, shapes
 from muster_station.plan.crew import DemographicField
 from muster_station.plan.faults import Fault, Location
+from muster_station.plan.modalities import modality_named
 from muster_station.plan.model import Plan, VisitPlan
 from muster_station.ports import UNITS
+from muster_station.protocol.trial_kinds import TRIAL_KINDS
 
 _LABEL_WIDTH, _NARROW = 190, 300
 _SLICE_S = 0.012
@@ -35,7 +37,7 @@ _ONLY_IF = {
     "choices": ("kind", "choice"),
     **dict.fromkeys(("good", "alpha", "beta"), ("method", "sequential")),
 }
-_VOICE_ONLY = ("informed", "trained", "replay")
+_NEED_WORDS = [trial.count_key for trial in TRIAL_KINDS.values() if trial.uses_targets_words]
 Steps = Iterator[None]
 
 
@@ -130,9 +132,10 @@ class PlanForm(QWidget):
         value, field = self._draft.value, shapes.field_at(Plan, (*location, key))
         if field and value((*location, key)) not in (None, [], field.default):
             return True
-        if location[0] == "visits" and key in _VOICE_ONLY:
+        if location[0] == "visits" and key in _NEED_WORDS:
             systems = self._draft.names(("systems",))
-            return any(value(("systems", name, "modality")) == "voice" for name in systems)
+            modalities = (str(value(("systems", name, "modality"))) for name in systems)
+            return any(modality_named(name).has_words for name in modalities)
         if location == ("visits", 0) and key.endswith("_day"):
             return False
         deciding, wanted = _ONLY_IF.get(key, ("", ""))
