@@ -49,7 +49,7 @@ class Segment:
 
 
 @dataclass(frozen=True, eq=False)
-class Measures:
+class RunMeasures:
     run: Run
     matrix: Matrix
     rates: dict[str, Rate]
@@ -127,11 +127,11 @@ class Measures:
         }
 
 
-Runs = Mapping[str, Measures]
+Runs = Mapping[str, RunMeasures]
 """By the name that each is shown under."""
 
 
-def measure(run: Run, analysis: Analysis) -> Measures:
+def measure(run: Run, analysis: Analysis) -> RunMeasures:
     matrix, setup, level = Matrix.of(run), run.layout.setup, analysis.confidence
     searches = matrix.searches() if matrix.scored.any() else None
     counting = _Counting(run, matrix, searches, level)
@@ -147,7 +147,7 @@ def measure(run: Run, analysis: Analysis) -> Measures:
         for probe in run.layout.probes
         if probe.day is not None and (day := enrolled_day.get(probe.subject)) is not None
     ]
-    return Measures(
+    return RunMeasures(
         run,
         matrix,
         rates,

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from muster_analysis.offline.measures import Measures, Runs
+from muster_analysis.offline.measures import RunMeasures, Runs
 from muster_analysis.stats.comparisons import Difference, compare_systems
 from muster_analysis.stats.inputs import Ints
 from muster_analysis.stats.rates import Trials
@@ -35,7 +35,7 @@ class Paired:
         )
 
 
-def named(runs: Sequence[Measures]) -> dict[str, Measures]:
+def named(runs: Sequence[RunMeasures]) -> dict[str, RunMeasures]:
     """By the system's name, with whatever it takes to tell that system's runs apart."""
     by_system = defaultdict(list)
     for found in runs:
@@ -55,7 +55,7 @@ def named(runs: Sequence[Measures]) -> dict[str, Measures]:
 
 def compare(runs: Runs, confidence: float) -> list[Paired]:
     """Each measure's pairs are corrected together for multiple tests."""
-    by_samples: dict[str, dict[str, Measures]] = defaultdict(dict)
+    by_samples: dict[str, dict[str, RunMeasures]] = defaultdict(dict)
     for name, found in runs.items():
         if found.evaluation is not None:
             by_samples[found.setup.origin.digest][name] = found
@@ -75,7 +75,7 @@ def _pairs(runs: Runs, confidence: float) -> Iterator[Paired]:
             yield Paired(first, second, measure, difference)
 
 
-def _rejections(found: Measures, people: Ints, threshold: float | None) -> Trials | None:
+def _rejections(found: RunMeasures, people: Ints, threshold: float | None) -> Trials | None:
     if threshold is None:
         return None
     matrix = found.matrix
@@ -83,14 +83,14 @@ def _rejections(found: Measures, people: Ints, threshold: float | None) -> Trial
     return Trials(rejected, people[matrix.owners[matrix.has_mate]])
 
 
-def _at_common_fmr(found: Measures, people: Ints) -> Trials | None:
+def _at_common_fmr(found: RunMeasures, people: Ints) -> Trials | None:
     assert found.evaluation is not None
     curve = found.evaluation.curve
     enough = curve.non_mated * _COMMON_FMR >= 1
     return _rejections(found, people, curve.at_fmr(_COMMON_FMR).threshold if enough else None)
 
 
-def _acceptances(found: Measures, people: Ints) -> Trials | None:
+def _acceptances(found: RunMeasures, people: Ints) -> Trials | None:
     """Of a large run, the first probes. Their order is shuffled, so they are a fair sample."""
     matrix, threshold = found.matrix, found.setup.threshold
     if threshold is None:
@@ -100,14 +100,14 @@ def _acceptances(found: Measures, people: Ints) -> Trials | None:
     return Trials(accepted, people[matrix.owners[probes]], people[targets])
 
 
-def _misses(found: Measures, people: Ints) -> Trials:
+def _misses(found: RunMeasures, people: Ints) -> Trials:
     assert found.evaluation is not None and found.evaluation.searches is not None
     matrix, first = found.matrix, np.zeros(found.matrix.owners.size, bool)
     first[matrix.scored.any(1)] = found.evaluation.searches.ranks == 1
     return Trials(~first[matrix.has_mate], people[matrix.owners[matrix.has_mate]])
 
 
-_TRIALS: dict[str, Callable[[Measures, Ints], Trials | None]] = {
+_TRIALS: dict[str, Callable[[RunMeasures, Ints], Trials | None]] = {
     "frr": lambda found, people: _rejections(found, people, found.setup.threshold),
     "far": _acceptances,
     "frr_at_fmr": _at_common_fmr,

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from muster_analysis.offline import paired
-from muster_analysis.offline.measures import Measures, measure
+from muster_analysis.offline.measures import RunMeasures, measure
 from muster_analysis.suppliers.supplier import WITHHELD, Supplier
 from muster_station.errors import MusterError
 from muster_station.offline.records import Run, Setup
@@ -17,7 +17,7 @@ _FACTS_OF_THE_LAB = ("Guidance at enrolment", "Guidance at recognition")
 
 @dataclass(frozen=True)
 class OfflineResults:
-    runs: dict[str, Measures]
+    runs: dict[str, RunMeasures]
     pairs: list[paired.Paired]
     outdated: list[str]
     """The runs on the study's own samples that its records have since moved on from."""

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from muster_analysis.offline import paired
-from muster_analysis.offline.measures import Measures
+from muster_analysis.offline.measures import RunMeasures
 from muster_analysis.offline.timings import NAMES, duration
 from muster_analysis.scores.text import as_text as scores_text
 from muster_analysis.stats.wording import counted, describe, share
@@ -21,7 +21,7 @@ STANDINGS: dict[Standing, str] = {
 NO_CURVE = "There is no EER, since that needs both mated and non-mated scores."
 
 
-def overview(found: Measures) -> dict[str, str]:
+def overview(found: RunMeasures) -> dict[str, str]:
     layout, (lost, collected) = found.run.layout, found.at_source
     standings = Counter(person.standing for person in layout.people)
     roles = Counter(entry.role for entry in layout.entries)
@@ -41,7 +41,7 @@ def overview(found: Measures) -> dict[str, str]:
     return facts
 
 
-def as_text(name: str, found: Measures) -> str:
+def as_text(name: str, found: RunMeasures) -> str:
     rates = [key for key in ("fte", "fta", "gfrr", "gfar") if key in found.rates]
     means = {key: summary.mean for key, summary in found.timings.items() if summary.count}
     blocks = [
@@ -71,7 +71,7 @@ def difference_text(pair: paired.Paired) -> str:
     return f"{value} points ({low} to {high}): {verdict}"
 
 
-def notes(found: Measures, most: int) -> list[str]:
+def notes(found: RunMeasures, most: int) -> list[str]:
     """What was left out, on at most so many lines, and any sign of a mistake in the plan."""
     lines = list(_removals(found))
     if len(lines) > most:
@@ -81,7 +81,7 @@ def notes(found: Measures, most: int) -> list[str]:
     return lines
 
 
-def _removals(found: Measures) -> Iterator[str]:
+def _removals(found: RunMeasures) -> Iterator[str]:
     """A corpus's files by name. A study's own samples, which have none, by count.
 
     Repeats come last, since there may be many, and they need no mending.

@@ -30,7 +30,7 @@ _WHEN: dict[str, tuple[Callable[[int, SystemPlan], bool], str]] = {
 
 
 @dataclass(frozen=True)
-class Row:
+class Requirement:
     clause: str
     text: str
     level: Literal["shall", "should", "advised", "optional"] = "shall"
@@ -55,15 +55,17 @@ class Row:
                 yield key, None
 
 
-def rows(*lists: str) -> list[Row]:
+def rows(*lists: str) -> list[Requirement]:
     folder = files("muster_resources") / "checklist"
     texts = ((folder / f"{name}.toml").read_text(encoding="utf-8") for name in lists)
-    return [Row(clause, **row) for text in texts for clause, row in tomllib.loads(text).items()]
+    return [
+        Requirement(clause, **row) for text in texts for clause, row in tomllib.loads(text).items()
+    ]
 
 
 def assess_all(
-    checklist: Sequence[Row], plan: Plan, evidence: Evidence, rivals: int = 0
-) -> list[tuple[Row, Finding]]:
+    checklist: Sequence[Requirement], plan: Plan, evidence: Evidence, rivals: int = 0
+) -> list[tuple[Requirement, Finding]]:
     found = [(row, assess(row, plan, evidence, rivals)) for row in checklist]
     required = [(row.clause, one) for row, one in found if row.level == "shall"]
     for index, (row, _) in enumerate(found):
@@ -76,7 +78,7 @@ def assess_all(
     return found
 
 
-def assess(row: Row, plan: Plan, evidence: Evidence, rivals: int = 0) -> Finding:
+def assess(row: Requirement, plan: Plan, evidence: Evidence, rivals: int = 0) -> Finding:
     """What the report did not show is open. A declared reason excuses a missing measure."""
     if not row.systems(plan, rivals):
         return Finding("not applicable", _WHEN[row.when][1])
@@ -100,9 +102,9 @@ def _declared(key: str, systems: Sequence[str | None], evidence: Evidence) -> It
         yield replace(finding, reason=f"Declare '{key}'{where}.") if system in blank else finding
 
 
-def undeclared(plan: Plan, folder: Path, checklist: Iterable[Row]) -> list[Fault]:
+def undeclared(plan: Plan, folder: Path, checklist: Iterable[Requirement]) -> list[Fault]:
     """Each declaration that the checklist still needs, with its question and clauses."""
-    needs: dict[tuple[str, str | None], list[Row]] = {}
+    needs: dict[tuple[str, str | None], list[Requirement]] = {}
     for row in checklist:
         for need in row.declarations(plan):
             needs.setdefault(need, []).append(row)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from muster_analysis.report import checklist
-from muster_analysis.report.checklist import Row
+from muster_analysis.report.checklist import Requirement
 from muster_analysis.report.document import Cell, Tone
 from muster_analysis.report.findings import Finding, State
 from muster_analysis.report.writer import Writer
@@ -21,10 +21,10 @@ _TONES: dict[State, Tone] = {
 
 @dataclass(frozen=True)
 class Conformance:
-    rows: list[tuple[Row, Finding]]
+    rows: list[tuple[Requirement, Finding]]
 
     @property
-    def open(self) -> list[tuple[Row, Finding]]:
+    def open(self) -> list[tuple[Requirement, Finding]]:
         return [(row, finding) for row, finding in self.rows if finding.state == "open"]
 
     @property
@@ -37,7 +37,7 @@ class Conformance:
         return ", ".join(f"{counts[state]} {state}" for state in states)
 
 
-def write(out: Writer, number: str, rows: Sequence[Row], rivals: int = 0) -> Conformance:
+def write(out: Writer, number: str, rows: Sequence[Requirement], rivals: int = 0) -> Conformance:
     """Write it after every section that holds evidence."""
     out.section(number, "Conformance Checklist")
     out.shown("checklist")
@@ -54,7 +54,7 @@ def write(out: Writer, number: str, rows: Sequence[Row], rivals: int = 0) -> Con
         )
     if assessed.open:
         out.heading("What is still open")
-        missing: dict[str, list[Row]] = {}
+        missing: dict[str, list[Requirement]] = {}
         for row, finding in assessed.open:
             for reason in finding.reasons:
                 missing.setdefault(reason, []).append(row)
@@ -77,7 +77,7 @@ def write(out: Writer, number: str, rows: Sequence[Row], rivals: int = 0) -> Con
     return assessed
 
 
-def _line(row: Row, finding: Finding) -> list[Cell]:
+def _line(row: Requirement, finding: Finding) -> list[Cell]:
     place = finding.place
     return [
         Cell(row.clause),

@@ -51,14 +51,14 @@ class Figure(Struct, frozen=True, tag="figure"):
     svg: str
 
 
-class Listing(Struct, frozen=True, tag="listing"):
+class CodeBlock(Struct, frozen=True, tag="listing"):
     text: str
 
 
-Block = Heading | Paragraph | Bullets | Facts | Table | Figure | Listing
+Block = Heading | Paragraph | Bullets | Facts | Table | Figure | CodeBlock
 
 
-class Section(Struct, frozen=True):
+class ReportSection(Struct, frozen=True):
     id: str
     number: str
     title: str
@@ -74,4 +74,4 @@ class Document(Struct, frozen=True):
     marks: list[str]
     """Such as "Rehearsal" and "Draft". They stand on every page."""
     footer: str
-    sections: list[Section]
+    sections: list[ReportSection]

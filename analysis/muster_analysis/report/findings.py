@@ -10,7 +10,7 @@ STATES: tuple[State, ...] = ("open", "withheld", "unknown", "met", "not applicab
 
 
 @dataclass(frozen=True)
-class Place:
+class Anchor:
     """A heading of the report."""
 
     id: str
@@ -21,7 +21,7 @@ class Place:
 class Finding:
     state: State
     reason: str = ""
-    place: Place | None = None
+    place: Anchor | None = None
     parts: tuple[str, ...] = ()
     """The single reasons, where several were combined."""
 

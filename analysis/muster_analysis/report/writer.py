@@ -6,7 +6,7 @@ from pathlib import Path
 
 from muster_analysis.report import cells, declared
 from muster_analysis.report import document as d
-from muster_analysis.report.findings import Finding, Place, State
+from muster_analysis.report.findings import Anchor, Finding, State
 from muster_analysis.suppliers.supplier import Named, Supplier
 from muster_station.plan.faults import Location
 from muster_station.plan.model import Plan
@@ -31,21 +31,21 @@ class Writer:
         self.folder = folder
         self.supplier = supplier
         self.evidence: dict[str | Location, list[Finding]] = {}
-        self._sections: list[d.Section] = []
-        self._place = Place("", "")
+        self._sections: list[d.ReportSection] = []
+        self._place = Anchor("", "")
 
     @property
-    def sections(self) -> list[d.Section]:
+    def sections(self) -> list[d.ReportSection]:
         return sorted(self._sections, key=lambda section: section.number)
 
     def section(self, number: str, title: str) -> None:
-        self._place = Place(f"section-{number}", number)
-        self._sections.append(d.Section(self._place.id, number, title, []))
+        self._place = Anchor(f"section-{number}", number)
+        self._sections.append(d.ReportSection(self._place.id, number, title, []))
 
-    def heading(self, text: str) -> Place:
+    def heading(self, text: str) -> Anchor:
         section = self._sections[-1]
         index = sum(isinstance(block, d.Heading) for block in section.blocks) + 1
-        self._place = Place(f"{section.id}-{index}", f"{section.number}.{index}")
+        self._place = Anchor(f"{section.id}-{index}", f"{section.number}.{index}")
         self.add(d.Heading(self._place.id, self._place.number, text))
         return self._place
 
@@ -123,7 +123,7 @@ class Writer:
         """Note evidence under this heading: met, or else in `state` because of `lack`."""
         self.note(name, Finding("met") if met else Finding(state, lack))
 
-    def note(self, name: str | Location, finding: Finding, place: Place | None = None) -> None:
+    def note(self, name: str | Location, finding: Finding, place: Anchor | None = None) -> None:
         self.evidence.setdefault(name, []).append(replace(finding, place=place or self._place))
 
     def _label(self, word: str, kind: type, caption: str) -> str:

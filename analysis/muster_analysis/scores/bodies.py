@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from muster_analysis.scores.cells import MISSING, is_number
-from muster_analysis.scores.layouts import Layout, Unreadable
+from muster_analysis.scores.layouts import ScoreLayout, Unreadable
 from muster_analysis.stats.inputs import Codes, Flags, Floats, Ints
 from muster_station.user_files.tables import Row
 
@@ -69,7 +69,7 @@ class Body:
         return f"row {self.row_numbers[first]}"
 
 
-def from_rows(rows: list[Row], layout: Layout, decimal: str | None) -> Body:
+def from_rows(rows: list[Row], layout: ScoreLayout, decimal: str | None) -> Body:
     """Takes any spelling, and names the row of whatever it cannot take."""
     width, header = layout.width, list(layout.header)
     rows = [row for row in rows[layout.start :] if row.cells[:width] != header]
@@ -90,7 +90,7 @@ def from_rows(rows: list[Row], layout: Layout, decimal: str | None) -> Body:
 
 
 def from_regular_file(
-    path: Path, mark: str, head: list[Row], layout: Layout, decimal: str | None
+    path: Path, mark: str, head: list[Row], layout: ScoreLayout, decimal: str | None
 ) -> Body | None:
     """The quick way, for UTF-8 with evenly split rows and plain numbers. None for any other."""
     sample = [row.cells[index] for row in head[layout.start :] for index in layout.score_columns]
@@ -118,7 +118,7 @@ def from_regular_file(
     return None
 
 
-def _from_frame(frame: pl.DataFrame, layout: Layout) -> Body | None:
+def _from_frame(frame: pl.DataFrame, layout: ScoreLayout) -> Body | None:
     texts = _text_columns(layout)
     if all(frame.null_count().row(0)):
         frame = frame.filter(~pl.all_horizontal(pl.all().is_null()))
@@ -130,7 +130,7 @@ def _from_frame(frame: pl.DataFrame, layout: Layout) -> Body | None:
     return Body(scores.to_numpy(), columns, ends_blank=ends_blank)
 
 
-def _text_columns(layout: Layout) -> Sequence[int]:
+def _text_columns(layout: ScoreLayout) -> Sequence[int]:
     return sorted({*layout.roles.values(), *layout.where} - {*layout.score_columns})
 
 

@@ -61,7 +61,7 @@ class Options:
 
 
 @dataclass(frozen=True)
-class Layout:
+class ScoreLayout:
     name: str
     start: int
     """The index of the first row of data."""
@@ -84,7 +84,7 @@ class Layout:
         return bool(named) and column_key(self.header[self.roles["score"]]) in NAMES["score"][-2:]
 
 
-def recognise(rows: list[Row], options: Options, *, one_list: bool) -> Layout:
+def recognise(rows: list[Row], options: Options, *, one_list: bool) -> ScoreLayout:
     """With `one_list`, the file holds scores of one kind, so it needs no truth."""
     table = [_trimmed(row.cells) for row in rows]
     if not any(is_number(cell) for cells in table for cell in cells):
@@ -106,7 +106,7 @@ def recognise(rows: list[Row], options: Options, *, one_list: bool) -> Layout:
     return replace(layout, where=_filters(layout, options))
 
 
-def _named(rows: list[Row], options: Options) -> Layout | None:
+def _named(rows: list[Row], options: Options) -> ScoreLayout | None:
     wanted = {column_key(name) for name in options.columns.values() if not name.isdecimal()}
     headers = [
         index
@@ -140,7 +140,9 @@ def _heads(header: list[str], body: list[list[str]]) -> bool:
     return any(map(is_score, body[0][: len(header)])) and 2 * len(first) >= len(header)
 
 
-def _with_header(header: list[str], body: list[list[str]], start: int, options: Options) -> Layout:
+def _with_header(
+    header: list[str], body: list[list[str]], start: int, options: Options
+) -> ScoreLayout:
     keys = [column_key(name) for name in header]
     roles = {role: _column(name, header, len(header)) for role, name in options.columns.items()}
     for role, names in NAMES.items():
@@ -157,14 +159,14 @@ def _with_header(header: list[str], body: list[list[str]], start: int, options: 
         raise Unreadable(f"none of {', '.join(header)} is known as a score. Use --score-column.")
     if systems := [i for i, key in enumerate(keys) if key in SYSTEMS]:
         roles["system"] = systems[0]
-    return Layout("named columns", start, len(header), roles, tuple(header))
+    return ScoreLayout("named columns", start, len(header), roles, tuple(header))
 
 
 def _ids_chosen(options: Options) -> bool:
     return {"subject", "reference"} <= options.columns.keys()
 
 
-def _matrix(table: list[list[str]], *, sure: bool) -> Layout | None:
+def _matrix(table: list[list[str]], *, sure: bool) -> ScoreLayout | None:
     """A row of reference ids, then rows that each hold a subject's id and scores."""
     for index, (header, first) in enumerate(pairwise(table)):
         if len(header) < 2 or 2 * sum(map(is_score, first[1:])) < len(first):
@@ -176,7 +178,7 @@ def _matrix(table: list[list[str]], *, sure: bool) -> Layout | None:
         if len(header) < max(width, 3) or not all(header[1:]):
             continue
         if sure or _are_matrix_ids(header, body):
-            return Layout("matrix", index + 1, len(header), {"subject": 0}, tuple(header))
+            return ScoreLayout("matrix", index + 1, len(header), {"subject": 0}, tuple(header))
         return None
     return None
 
@@ -190,7 +192,7 @@ def _are_matrix_ids(header: list[str], body: list[list[str]]) -> bool:
     return len(shared) > 1 and corner not in rows and not is_number(corner)
 
 
-def _unnamed(table: list[list[str]], options: Options, one_list: bool) -> Layout:
+def _unnamed(table: list[list[str]], options: Options, one_list: bool) -> ScoreLayout:
     numeric = [cells for cells in table if any(map(is_number, cells))]
     widths = Counter(map(len, numeric))
     # A missing score shortens a row, so the widest of the common widths is the true one.
@@ -203,7 +205,7 @@ def _unnamed(table: list[list[str]], options: Options, one_list: bool) -> Layout
     above = table[start - 1] if start else []
     if len(above) == width and name == "label and score" and options.mated_label is None:
         _check_header(above, roles["label"])
-    return Layout(name, start, width, roles)
+    return ScoreLayout(name, start, width, roles)
 
 
 def _by_position(
@@ -286,7 +288,7 @@ def _first_comparison(table: list[list[str]], width: int, roles: Mapping[str, in
     return start
 
 
-def _filters(layout: Layout, options: Options) -> dict[int, str]:
+def _filters(layout: ScoreLayout, options: Options) -> dict[int, str]:
     header = list(layout.header)
     return {_column(name, header, layout.width): value for name, value in options.where.items()}
 

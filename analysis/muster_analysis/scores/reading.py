@@ -13,7 +13,7 @@ from muster_analysis.scores import bodies, strays
 from muster_analysis.scores.bodies import Body, TextColumn
 from muster_analysis.scores.cells import is_number, label_code
 from muster_analysis.scores.evaluation import Comparisons
-from muster_analysis.scores.layouts import Layout, Options, Unreadable, recognise
+from muster_analysis.scores.layouts import Options, ScoreLayout, Unreadable, recognise
 from muster_analysis.stats.inputs import Codes, Flags, codes
 from muster_analysis.stats.wording import counted
 from muster_station.errors import MusterError
@@ -76,7 +76,7 @@ def _read(path: Path, options: Options, *, one_list: bool) -> Comparisons:
     return replace(found, distance=layout.distance, layout=layout.name, notes=tuple(notes))
 
 
-def _load(path: Path, options: Options, one_list: bool) -> tuple[Layout, Body, list[Row]]:
+def _load(path: Path, options: Options, one_list: bool) -> tuple[ScoreLayout, Body, list[Row]]:
     if path.stat().st_size > HEAD_BYTES and path.suffix.lower() not in tables.WORKBOOKS:
         if quick := _load_quickly(path, options, one_list):
             return quick
@@ -98,7 +98,7 @@ def _load(path: Path, options: Options, one_list: bool) -> tuple[Layout, Body, l
 
 def _load_quickly(
     path: Path, options: Options, one_list: bool
-) -> tuple[Layout, Body, list[Row]] | None:
+) -> tuple[ScoreLayout, Body, list[Row]] | None:
     with path.open("rb") as file:
         start = file.read(HEAD_BYTES).rpartition(b"\n")[0]
     if b"\0" in start:
@@ -130,7 +130,7 @@ def _separator(text: str, one_list: bool) -> str:
     return mark if running else "\t"
 
 
-def _selected(body: Body, layout: Layout) -> Body:
+def _selected(body: Body, layout: ScoreLayout) -> Body:
     for index, value in layout.where.items():
         column = body.texts.get(index)
         if column is None or value not in column.names:
@@ -145,7 +145,7 @@ def _selected(body: Body, layout: Layout) -> Body:
     return body
 
 
-def _from_matrix(body: Body, layout: Layout) -> Comparisons:
+def _from_matrix(body: Body, layout: ScoreLayout) -> Comparisons:
     ids = list(layout.header[1:])
     row, column = _people(body, body.texts[0], TextColumn(ids, np.arange(len(ids))))
     probes = np.repeat(np.arange(row.size), column.size)
@@ -153,7 +153,7 @@ def _from_matrix(body: Body, layout: Layout) -> Comparisons:
     return Comparisons(body.scores.ravel(), subjects == references, subjects, references, probes)
 
 
-def _from_list(body: Body, layout: Layout) -> Comparisons:
+def _from_list(body: Body, layout: ScoreLayout) -> Comparisons:
     if "label" in layout.roles:
         kinds = {label_code(name) for name in body.texts[layout.roles["label"]].names}
         if 1 in kinds and kinds & {0, -1}:
@@ -161,7 +161,7 @@ def _from_list(body: Body, layout: Layout) -> Comparisons:
     return Comparisons(body.scores[:, 0], np.zeros(len(body.scores), bool))
 
 
-def _from_columns(body: Body, layout: Layout, options: Options) -> Comparisons:
+def _from_columns(body: Body, layout: ScoreLayout, options: Options) -> Comparisons:
     texts = {role: body.texts[index] for role, index in layout.roles.items() if role != "score"}
     subjects = references = probes = None
     if "subject" in texts and "reference" in texts:

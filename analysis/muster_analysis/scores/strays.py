@@ -3,11 +3,11 @@
 import numpy as np
 
 from muster_analysis.scores.bodies import Body
-from muster_analysis.scores.layouts import Layout, Unreadable
+from muster_analysis.scores.layouts import ScoreLayout, Unreadable
 from muster_station.user_files.tables import Row
 
 
-def refuse_first_row(body: Body, layout: Layout, head: list[Row]) -> None:
+def refuse_first_row(body: Body, layout: ScoreLayout, head: list[Row]) -> None:
     """Some tools begin a file with its columns' numbers, or with the count of its rows."""
     if layout.start or len(head) < 4:
         return
@@ -21,7 +21,7 @@ def refuse_first_row(body: Body, layout: Layout, head: list[Row]) -> None:
         )
 
 
-def refuse_last_row(body: Body, layout: Layout) -> None:
+def refuse_last_row(body: Body, layout: ScoreLayout) -> None:
     """A footnote, or a row cut short, would count as somebody's failure to acquire."""
     if not body.ends_blank:
         return

@@ -17,16 +17,16 @@ Results
     progress        Progress: crew, attrition by visit, composition, quotas, habituation, erased
     reconciliation  {name: Reconciliation}: planned transactions by disposition
     balance         Balance: positions and predecessors
-    room            Condition per quantity, with coverage and readings
-    claims          Judged per claim: verdict, sentence, and `sequential` with the Wald path
+    room            RoomQuantity per quantity, with coverage and readings
+    claims          JudgedClaim per claim: verdict, sentence, and `sequential` with the Wald path
     comparisons     Comparison per measure and pair of systems, Holm-corrected
     flags           Flag per sign of trouble; str(flag) is a sentence
 
 Measures: of a system, or of any group, level or view of it
-    rates           {key: Counted}; `NAMES` has the keys and their printed names
+    rates           {key: Counted}; `RATES` defines each, and `NAMES` has their printed names
     effort          {attempt limit: rates}
     verification_levels {"1: id": Measures}, for voice with several
-    enrolment       Enrolment: FTE by effort level, and who lacks the characteristic
+    enrolment       EnrolmentResults: FTE by effort level, and who lacks the characteristic
     acquisition     {"genuine" | "impostor" | "pooled": Acquisition}: FTA by stage, presentations
     curve           Curve or None: `axes`, `det`, `eer`, `eer_interval`, `band`, `points`
     distributions   Distributions: histograms of scores and qualities
@@ -37,80 +37,51 @@ SystemResults: Measures, and
     meaningful      the keys of the rates that its mode has
     impostor_levels {level: Measures}; related {level: Measures}; read `OF_IMPOSTORS` of these
     with_voids, completers      Measures; the system itself where they would be the same
-    identification  Identification or None: CMC, gallery, rates derived from searches
+    identification  SearchResults or None: CMC, gallery, rates derived from searches
     enrolment_to_probe_days, training_delay_s, satisfaction, adaptation, voids, guidance
     by(factor)      Breakdown: `groups`, `merged`, `p_values`, `reweighted(shares)`; None is masked
     order_effects   the Breakdowns by position and by predecessor
     at_threshold(t) AtThreshold: rates, Bounded where the live threshold censored them
 
 `as_json(results)` is what `muster results --json` prints, and `plain(part)` gives any part so.
-Saved interim analyses are read with `muster_station.interim.saved(results.frames.snapshot)`.
+Saved interim analyses are read with `muster_station.desk.interim.saved(results.frames.snapshot)`.
 """
 
 from muster_analysis.study.as_json import as_json, plain
 from muster_analysis.study.breakdown import Breakdown, Group
 from muster_analysis.study.conduct.checks import Flag
-from muster_analysis.study.conduct.conduct import Guidance, Incidence, Satisfaction, Voids
-from muster_analysis.study.conduct.progress import (
-    DISPOSITIONS,
-    Attendance,
-    Balance,
-    Line,
-    Progress,
-    Reconciliation,
-    Share,
-)
-from muster_analysis.study.conduct.room import Condition
+from muster_analysis.study.conduct.progress import DISPOSITIONS, DispositionCounts
+from muster_analysis.study.conduct.room import RoomQuantity
 from muster_analysis.study.frames import Frames, read_frames
-from muster_analysis.study.measures.counting import NAMES, OF_IMPOSTORS, OF_SEARCHES, Counted
-from muster_analysis.study.measures.measures import Acquisition, Enrolment, Measures, Rates
-from muster_analysis.study.measures.scores import Curve, Distribution, Distributions, Point
-from muster_analysis.study.measures.searches import Identification
-from muster_analysis.study.measures.times import Times
-from muster_analysis.study.periods import Period
-from muster_analysis.study.results import Comparison, Results, analyse
+from muster_analysis.study.measures.counting import Counted
+from muster_analysis.study.measures.definitions import NAMES, OF_IMPOSTORS, RATES
+from muster_analysis.study.measures.measures import EnrolmentResults, Measures
+from muster_analysis.study.measures.scores import Curve, Point
+from muster_analysis.study.measures.searches import SearchResults
+from muster_analysis.study.results import Results, analyse
 from muster_analysis.study.system import SystemResults
-from muster_analysis.study.thresholds import AtThreshold, Bounded
-from muster_analysis.study.verdicts import Judged
+from muster_analysis.study.verdicts import JudgedClaim
 
 __all__ = [
     "DISPOSITIONS",
     "NAMES",
     "OF_IMPOSTORS",
-    "OF_SEARCHES",
-    "Acquisition",
-    "AtThreshold",
-    "Attendance",
-    "Balance",
-    "Bounded",
+    "RATES",
     "Breakdown",
-    "Comparison",
-    "Condition",
     "Counted",
     "Curve",
-    "Distribution",
-    "Distributions",
-    "Enrolment",
+    "DispositionCounts",
+    "EnrolmentResults",
     "Flag",
     "Frames",
     "Group",
-    "Guidance",
-    "Identification",
-    "Incidence",
-    "Judged",
-    "Line",
+    "JudgedClaim",
     "Measures",
-    "Period",
     "Point",
-    "Progress",
-    "Rates",
-    "Reconciliation",
     "Results",
-    "Satisfaction",
-    "Share",
+    "RoomQuantity",
+    "SearchResults",
     "SystemResults",
-    "Times",
-    "Voids",
     "analyse",
     "as_json",
     "plain",

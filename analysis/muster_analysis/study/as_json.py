@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from muster_analysis.study.breakdown import Breakdown
-from muster_analysis.study.measures.counting import OF_IMPOSTORS
+from muster_analysis.study.measures.definitions import OF_IMPOSTORS
 from muster_analysis.study.measures.measures import Measures, Rates
 from muster_analysis.study.measures.scores import Curve
 from muster_analysis.study.results import Results

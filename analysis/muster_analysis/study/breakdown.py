@@ -13,7 +13,8 @@ from muster_analysis.stats.reweighting import Reweighted, reweight
 from muster_analysis.stats.summaries import Summary
 from muster_analysis.study import anonymity
 from muster_analysis.study.factors import UNKNOWN, Factor
-from muster_analysis.study.measures.counting import OF_IMPOSTORS, Counted, count
+from muster_analysis.study.measures.counting import Counted, count
+from muster_analysis.study.measures.definitions import OF_IMPOSTORS
 from muster_analysis.study.measures.measures import Measures
 from muster_analysis.study.measures.times import summary, timed
 from muster_analysis.study.rows import BARRED, RUN

@@ -20,10 +20,10 @@ from muster_analysis.study.conduct.progress import (
     progress,
     reconciliation,
 )
-from muster_analysis.study.conduct.room import Condition, conditions
+from muster_analysis.study.conduct.room import RoomQuantity, conditions
 from muster_analysis.study.factors import Factors
 from muster_analysis.study.frames import Frames, read_frames
-from muster_analysis.study.measures.counting import Selection
+from muster_analysis.study.measures.counting import SelectedRows
 from muster_analysis.study.periods import Period, Setups
 from muster_analysis.study.rows import PENDING, Rows
 from muster_analysis.study.system import SystemResults
@@ -109,11 +109,11 @@ class Results:
         return balance(self.frames)
 
     @cached_property
-    def room(self) -> tuple[Condition, ...]:
+    def room(self) -> tuple[RoomQuantity, ...]:
         return conditions(self.frames, self.rows)
 
     @cached_property
-    def claims(self) -> tuple[verdicts.Judged, ...]:
+    def claims(self) -> tuple[verdicts.JudgedClaim, ...]:
         pending = self.rows.transactions.filter(PENDING)
         return tuple(
             verdicts.judge(claim, system.label, system, pending.filter(system=system.name))
@@ -161,7 +161,7 @@ class Results:
         for within, keep in parts:
             label = f"{name} (period {within[0].number})" if len(parts) > 1 else name
             plan = self._plan_of(name, within[-1])
-            selection = Selection(self.rows.where(keep), plan, self.plan.analysis)
+            selection = SelectedRows(self.rows.where(keep), plan, self.plan.analysis)
             yield SystemResults(name, label, within, selection, self.frames, self._factors)
 
     def _plan_of(self, name: str, period: Period) -> SystemPlan:

@@ -14,7 +14,8 @@ from muster_analysis.study.conduct.progress import completers
 from muster_analysis.study.factors import Factors
 from muster_analysis.study.frames import Frames
 from muster_analysis.study.measures import searches
-from muster_analysis.study.measures.counting import OF_IMPOSTORS, Counted, Selection
+from muster_analysis.study.measures.counting import Counted, SelectedRows
+from muster_analysis.study.measures.definitions import RATES
 from muster_analysis.study.measures.measures import Measures
 from muster_analysis.study.measures.times import summary
 from muster_analysis.study.periods import Period
@@ -30,7 +31,7 @@ class SystemResults(Measures):
         name: str,
         label: str,
         periods: tuple[Period, ...],
-        selection: Selection,
+        selection: SelectedRows,
         frames: Frames,
         factors: Factors,
     ) -> None:
@@ -48,12 +49,11 @@ class SystemResults(Measures):
     @cached_property
     def meaningful(self) -> list[str]:
         """The keys of the `rates` that mean something for this kind of system."""
-        mode = self.plan.mode
         return [
             key
             for key in self.rates
-            if mode == "verification" or not key.startswith(("fnmr", "fmr"))
-            if mode != "closed_set" or key not in OF_IMPOSTORS
+            if self.selection.measures(key)
+            if self.plan.mode != "closed_set" or not RATES[key].of_impostors
         ]
 
     @cached_property
@@ -90,7 +90,7 @@ class SystemResults(Measures):
         return self if keep.all() else Measures(self.selection.where(keep.to_numpy()))
 
     @cached_property
-    def identification(self) -> searches.Identification | None:
+    def identification(self) -> searches.SearchResults | None:
         if not self.selection.searches:
             return None
         return searches.identification(self.selection, self._frames)
@@ -119,7 +119,7 @@ class SystemResults(Measures):
         return conduct.voids(self.selection)
 
     @cached_property
-    def guidance(self) -> conduct.Guidance:
+    def guidance(self) -> conduct.GuidanceGiven:
         return conduct.guidance(self.selection, self._frames)
 
     @property

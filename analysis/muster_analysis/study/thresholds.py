@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import polars as pl
 
 from muster_analysis.study.frames import attach
-from muster_analysis.study.measures.counting import OF_IMPOSTORS, Counted, Selection
+from muster_analysis.study.measures.counting import Counted, SelectedRows
+from muster_analysis.study.measures.definitions import RATES
 from muster_analysis.study.measures.scores import reaches
-from muster_analysis.study.rows import COMPARED, ENROLMENT, FIRST, GENUINE, MATCH, RUN
+from muster_analysis.study.rows import COMPARED, ENROLMENT, GENUINE, MATCH, RUN
 from muster_station.errors import MusterError
 
 
@@ -34,7 +35,7 @@ class AtThreshold:
     """References adapted under the live threshold, and would have adapted otherwise."""
 
 
-def at_threshold(selection: Selection, name: str, threshold: float) -> AtThreshold:
+def at_threshold(selection: SelectedRows, name: str, threshold: float) -> AtThreshold:
     system = selection.system
     # Attempts after the live decision count here: they are what a stricter threshold would need.
     attempts = selection.rows.attempts.filter(RUN, ~ENROLMENT)
@@ -46,24 +47,26 @@ def at_threshold(selection: Selection, name: str, threshold: float) -> AtThresho
         found = reaches(pl.col("score"), threshold, system) & in_rank
         matches = pl.when(GENUINE).then(found).otherwise(stops)
     verdicts = _verdicts(attempts.with_columns(stops=stops, matches=matches), selection)
-    rates = {}
-    for key in ("fnir_first", "fpir_first") if selection.searches else ("fnmr_first", "fmr_first"):
-        impostors = key in OF_IMPOSTORS
-        made = selection.impostor_attempts if impostors else selection.genuine_attempts
-        error = matches if impostors else ~matches
-        exact = selection.count(made.filter(FIRST, COMPARED), error, "attempt", impostors=impostors)
-        rates[key] = Bounded(exact, exact)
     surely, possibly = (
         pl.col("row").is_in(verdicts.filter(column)["row"].to_list())
         for column in ("surely", "possibly")
     )
-    for key in ("frr", "far", "gfrr", "gfar"):
-        order = (surely, possibly) if key in OF_IMPOSTORS else (possibly, surely)
-        rates[key] = Bounded(*(selection.of_transactions(key, accepted) for accepted in order))
+    rates = {}
+    for key, rate in RATES.items():
+        if rate.first_attempts and selection.measures(key):
+            error = matches if rate.of_impostors else ~matches
+            trials = selection.trials(key)
+            exact = selection.count(trials, error, "attempt", impostors=rate.of_impostors)
+            rates[key] = Bounded(exact, exact)
+    for key, rate in RATES.items():
+        if rate.unit == "transaction":
+            order = (surely, possibly) if rate.of_impostors else (possibly, surely)
+            ends = (selection.trials(key).with_columns(accepted=accepted) for accepted in order)
+            rates[key] = Bounded(*(selection.rate_in(key, trials) for trials in ends))
     return AtThreshold(threshold, rates, system.adapts == "yes" or attempts["adapted"].any())
 
 
-def _verdicts(attempts: pl.DataFrame, selection: Selection) -> pl.DataFrame:
+def _verdicts(attempts: pl.DataFrame, selection: SelectedRows) -> pl.DataFrame:
     """Per transaction, whether it would `surely`, and whether `possibly`, have been accepted."""
     rules = selection.rows.transactions.select("row", "levels", "attempt_limit", ended="reason")
     levels = attempts.group_by("row", "level", "levels_needed").agg(
@@ -86,7 +89,7 @@ def _verdicts(attempts: pl.DataFrame, selection: Selection) -> pl.DataFrame:
 
 
 def _refuse_unscored(
-    selection: Selection, attempts: pl.DataFrame, name: str, threshold: float
+    selection: SelectedRows, attempts: pl.DataFrame, name: str, threshold: float
 ) -> None:
     if not math.isfinite(threshold):
         raise MusterError(f"The threshold for {name} must be a finite number.")

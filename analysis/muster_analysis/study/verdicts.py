@@ -13,7 +13,8 @@ from muster_analysis.stats.sequential import (
     sequential_test,
     wald,
 )
-from muster_analysis.study.measures.counting import NAMES, Counted
+from muster_analysis.study.measures.counting import Counted
+from muster_analysis.study.measures.definitions import NAMES
 from muster_analysis.study.measures.measures import Measures
 from muster_analysis.study.rows import PENDING, RUN
 from muster_station.plan.model import Claim
@@ -27,7 +28,7 @@ _PROVISIONAL = "This is provisional: the interval's confidence holds once, at th
 
 
 @dataclass(frozen=True)
-class Judged:
+class JudgedClaim:
     claim: Claim
     system: str
     """The key in `Results.systems`. A split system's claim is judged in each period."""
@@ -40,7 +41,7 @@ class Judged:
     """The Wald lines and the path between them."""
 
 
-def judge(claim: Claim, label: str, measures: Measures, pending: pl.DataFrame) -> Judged:
+def judge(claim: Claim, label: str, measures: Measures, pending: pl.DataFrame) -> JudgedClaim:
     """`pending` holds the system's transactions that are still to come."""
     found, name = measures.rates[claim.measure], f"the {NAMES[claim.measure]} of {label}"
     if claim.method == "sequential" and claim.good is not None:
@@ -53,7 +54,7 @@ def judge(claim: Claim, label: str, measures: Measures, pending: pl.DataFrame) -
             lines, errors, subjects, targets if found.paired else None, order=order
         )
         stopped = test.decision is not Decision.CONTINUE
-        return Judged(
+        return JudgedClaim(
             claim, label, found, _VERDICTS[test.decision], test.sentence(name), stopped, test
         )
     judgement = judge_claim(
@@ -62,7 +63,9 @@ def judge(claim: Claim, label: str, measures: Measures, pending: pl.DataFrame) -
     final = (pending.filter(kind="enrolment") if claim.measure == "fte" else pending).is_empty()
     provisional = found.trials and not final
     sentence = f"{judgement.sentence} {_PROVISIONAL}" if provisional else judgement.sentence
-    return Judged(claim, label, found, judgement.verdict, sentence, final and bool(found.trials))
+    return JudgedClaim(
+        claim, label, found, judgement.verdict, sentence, final and bool(found.trials)
+    )
 
 
 def _by_subject(

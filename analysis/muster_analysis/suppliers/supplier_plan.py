@@ -14,18 +14,18 @@ from muster_station.plan.values import Section
 
 def text(supplier: Supplier, plan: Plan) -> str:
     """As TOML, with the keys that the lab set."""
-    shown = _View(supplier, lambda _: WITHHELD, only_set=True).table(plan)
+    shown = _PlanView(supplier, lambda _: WITHHELD, only_set=True).table(plan)
     shown.pop("declarations", None)
     return tomlkit.dumps(shown)
 
 
 def to_compare(supplier: Supplier, plan: Plan) -> dict[str, Any]:
     """For finding which keys an amendment changed. Only its keys and numbers may be shown."""
-    return _View(supplier, repr, only_set=False).table(plan)
+    return _PlanView(supplier, repr, only_set=False).table(plan)
 
 
 @dataclass(frozen=True)
-class _View:
+class _PlanView:
     supplier: Supplier
     hide: Callable[[object], str]
     only_set: bool

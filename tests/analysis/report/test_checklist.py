@@ -3,7 +3,7 @@ import re
 import pytest
 
 from muster_analysis.report import checklist
-from muster_analysis.report.checklist import Row, assess
+from muster_analysis.report.checklist import Requirement, assess
 from muster_analysis.report.findings import Finding
 from muster_analysis.report.writer import Writer
 from muster_app.operations.advice import undeclared
@@ -82,7 +82,7 @@ def test_a_picture_must_be_a_file_in_attachments(tmp_path):
     ],
 )
 def test_a_row_needs_both_its_declaration_and_its_measure(tmp_path, answer, measure, state):
-    row = Row("1", "Text", declared=["tester"], shown=["measure"])
+    row = Requirement("1", "Text", declared=["tester"], shown=["measure"])
     out = Writer(plan(tester=answer), tmp_path)
     out.section("2", "Section")
     assert assess(row, out.plan, out.evidence).state == "open"

@@ -15,7 +15,7 @@ from muster_analysis.export.request import Request
 from muster_analysis.export.writing import export
 from muster_analysis.report import render
 from muster_analysis.report.charts import staircase
-from muster_analysis.report.document import Heading, Listing
+from muster_analysis.report.document import CodeBlock, Heading
 from muster_analysis.report.pictures import picture
 from muster_analysis.report.writing import check, save
 from muster_analysis.stats.wording import percent
@@ -101,7 +101,7 @@ def recomputed(report, folder, out):
     """By the query that the report itself prints, from an export."""
     with Snapshot(folder) as snapshot:
         export(snapshot, Request(out))
-    sql = next(b.text for b in report.blocks if type(b) is Listing and b.text.startswith("WITH"))
+    sql = next(b.text for b in report.blocks if type(b) is CodeBlock and b.text.startswith("WITH"))
     with closing(sqlite3.connect(out)) as connection:
         return connection.execute(sql).fetchall()
 

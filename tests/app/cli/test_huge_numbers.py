@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from muster_analysis.study import Frames, Results
-from muster_app.gui.pages.results.messages import Plot, Request
+from muster_app.gui.pages.results.messages import Plot, ResultsRequest
 from muster_app.gui.pages.results.sheets import Sheets
 from muster_app.operations import rehearsal
 from muster_station.store.snapshot import Snapshot
@@ -67,7 +67,7 @@ def test_a_study(study):
     assert "Similarity, in units of 1e+308" in (study.parent / "report.html").read_text()
     output("export", study, study.parent / "out.xlsx")
     with Snapshot(study) as snapshot:
-        parts = Sheets(Results(Frames(snapshot))).answer(Request("room")).parts
+        parts = Sheets(Results(Frames(snapshot))).answer(ResultsRequest("room")).parts
     chart = next(part for part in parts if isinstance(part, Plot) and part.title == "Temperature")
     assert [series.name for series in chart.series] == ["Readings"]
 

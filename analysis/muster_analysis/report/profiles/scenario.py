@@ -5,7 +5,7 @@ from importlib.metadata import version
 from muster_analysis.report import cells, checklist, conformance
 from muster_analysis.report.conformance import Conformance
 from muster_analysis.report.document import Document
-from muster_analysis.report.findings import Finding, Place
+from muster_analysis.report.findings import Anchor, Finding
 from muster_analysis.report.sections import (
     collection,
     curves,
@@ -17,7 +17,7 @@ from muster_analysis.report.sections import (
     processes,
     summary,
 )
-from muster_analysis.report.sections.source import Source
+from muster_analysis.report.sections.source import ScenarioSource
 from muster_analysis.report.writer import Writer
 from muster_analysis.study import Results
 from muster_analysis.suppliers.supplier import Supplier
@@ -46,7 +46,7 @@ def build(
 
     Of the vault it takes only the amendments' reasons.
     """
-    source = Source(results, supplier, vault)
+    source = ScenarioSource(results, supplier, vault)
     out = Writer(source.plan, source.snapshot.folder, supplier)
     for section in (description, processes, collection, methods):
         section.write(out, source)
@@ -54,7 +54,7 @@ def build(
     details = performance.rates(out, source)
     for part in _RESULTS:
         part(out, source)
-    out.note("structure", Finding("met"), Place("section-1", "1"))
+    out.note("structure", Finding("met"), Anchor("section-1", "1"))
     # A withdrawn system can be given no more declarations, so only the others are asked for.
     current = {n: s for n, s in source.planned.items() if n in results.plan.systems}
     out.plan = source.plan.model_copy(update={"systems": current or source.planned})
@@ -64,7 +64,7 @@ def build(
     return _document(source, out, assessed), assessed
 
 
-def _document(source: Source, out: Writer, assessed: Conformance) -> Document:
+def _document(source: ScenarioSource, out: Writer, assessed: Conformance) -> Document:
     snapshot, software = source.snapshot, f"Muster {version('muster-station')}"
     marks = {
         "Rehearsal": source.results.rehearsal,

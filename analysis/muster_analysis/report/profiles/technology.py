@@ -4,12 +4,12 @@ from importlib.metadata import version
 
 from muster_analysis.export.issuing import without_secrets
 from muster_analysis.offline import paired, text
-from muster_analysis.offline.measures import Measures
+from muster_analysis.offline.measures import RunMeasures
 from muster_analysis.offline.results import OfflineResults, offline_results
 from muster_analysis.report import cells, checklist, conformance
 from muster_analysis.report.conformance import Conformance
-from muster_analysis.report.document import Document, Listing
-from muster_analysis.report.findings import Finding, Place
+from muster_analysis.report.document import CodeBlock, Document
+from muster_analysis.report.findings import Anchor, Finding
 from muster_analysis.report.sections.technology import corpus, method, performance, tables
 from muster_analysis.report.writer import Writer
 from muster_analysis.suppliers import supplier_plan
@@ -32,10 +32,10 @@ def build(study: Records, supplier: Supplier | None = None) -> tuple[Document, C
     out.section("8", "Full Test Plan")
     out.say("The plan as it stands. Section 3 gives the rules that each run was made under.")
     plan = supplier_plan.text(supplier, study.plan) if supplier else study.plans.current().text
-    out.add(Listing(without_secrets(plan)))
+    out.add(CodeBlock(without_secrets(plan)))
     out.quoted("plan")
     for name in ("methodology", "structure"):  # The summary needs the checklist, so comes last.
-        out.note(name, Finding("met"), Place("section-1", "1"))
+        out.note(name, Finding("met"), Anchor("section-1", "1"))
     assessed = conformance.write(out, "A", checklist.rows(*CHECKLIST), results.rivals)
     rehearsal = study.mode == "rehearsal" or any(m.is_rehearsal for m in results.runs.values())
     _summary(out, results, assessed, rehearsal)
@@ -99,7 +99,7 @@ def _summary(out: Writer, results: OfflineResults, assessed: Conformance, rehear
     out.say(f"The checklist in Annex A has {assessed}.{draft}", "bad" if draft else "")
 
 
-def _as_run(plan: Plan, found: Measures) -> SystemPlan:
+def _as_run(plan: Plan, found: RunMeasures) -> SystemPlan:
     """The system as it was run. While its matcher is the plan's, so are its declarations."""
     ran = found.setup.system_plan
     now = plan.systems.get(found.setup.system)

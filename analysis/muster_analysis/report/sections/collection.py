@@ -3,10 +3,10 @@
 import polars as pl
 
 from muster_analysis.report import cells, charts
-from muster_analysis.report.sections.source import Source, measured
+from muster_analysis.report.sections.source import ScenarioSource, measured
 from muster_analysis.report.writer import Value, Writer
 from muster_analysis.stats.wording import counted
-from muster_analysis.study import DISPOSITIONS, Condition, Line
+from muster_analysis.study import DISPOSITIONS, DispositionCounts, RoomQuantity
 from muster_analysis.study.conduct.checks import MOST_MISSING
 from muster_station.ports import with_signs
 from muster_station.protocol.trial_kinds import IMPOSTOR_LEVELS
@@ -16,7 +16,7 @@ _EXAMPLES = 6
 _NOTHING_YET = "No visit has been held."
 
 
-def write(out: Writer, source: Source) -> None:
+def write(out: Writer, source: ScenarioSource) -> None:
     out.section("4", "Data Collection")
     _recording(out, source)
     _attendance(out, source)
@@ -28,7 +28,7 @@ def write(out: Writer, source: Source) -> None:
     _examples(out, source)
 
 
-def _recording(out: Writer, source: Source) -> None:
+def _recording(out: Writer, source: ScenarioSource) -> None:
     out.heading("How the data were recorded")
     out.say(
         "The station stores every presentation, attempt and transaction as it happens, with its "
@@ -53,7 +53,7 @@ def _recording(out: Writer, source: Source) -> None:
     out.shown("recording")
 
 
-def _attendance(out: Writer, source: Source) -> None:
+def _attendance(out: Writer, source: ScenarioSource) -> None:
     out.heading("Attendance")
     out.table(
         "Subjects at each visit",
@@ -66,7 +66,7 @@ def _attendance(out: Writer, source: Source) -> None:
     )
 
 
-def _reconciliation(out: Writer, source: Source) -> None:
+def _reconciliation(out: Writer, source: ScenarioSource) -> None:
     out.heading("From the plan to the results")
     out.say(
         "Every planned transaction has one disposition. It is undecided if the system gave no "
@@ -102,12 +102,12 @@ def _reconciliation(out: Writer, source: Source) -> None:
     out.bullets(remarks)
 
 
-def _kind(line: Line) -> str:
+def _kind(line: DispositionCounts) -> str:
     level = line.impostor_level or 1
     return line.kind if level == 1 else f"impostor, {IMPOSTOR_LEVELS[level]}"
 
 
-def _conduct(out: Writer, source: Source) -> None:
+def _conduct(out: Writer, source: ScenarioSource) -> None:
     out.heading("Help, voids and corrections")
     rows: list[list[Value]] = []
     for system in source.systems:
@@ -145,7 +145,7 @@ def _conduct(out: Writer, source: Source) -> None:
     out.table("Other events", list(counts_by_kind), [list(counts_by_kind.values())], "r")
 
 
-def _order(out: Writer, source: Source) -> None:
+def _order(out: Writer, source: ScenarioSource) -> None:
     out.heading("Order of the systems")
     out.say(
         "At check-in the station assigns the least-used row of a Williams design, in which each "
@@ -181,7 +181,7 @@ def _order(out: Writer, source: Source) -> None:
         out.shown(f"order_{what}", run and not uneven, " ".join(uneven) or _NOTHING_YET)
 
 
-def _room(out: Writer, source: Source) -> None:
+def _room(out: Writer, source: ScenarioSource) -> None:
     out.heading("Conditions in the room")
     out.declared({"room_conditions": "What matters, and why"})
     room, planned = source.results.room, source.plan.environment
@@ -215,11 +215,11 @@ def _room(out: Writer, source: Source) -> None:
     )
 
 
-def _quantity(condition: Condition) -> str:
+def _quantity(condition: RoomQuantity) -> str:
     return f"{cells.words(condition.quantity).capitalize()} ({with_signs(condition.unit)})"
 
 
-def _trace(condition: Condition) -> charts.Trace:
+def _trace(condition: RoomQuantity) -> charts.Trace:
     readings, value = condition.readings, pl.col("value")
     span = readings["time"][-1] - readings["time"][0]
     step = f"{max(round(span.total_seconds() / _STRETCHES), 1)}s"
@@ -230,7 +230,7 @@ def _trace(condition: Condition) -> charts.Trace:
     return charts.Trace(stretches["time"].to_list(), least, mean, most, condition.limits_to_draw)
 
 
-def _examples(out: Writer, source: Source) -> None:
+def _examples(out: Writer, source: ScenarioSource) -> None:
     out.heading("Examples of the records")
     attempts = source.results.rows.attempts.filter(pl.col("system").is_in(list(source.planned)))
     out.shown("example_logs", attempts.height > 0, _NOTHING_YET)

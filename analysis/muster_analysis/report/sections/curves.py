@@ -2,11 +2,11 @@
 
 from muster_analysis.report import cells, charts
 from muster_analysis.report.document import Cell
-from muster_analysis.report.sections.source import Source, measured
+from muster_analysis.report.sections.source import ScenarioSource, measured
 from muster_analysis.report.writer import Value, Writer
 from muster_analysis.stats.rates import Rate
 from muster_analysis.stats.wording import percent
-from muster_analysis.study import Curve, Identification, Point, SystemResults
+from muster_analysis.study import Curve, Point, SearchResults, SystemResults
 from muster_analysis.study.measures.scores import TARGETS
 
 _MOST_RANKS = 20
@@ -18,7 +18,7 @@ _TIMES = {
 }
 
 
-def scores(out: Writer, source: Source) -> None:
+def scores(out: Writer, source: ScenarioSource) -> None:
     out.heading("Scores and thresholds")
     curves = {s.label: (s, s.curve) for s in source.systems if s.curve}
     for system in source.systems:
@@ -51,7 +51,7 @@ def _det(system: SystemResults, curve: Curve) -> charts.Det:
     return charts.Det(curve.det, curve.band, (x, y), curve.axes)
 
 
-def _thresholds(out: Writer, source: Source, curves: dict[str, Curve]) -> None:
+def _thresholds(out: Writer, source: ScenarioSource, curves: dict[str, Curve]) -> None:
     def point(curve: Curve, found: Point) -> Cell:
         if not found.resolved:
             return Cell("unknown", "too few impostors", tone="muted")
@@ -85,7 +85,7 @@ def _histogram(system: SystemResults) -> charts.Histogram:
     return charts.Histogram(found.mated.edges, counts, axis, system.plan.rule.threshold)
 
 
-def searches(out: Writer, source: Source) -> None:
+def searches(out: Writer, source: ScenarioSource) -> None:
     if not source.searching:
         return
     out.heading("Identification")
@@ -126,8 +126,8 @@ def _fpir(system: SystemResults, rate: Rate) -> Cell:
     return cells.short_rate(rate) if system.plan.mode == "open_set" else cells.NONE
 
 
-def _ranks(out: Writer, found: dict[str, Identification]) -> None:
-    def curve(one: Identification) -> dict[int, charts.Spread]:
+def _ranks(out: Writer, found: dict[str, SearchResults]) -> None:
+    def curve(one: SearchResults) -> dict[int, charts.Spread]:
         points = {n: charts.Spread(v, None, None) for n, v in enumerate(one.cmc[:_MOST_RANKS], 1)}
         for rank, missed in one.beyond_rank.items():
             if rank in points and missed.low is not None and missed.high is not None:
@@ -156,7 +156,7 @@ def _ranks(out: Writer, found: dict[str, Identification]) -> None:
     )
 
 
-def times(out: Writer, source: Source) -> None:
+def times(out: Writer, source: ScenarioSource) -> None:
     out.heading("Times")
     rows: list[list[Value]] = []
     for system in source.systems:
@@ -201,7 +201,7 @@ def times(out: Writer, source: Source) -> None:
     _elapsed(out, source)
 
 
-def _elapsed(out: Writer, source: Source) -> None:
+def _elapsed(out: Writer, source: ScenarioSource) -> None:
     out.table(
         "Days from enrolment to each genuine transaction",
         ["System", *cells.SUMMARY_COLUMNS],
@@ -214,7 +214,7 @@ def _elapsed(out: Writer, source: Source) -> None:
     measured(out, "elapsed", source.systems, lambda system: system.enrolment_to_probe_days.count)
 
 
-def quality(out: Writer, source: Source) -> None:
+def quality(out: Writer, source: ScenarioSource) -> None:
     rated = {s.label: s.satisfaction for s in source.systems if s.satisfaction}
     out.heading("Sample quality and satisfaction" if rated else "Sample quality")
     judged = {s.label: s.distributions for s in source.systems}

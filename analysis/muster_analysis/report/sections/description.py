@@ -5,10 +5,10 @@ import json
 from muster_analysis.report import cells, declared
 from muster_analysis.report.findings import Finding
 from muster_analysis.report.pictures import picture
-from muster_analysis.report.sections.source import MODES, Source
+from muster_analysis.report.sections.source import MODES, ScenarioSource
 from muster_analysis.report.writer import Value, Writer
 from muster_analysis.study.anonymity import either
-from muster_analysis.study.conduct.progress import Share
+from muster_analysis.study.conduct.progress import CrewGroup
 from muster_station.errors import MusterError
 from muster_station.plan.systems import SystemPlan
 from muster_station.ports import Identity
@@ -32,7 +32,7 @@ _SYSTEM_LABELS = {
 _MOST_PICTURES = 24
 
 
-def write(out: Writer, source: Source) -> None:
+def write(out: Writer, source: ScenarioSource) -> None:
     out.section("2", "Scenario Description")
     _purpose(out, source)
     _site(out, source)
@@ -43,7 +43,7 @@ def write(out: Writer, source: Source) -> None:
     _familiarity(out, source)
 
 
-def _purpose(out: Writer, source: Source) -> None:
+def _purpose(out: Writer, source: ScenarioSource) -> None:
     out.heading("Purpose and parties")
     modes = cells.listed({MODES[system.mode]: None for system in source.planned.values()})
     out.say(
@@ -66,7 +66,7 @@ def _purpose(out: Writer, source: Source) -> None:
     out.declared({"agreements": "Agreements"})
 
 
-def _site(out: Writer, source: Source) -> None:
+def _site(out: Writer, source: ScenarioSource) -> None:
     out.heading("Site and layout")
     out.declared(
         {
@@ -96,7 +96,7 @@ def _site(out: Writer, source: Source) -> None:
                 out.note(declared.location(key), Finding("open", str(error)))
 
 
-def _system(out: Writer, source: Source, name: str, system: SystemPlan) -> None:
+def _system(out: Writer, source: ScenarioSource, name: str, system: SystemPlan) -> None:
     out.heading(f"System {name}")
     if name not in source.results.plan.systems:
         out.say("An amendment withdrew this system. It is described as it was last planned.")
@@ -135,7 +135,7 @@ def _decision(system: SystemPlan) -> str:
     return text
 
 
-def _equipment(out: Writer, source: Source) -> None:
+def _equipment(out: Writer, source: ScenarioSource) -> None:
     out.heading("Equipment as recorded")
     columns = ("device", "station", "period", "at", "parts", "host")
     recorded = source.snapshot.table("configurations", *columns)[1]
@@ -168,7 +168,7 @@ def _equipment(out: Writer, source: Source) -> None:
     out.shown("software")
 
 
-def _crew(out: Writer, source: Source) -> None:
+def _crew(out: Writer, source: ScenarioSource) -> None:
     out.heading("Crew")
     progress = source.results.progress
     counts = {
@@ -208,11 +208,11 @@ def _crew(out: Writer, source: Source) -> None:
     out.shown("age_and_gender", both, "No ages or no genders are recorded.")
 
 
-def _size(parts: list[Share], crew: int) -> Value:
+def _size(parts: list[CrewGroup], crew: int) -> Value:
     return cells.share(sum(part.subjects for part in parts), crew)
 
 
-def _familiarity(out: Writer, source: Source) -> None:
+def _familiarity(out: Writer, source: ScenarioSource) -> None:
     out.heading("Familiarity with the devices")
     out.declared({"habituation": "Real users and the crew"})
     progress = source.results.progress

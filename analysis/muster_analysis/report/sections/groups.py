@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from muster_analysis.report import cells, charts
 from muster_analysis.report.document import Cell
-from muster_analysis.report.sections.source import Source, measured
+from muster_analysis.report.sections.source import ScenarioSource, measured
 from muster_analysis.report.writer import Value, Writer
 from muster_analysis.study import NAMES, Breakdown, Group, SystemResults
 from muster_analysis.study.anonymity import either
@@ -38,7 +38,7 @@ class _Split:
     """By rate, and then by each group that is not masked."""
 
 
-def write(out: Writer, source: Source) -> None:
+def write(out: Writer, source: ScenarioSource) -> None:
     factors = Factors(source.frames, source.results.rows.transactions)
     run = [system for system in source.systems if system.rates["fte"].trials]
     _by_group(out, source, run, factors)
@@ -53,7 +53,9 @@ def write(out: Writer, source: Source) -> None:
         measured(out, "order_effects", source.systems, lambda system: system in run)
 
 
-def _by_group(out: Writer, source: Source, run: Sequence[SystemResults], factors: Factors) -> None:
+def _by_group(
+    out: Writer, source: ScenarioSource, run: Sequence[SystemResults], factors: Factors
+) -> None:
     out.heading("Results by group and condition")
     left_out = (*_LEFT_OUT, "operator") if source.supplier else _LEFT_OUT
     names = [name for name in factors.names if name not in left_out and factors.varies(name)]
@@ -80,7 +82,7 @@ def _by_group(out: Writer, source: Source, run: Sequence[SystemResults], factors
         measured(out, "by_familiarity", source.systems, lambda _: False)
 
 
-def _split(source: Source, system: SystemResults, factor: Factor) -> _Split:
+def _split(source: ScenarioSource, system: SystemResults, factor: Factor) -> _Split:
     breakdown, title = Breakdown(system, factor), _title(source, factor)
     keys = [key for key in _KEYS if key in system.meaningful]
     groups = {g.label: g for g in breakdown.groups}
@@ -109,7 +111,7 @@ def _split(source: Source, system: SystemResults, factor: Factor) -> _Split:
 
 
 def _under_aliases(
-    source: Source, supplier: Supplier, factor: Factor, breakdown: Breakdown
+    source: ScenarioSource, supplier: Supplier, factor: Factor, breakdown: Breakdown
 ) -> dict[str, Group]:
     """The groups are made first and named afterwards, so the figures are the lab's own."""
 
@@ -129,7 +131,7 @@ def _under_aliases(
     return dict(sorted(groups.items())) if factor.name == "predecessor" else groups
 
 
-def _as_planned(source: Source, factor: Factor) -> str:
+def _as_planned(source: ScenarioSource, factor: Factor) -> str:
     """A field or condition whose name was taken has a prefix as a factor."""
     plans = source.frames.plans.values()
     planned = {name for plan in plans for name in (*plan.crew.fields, *plan.procedure.conditions)}
@@ -189,7 +191,7 @@ def _chart(
         )
 
 
-def _title(source: Source, factor: Factor) -> str:
+def _title(source: ScenarioSource, factor: Factor) -> str:
     name = "familiarity" if factor.name == "habituation" else factor.name
     is_musters = factor.name in (*_IN_MUSTERS_WORDS, "predecessor", "station", "language")
     if source.supplier and not is_musters:

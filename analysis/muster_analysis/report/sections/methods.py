@@ -5,44 +5,20 @@ from importlib.resources import files
 
 from muster_analysis.export.issuing import without_secrets
 from muster_analysis.report import cells
-from muster_analysis.report.document import Listing
-from muster_analysis.report.sections.source import Source
+from muster_analysis.report.document import CodeBlock
+from muster_analysis.report.sections.source import ScenarioSource
 from muster_analysis.report.writer import Writer
 from muster_analysis.stats import interval
 from muster_analysis.stats.wording import percent
-from muster_analysis.study import NAMES, OF_SEARCHES
+from muster_analysis.study import RATES
 from muster_analysis.suppliers import supplier_plan
 from muster_station.desk import interim
 from muster_station.store.records.retention import has_ended
 
-_DEFINITIONS = {
-    "fte": ("Failure to enrol", "Subjects who were not enrolled", "Subjects who tried"),
-    "fta": ("Failure to acquire", "Attempts that gave no usable sample", "Genuine attempts"),
-    "fnmr": ("False non-match", "Those that did not match", "Genuine attempts that were compared"),
-    "fmr": ("False match", "Those that matched", "Impostor attempts that were compared"),
-    "frr": ("False reject", "Those not accepted", "Genuine transactions, decided or undecided"),
-    "far": ("False accept", "Those accepted", "Impostor transactions, decided or undecided"),
-    "gfrr": (
-        "Generalised false reject",
-        "As FRR, and the barred ones",
-        "As FRR, and the barred ones",
-    ),
-    "gfar": ("Generalised false accept", "As FAR", "As FAR, and the barred ones"),
-    "fnir": (
-        "False-negative identification",
-        "Mate missing, beyond the rank or short of the threshold",
-        "Mated searches",
-    ),
-    "fpir": (
-        "False-positive identification",
-        "Those that returned a candidate",
-        "Non-mated searches",
-    ),
-}
 QUERY = files("muster_resources") / "report" / "rates.sql"
 
 
-def write(out: Writer, source: Source) -> None:
+def write(out: Writer, source: ScenarioSource) -> None:
     out.section("5", "Data Analysis")
     _definitions(out, source)
     _uncertainty(out, source)
@@ -54,15 +30,15 @@ def write(out: Writer, source: Source) -> None:
     _plans(out, source)
 
 
-def _definitions(out: Writer, source: Source) -> None:
+def _definitions(out: Writer, source: ScenarioSource) -> None:
     out.heading("What each rate counts")
     out.table(
         "The rates",
         ["Rate", "Meaning", "Errors", "Out of"],
         (
-            [NAMES[key], *words]
-            for key, words in _DEFINITIONS.items()
-            if source.searching or key not in OF_SEARCHES
+            [rate.name, *rate.in_words]
+            for rate in RATES.values()
+            if not rate.first_attempts and (source.searching or rate.only_in != "identification")
         ),
         "llww",
     )
@@ -76,7 +52,7 @@ def _definitions(out: Writer, source: Source) -> None:
     out.declared({"further_measures": "Further measures"})
 
 
-def _uncertainty(out: Writer, source: Source) -> None:
+def _uncertainty(out: Writer, source: ScenarioSource) -> None:
     out.heading("Uncertainty")
     analysis = source.plan.analysis
     smallest = analysis.smallest_group
@@ -99,7 +75,7 @@ def _uncertainty(out: Writer, source: Source) -> None:
     out.shown("uncertainty")
 
 
-def _interim(out: Writer, source: Source) -> None:
+def _interim(out: Writer, source: ScenarioSource) -> None:
     out.heading("Checks on the data")
     out.declared({"interim_analysis": "During the test"})
     out.say(
@@ -129,7 +105,7 @@ def _interim(out: Writer, source: Source) -> None:
         out.say("These checks now find nothing.")
 
 
-def _records(out: Writer, source: Source) -> None:
+def _records(out: Writer, source: ScenarioSource) -> None:
     out.heading("The record and its audit")
     out.say(
         "Rows are only ever added: a correction is a new row with its author and reason. Each has "
@@ -165,7 +141,7 @@ def _records(out: Writer, source: Source) -> None:
     out.shown("samples_kept", data.keep_samples, lack, "not applicable")
 
 
-def _tracing(out: Writer, source: Source) -> None:
+def _tracing(out: Writer, source: ScenarioSource) -> None:
     out.heading("From a number to its rows")
     out.say(
         "On the station's results page, a click on a rate lists its transactions, and then their "
@@ -180,10 +156,10 @@ def _tracing(out: Writer, source: Source) -> None:
             "A supplier's export does not say who is related. On it, the query also counts the "
             "impostor trials between relatives, which this report keeps apart."
         )
-    out.add(Listing(QUERY.read_text(encoding="utf-8").strip()))
+    out.add(CodeBlock(QUERY.read_text(encoding="utf-8").strip()))
 
 
-def _plans(out: Writer, source: Source) -> None:
+def _plans(out: Writer, source: ScenarioSource) -> None:
     if source.supplier:
         out.say(
             "The plan is shown without the other systems, the study's declarations and the lab's "
@@ -200,10 +176,10 @@ def _plans(out: Writer, source: Source) -> None:
         lines = without_secrets(text).strip().splitlines()
         changes = list(difflib.unified_diff(later, lines, lineterm="", n=2))[2:]
         if not later or len(changes) > len(lines) / 2:
-            out.add(Listing("\n".join(lines)))
+            out.add(CodeBlock("\n".join(lines)))
         elif changes:
             out.say("It is the version above, with the lines marked + in place of those marked -.")
-            out.add(Listing("\n".join(changes)))
+            out.add(CodeBlock("\n".join(changes)))
         else:
             out.say("As shown here, it is the same as the version above.")
         out.quoted("plan")

@@ -1,7 +1,7 @@
 """Annex B: offline comparisons, which are a technology test and stand apart."""
 
 from muster_analysis.offline.results import offline_results
-from muster_analysis.report.sections.source import Source
+from muster_analysis.report.sections.source import ScenarioSource
 from muster_analysis.report.sections.technology import corpus, method, performance, tables
 from muster_analysis.report.writer import Writer
 from muster_station.errors import MusterError
@@ -9,7 +9,7 @@ from muster_station.errors import MusterError
 _NUMBER, _TITLE = "B", "Offline Results"
 
 
-def write(out: Writer, source: Source) -> None:
+def write(out: Writer, source: ScenarioSource) -> None:
     try:
         results = offline_results(source.snapshot, source.supplier)
     except MusterError:

@@ -4,18 +4,25 @@ from collections.abc import Iterator, Mapping
 
 from muster_analysis.report import cells, charts
 from muster_analysis.report.document import Cell
-from muster_analysis.report.findings import Place
-from muster_analysis.report.sections.source import Source, measured
+from muster_analysis.report.findings import Anchor
+from muster_analysis.report.sections.source import ScenarioSource, measured
 from muster_analysis.report.writer import Value, Writer
 from muster_analysis.stats.wording import counted, percent
-from muster_analysis.study import NAMES, OF_IMPOSTORS, Counted, Enrolment, Measures, SystemResults
+from muster_analysis.study import (
+    NAMES,
+    OF_IMPOSTORS,
+    Counted,
+    EnrolmentResults,
+    Measures,
+    SystemResults,
+)
 from muster_analysis.study.measures.measures import STAGES
 from muster_station.protocol.trial_kinds import IMPOSTOR_LEVELS
 
 _PAIRED = ("fnmr", "fmr", "frr", "far")
 
 
-def rates(out: Writer, source: Source) -> Place:
+def rates(out: Writer, source: ScenarioSource) -> Anchor:
     place = out.heading("Error rates")
     level = percent(source.plan.analysis.confidence, 6)
     bound = f"{level} {'interval' if source.plan.analysis.sides == 2 else 'bound'}"
@@ -47,7 +54,7 @@ def _line(name: str, rate: Counted) -> list[Value]:
     return [name, rate.unit, percent(rate.value), cells.interval(rate), *counts]
 
 
-def claims(out: Writer, source: Source) -> None:
+def claims(out: Writer, source: ScenarioSource) -> None:
     judged = [c for c in source.results.claims if source.may_see(c.claim.system)]
     if not judged:
         return
@@ -64,7 +71,7 @@ def claims(out: Writer, source: Source) -> None:
         out.figure(caption, charts.wald(tests))
 
 
-def enrolment(out: Writer, source: Source) -> None:
+def enrolment(out: Writer, source: ScenarioSource) -> None:
     out.heading("Enrolment")
     tried = {s.label: s.enrolment for s in source.systems if s.enrolment.fte.trials}
     out.table(
@@ -102,7 +109,7 @@ def enrolment(out: Writer, source: Source) -> None:
         measured(out, name, source.systems, lambda system: system.label in tried)
 
 
-def _enrolment_effort(out: Writer, tried: Mapping[str, Enrolment]) -> None:
+def _enrolment_effort(out: Writer, tried: Mapping[str, EnrolmentResults]) -> None:
     within: dict[str, dict[str, dict[int, Counted]]] = {
         unit: {label: getattr(one, f"within_{unit}s") for label, one in tried.items()}
         for unit in ("transaction", "attempt", "presentation")
@@ -138,7 +145,7 @@ def _falls(within: Mapping[int, Counted]) -> dict[int, Counted]:
     return {n: r for n, r in within.items() if n == 1 or r.errors < within[n - 1].errors}
 
 
-def acquisition(out: Writer, source: Source) -> None:
+def acquisition(out: Writer, source: ScenarioSource) -> None:
     out.heading("Acquisition")
     found = [
         (system.label, kind, part)
@@ -179,7 +186,7 @@ def acquisition(out: Writer, source: Source) -> None:
         measured(out, name, source.systems, lambda system: system.rates["fta"].trials)
 
 
-def effort(out: Writer, source: Source) -> None:
+def effort(out: Writer, source: ScenarioSource) -> None:
     out.heading("Recognition by level of effort")
     run = [system for system in source.systems if system.effort]
     keys = ("frr", "far", "gfrr", "gfar")
@@ -214,7 +221,7 @@ def _if_meant(system: SystemResults, key: str, found: Mapping[str, Counted]) -> 
     return cells.short_rate(found[key]) if key in system.meaningful else cells.NONE
 
 
-def other_views(out: Writer, source: Source) -> None:
+def other_views(out: Writer, source: ScenarioSource) -> None:
     """Impostor levels, utterances, relatives, voids, completers and adaptation."""
     rows = [row for system in source.systems for row in _views(system)]
     adapting = [system for system in source.systems if system.plan.adapts != "no"]
@@ -271,7 +278,7 @@ def _views(system: SystemResults) -> Iterator[list[Value]]:
         yield row("completers only", system.completers)
 
 
-def differences(out: Writer, source: Source) -> None:
+def differences(out: Writer, source: ScenarioSource) -> None:
     if source.supplier or not source.results.comparisons:
         return
     out.heading("Differences between systems")

@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import Any
 
 from muster_analysis.report import cells
-from muster_analysis.report.sections.source import Source
+from muster_analysis.report.sections.source import ScenarioSource
 from muster_analysis.report.writer import Value, Writer
 from muster_analysis.stats.wording import counted, percent
 from muster_analysis.suppliers import supplier_plan
@@ -17,7 +17,7 @@ _LIKE_DELAY_S = 300
 _MOST_CHANGES = 12
 
 
-def write(out: Writer, source: Source) -> None:
+def write(out: Writer, source: ScenarioSource) -> None:
     out.section("3", "Specific Test Processes")
     _visits(out, source)
     _identity(out, source)
@@ -27,7 +27,7 @@ def write(out: Writer, source: Source) -> None:
     _amendments(out, source)
 
 
-def _visits(out: Writer, source: Source) -> None:
+def _visits(out: Writer, source: ScenarioSource) -> None:
     out.heading("Visits and transactions")
     plan = source.plan
     kinds = [k for k in _TRIALS if k in _TRIALS[:2] or any(getattr(v, k) for v in plan.visits)]
@@ -65,7 +65,7 @@ def _days(visit: VisitPlan) -> str:
     return f"{visit.earliest_day} or more" if last is None else f"{visit.earliest_day} to {last}"
 
 
-def _trials(source: Source, kinds: list[str]) -> Iterator[str]:
+def _trials(source: ScenarioSource, kinds: list[str]) -> Iterator[str]:
     procedure = source.plan.procedure
     if source.verifying:
         yield (
@@ -102,7 +102,7 @@ def _trials(source: Source, kinds: list[str]) -> Iterator[str]:
     )
 
 
-def _identity(out: Writer, source: Source) -> None:
+def _identity(out: Writer, source: ScenarioSource) -> None:
     out.heading("Registration and identity")
     plan = source.plan
     check = "the badge and the subject's PIN" if plan.crew.pin else "the badge"
@@ -130,7 +130,7 @@ def _identity(out: Writer, source: Source) -> None:
     out.declared({"distinct_people": "One person, one subject"})
 
 
-def _training(out: Writer, source: Source) -> None:
+def _training(out: Writer, source: ScenarioSource) -> None:
     out.heading("Briefing and training")
     out.facts(source.texts("Briefing", source.plan.procedure.briefing))
     out.quoted("briefing", bool(source.plan.procedure.briefing))
@@ -165,7 +165,7 @@ def _training(out: Writer, source: Source) -> None:
     out.shown("training_delay", every and max(means) - min(means) <= _LIKE_DELAY_S, lack)
 
 
-def _guidance(out: Writer, source: Source) -> None:
+def _guidance(out: Writer, source: ScenarioSource) -> None:
     out.heading("Guidance")
     out.say("One policy holds for every system. The operator logs any help that goes beyond it.")
     policies = vars(source.plan.guidance)
@@ -179,7 +179,7 @@ def _guidance(out: Writer, source: Source) -> None:
     out.declared({"guidance": "Likeness to real use", "discretion": "Operators' discretion"})
 
 
-def _effort(out: Writer, source: Source) -> None:
+def _effort(out: Writer, source: ScenarioSource) -> None:
     out.heading("Limits on effort and time")
     shared = ["Attempts per transaction", "Presentations per attempt"]
     times = ["Presentation (s)", "Attempt (s)", "Transaction (s)"]
@@ -214,7 +214,7 @@ def _limits(effort: Effort) -> list[Value]:
     return [effort.attempts_per_transaction, effort.presentations_per_attempt, *spans]
 
 
-def _amendments(out: Writer, source: Source) -> None:
+def _amendments(out: Writer, source: ScenarioSource) -> None:
     out.heading("Amendments and interventions")
     rows: list[list[Value]] = []
     for old, new in pairwise(source.snapshot.plans.all()):
@@ -240,7 +240,7 @@ def _amendments(out: Writer, source: Source) -> None:
         out.say("No intervention by a supplier or the lab was logged.")
 
 
-def _changes(source: Source, old: Plan, new: Plan) -> str:
+def _changes(source: ScenarioSource, old: Plan, new: Plan) -> str:
     def settings(plan: Plan) -> Any:
         supplier = source.supplier
         return supplier_plan.to_compare(supplier, plan) if supplier else plan.model_dump()

@@ -9,7 +9,7 @@ import polars as pl
 from muster_analysis.report import cells
 from muster_analysis.report.writer import Value, Writer
 from muster_analysis.study import Flag, Results, SystemResults, anonymity
-from muster_analysis.study.conduct.progress import Share
+from muster_analysis.study.conduct.progress import CrewGroup
 from muster_analysis.suppliers.supplier import Supplier
 from muster_station.plan.model import Plan
 from muster_station.plan.systems import SystemPlan
@@ -26,7 +26,7 @@ _SYSTEM_IN_FLAG = re.compile(r"(?<=less used to it than to ).+(?=\.$)")
 _FIELD_IN_FLAG = re.compile(r"(?<=^No )\w+(?= is recorded)")
 
 
-class Source:
+class ScenarioSource:
     def __init__(self, results: Results, supplier: Supplier | None, vault: Vault | None) -> None:
         self.results = results
         self.frames = results.frames
@@ -73,7 +73,7 @@ class Source:
             return {label: text}
         return {f"{label} ({language})": words for language, words in text.items()}
 
-    def merged(self, shares: Sequence[Share]) -> dict[str, list[Share]]:
+    def merged(self, shares: Sequence[CrewGroup]) -> dict[str, list[CrewGroup]]:
         """Groups of the crew by the label that they are shown under. Small ones share one."""
         sizes = {share.group: share.subjects for share in shares}
         labels = anonymity.merged(sizes, self.plan.analysis.smallest_group)

@@ -1,35 +1,24 @@
 """Section 1: one page for a buyer."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from muster_analysis.report import cells, charts, declared
 from muster_analysis.report.conformance import Conformance
 from muster_analysis.report.document import Cell
-from muster_analysis.report.findings import Place
-from muster_analysis.report.sections.source import Source
+from muster_analysis.report.findings import Anchor
+from muster_analysis.report.sections.source import ScenarioSource
 from muster_analysis.report.writer import Writer
 from muster_analysis.stats.wording import counted, describe, percent
-from muster_analysis.study import NAMES, SystemResults
+from muster_analysis.study import NAMES, RATES, SystemResults
 from muster_analysis.suppliers.supplier import NOTICE
 from muster_station.protocol.trial_kinds import IMPOSTOR_LEVELS, ZERO_EFFORT
 
-_VERIFYING = {
-    "fte": "Could not enrol",
-    "frr": "Right person refused",
-    "far": "Wrong person accepted",
-    "gfrr": "Refused, or not enrolled",
-}
-_SEARCHING = {
-    "fte": "Could not enrol",
-    "frr": "Enrolled person missed",
-    "far": "Stranger taken for someone",
-    "gfrr": "Missed, or not enrolled",
-}
+_HEADLINE = {key: rate.plain_labels for key, rate in RATES.items() if rate.plain_labels}
 _MOST_REMARKS = 4
 _LONGEST_QUOTE = 300
 
 
-def write(out: Writer, source: Source, conformance: Conformance, details: Place) -> None:
+def write(out: Writer, source: ScenarioSource, conformance: Conformance, details: Anchor) -> None:
     out.section("1", "Executive Summary")
     status = list(_status(source, conformance))
     if status:
@@ -38,10 +27,9 @@ def write(out: Writer, source: Source, conformance: Conformance, details: Place)
         out.say(NOTICE)
     for paragraph in _design(source):
         out.say(paragraph)
-    begun = source.results.progress.started > 0
-    if begun:
-        _table(out, source, "Verification", source.verifying, _VERIFYING, details)
-        _table(out, source, "Identification", source.searching, _SEARCHING, details)
+    if source.results.progress.started:
+        _table(out, source, details, searches=False)
+        _table(out, source, details, searches=True)
     remarks = [*_provisos(source), *_remarks(source)]
     shown = {
         NAMES[key]: [system.rates[key] for system in source.systems]
@@ -56,7 +44,7 @@ def write(out: Writer, source: Source, conformance: Conformance, details: Place)
     out.bullets([*remarks, f"Checklist for ISO/IEC 19795-2 (annex A): {conformance}."])
 
 
-def _status(source: Source, conformance: Conformance) -> Iterator[str]:
+def _status(source: ScenarioSource, conformance: Conformance) -> Iterator[str]:
     results = source.results
     if results.rehearsal:
         yield (
@@ -72,7 +60,7 @@ def _status(source: Source, conformance: Conformance) -> Iterator[str]:
         yield "This supplier's version leaves out the results of any other system."
 
 
-def _design(source: Source) -> Iterator[str]:
+def _design(source: ScenarioSource) -> Iterator[str]:
     progress, visits = source.results.progress, source.frames.visits
     names = cells.listed(source.planned) if len(source.planned) < 7 else ""
     systems = names or counted(len(source.planned), "system")
@@ -92,14 +80,7 @@ def _design(source: Source) -> Iterator[str]:
         yield f"Application modelled: {application}"
 
 
-def _table(
-    out: Writer,
-    source: Source,
-    caption: str,
-    systems: Sequence[SystemResults],
-    heads: dict[str, str],
-    details: Place,
-) -> None:
+def _table(out: Writer, source: ScenarioSource, details: Anchor, *, searches: bool) -> None:
     def rate(system: SystemResults, key: str) -> Cell:
         return cells.rate(system.rates[key], details.id) if key in system.meaningful else cells.NONE
 
@@ -108,16 +89,17 @@ def _table(
         return cells.UNKNOWN if median is None else Cell(f"{cells.number(median, 2)} s")
 
     level = percent(source.plan.analysis.confidence, 6)
+    heads = (f"{labels[searches]} ({NAMES[key]})" for key, labels in _HEADLINE.items())
     out.table(
-        f"{caption}: lower is better",
-        ["System", *(f"{words} ({NAMES[key]})" for key, words in heads.items()), "Median time"],
+        f"{'Identification' if searches else 'Verification'}: lower is better",
+        ["System", *heads, "Median time"],
         (
             [
-                Cell(s.label, s.plan.modality * (s.plan.modality != s.name)),
-                *(rate(s, key) for key in heads),
+                Cell(s.label, "" if s.plan.modality == s.name else s.plan.modality),
+                *(rate(s, key) for key in _HEADLINE),
                 time(s),
             ]
-            for s in systems
+            for s in (source.searching if searches else source.verifying)
         ),
         note=f"Under each rate are the limits of the true rate, at {level} confidence, and the "
         "count behind it. FTE counts people; the others count transactions, with all the attempts "
@@ -125,7 +107,7 @@ def _table(
     )
 
 
-def _provisos(source: Source) -> Iterator[str]:
+def _provisos(source: ScenarioSource) -> Iterator[str]:
     """What the table's rates cannot be read without."""
     if split := dict.fromkeys(s.name for s in source.systems if s.label != s.name):
         yield f"Equipment or rules changed for {cells.listed(split)}, so each period stands apart."
@@ -143,7 +125,7 @@ def _provisos(source: Source) -> Iterator[str]:
             yield f"{system.label} searched a gallery of {span}. A larger one gives more errors."
 
 
-def _remarks(source: Source) -> Iterator[str]:
+def _remarks(source: ScenarioSource) -> Iterator[str]:
     claims = [c for c in source.results.claims if source.may_see(c.claim.system)]
     for judged in claims[:_MOST_REMARKS]:
         claim, verdict = judged.claim, judged.verdict.value + ("" if judged.final else ", so far")
@@ -161,10 +143,10 @@ def _remarks(source: Source) -> Iterator[str]:
         yield f"The data of {counted(erased, 'subject')} were erased, and are in no figure."
 
 
-def _differences(source: Source) -> str:
+def _differences(source: ScenarioSource) -> str:
     better: dict[tuple[str, str], list[str]] = {}
     for found in source.results.comparisons:
-        if found.difference.significant and found.measure in _VERIFYING:
+        if found.difference.significant and found.measure in _HEADLINE:
             pair = (found.first, found.second)
             best, worst = pair if (found.difference.value or 0) < 0 else pair[::-1]
             better.setdefault((best, found.measure), []).append(worst)

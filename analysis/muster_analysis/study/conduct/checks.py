@@ -13,7 +13,8 @@ import polars as pl
 
 from muster_analysis.stats.wording import counted, percent, share
 from muster_analysis.study.conduct import drift
-from muster_analysis.study.measures.counting import NAMES, Counted
+from muster_analysis.study.measures.counting import Counted
+from muster_analysis.study.measures.definitions import NAMES
 from muster_analysis.study.measures.scores import first_scores
 from muster_analysis.study.rows import COMPARED, ENROLMENT, GENUINE, PENDING, RUN, VOID
 from muster_analysis.study.system import SystemResults

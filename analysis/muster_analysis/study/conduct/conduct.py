@@ -7,7 +7,7 @@ import polars as pl
 
 from muster_analysis.stats.summaries import Summary
 from muster_analysis.study.frames import Frames, attach
-from muster_analysis.study.measures.counting import Counted, Selection
+from muster_analysis.study.measures.counting import Counted, SelectedRows
 from muster_analysis.study.measures.times import summary
 from muster_analysis.study.rows import ENROLMENT, GENUINE, IMPOSTOR, RUN, VOID
 
@@ -30,7 +30,7 @@ class Voids(Incidence):
 
 
 @dataclass(frozen=True)
-class Guidance:
+class GuidanceGiven:
     """Over the transactions that were run."""
 
     scripted: Incidence
@@ -46,7 +46,7 @@ class Satisfaction:
     unanswered: int
 
 
-def voids(selection: Selection) -> Voids:
+def voids(selection: SelectedRows) -> Voids:
     tried = selection.rows.transactions.filter(RUN | VOID)
     enrolled = selection.rows.attempts.filter(outcome="enrolled")["row"].to_list()
     accepted = pl.col("accepted_at").is_not_null() | pl.col("row").is_in(enrolled)
@@ -66,17 +66,17 @@ def voids(selection: Selection) -> Voids:
     )
 
 
-def guidance(selection: Selection, frames: Frames) -> Guidance:
+def guidance(selection: SelectedRows, frames: Frames) -> GuidanceGiven:
     run = selection.rows.transactions.filter(RUN)
 
     def of(kind: str) -> Incidence:
         helped = frames.events.filter(kind=kind)["transaction_id"].drop_nulls().to_list()
         return _incidence(selection, run, pl.col("id").is_in(helped))
 
-    return Guidance(of("guidance"), of("extra_guidance"), of("wrong_presentation"))
+    return GuidanceGiven(of("guidance"), of("extra_guidance"), of("wrong_presentation"))
 
 
-def _incidence(selection: Selection, rows: pl.DataFrame, happened: pl.Expr) -> Incidence:
+def _incidence(selection: SelectedRows, rows: pl.DataFrame, happened: pl.Expr) -> Incidence:
     return Incidence(
         selection.count(rows, happened, "transaction"),
         {
@@ -86,7 +86,7 @@ def _incidence(selection: Selection, rows: pl.DataFrame, happened: pl.Expr) -> I
     )
 
 
-def adaptation(selection: Selection) -> dict[str, Counted] | None:
+def adaptation(selection: SelectedRows) -> dict[str, Counted] | None:
     """None where the system may adapt, but never said so."""
     run = selection.rows.transactions.filter(RUN, ~ENROLMENT)
     if selection.system.adapts != "no" and not run["adapted"].any():
@@ -97,7 +97,7 @@ def adaptation(selection: Selection) -> dict[str, Counted] | None:
     }
 
 
-def satisfaction(selection: Selection, frames: Frames) -> Satisfaction | None:
+def satisfaction(selection: SelectedRows, frames: Frames) -> Satisfaction | None:
     turns = selection.rows.transactions.filter(RUN).unique(["visit_id", "system"], keep="first")
     asked = frames.events.filter(kind="rating").join(
         turns.select("visit_id", "system", "person"), ["visit_id", "system"], maintain_order="left"
@@ -110,7 +110,7 @@ def satisfaction(selection: Selection, frames: Frames) -> Satisfaction | None:
     return Satisfaction(ratings, tuple(marks[mark] for mark in range(1, 6)), marks[None])
 
 
-def training_delay_s(selection: Selection, frames: Frames) -> Summary:
+def training_delay_s(selection: SelectedRows, frames: Frames) -> Summary:
     """From the end of a subject's training to their first transaction that was not practice."""
     trained = (
         frames.events.filter(kind="training")

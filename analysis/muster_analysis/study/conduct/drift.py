@@ -7,7 +7,8 @@ import polars as pl
 from numpy.typing import ArrayLike
 
 from muster_analysis.stats.summaries import safe_unit
-from muster_analysis.study.measures.counting import NOT_ACQUIRED, Selection
+from muster_analysis.study.measures.counting import SelectedRows
+from muster_analysis.study.measures.definitions import NOT_ACQUIRED
 from muster_analysis.study.rows import COMPARED, FIRST, MATCH
 
 # A study is checked many times, in many ways, so one check may seldom cry wolf.
@@ -15,7 +16,7 @@ RISK = 0.0002
 _FEWEST_SUBJECTS = 10
 
 
-def signs(selection: Selection) -> Iterator[str]:
+def signs(selection: SelectedRows) -> Iterator[str]:
     """Each subject gives one value per visit, so their correlated attempts count once."""
     for name, moves, attempts in _series(selection):
         unit = safe_unit(attempts["value"].drop_nulls().to_numpy())
@@ -47,7 +48,7 @@ def differs_from_zero(gaps: ArrayLike) -> bool:
     return values.size >= _FEWEST_SUBJECTS and _is_rare(values.sum() / spread if spread else 0)
 
 
-def _series(selection: Selection) -> Iterator[tuple[str, tuple[str, str], pl.DataFrame]]:
+def _series(selection: SelectedRows) -> Iterator[tuple[str, tuple[str, str], pl.DataFrame]]:
     genuine, impostor = selection.genuine_attempts, selection.impostor_attempts
     columns, both = ("visit", "person", "ended_at"), ("fell", "rose")
     first = genuine.filter(FIRST)

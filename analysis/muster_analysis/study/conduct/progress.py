@@ -28,7 +28,7 @@ class Attendance:
 
 
 @dataclass(frozen=True)
-class Share:
+class CrewGroup:
     group: str
     subjects: int
     quota: int | None = None
@@ -45,9 +45,9 @@ class Progress:
     withdrawn: int
     erased: int
     visits: tuple[Attendance, ...]
-    composition: dict[str, tuple[Share, ...]]
+    composition: dict[str, tuple[CrewGroup, ...]]
     """The registered subjects, by each demographic field."""
-    habituation: dict[str, tuple[Share, ...]]
+    habituation: dict[str, tuple[CrewGroup, ...]]
     """By system."""
 
     @property
@@ -56,7 +56,7 @@ class Progress:
 
 
 @dataclass(frozen=True)
-class Line:
+class DispositionCounts:
     """One kind of transaction on one system."""
 
     kind: str
@@ -78,7 +78,7 @@ class Line:
 class Reconciliation:
     """`expected` = the lines' planned transactions + `erased` + `unexplained`."""
 
-    lines: tuple[Line, ...]
+    lines: tuple[DispositionCounts, ...]
     expected: int
     """From the plan and the crew alone."""
     erased: int
@@ -110,11 +110,13 @@ def progress(frames: Frames) -> Progress:
 
     def shares(
         values: Counter[str], groups: tuple[str, ...], quotas: dict[str, int]
-    ) -> tuple[Share, ...]:
+    ) -> tuple[CrewGroup, ...]:
         wanted = {group.casefold(): quota for group, quota in quotas.items()}
         values = values + Counter({UNKNOWN: crew - values.total()})
         labels = dict.fromkeys((*groups, *sorted(values)))
-        return tuple(Share(label, values[label], wanted.get(label.casefold())) for label in labels)
+        return tuple(
+            CrewGroup(label, values[label], wanted.get(label.casefold())) for label in labels
+        )
 
     def known(topic: str, about: str) -> pl.Series:
         return facts.filter(topic=topic, about=about)["value"].drop_nulls()
@@ -158,9 +160,9 @@ def reconciliation(frames: Frames, rows: Rows) -> dict[str, Reconciliation]:
     return found
 
 
-def _line(kind: str, level: int | None, tally: pl.DataFrame) -> Line:
+def _line(kind: str, level: int | None, tally: pl.DataFrame) -> DispositionCounts:
     planned = tally.filter(~VOID, purpose="planned")
-    return Line(
+    return DispositionCounts(
         kind,
         level,
         {name: int(planned.filter(disposition=name)["len"].sum()) for name in DISPOSITIONS},

@@ -12,7 +12,7 @@ from muster_station.ports import RANGES, UNITS, Quantity
 
 
 @dataclass(frozen=True)
-class Condition:
+class RoomQuantity:
     quantity: Quantity
     unit: str
     limits: Range
@@ -63,7 +63,7 @@ def readings_for(frames: Frames, spans: pl.DataFrame, quantity: str) -> pl.Serie
     return attach(spans, fresh, "index")["value"]
 
 
-def conditions(frames: Frames, rows: Rows) -> tuple[Condition, ...]:
+def conditions(frames: Frames, rows: Rows) -> tuple[RoomQuantity, ...]:
     attempts = rows.attempts.select("row", "disposition", "started_at", "ended_at").filter(RUN)
     attempts = attach(attempts, rows.transactions.select("row", "station"), "row")
     found = []
@@ -75,6 +75,6 @@ def conditions(frames: Frames, rows: Rows) -> tuple[Condition, ...]:
         counts = (attempts.height, values.size, below + above)
         readings = frames.environment.filter(quantity=quantity)
         found.append(
-            Condition(quantity, UNITS[quantity], limits, *counts, summarise(values), readings)
+            RoomQuantity(quantity, UNITS[quantity], limits, *counts, summarise(values), readings)
         )
     return tuple(found)

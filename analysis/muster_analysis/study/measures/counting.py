@@ -1,40 +1,18 @@
-"""What each rate counts. docs/results.md gives the same in words."""
+"""Counts a rate in some of a system's rows, and keeps the trials behind it."""
 
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 import polars as pl
 
 from muster_analysis.stats.inputs import Flags
 from muster_analysis.stats.rates import Rate, Trials, rate
-from muster_analysis.study.rows import BARRED, COMPARED, GENUINE, IMPOSTOR, MATCH, RUN, Rows
+from muster_analysis.study.measures.definitions import RATES, Unit
+from muster_analysis.study.rows import BARRED, GENUINE, IMPOSTOR, RUN, Rows
 from muster_station.plan.model import Analysis
 from muster_station.plan.systems import SystemPlan
 from muster_station.protocol.trial_kinds import ZERO_EFFORT
-
-Unit = Literal["subject", "transaction", "attempt", "comparison"]
-
-NAMES = {
-    "fte": "FTE",
-    "fta": "FTA",
-    "fnmr": "FNMR",
-    "fmr": "FMR",
-    "frr": "FRR",
-    "far": "FAR",
-    "gfrr": "GFRR",
-    "gfar": "GFAR",
-    "fnmr_first": "FNMR, first attempts",
-    "fmr_first": "FMR, first attempts",
-    "fnir": "FNIR",
-    "fpir": "FPIR",
-    "fnir_first": "FNIR, first attempts",
-    "fpir_first": "FPIR, first attempts",
-}
-"""Every rate's key and its printed name. The last four are for identification alone."""
-OF_IMPOSTORS = ("fmr", "far", "gfar", "fmr_first", "fpir", "fpir_first")
-OF_SEARCHES = ("fnir", "fpir", "fnir_first", "fpir_first")
-NOT_ACQUIRED = pl.col("outcome") == "not_acquired"
 
 TRACE = ("id", "transaction_id", "subject", "claimed", "row", "person", "target")
 """The columns that a rate keeps of each trial."""
@@ -82,7 +60,7 @@ def _arrays(rows: pl.DataFrame, paired: bool) -> Trials:
 
 
 @dataclass(frozen=True, eq=False)
-class Selection:
+class SelectedRows:
     """Some of one system's rows, and the one population of impostors that is counted in them."""
 
     rows: Rows
@@ -100,7 +78,12 @@ class Selection:
 
     @property
     def keys(self) -> list[str]:
-        return [key for key in NAMES if self.searches or key not in OF_SEARCHES]
+        """A search keeps FNMR and FMR, as unknown, so that every system's JSON has them."""
+        return [k for k, rate in RATES.items() if self.searches or rate.only_in != "identification"]
+
+    def measures(self, key: str) -> bool:
+        """Whether this mode has the rate. A search is no one-to-one comparison, for example."""
+        return RATES[key].only_in in (None, "identification" if self.searches else "verification")
 
     @property
     def is_impostor(self) -> pl.Expr:
@@ -137,27 +120,24 @@ class Selection:
 
     def rate(self, key: str, within: int | None = None) -> Counted:
         """`within` counts as if no more than that many attempts had been allowed."""
-        if key == "fte":
-            return self.count(self.enrolments, ~pl.col("accepted"), "subject")
-        impostors = key in OF_IMPOSTORS
-        if key in ("frr", "far", "gfrr", "gfar"):
-            accepted = pl.col("accepted")
-            if within is not None:
-                accepted &= pl.col("accepted_at").fill_null(1) <= within
-            return self.of_transactions(key, accepted)
-        attempts = self.impostor_attempts if impostors else self.genuine_attempts
-        if within := 1 if key.endswith("_first") else within:
-            attempts = attempts.filter(pl.col("number") <= within)
-        if key == "fta":
-            return self.count(attempts, NOT_ACQUIRED, "attempt")
-        # A search is no one-to-one comparison, so it is in neither FNMR nor FMR.
-        trials = attempts.filter(COMPARED, (key in OF_SEARCHES) == self.searches)
-        return self.count(trials, MATCH if impostors else ~MATCH, "attempt", impostors=impostors)
+        trials = self.trials(key)
+        if within and RATES[key].unit == "attempt":
+            trials = trials.filter(pl.col("number") <= within)
+        elif within:
+            in_time = pl.col("accepted_at").fill_null(1) <= within
+            trials = trials.with_columns(pl.col("accepted") & in_time)
+        return self.rate_in(key, trials)
 
-    def of_transactions(self, key: str, accepted: pl.Expr) -> Counted:
-        impostors = key in OF_IMPOSTORS
-        trials = self.impostor if impostors else self.genuine
-        if not key.startswith("g"):
-            trials = trials.filter(RUN)
-        error = accepted if impostors else ~accepted
-        return self.count(trials, error, "transaction", impostors=impostors)
+    def trials(self, key: str) -> pl.DataFrame:
+        rate = RATES[key]
+        if rate.unit == "subject":
+            rows = self.enrolments
+        elif rate.unit == "transaction":
+            rows = self.impostor if rate.of_impostors else self.genuine
+        else:
+            rows = self.impostor_attempts if rate.of_impostors else self.genuine_attempts
+        return rows.filter(rate.trials) if self.measures(key) else rows.clear()
+
+    def rate_in(self, key: str, trials: pl.DataFrame) -> Counted:
+        rate = RATES[key]
+        return self.count(trials, rate.errors, rate.unit, impostors=rate.of_impostors)

@@ -7,7 +7,8 @@ from typing import get_args
 import polars as pl
 
 from muster_analysis.study.measures import scores, times
-from muster_analysis.study.measures.counting import NOT_ACQUIRED, Counted, Selection
+from muster_analysis.study.measures.counting import Counted, SelectedRows
+from muster_analysis.study.measures.definitions import NOT_ACQUIRED, RATES
 from muster_analysis.study.rows import ENROLMENT, RUN
 from muster_station.errors import MusterError
 from muster_station.plan.faults import suggest
@@ -15,11 +16,11 @@ from muster_station.ports import Stage
 
 STAGES: tuple[str, ...] = get_args(Stage)
 Rates = dict[str, Counted]
-"""By the keys of `NAMES`."""
+"""By the keys of `RATES`."""
 
 
 @dataclass(frozen=True)
-class Enrolment:
+class EnrolmentResults:
     fte: Counted
     lacking: Counted
     """Subjects who lack the characteristic. They are also in `fte`."""
@@ -46,7 +47,7 @@ class Acquisition:
 class Measures:
     """Each attribute is worked out when it is first read."""
 
-    def __init__(self, selection: Selection) -> None:
+    def __init__(self, selection: SelectedRows) -> None:
         self.selection = selection
 
     @cached_property
@@ -64,7 +65,8 @@ class Measures:
         """The recognition rates within 1, 2 and more attempts, up to the plan's limit."""
         selection = self.selection
         limits = selection.rows.transactions.filter(RUN, ~ENROLMENT)["attempt_limit"].unique()
-        keys = [key for key in selection.keys if key != "fte" and not key.endswith("_first")]
+        keys = [key for key in selection.keys if RATES[key].unit != "subject"]
+        keys = [key for key in keys if not RATES[key].first_attempts]
         most = max(limits, default=0)
         return {
             within: {
@@ -85,7 +87,7 @@ class Measures:
         }
 
     @cached_property
-    def enrolment(self) -> Enrolment:
+    def enrolment(self) -> EnrolmentResults:
         selection, tried = self.selection, self.selection.enrolments
 
         def within(effort: str) -> dict[int, Counted]:
@@ -97,7 +99,7 @@ class Measures:
         cut_short, transactions, attempts, presentations = (
             int(tried[column].sum()) for column in ("cut_short", *efforts)
         )
-        return Enrolment(
+        return EnrolmentResults(
             self.rates["fte"],
             selection.count(tried, pl.col("lacks"), "subject"),
             cut_short,

@@ -11,7 +11,7 @@ from muster_analysis.stats.bootstrap import DetBand, EerInterval, det_band, eer_
 from muster_analysis.stats.det import DetCurve, det_curve
 from muster_analysis.stats.inputs import Floats
 from muster_analysis.stats.summaries import Summary, bin_edges
-from muster_analysis.study.measures.counting import TRACE, Counted, Selection
+from muster_analysis.study.measures.counting import TRACE, Counted, SelectedRows
 from muster_analysis.study.measures.times import summary
 from muster_analysis.study.rows import COMPARED, FIRST
 from muster_station.plan.systems import SystemPlan
@@ -35,7 +35,9 @@ class Point:
 class Curve:
     """A DET curve. In an open set its axes are FPIR and FNIR, under the names `fmr` and `fnmr`."""
 
-    def __init__(self, selection: Selection, mated: pl.DataFrame, non_mated: pl.DataFrame) -> None:
+    def __init__(
+        self, selection: SelectedRows, mated: pl.DataFrame, non_mated: pl.DataFrame
+    ) -> None:
         self._selection = selection
         self._mated, self._non_mated = (rows.select(*TRACE, "value") for rows in (mated, non_mated))
         self._distance = selection.system.scores == "distance"
@@ -111,7 +113,7 @@ def reaches(score: pl.Expr, threshold: float, system: SystemPlan) -> pl.Expr:
     return passes.fill_null(False)
 
 
-def first_scores(selection: Selection) -> tuple[pl.DataFrame, pl.DataFrame]:
+def first_scores(selection: SelectedRows) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The mated and the non-mated first attempts that were compared, each with its `value`."""
     best = "top_score" if selection.searches else "score"
     return (
@@ -120,7 +122,7 @@ def first_scores(selection: Selection) -> tuple[pl.DataFrame, pl.DataFrame]:
     )
 
 
-def curve(selection: Selection) -> Curve | None:
+def curve(selection: SelectedRows) -> Curve | None:
     system, sides = selection.system, first_scores(selection)
     if system.scores == "none" or any(side["value"].is_null().all() for side in sides):
         return None
@@ -136,7 +138,7 @@ def curve(selection: Selection) -> Curve | None:
     )
 
 
-def distributions(selection: Selection) -> Distributions:
+def distributions(selection: SelectedRows) -> Distributions:
     enrolled = selection.rows.attempts.filter(outcome="enrolled")
     enrolled = enrolled.join(selection.enrolments, "row", "semi", maintain_order="left")
     qualities = (enrolled, selection.genuine_attempts.filter(FIRST))

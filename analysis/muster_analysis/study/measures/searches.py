@@ -7,7 +7,7 @@ import polars as pl
 from muster_analysis.stats.identification import cmc
 from muster_analysis.stats.summaries import Summary
 from muster_analysis.study.frames import Frames, attach
-from muster_analysis.study.measures.counting import Counted, Selection, count
+from muster_analysis.study.measures.counting import Counted, SelectedRows, count
 from muster_analysis.study.measures.scores import reaches
 from muster_analysis.study.measures.times import summary
 from muster_analysis.study.rows import COMPARED, FIRST, RUN
@@ -16,7 +16,7 @@ RANKS = (1, 5, 10, 20)
 
 
 @dataclass(frozen=True)
-class Identification:
+class SearchResults:
     rank: int
     """A mated search succeeds at this rank or better."""
     gallery: Summary
@@ -31,7 +31,7 @@ class Identification:
     derived_fmr: Counted | None
 
 
-def identification(selection: Selection, frames: Frames) -> Identification:
+def identification(selection: SelectedRows, frames: Frames) -> SearchResults:
     mated = selection.genuine_attempts.filter(COMPARED)
     first = mated.filter(FIRST)
     searches = pl.concat([first, selection.impostor_attempts.filter(FIRST, COMPARED)])
@@ -43,7 +43,7 @@ def identification(selection: Selection, frames: Frames) -> Identification:
         best = attach(run, made.group_by("row").agg(pl.col("mate_rank").min()), "row")
         return tuple(cmc(best["mate_rank"].to_numpy(), largest).tolist())
 
-    return Identification(
+    return SearchResults(
         rank,
         summary(searches, "gallery_size", selection.analysis.confidence),
         tuple(cmc(first["mate_rank"].to_numpy(), largest).tolist()),
@@ -57,7 +57,7 @@ def identification(selection: Selection, frames: Frames) -> Identification:
 
 
 def _derived(
-    selection: Selection, searches: pl.DataFrame, frames: Frames
+    selection: SelectedRows, searches: pl.DataFrame, frames: Frames
 ) -> tuple[Counted | None, Counted | None]:
     """A list that was cut short holds only the best scores, which would overstate FMR."""
     system = selection.system

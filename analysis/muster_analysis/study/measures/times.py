@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from muster_analysis.stats.summaries import Summary, summarise
-from muster_analysis.study.measures.counting import Selection
+from muster_analysis.study.measures.counting import SelectedRows
 from muster_analysis.study.rows import RUN
 
 _HOUR_S = 3600
@@ -30,7 +30,7 @@ class Times:
     accepted_per_hour: float | None
 
 
-def times(selection: Selection) -> Times:
+def times(selection: SelectedRows) -> Times:
     confidence = selection.analysis.confidence
     genuine = selection.genuine.filter(RUN).drop_nulls("duration_s")
     with np.errstate(over="ignore"):  # A stored time may be as large as a float can be.
@@ -44,7 +44,7 @@ def times(selection: Selection) -> Times:
     )
 
 
-def timed(selection: Selection) -> dict[str, pl.DataFrame]:
+def timed(selection: SelectedRows) -> dict[str, pl.DataFrame]:
     """The rows behind each summary in `Times`."""
     enrolments, genuine = selection.enrolments, selection.genuine.filter(RUN)
     behind = {

@@ -12,7 +12,7 @@ from PySide6.QtTest import QTest
 from muster_analysis.study import analyse
 from muster_app.gui.pages.results import tracing
 from muster_app.gui.pages.results.chart import Chart
-from muster_app.gui.pages.results.messages import Listing, Part, Request
+from muster_app.gui.pages.results.messages import Listing, Part, ResultsRequest
 from muster_app.gui.pages.results.page import TABS, ResultsPage
 from muster_app.gui.pages.results.reminder import Reminder
 from muster_app.gui.pages.results.sheet import ListingTable
@@ -210,14 +210,14 @@ def test_the_report_and_the_export_are_a_click_away(qtbot, tmp_path, button, tit
 @pytest.mark.parametrize("template", ["watchlist", "voice"])
 def test_every_tab_and_every_trace_of_other_kinds_of_study(tmp_path, template):
     sheets = Sheets(analyse(simulated(tmp_path / "s", 5, template=template)))
-    parts = [part for topic in TABS for part in sheets.answer(Request(topic)).parts]
+    parts = [part for topic in TABS for part in sheets.answer(ResultsRequest(topic)).parts]
     assert msgspec.json.decode(msgspec.json.encode(parts), type=list[Part]) == parts
     keys = [key for part in parts if isinstance(part, Listing) for key in part.keys if key]
     assert len(keys) > 30
     for key in keys:
-        (listing,) = sheets.answer(Request("trials", key=key)).parts
+        (listing,) = sheets.answer(ResultsRequest("trials", key=key)).parts
         assert {len(row) for row in listing.rows} == {len(listing.columns)}
-        assert sheets.answer(Request("presentations", key=listing.keys[0])).parts
+        assert sheets.answer(ResultsRequest("presentations", key=listing.keys[0])).parts
 
 
 def test_a_recording_is_played_only_between_visits(qtbot, with_images, tmp_path, monkeypatch):

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from muster_analysis.offline.measures import Measures, Runs
+from muster_analysis.offline.measures import RunMeasures, Runs
 from muster_analysis.report import cells
 from muster_analysis.report.findings import Finding
 from muster_analysis.report.writer import Writer
@@ -55,7 +55,7 @@ def write(out: Writer, runs: Runs) -> None:
 
 
 def sizes(out: Writer, runs: Runs) -> None:
-    def line(name: str, found: Measures) -> list[str | int]:
+    def line(name: str, found: RunMeasures) -> list[str | int]:
         people = Counter(person.standing for person in found.run.layout.people)
         roles = Counter(entry.role for entry in found.run.layout.entries)
         others = people["outsider"] + people["too_few"]

@@ -3,9 +3,9 @@
 import numpy as np
 
 from muster_analysis.export.issuing import without_secrets
-from muster_analysis.offline.measures import BOOTSTRAP_UP_TO, Measures, Runs
+from muster_analysis.offline.measures import BOOTSTRAP_UP_TO, RunMeasures, Runs
 from muster_analysis.report import cells
-from muster_analysis.report.document import Cell, Listing
+from muster_analysis.report.document import Cell, CodeBlock
 from muster_analysis.report.writer import Writer
 from muster_analysis.stats import interval
 from muster_analysis.stats.wording import counted, exact, percent
@@ -76,7 +76,7 @@ def procedure(out: Writer) -> None:
     out.shown("several_attempts", False, "Each transaction is one attempt.", "not applicable")
 
 
-def _system(out: Writer, name: str, found: Measures) -> None:
+def _system(out: Writer, name: str, found: RunMeasures) -> None:
     setup, matcher = found.setup, out.plan.systems[name].matcher
     scale = "distance" if setup.distance else "similarity"
     decides = (
@@ -139,7 +139,7 @@ def collection(out: Writer, runs: Runs) -> None:
     out.shown("hosts", not away, "Muster does not record a cluster's computers.", "unknown")
 
 
-def _score_origin(out: Writer, name: str, found: Measures) -> None:
+def _score_origin(out: Writer, name: str, found: RunMeasures) -> None:
     out.shown("score_origin")
     if not found.setup.batch:
         out.say(f"{name} keeps no gallery, so its scores are those of one-to-one comparisons.")
@@ -203,7 +203,7 @@ def records(out: Writer, study: Records, runs: Runs) -> None:
     out.heading("Example records")
     for name, found in runs.items():
         out.say(f"The first probes of {name}, each against the first references:")
-        out.add(Listing(_examples(found)))
+        out.add(CodeBlock(_examples(found)))
     out.shown("example_logs")
 
 
@@ -223,7 +223,7 @@ def seals(out: Writer, runs: Runs) -> None:
     )
 
 
-def _examples(found: Measures) -> str:
+def _examples(found: RunMeasures) -> str:
     lines = []
     for number, probe in enumerate(found.run.layout.probes[:_EXAMPLES]):
         scores = found.matrix.scores[number, :_EXAMPLES]

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from muster_analysis.offline import paired, text
-from muster_analysis.offline.measures import BOOTSTRAP_UP_TO, Measures, Runs, Segment
+from muster_analysis.offline.measures import BOOTSTRAP_UP_TO, RunMeasures, Runs, Segment
 from muster_analysis.offline.results import OfflineResults
 from muster_analysis.offline.timings import NAMES as TIMED
 from muster_analysis.offline.timings import duration
@@ -77,13 +77,13 @@ def _verification(out: Writer, runs: Runs, scored: Runs) -> None:
     out.shown("elapsed", known, "The samples carry no dates.", "unknown")
 
 
-def _never_failed(found: Measures) -> bool:
+def _never_failed(found: RunMeasures) -> bool:
     failures = found.rates["fte"].errors + found.rates["fta"].errors + found.failed_comparisons
     return not failures and found.setup.threshold is not None
 
 
 def _operating_points(out: Writer, scored: Runs) -> None:
-    def point(found: Measures, target: float) -> Cell:
+    def point(found: RunMeasures, target: float) -> Cell:
         assert found.evaluation is not None
         curve = found.evaluation.curve
         if target * curve.non_mated < 1:
@@ -105,7 +105,7 @@ def _operating_points(out: Writer, scored: Runs) -> None:
     )
 
 
-def _det(found: Measures, confidence: float) -> charts.Det:
+def _det(found: RunMeasures, confidence: float) -> charts.Det:
     assert found.evaluation is not None
     band: DetBand | None = None
     if found.evaluation.curve.non_mated <= BOOTSTRAP_UP_TO:
@@ -114,7 +114,7 @@ def _det(found: Measures, confidence: float) -> charts.Det:
     return charts.Det(found.evaluation.curve, band, point)
 
 
-def _histogram(found: Measures) -> charts.Histogram:
+def _histogram(found: RunMeasures) -> charts.Histogram:
     scores, mates = found.matrix.scores, found.matrix.mate_scores
     edges = bin_edges(scores)
     every, mated = (np.histogram(each, edges)[0] for each in (scores, mates))

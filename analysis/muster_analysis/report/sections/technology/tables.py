@@ -1,6 +1,6 @@
 """The cells and tables that the offline sections share."""
 
-from muster_analysis.offline.measures import Measures, Runs
+from muster_analysis.offline.measures import RunMeasures, Runs
 from muster_analysis.offline.results import OfflineResults
 from muster_analysis.report import cells
 from muster_analysis.report.document import Cell
@@ -16,7 +16,7 @@ NAMES = {
 }
 
 
-def eer_cell(found: Measures) -> Cell:
+def eer_cell(found: RunMeasures) -> Cell:
     scored = found.evaluation
     return cells.eer(scored.curve, scored.eer) if scored else cells.UNKNOWN
 
@@ -72,6 +72,6 @@ def headline(out: Writer, results: OfflineResults) -> None:
             out.say(f"The scores of {name} look reversed. Check 'scores' in the plan.", "bad")
 
 
-def _rank_1(found: Measures) -> str:
+def _rank_1(found: RunMeasures) -> str:
     searches = found.evaluation.searches if found.evaluation else None
     return percent(searches.cmc()[0]) if searches else "–"

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from muster_analysis.offline import paired, text
-from muster_analysis.offline.measures import Measures
+from muster_analysis.offline.measures import RunMeasures
 from muster_analysis.offline.results import OfflineResults, offline_results
 from muster_analysis.offline.timings import NAMES as TIMED
 from muster_analysis.offline.timings import duration
@@ -41,7 +41,7 @@ def load(folder: Path) -> Listing:
         return Listing(lines, results.outdated, runs.is_last_unfinished(folder), systems)
 
 
-def _line(name: str, found: Measures, results: OfflineResults) -> Line:
+def _line(name: str, found: RunMeasures, results: OfflineResults) -> Line:
     rates = (found.rates.get(key) for key in ("fte", "fta", "fnmr", "fmr"))
     cells: list[object] = [
         Cell(name, "warning") if name in results.outdated else name,

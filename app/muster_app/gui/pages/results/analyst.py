@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 from PySide6.QtCore import QObject, QProcess
 
-from muster_app.gui.pages.results.messages import Reply, Request
+from muster_app.gui.pages.results.messages import ResultsReply, ResultsRequest
 
 _WORKER = "muster_app.gui.pages.results.worker"
 _STOPPED = "The analysis stopped unexpectedly. The study is not affected. Press Refresh."
@@ -20,7 +20,7 @@ class Analyst(QObject):
 
     def __init__(self, parent: QObject, folder: Path, *, pool: bool) -> None:
         super().__init__(parent)
-        self._waiting: deque[Callable[[Reply], object]] = deque()
+        self._waiting: deque[Callable[[ResultsReply], object]] = deque()
         self._gone = self._dismissed = False
         self.process = QProcess(self)
         self.process.readyReadStandardOutput.connect(self._read)
@@ -33,9 +33,9 @@ class Analyst(QObject):
     def busy(self) -> bool:
         return bool(self._waiting)
 
-    def ask(self, request: Request, done: Callable[[Reply], object]) -> None:
+    def ask(self, request: ResultsRequest, done: Callable[[ResultsReply], object]) -> None:
         if self._gone:
-            done(Reply(error=_STOPPED))
+            done(ResultsReply(error=_STOPPED))
         else:
             self._waiting.append(done)
             self.process.write(msgspec.json.encode(request) + b"\n")
@@ -50,7 +50,7 @@ class Analyst(QObject):
 
     def _read(self) -> None:
         while self._waiting and self.process.canReadLine():
-            reply = msgspec.json.decode(self.process.readLine().data(), type=Reply)
+            reply = msgspec.json.decode(self.process.readLine().data(), type=ResultsReply)
             self._waiting.popleft()(reply)
 
     def _failed(self, error: QProcess.ProcessError) -> None:
@@ -65,4 +65,4 @@ class Analyst(QObject):
         log = bytes(self.process.readAllStandardError().data()).decode(errors="replace")
         logging.getLogger("muster").error("The analysis stopped. %s", log)
         while self._waiting:
-            self._waiting.popleft()(Reply(error=_STOPPED))
+            self._waiting.popleft()(ResultsReply(error=_STOPPED))

@@ -22,7 +22,7 @@ Topic = Literal[
 Points = list[tuple[float, float]]
 
 
-class Request(Struct, frozen=True):
+class ResultsRequest(Struct, frozen=True):
     topic: Topic
     system: str = ""
     """A label. One that the study does not have means the first."""
@@ -83,7 +83,7 @@ class Outline(Struct):
     warnings: int
 
 
-class Reply(Struct):
+class ResultsReply(Struct):
     outline: Outline | None = None
     parts: list[Part] = []
     summary: dict[str, Any] | None = None

@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QTabBar
 
 from muster_app.gui import widgets
 from muster_app.gui.pages.results.analyst import Analyst
-from muster_app.gui.pages.results.messages import Outline, Reply, Request, Topic
-from muster_app.gui.pages.results.sheet import Sheet
+from muster_app.gui.pages.results.messages import Outline, ResultsReply, ResultsRequest, Topic
+from muster_app.gui.pages.results.sheet import SheetView
 from muster_app.gui.pages.results.tracing import TraceDialog
 from muster_app.gui.shell.workspace import Workspace
 from muster_app.operations import interim_analysis
@@ -43,10 +43,10 @@ class ResultsPage(widgets.Page):
         super().__init__(workspace, "Results")
         self.analyst: Analyst | None = None
         self.trace: TraceDialog | None = None
-        self._shown: Request | None = None
+        self._shown: ResultsRequest | None = None
         self._taken = QTime()
         self._revealed = self._stale = self._current = self._saving = False
-        self.tabs, self.sheet = QTabBar(expanding=False), Sheet()
+        self.tabs, self.sheet = QTabBar(expanding=False), SheetView()
         self.system, self.factor = _choice("System"), _choice("Factor")
         self.pool = QCheckBox("Pool the periods")
         self._status = widgets.label("", "muted")
@@ -133,9 +133,9 @@ class ResultsPage(widgets.Page):
         return blind and self.topic not in _WITHOUT_OUTCOMES
 
     @property
-    def _request(self) -> Request:
+    def _request(self) -> ResultsRequest:
         topic = "progress" if self._covered else self.topic
-        return Request(topic, self.system.currentText(), self.factor.currentData() or "")
+        return ResultsRequest(topic, self.system.currentText(), self.factor.currentData() or "")
 
     def _ask(self) -> None:
         covered, topic = self._covered, self.topic
@@ -149,7 +149,7 @@ class ResultsPage(widgets.Page):
             self._status.setText("Working…")
             self.analyst.ask(self._request, partial(self._show, self._request))
 
-    def _show(self, request: Request, reply: Reply) -> None:
+    def _show(self, request: ResultsRequest, reply: ResultsReply) -> None:
         if request == self._request or reply.error:
             self._current = True
             self._status.setText(f"As of {self._taken.toString('HH:mm')}")
@@ -200,9 +200,9 @@ class ResultsPage(widgets.Page):
             self._refresh()
             assert self.analyst is not None
             self._saving = True
-            self.analyst.ask(Request("interim"), self._keep_interim)
+            self.analyst.ask(ResultsRequest("interim"), self._keep_interim)
 
-    def _keep_interim(self, reply: Reply) -> None:
+    def _keep_interim(self, reply: ResultsReply) -> None:
         self._saving = False
         self._banner.say(reply.error, "bad")
         if reply.summary is not None:

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from muster_analysis.stats.sequential import SequentialResult
 from muster_analysis.stats.wording import percent
-from muster_analysis.study import Condition, SystemResults
+from muster_analysis.study import RoomQuantity, SystemResults
 from muster_app.gui.pages.results.messages import Axis, Plot, Points, Series
 from muster_app.tabulation.cells import words
 from muster_station.ports import with_signs
@@ -39,7 +39,7 @@ def wald(title: str, test: SequentialResult) -> Plot:
     )
 
 
-def room(found: Condition) -> Plot:
+def room(found: RoomQuantity) -> Plot:
     """One stroke for each stretch of time that has readings, so that a gap stays a gap."""
     first, last = found.readings["time"][0], found.readings["time"][-1]
     unit, name = (timedelta(days=1), "Days") if (last - first).days > 1 else _HOURS

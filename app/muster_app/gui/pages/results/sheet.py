@@ -78,7 +78,7 @@ class _Interval(QStyledItemDelegate):
         painter.restore()
 
 
-class Sheet(QWidget):
+class SheetView(QWidget):
     rate_chosen = Signal(str)
     """The key of a rate that was clicked or entered."""
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import cached_property, partial
 
 from muster_analysis.stats.wording import percent
-from muster_analysis.study import NAMES, Judged, Results
+from muster_analysis.study import NAMES, JudgedClaim, Results
 from muster_app.gui.pages.results import plots
 from muster_app.gui.pages.results.messages import (
     Listing,
@@ -12,8 +12,8 @@ from muster_app.gui.pages.results.messages import (
     Part,
     Plot,
     Remark,
-    Reply,
-    Request,
+    ResultsReply,
+    ResultsRequest,
 )
 from muster_app.operations import interim_analysis
 from muster_app.tabulation import cells, study, systems, trace
@@ -42,18 +42,20 @@ class Sheets:
         self._traces: list[Callable[[], Table]] = []
         """Each lists what is behind a row that was shown. The row's key is its place here."""
 
-    def answer(self, request: Request) -> Reply:
+    def answer(self, request: ResultsRequest) -> ResultsReply:
         results = self._results
         if request.topic == "interim":
-            return Reply(summary=interim_analysis.summary(results))
+            return ResultsReply(summary=interim_analysis.summary(results))
         if request.topic == "trials":
             table = self._traces[int(request.key)]()
-            return Reply(parts=[_listing(table, [row.cells[0] for row in table.rows])])
+            return ResultsReply(parts=[_listing(table, [row.cells[0] for row in table.rows])])
         if request.topic == "presentations":
-            return Reply(parts=[_listing(*trace.presentations_table(results, request.key))])
+            return ResultsReply(parts=[_listing(*trace.presentations_table(results, request.key))])
         shown = (part for part in self._shown(request) if not isinstance(part, Table) or part.rows)
         parts = [self._part(part) for part in shown]
-        return Reply(self._outline, parts or [Remark("Nothing of this kind is recorded yet.")])
+        return ResultsReply(
+            self._outline, parts or [Remark("Nothing of this kind is recorded yet.")]
+        )
 
     @cached_property
     def _outline(self) -> Outline:
@@ -70,7 +72,7 @@ class Sheets:
             len(results.flags),
         )
 
-    def _shown(self, request: Request) -> Iterator[_Shown]:
+    def _shown(self, request: ResultsRequest) -> Iterator[_Shown]:
         results = self._results
         system = results.systems.get(request.system) or next(iter(results.systems.values()))
         match request.topic:
@@ -152,7 +154,7 @@ class Sheets:
         return str(len(self._traces) - 1)
 
 
-def _advice(judged: Judged) -> str:
+def _advice(judged: JudgedClaim) -> str:
     if judged.sequential is None:
         return ""
     return "Stop: this claim is settled. " if judged.final else "Go on. "

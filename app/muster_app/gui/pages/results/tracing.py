@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from muster_app.gui import widgets
 from muster_app.gui.pages.results.analyst import Analyst
-from muster_app.gui.pages.results.messages import Listing, Reply, Request
+from muster_app.gui.pages.results.messages import Listing, ResultsReply, ResultsRequest
 from muster_app.gui.pages.results.sheet import ListingTable
 from muster_app.gui.shell.workspace import Workspace
 from muster_app.gui.widgets import theme
@@ -47,9 +47,9 @@ class TraceDialog(Dialog):
         self.body.setStretchFactor(halves, 1)
         self.banner.say("Listing the trials…")
         self.resize_within_window(1120, 700)
-        analyst.ask(Request("trials", key=key), self._show_trials)
+        analyst.ask(ResultsRequest("trials", key=key), self._show_trials)
 
-    def _place(self, layout: QVBoxLayout, reply: Reply) -> ListingTable | None:
+    def _place(self, layout: QVBoxLayout, reply: ResultsReply) -> ListingTable | None:
         self.banner.say(reply.error, "bad")
         widgets.clear(layout)
         if not reply.parts or not isinstance(listing := reply.parts[0], Listing):
@@ -61,7 +61,7 @@ class TraceDialog(Dialog):
             layout.addWidget(widget)
         return table
 
-    def _show_trials(self, reply: Reply) -> None:
+    def _show_trials(self, reply: ResultsReply) -> None:
         if self._open and (table := self._place(self._upper, reply)):
             self.trials = table
             table.selection_changed.connect(self._ask_for_attempts)
@@ -74,10 +74,10 @@ class TraceDialog(Dialog):
             id, subject = listing.keys[row], listing.rows[row][_SUBJECT_COLUMN]
             self._show_sample(None, "")
             self._wanted = (subject, None)
-            request = Request("presentations", key=str(id))
+            request = ResultsRequest("presentations", key=str(id))
             self._analyst.ask(request, partial(self._show_attempts, row, subject))
 
-    def _show_attempts(self, row: int, subject: str, reply: Reply) -> None:
+    def _show_attempts(self, row: int, subject: str, reply: ResultsReply) -> None:
         if self._open and self.trials is not None and self.trials.selected() == row:
             self._subject, self.presentations = subject, self._place(self._lower, reply)
             if self.presentations is not None:

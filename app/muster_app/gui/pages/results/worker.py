@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from muster_app.gui.pages.results.messages import Reply, Request
+from muster_app.gui.pages.results.messages import ResultsReply, ResultsRequest
 from muster_station.errors import MusterError
 from muster_station.store.snapshot import Snapshot
 
@@ -24,13 +24,13 @@ def serve(folder: Path, *, pool: bool) -> None:
         sheets = Sheets(Results(Frames(snapshot), pool=pool))
     except MusterError as error:
         for _ in sys.stdin.buffer:
-            _send(Reply(error=str(error)))
+            _send(ResultsReply(error=str(error)))
         return
     for line in sys.stdin.buffer:
         try:
-            _send(sheets.answer(msgspec.json.decode(line, type=Request)))
+            _send(sheets.answer(msgspec.json.decode(line, type=ResultsRequest)))
         except MusterError as error:
-            _send(Reply(error=str(error)))
+            _send(ResultsReply(error=str(error)))
 
 
 def _give_way() -> None:
@@ -45,7 +45,7 @@ def _give_way() -> None:
         os.nice(10)
 
 
-def _send(reply: Reply) -> None:
+def _send(reply: ResultsReply) -> None:
     sys.stdout.buffer.write(msgspec.json.encode(reply) + b"\n")
     sys.stdout.buffer.flush()
 
