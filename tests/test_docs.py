@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from muster_station.plan.load import parse_plan
+from muster_station.store.records.events import EVENT_KINDS
 from scripts import make_reference
 from tests.support.studies import PASSPHRASE, muster
 
@@ -36,6 +37,12 @@ def test_links_lead_somewhere(page):
             assert anchor in [
                 re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings
             ], link
+
+
+def test_the_data_page_lists_exactly_the_kinds_of_event():
+    section = (ROOT / "docs/data.md").read_text(encoding="utf-8").partition("## Kinds of event")[2]
+    first_cells = re.findall(r"(?m)^\| (`.*?) \|", section.partition("\n## ")[0])
+    assert sorted(re.findall(r"`(\w+)`", " ".join(first_cells))) == sorted(EVENT_KINDS)
 
 
 def test_the_readme_lists_every_page():

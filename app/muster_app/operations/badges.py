@@ -10,7 +10,7 @@ from contextlib import suppress
 from functools import partial
 from importlib.resources import files
 from pathlib import Path
-from typing import Literal
+from typing import Final, Literal
 
 from muster_station.crew import members
 from muster_station.errors import MusterError
@@ -18,7 +18,9 @@ from muster_station.store.folder import outputs
 from muster_station.store.records.records import Records
 from muster_station.store.study import Study
 
-ISSUED, REISSUED, LOST = "badge_issued", "badge_reissued", "badge_lost"
+ISSUED: Final = "badge_issued"
+REISSUED: Final = "badge_reissued"
+LOST: Final = "badge_lost"
 State = Literal["issued", "lost"]
 Sheet = Literal["badges", "PIN slips"]
 Card = dict[str, str]

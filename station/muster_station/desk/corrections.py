@@ -11,6 +11,7 @@ from muster_station.plan.systems import SystemPlan
 from muster_station.protocol import transaction as rules
 from muster_station.store.erasure import erasure
 from muster_station.store.records import retention, tombstones
+from muster_station.store.records.events import EventKind
 from muster_station.store.records.records import Records
 from muster_station.store.records.subjects import Relation
 from muster_station.store.records.transactions import Attempt, Transaction
@@ -282,7 +283,7 @@ def _required(note: str) -> str:
 
 
 def _log(
-    study: Study, of: Transaction, kind: str, note: str, attempt_id: str | None = None
+    study: Study, of: Transaction, kind: EventKind, note: str, attempt_id: str | None = None
 ) -> None:
     study.note(
         kind,

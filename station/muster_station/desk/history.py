@@ -6,12 +6,17 @@ from datetime import datetime
 from muster_station.desk.corrections import VOID_REASONS
 from muster_station.desk.trial_names import Tone, name_trial
 from muster_station.plan.model import Plan
-from muster_station.store.records.events import Event
+from muster_station.store.records.events import Event, EventKind
 from muster_station.store.records.transactions import Attempt, Transaction
 from muster_station.store.records.visits import Visit
 from muster_station.store.study import Study
 
-_EVENTS = {
+_ONLY_OF_IMPOSTORS: tuple[EventKind, ...] = (
+    "target_substituted",
+    "reference_polluted",
+    "reference_restored",
+)
+_EVENTS: dict[EventKind, str] = {
     "guidance": "Guidance within policy",
     "extra_guidance": "Guidance beyond policy",
     "wrong_presentation": "Wrong finger or pose",
@@ -27,32 +32,30 @@ class Blinding:
 
 
 @dataclass(frozen=True)
-class Line:
-    """One thing that happened."""
-
+class HistoryLine:
     at: str
     text: str
     author: str = ""
 
 
 @dataclass(frozen=True)
-class Entry:
+class TransactionHistory:
     transaction: Transaction
     trial: str
     result: str
     tone: Tone
-    lines: tuple[Line, ...]
+    lines: tuple[HistoryLine, ...]
     correctable: dict[str, str]
     """The keyed attempts that can be corrected, by id."""
     takes_score: bool
 
 
 @dataclass(frozen=True)
-class VisitRecord:
+class VisitHistory:
     visit: Visit
     blinding: Blinding
-    entries: tuple[Entry, ...]
-    lines: tuple[Line, ...]
+    entries: tuple[TransactionHistory, ...]
+    lines: tuple[HistoryLine, ...]
     """The events that belong to no transaction."""
 
 
@@ -60,29 +63,29 @@ def local_time(stamp: str | None) -> str:
     return f"{datetime.fromisoformat(stamp).astimezone():%Y-%m-%d %H:%M:%S}" if stamp else ""
 
 
-def of_subject(study: Study, subject: str) -> list[VisitRecord]:
+def of_subject(study: Study, subject: str) -> list[VisitHistory]:
     return [_record(study, visit) for visit in study.visits.of(subject)]
 
 
-def _record(study: Study, visit: Visit) -> VisitRecord:
+def _record(study: Study, visit: Visit) -> VisitHistory:
     plan = study.plans.plan(visit.plan_id)
     procedures = (plan.procedure, study.plan.procedure)
     blinding = Blinding(
         any(p.hide_trial_type for p in procedures), any(p.hide_outcome for p in procedures)
     )
     events = study.events.in_visit(visit.id)
-    if blinding.trial_type:  # These befall impostors' transactions alone.
-        events = [e for e in events if not e.kind.startswith(("target_", "reference_"))]
+    if blinding.trial_type:
+        events = [e for e in events if e.kind not in _ONLY_OF_IMPOSTORS]
     made = study.transactions.in_visit(visit.id)
     made.sort(key=lambda transaction: transaction.started_at or "~")
     entries = tuple(_entry(study, plan, blinding, transaction, events) for transaction in made)
     loose = tuple(_event(study, event) for event in events if event.transaction_id is None)
-    return VisitRecord(visit, blinding, entries, loose)
+    return VisitHistory(visit, blinding, entries, loose)
 
 
 def _entry(
     study: Study, plan: Plan, blinding: Blinding, made: Transaction, events: list[Event]
-) -> Entry:
+) -> TransactionHistory:
     system = plan.systems[made.system]
     blind = blinding.outcome and not made.is_enrolment
     # A score gives away the outcome, and nearly always the trial type.
@@ -94,12 +97,12 @@ def _entry(
     later = [_event(study, event) for event in events if event.transaction_id == made.id]
     for end in study.transactions.history(made.id):
         result, _ = _result(made, end["disposition"], end["accepted"], end["reason"], blind)
-        later.append(Line(local_time(end["at"]), result, end["author"] or ""))
+        later.append(HistoryLine(local_time(end["at"]), result, end["author"] or ""))
     began = "Began, as the repeat of a void" if made.repeats else "Began"
-    lines = [Line(local_time(made.started_at), began)] * (made.started_at is not None)
-    lines += [Line("", text) for text in attempts.values()]
+    lines = [HistoryLine(local_time(made.started_at), began)] if made.started_at else []
+    lines += [HistoryLine("", text) for text in attempts.values()]
     keyed = system.keyed and system.mode == "verification" and not made.is_enrolment
-    return Entry(
+    return TransactionHistory(
         made,
         name_trial(made, system, made.claimed, hidden=blinding.trial_type),
         *_result(made, made.disposition, made.accepted, made.reason or "", blind),
@@ -119,7 +122,7 @@ def _result(
             f"{_words(disposition)}: {VOID_REASONS.get(reason, _words(reason)).lower()}",
             "neutral",
         )
-    corrected = ", corrected" * (reason == "corrected")
+    corrected = ", corrected" if reason == "corrected" else ""
     if blind:
         return f"Complete{corrected}", "neutral"
     if made.is_enrolment:
@@ -134,10 +137,11 @@ def _attempt(attempt: Attempt, levelled: bool, blind: bool, scored: bool) -> str
     hidden = blind and result.outcome in ("match", "non_match")
     outcome = "sample taken" if hidden else _words(result.outcome or "under way").lower()
     score = f", score {result.score:.4g}" if scored and result.score is not None else ""
-    return f"Attempt {attempt.number}{f' at level {attempt.level}' * levelled}: {outcome}{score}"
+    level = f" at level {attempt.level}" if levelled else ""
+    return f"Attempt {attempt.number}{level}: {outcome}{score}"
 
 
-def _event(study: Study, event: Event) -> Line:
+def _event(study: Study, event: Event) -> HistoryLine:
     note = study.vault.note(event.id).partition("\n")[0]
     facts = (
         event.system if event.transaction_id is None else None,
@@ -147,7 +151,9 @@ def _event(study: Study, event: Event) -> Line:
     )
     about = ", ".join(str(fact) for fact in facts if fact not in (None, ""))
     name = _EVENTS.get(event.kind, _words(event.kind))
-    return Line(local_time(event.time), f"{name}: {about}" if about else name, event.operator)
+    return HistoryLine(
+        local_time(event.time), f"{name}: {about}" if about else name, event.operator
+    )
 
 
 def _words(code: str) -> str:

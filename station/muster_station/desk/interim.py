@@ -2,12 +2,12 @@
 
 import json
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Final
 
 from muster_station.store.records.records import Records
 from muster_station.store.study import Study
 
-EVENT = "interim_analysis"
+EVENT: Final = "interim_analysis"
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from muster_station.crew import members
 from muster_station.desk.enrolment import Standing, standing
 from muster_station.protocol.trial_kinds import ENROLMENT
 from muster_station.runner.session import Session
+from muster_station.store.records.events import EventKind
 from muster_station.store.records.transactions import Disposition, Purpose, Transaction
 
 ALREADY_ENROLLED = "already_enrolled"
@@ -53,7 +54,7 @@ class Agenda:
             made = self.transactions()
         return next((t for t in made if t.disposition == "pending"), None)
 
-    def happened(self, kind: str) -> list[str | None]:
+    def happened(self, kind: EventKind) -> list[str | None]:
         """The details of such events on this system, in any of the subject's visits."""
         events = self._study.events.in_visits_of(self._visit.subject, kind)
         return [event.detail for event in events if event.system == self.name]

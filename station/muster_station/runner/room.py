@@ -10,6 +10,7 @@ from muster_station.errors import MusterError, StorageFault
 from muster_station.plan.values import Range
 from muster_station.ports import RANGES, UNITS, Quantity, Reading, with_signs
 from muster_station.runner.equipment import Equipment
+from muster_station.store.records.events import EventKind
 from muster_station.store.study import Study
 
 BY_HAND = "by hand"
@@ -108,7 +109,7 @@ class RoomLog:
         now_s = self._study.clock.now_s()
         self._latest = self._latest | {r.quantity: (now_s, name, r.value) for r in readings}
 
-    def _event(self, kind: str, name: str) -> None:
+    def _event(self, kind: EventKind, name: str) -> None:
         with contextlib.suppress(StorageFault):  # The gap still shows, as missing readings.
             self._study.events.add(kind, detail=name)
 

@@ -21,6 +21,7 @@ from muster_station.runner.views import (
     Reply,
     SubjectView,
 )
+from muster_station.store.records.events import EventKind
 from muster_station.store.records.visits import Visit
 from muster_station.store.study import Study
 
@@ -85,7 +86,7 @@ class Session:
         presented = self.presented
         if intent.kind in _LOGGED:
             place = presented if intent.kind == "wrong_presentation" else self.place
-            self.study.note(intent.kind, intent.text, visit_id=self.visit.id, **vars(place))
+            self.study.note(intent.event_kind, intent.text, visit_id=self.visit.id, **vars(place))
             if (
                 intent.kind != "wrong_presentation"
                 or self.plan.procedure.wrong_presentation != "voids"
@@ -207,7 +208,7 @@ class Session:
             except StorageFault as fault:
                 self.await_storage(fault)
 
-    def log(self, kind: str, note: str = "", **details: Any) -> None:
+    def log(self, kind: EventKind, note: str = "", **details: Any) -> None:
         about = {"visit_id": self.visit.id, **vars(self.place), **details}
         self.commit(lambda: self.study.note(kind, note, **about))
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal, Protocol
 
 from muster_station.desk.trial_names import Tone
+from muster_station.store.records.events import EVENT_KINDS, EventKind
 
 Topic = Literal[
     "consent",
@@ -81,6 +82,11 @@ class Intent:
     """A note. It goes to the vault."""
     transaction_id: str | None = None
     """For a void; by default, the transaction of the latest presentation."""
+
+    @property
+    def event_kind(self) -> EventKind:
+        """The kind of event that records it. Where there is none, its text is kept as a note."""
+        return next((kind for kind in EVENT_KINDS if kind == self.kind), "note")
 
 
 @dataclass(frozen=True)

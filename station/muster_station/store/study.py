@@ -14,6 +14,7 @@ from muster_station.plan.model import Plan
 from muster_station.store.db import migrations, schema
 from muster_station.store.folder import layout, staging, stamps
 from muster_station.store.records import records
+from muster_station.store.records.events import EventKind
 from muster_station.store.records.references import Reference
 from muster_station.store.snapshot import text_of_unused_plan
 from muster_station.store.vault import keys, pairing, vault
@@ -179,7 +180,7 @@ class Study(records.Records):
         write_plan(self.folder, self.plans.current().text)
         return kept
 
-    def note(self, kind: str, text: str, **about: Any) -> str:
+    def note(self, kind: EventKind, text: str, **about: Any) -> str:
         """Add an event. Its free text goes to the vault, since it may name someone."""
         with self.atomic():
             id = self.events.add(kind, **about)

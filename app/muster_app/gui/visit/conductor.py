@@ -115,7 +115,7 @@ class Conductor(QObject):
         if intent.kind == "void" and intent.transaction_id is not None:
             corrections.void(self._study, intent.transaction_id, intent.reason, intent.text)
         elif intent.text:
-            self._study.note(intent.kind, intent.text, visit_id=visit.id)
+            self._study.note(intent.event_kind, intent.text, visit_id=visit.id)
 
     def _feed_back(self, feedback: Feedback) -> None:
         """On the device's thread. A frame that the screens had no time for is dropped."""

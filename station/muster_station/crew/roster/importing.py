@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Final
 
 from muster_station.crew import members
 from muster_station.crew.roster import matching, reading
@@ -17,7 +18,7 @@ from muster_station.protocol.person import Person
 from muster_station.store.erasure import suppression
 from muster_station.store.study import Study
 
-IMPORTED = "roster_imported"
+IMPORTED: Final = "roster_imported"
 _COUNTED: dict[Status, str] = {
     "new": "new",
     "known": "already registered",

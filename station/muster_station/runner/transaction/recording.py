@@ -107,8 +107,9 @@ class Recorder:
             detail = "hang" if failure.hung else "fault"
             self.study.note("system_failure", f"{failure}\n{failure.log}", detail=detail, **about)
         elif self.transaction.trial.claims == "target" and (answer.adapted or answer.reference):
-            kind = "reference_restored" if answer.reference else "reference_polluted"
-            self.study.events.add(kind, **about)
+            self.study.events.add(
+                "reference_restored" if answer.reference else "reference_polluted", **about
+            )
 
     def _ranked(self, judged: Judged) -> list[tuple[str, float | None]]:
         gallery = self.study.references.valid(self.transaction.system)

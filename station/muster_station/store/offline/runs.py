@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Final, Self
 
 import msgspec
 
@@ -35,7 +35,7 @@ from muster_station.store.folder.layout import OFFLINE
 from muster_station.store.records import tombstones
 from muster_station.store.records.records import Records
 
-EVENT = "offline_run"
+EVENT: Final = "offline_run"
 """Its detail is the run's id, and its value the seal."""
 
 _TABLES = """

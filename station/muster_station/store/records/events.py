@@ -3,17 +3,32 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from datetime import datetime
+from typing import Literal, get_args
 
 from muster_station.ports import UNITS, Reading
 from muster_station.store.db.ledger import Ledger, timestamp
 from muster_station.store.records.station import Station
+
+EventKind = Literal[
+    "reopened", "briefing", "training", "acclimatization_skipped", "guidance", "extra_guidance",
+    "read_aloud", "note", "condition", "visit_condition", "rating", "wrong_presentation",
+    "words_confirmed", "words_wrong", "playback", "replay", "pause", "deferred", "hand_over",
+    "intervention", "checked_in_anyway", "wrong_pin", "equipment_fault", "system_failure",
+    "cancel_ignored", "clock_jump", "sensor_silent", "sensor_back", "target_substituted",
+    "reference_polluted", "reference_restored", "forgotten", "device_erased", "void", "correction",
+    "re_enrolment", "reassignment", "roster_imported", "badge_issued", "badge_reissued",
+    "badge_lost", "pin_shown", "pin_reset", "interim_analysis", "outcomes_shown", "offline_run",
+    "corpus_imported", "export", "retention_ended", "split", "loss_accepted", "passphrase_changed",
+]  # fmt: skip
+"""docs/data.md says what each one means."""
+EVENT_KINDS: tuple[EventKind, ...] = get_args(EventKind)
 
 
 @dataclass(frozen=True)
 class Event:
     id: str
     time: str
-    kind: str
+    kind: EventKind
     subject: str | None
     visit: int | None
     system: str | None
@@ -27,7 +42,7 @@ _SELECT = f"SELECT {', '.join(field.name for field in fields(Event))} FROM event
 
 
 class Events:
-    """The kinds of event are listed in docs/data.md. A detail is never an operator's free text."""
+    """A detail is never an operator's free text, which goes to the vault through `Study.note`."""
 
     def __init__(self, ledger: Ledger, station: Station) -> None:
         self._ledger = ledger
@@ -35,7 +50,7 @@ class Events:
 
     def add(
         self,
-        kind: str,
+        kind: EventKind,
         *,
         subject: str | None = None,
         visit_id: str | None = None,
@@ -64,11 +79,11 @@ class Events:
     def about(self, subject: str) -> list[Event]:
         return self._where("subject = ?", subject)
 
-    def in_visits_of(self, subject: str, kind: str) -> list[Event]:
+    def in_visits_of(self, subject: str, kind: EventKind) -> list[Event]:
         held = "visit_id IN (SELECT id FROM all_visits WHERE subject = ?)"
         return self._where(f"{held} AND kind = ?", subject, kind)
 
-    def of_kind(self, kind: str) -> list[Event]:
+    def of_kind(self, kind: EventKind) -> list[Event]:
         return self._where("kind = ?", kind)
 
     def add_readings(self, sensor: str, readings: Iterable[Reading], fresh_s: float) -> None:

@@ -8,6 +8,7 @@ import json
 import sqlite3
 from contextlib import closing
 from pathlib import Path
+from typing import Final
 
 from muster_station.clock import Clock
 from muster_station.errors import StorageFault
@@ -15,7 +16,7 @@ from muster_station.store.db import audit, schema
 from muster_station.store.records.records import Records
 from muster_station.user_settings import settings_folder
 
-KIND = "export"
+KIND: Final = "export"
 
 
 def log(of: Records, path: Path, what: str, operator: str) -> Path | None:

@@ -5,7 +5,7 @@ import uuid
 from collections.abc import Iterable
 from datetime import datetime
 from pathlib import Path
-from typing import Literal, cast
+from typing import Final, Literal, cast
 
 from muster_station.clock import Clock
 from muster_station.errors import MusterError
@@ -25,7 +25,7 @@ from muster_station.store.records.visits import Visits
 Mode = Literal["live", "rehearsal"]
 LOST = "lost"
 """A fact of the study, once for each sample or reference that a repair could not find."""
-LOSS = "loss_accepted"
+LOSS: Final = "loss_accepted"
 """The kind of event with which a repair goes on without something."""
 LACKING = "SELECT value FROM json_each(?) WHERE value NOT IN (SELECT id FROM audit)"
 

@@ -5,6 +5,7 @@ put out of use. They are deleted once a person has given a later date as well.
 """
 
 from datetime import date
+from typing import Final
 
 from muster_station.errors import MusterError
 from muster_station.protocol.trial_kinds import REPLAY
@@ -12,7 +13,7 @@ from muster_station.store.db.rows import listed
 from muster_station.store.records import tombstones
 from muster_station.store.records.records import Records
 
-_ENDED = "retention_ended"
+_ENDED: Final = "retention_ended"
 """A fact of the study: the plan's date that a person has confirmed as past."""
 _KEPT = """SELECT DISTINCT t.id FROM all_transactions t
     JOIN attempt_records a ON a.transaction_id = t.id

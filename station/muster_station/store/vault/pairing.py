@@ -11,6 +11,7 @@ that has no row. That is harmless. A part that was put back from an older copy i
 import json
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from typing import Final
 
 from muster_station.errors import REPAIR, MusterError, NeedsRepair
 from muster_station.store.db import audit
@@ -26,7 +27,7 @@ INDEX_CHANGE = "index_change"
 """In `local`: the last change of the index that study.db relies on."""
 SWEEP_DUE = "sweep_due"
 """In `local`, while a subject's file still has the samples of a visit that was someone else's."""
-SPLIT = "split"
+SPLIT: Final = "split"
 """A kind of event. Without it, nothing would tell a study.db from before the split."""
 _SWEPT_AT = "swept_at"
 """In `local`: study.db's last row when the subjects' files were last cleared of what has no row."""

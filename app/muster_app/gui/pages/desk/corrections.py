@@ -13,7 +13,7 @@ from muster_app.gui.shell.workspace import Workspace
 from muster_app.gui.widgets import forms
 from muster_app.gui.widgets.dialogs import Dialog
 from muster_station.desk import corrections, reception
-from muster_station.desk.history import Entry, local_time
+from muster_station.desk.history import TransactionHistory, local_time
 from muster_station.store.records.transactions import Transaction
 from muster_station.store.records.visits import Visit
 from muster_station.typed import typed_number
@@ -45,7 +45,7 @@ def void(parent: QWidget, workspace: Workspace, made: Transaction, tell: Tell) -
     ask_void(parent, made, go_on, _TO_REPEAT)
 
 
-def correct(parent: QWidget, workspace: Workspace, entry: Entry, tell: Tell) -> None:
+def correct(parent: QWidget, workspace: Workspace, entry: TransactionHistory, tell: Tell) -> None:
     attempt = forms.Picker(entry.correctable)
     score, note = forms.line("Score shown"), forms.line("Why")
     fields = widgets.form(("Attempt", attempt), ("Score", score), ("Reason", note))

@@ -10,7 +10,7 @@ from muster_app.gui.shell.workspace import Workspace
 from muster_app.gui.widgets.dialogs import Dialog
 from muster_app.gui.widgets.table import Cell, Table
 from muster_station.desk import history
-from muster_station.desk.history import Entry, VisitRecord
+from muster_station.desk.history import TransactionHistory, VisitHistory
 
 _STATES = {"open": "in progress", "finished": "finished", "left": "left early", "missed": "missed"}
 
@@ -33,7 +33,7 @@ class HistoryDialog(Dialog):
             parent, name, "", self.visits, tables, self._blinded, action="Close", cancel=""
         )
         self._workspace, self._subject = workspace, subject
-        self._records: list[VisitRecord] = []
+        self._records: list[VisitHistory] = []
         self._buttons = {
             "void": widgets.button("Void…", self._void),
             "correct": widgets.button("Correct an attempt…", self._correct),
@@ -52,12 +52,12 @@ class HistoryDialog(Dialog):
         self._reload()
 
     @property
-    def _record(self) -> VisitRecord | None:
+    def _record(self) -> VisitHistory | None:
         index = self.visits.currentIndex()
         return self._records[index] if 0 <= index < len(self._records) else None
 
     @property
-    def _entry(self) -> Entry | None:
+    def _entry(self) -> TransactionHistory | None:
         id, record = self.transactions.selected(), self._record
         return next((e for e in record.entries if e.transaction.id == id), None) if record else None
 
@@ -65,7 +65,7 @@ class HistoryDialog(Dialog):
         load = partial(history.of_subject, self._workspace.study, self._subject)
         self._workspace.run(load, self._loaded)
 
-    def _loaded(self, records: list[VisitRecord]) -> None:
+    def _loaded(self, records: list[VisitHistory]) -> None:
         shown, self._records = self.visits.currentIndex(), records
         self.visits.blockSignals(True)  # Or the selected transaction would be lost.
         while self.visits.count():
@@ -130,7 +130,7 @@ class HistoryDialog(Dialog):
         self.banner.say(done, "good")
 
 
-def _icon(entry: Entry) -> str:
+def _icon(entry: TransactionHistory) -> str:
     if entry.tone != "neutral":
         return ""
     made = entry.transaction
