@@ -29,8 +29,8 @@ from muster_station.store.vault.vault import Vault
 from tests.support.lab import puppet_plan
 from tests.support.studies import PASSPHRASE
 
-KEY = keys.derive(PASSPHRASE)
-"""Derived once, since that is slow on purpose."""
+KEY = keys.derive(PASSPHRASE, bytes.fromhex("75a4a6ae3a103b04ba4b4bfb6f86f5aa"))
+"""Derived once, since that is slow on purpose. The studies in tests/fixtures have it too."""
 
 
 def plan(changes=None, systems="ab"):
@@ -136,8 +136,8 @@ class Station:
             return merge.merge_into(self.study, sources, choices)
 
 
-def open_vault(folder):
-    return Vault(folder, KEY)
+def open_vault(folder, secret=KEY):
+    return Vault(folder, secret)
 
 
 def merged(out, *folders, choices=None):
@@ -188,6 +188,12 @@ def decrypted_bytes(folder):
 def command(*arguments, typed=None):
     """Run `muster` in this process. A traceback fails the test."""
     return CliRunner().invoke(main, list(map(str, arguments)), typed, catch_exceptions=False)
+
+
+def scribble(file, offset, data=b"\xa5" * 64):
+    with file.open("r+b") as content:
+        content.seek(offset)
+        content.write(data)
 
 
 def edit(folder, sql, *values):

@@ -111,7 +111,8 @@ class _Repair:
                 self._mend_index(vault)
                 self._mend_subject_files(vault)
                 self._conclude(accept_loss)
-                vault.note_change()
+                if not vault.has_change(study.station.recall(pairing.INDEX_CHANGE)):
+                    vault.note_change()
                 vault.put_stamp(stamp := pairing.stamp_of(study))
             stamps.write(self._draft, stamp)
         else:
@@ -134,7 +135,7 @@ class _Repair:
         if in_index and in_index.study != study_id:
             self._own = None
         found = [stamp for stamp in (in_file, *self._stamps()) if stamp and stamp.study == study_id]
-        place = found[0].place if found else own.records.station.place if own else None
+        place = found[0].place if found else None
         # A file that came from another station names rows that this one never had.
         heads = {id for stamp in found if stamp.place == place for id in stamp.heads}
         if own is not None:
@@ -147,6 +148,8 @@ class _Repair:
         if best is not own:
             later = ", with the later rows that could still be read" if best.is_salvaged else ""
             self.done.append(f"study.db was restored from {best.file}{later}.")
+        if place is None and own is not None and best.file.parent in self._places.others:
+            place = own.records.station.place
         if place is not None and study.station.place != place:
             study.station.take_place(place)
             self.done.append(f"This copy is {study.station.name} again.")

@@ -22,7 +22,8 @@ def link(study: Records, people: Mapping[str, Person], copies: Sequence[Extent])
         is_known = any(copy.covers((ids[first], ids[second])) for copy in copies)
         if is_known or pair[0] == pair[1] or frozenset(pair) in decided:
             continue
-        found = f"{first} and {second} were registered at different stations with the same {shared}"
+        what = shared.replace(" and ", ", ", shared.count(" and ") - 1)
+        found = f"{first} and {second} were registered at different stations with the same {what}"
         ours, theirs = demographics[first], demographics[second]
         fields_agree = all(ours[field] == theirs[field] for field in ours.keys() & theirs.keys())
         if _is_sure(people[first], people[second], fields_agree):

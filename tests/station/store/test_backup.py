@@ -1,6 +1,10 @@
+import os
+import re
 import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from random import Random
 
 import pytest
 
@@ -8,10 +12,18 @@ from muster_station.errors import MusterError
 from muster_station.store.backup import backup
 from muster_station.store.checks import verify
 from muster_station.store.erasure import erasure
-from muster_station.store.folder import staging
+from muster_station.store.folder import layout, staging
 from muster_station.store.vault import subject_files
-from tests.support.safekeeping import Station, command, contents, edit, findings, plain_bytes
-from tests.support.studies import muster, query
+from tests.support.safekeeping import (
+    Station,
+    command,
+    contents,
+    edit,
+    findings,
+    plain_bytes,
+    scribble,
+)
+from tests.support.studies import PASSPHRASE, muster, query
 
 
 def test_a_backup_needs_no_passphrase_and_is_restored_by_opening_it(station, tmp_path):
@@ -142,3 +154,98 @@ def test_an_erasure_during_the_first_backup_does_not_miss_it(station, tmp_path, 
     monkeypatch.setattr(verify, "unopened_problems", erase_meanwhile)
     backup.back_up(station.folder, tmp_path / "backup")
     assert contents(tmp_path / "backup") == contents(station.folder) and not waiting
+
+
+def vault_file(station, name):
+    return station.folder / ("vault/index.db" if name == "index" else "vault/subjects/S0001B.db")
+
+
+@pytest.mark.parametrize("name", ["index", "subject"])
+@pytest.mark.parametrize("has_passphrase", [True, False])
+def test_16_damaged_bytes_in_the_vault_do_not_reach_the_backup(
+    station, tmp_path, monkeypatch, name, has_passphrase
+):
+    if has_passphrase:
+        monkeypatch.setenv("MUSTER_PASSPHRASE", PASSPHRASE)
+    station.study.close()
+    out, whole = tmp_path / "backup", contents(station.folder)
+    assert command("backup", station.folder, out).exit_code == 0
+    scribble(vault_file(station, name), 100, b"sixteen bad byte")
+    done = command("backup", station.folder, out)
+    assert done.exit_code == 1 and "damaged" in done.stderr and "therefore kept" in done.stderr
+    assert contents(out) == whole and findings(out).problems == []
+
+
+@pytest.mark.parametrize("name", ["index", "subject"])
+def test_damage_that_only_the_passphrase_shows_leaves_an_earlier_version(
+    station, tmp_path, monkeypatch, name
+):
+    station.study.close()
+    out, whole = tmp_path / "backup", contents(station.folder)
+    assert command("backup", station.folder, out).exit_code == 0
+    for page in (1, 2):
+        scribble(vault_file(station, name), 4096 * page, Random(page).randbytes(4096))
+        done = command("backup", station.folder, out)
+        assert done.exit_code == 0 and "earlier versions were kept" in done.stderr
+    monkeypatch.setenv("MUSTER_PASSPHRASE", PASSPHRASE)
+    assert command("backup", station.folder, out).exit_code == 1
+    restored = shutil.copytree(out, tmp_path / "restored", ignore=shutil.ignore_patterns("copies"))
+    for folder in (restored, station.folder):
+        assert command("repair", folder).exit_code == 0 and contents(folder) == whole
+    assert command("backup", station.folder, out).exit_code == 0
+    assert contents(out) == whole and layout.earlier_versions(out) == []
+
+
+def test_a_damaged_backup_is_made_good_but_not_one_that_may_hold_more(station, tmp_path):
+    for name in ("idle", "used"):
+        backup.back_up(station.folder, tmp_path / name)
+    with Station(tmp_path / "used") as used:
+        used.register()
+    for name in ("idle", "used"):
+        scribble(tmp_path / name / "study.db", 0)
+    assert "may hold records" in command("backup", station.folder, tmp_path / "used").stderr
+    backup.back_up(station.folder, tmp_path / "idle")
+    assert contents(tmp_path / "idle") == contents(station.folder)
+
+
+def test_every_attachment_is_taken_or_listed(station, tmp_path):
+    attachments, out = station.folder / "attachments", tmp_path / "backup"
+    names = ["vault/door.jpg", "layout.new", "lab-journal", "copies/a.json", "before-format-1/x"]
+    for file in (*(attachments / name for name in names), tmp_path / "outside" / "p.jpg"):
+        file.parent.mkdir(exist_ok=True)
+        file.write_text(file.name)
+    (attachments / "photos").symlink_to(tmp_path / "outside")
+    (attachments / "lost.jpg").symlink_to(tmp_path / "nowhere")
+    done = command("backup", station.folder, out)
+    assert done.exit_code == 0 and all((out / "attachments" / name).is_file() for name in names)
+    assert "photos was left out: it is a link" in done.stderr
+    assert "lost.jpg was left out" in done.stderr
+
+
+def test_litter_disturbs_nothing_anywhere(station, tmp_path, with_passphrase):
+    folder, out = station.folder, tmp_path / "backup"
+    backup.back_up(folder, out)
+    station.study.close()
+    (folder / "offline").mkdir()
+    for path in [path for root in (folder, out) for path in (root, *root.rglob("*"))]:
+        names = ["Thumbs.db", ".DS_Store"] if path.is_dir() else [f"../._{path.name}"]
+        for name in names:
+            Path(os.path.normpath(path / name)).write_bytes(b"\0\5\26\7\0\2\0\0Mac OS X")
+    for arguments in (
+        ("verify", folder),
+        ("backup", folder, out),
+        ("crew", "erase", folder, station.subjects[0], "--yes"),
+        ("repair", folder),
+        ("merge", tmp_path / "whole", folder, out),
+        ("split", folder, tmp_path / "a", tmp_path / "b"),
+    ):
+        done = command(*arguments)
+        assert done.exit_code == 0 and not re.search(r"\._|Thumbs|DS_Store", done.output), arguments
+
+
+def test_no_copy_goes_among_a_study_s_own_files(station):
+    station.study.close()
+    for arguments in (("backup", "offline"), ("backup", "vault/b"), ("split", "copies/a", "../b")):
+        name, *outs = arguments
+        done = command(name, station.folder, *(station.folder / out for out in outs))
+        assert done.exit_code == 1 and not (station.folder / outs[0]).exists()

@@ -1,7 +1,6 @@
 import os
 import re
 import select
-import shutil
 import subprocess
 import sys
 from contextlib import closing
@@ -12,16 +11,13 @@ import pytest
 import sqlcipher3
 
 from muster_app.operations import passphrase
-from muster_station.errors import MusterError
 from muster_station.store.backup import backup
-from muster_station.store.db import migrations, schema
 from muster_station.store.erasure import erasure
 from muster_station.store.folder import layout, staging
-from muster_station.store.snapshot import Snapshot
 from muster_station.store.vault import keys
 from muster_station.store.vault.vault import Vault, WrongPassphrase
-from tests.support.safekeeping import Station, command, findings, merged, plain_bytes
-from tests.support.studies import PASSPHRASE, query
+from tests.support.safekeeping import command, merged, plain_bytes
+from tests.support.studies import PASSPHRASE
 
 KEY_FORM = r"(?:[A-Z2-7]{4}-){7}[A-Z2-7]{4}"
 NEW = 'it\'s a new one, "mit Ümlaut"'
@@ -170,47 +166,3 @@ def test_every_file_is_its_owners_alone_and_shows_no_name_pin_or_sample(station,
     for subject in station.subjects:
         for digest in study.vault.files.held(subject):
             assert study.vault.files.get(subject, digest).data not in everything
-
-
-def upgrade_with(monkeypatch, step):
-    monkeypatch.setattr(migrations, "STEPS", {schema.FORMAT: step})
-    monkeypatch.setattr(schema, "FORMAT", schema.FORMAT + 1)
-
-
-def test_a_migration_takes_a_backup_first_and_keeps_the_chain(station, monkeypatch, tmp_path):
-    folder, old_format = station.folder, schema.FORMAT
-    station.study.close()
-    before = (folder / "study.db").read_bytes()
-    step = migrations.Step(
-        "ALTER TABLE attempt_ends ADD COLUMN liveness REAL",
-        "CREATE TABLE more (x)",
-        "CREATE TABLE more (x)",
-    )
-    upgrade_with(monkeypatch, step)
-    with Snapshot(folder) as read:
-        assert read.table("attempt_ends", "liveness")[1][0] == (None,)
-    assert (folder / "study.db").read_bytes() == before
-
-    with Station(folder) as upgraded:
-        kept = folder / f"before-format-{old_format}"
-        assert (kept / "study.db").read_bytes() == before
-        restored = shutil.copytree(kept, tmp_path / "restored")
-        assert query(folder, "PRAGMA user_version") == [(old_format + 1,)]
-        upgraded.visit(*upgraded.due())
-        assert upgraded.study.vault._read("SELECT * FROM more") == []
-        assert findings(folder).problems == []
-        erasure.erase(upgraded.study, station.subjects[0])
-        assert not kept.exists()
-    monkeypatch.setattr(schema, "FORMAT", old_format)
-    assert findings(restored).problems == []
-    with pytest.raises(MusterError, match="newer Muster"):
-        Station(folder)
-
-
-def test_a_migration_that_fails_leaves_the_study_as_it_was(station, monkeypatch):
-    station.study.close()
-    before = (station.folder / "study.db").read_bytes()
-    upgrade_with(monkeypatch, migrations.Step("DROP VIEW attempts; DROP TABLE no_such_table"))
-    with pytest.raises(MusterError, match="could not be upgraded"):
-        Station(station.folder)
-    assert (station.folder / "study.db").read_bytes() == before

@@ -11,8 +11,10 @@ from muster_station.crew import members, roster
 from muster_station.desk import corrections, reception
 from muster_station.errors import MusterError
 from muster_station.protocol.order import Share, next_order, williams
+from muster_station.protocol.person import Person
 from muster_station.runner.views import Intent
 from muster_station.store.erasure import erasure
+from muster_station.store.merge import conflicts
 from muster_station.store.merge.conflicts import Unsettled
 from muster_station.store.study import Study, create
 from tests.support.safekeeping import (
@@ -416,3 +418,115 @@ def test_every_merged_copy_notices_an_erased_person_in_a_roster(station, tmp_pat
         for copy in (first, whole):
             shown = roster.preview(copy.study, tmp_path / "roster.csv")
             assert shown.summary == "0 new, 1 not added again"
+
+
+def third_visits(folder):
+    return dict(query(folder, "SELECT subject, id FROM all_visits WHERE visit = 3"))
+
+
+def reassign(station, badge, really):
+    visit = station.study.visits.of(badge)[-1]
+    corrections.reassign(station.study, visit.id, really, "The door log")
+    return visit.id
+
+
+@pytest.mark.parametrize("winner", [0, 1])
+def test_a_reassigned_visit_is_never_counted_twice(station, tmp_path, winner):
+    badge, really, _ = station.subjects
+    station.visit(badge)
+    folders = station.split(tmp_path / "a", tmp_path / "b")
+    with Station(folders[0]) as a, Station(folders[1]) as b:
+        reassign(b, badge, really)
+        b.visit(badge)
+        a.visit(really)
+        expected = third_visits(b.folder) | {really: third_visits(folders[winner])[really]}
+        whole = both_ways(tmp_path, a, b, {(really, 3): folders[winner]})
+    assert third_visits(whole) == expected
+
+
+def test_a_reassigned_visit_that_loses_does_not_return_to_its_badge(station, tmp_path):
+    first, second, really = station.subjects
+    station.visit(first, second)
+    folders = station.split(tmp_path / "a", tmp_path / "b")
+    with Station(folders[0]) as a, Station(folders[1]) as b:
+        kept, lost = reassign(a, first, really), reassign(b, second, really)
+        with pytest.raises(Unsettled, match=f"reassigned from {second} to {really}"):
+            a.take_in(b.folder)
+        whole = both_ways(tmp_path, a, b, {(really, 3): a.folder})
+        assert third_visits(whole) == {really: kept}
+        a.take_in(station.folder)
+        assert query(a.folder, "SELECT subject FROM set_aside WHERE id = ?", lost) == [(really,)]
+
+
+@pytest.mark.parametrize("winner", [0, 1])
+def test_a_reassignment_stands_whichever_correction_is_chosen(pair, station, tmp_path, winner):
+    (a, b), (badge, really, _) = pair, station.subjects
+    a.visit(badge)
+    b.take_in(a.folder)
+    voided = a.study.transactions.of(badge)[-1].id
+    corrections.void(a.study, voided, "equipment")
+    visit = reassign(b, badge, really)
+    whole = both_ways(tmp_path, a, b, {(really, 3): pair[winner].folder})
+    assert third_visits(whole) == {really: visit}
+    assert (a.study.transactions.get(voided).disposition == "void") == (winner == 0)
+
+
+@pytest.mark.parametrize("winner", [0, 1])
+def test_of_two_reassignments_of_one_visit_the_chosen_one_stands(pair, station, tmp_path, winner):
+    (a, b), (badge, *others) = pair, station.subjects
+    a.visit(badge)
+    b.take_in(a.folder)
+    visit, _ = (reassign(each, badge, who) for each, who in zip(pair, others, strict=True))
+    whole = both_ways(tmp_path, a, b, {(who, 3): pair[winner].folder for who in others})
+    assert third_visits(whole) == {others[winner]: visit}
+
+
+def test_a_merge_whose_result_would_fail_its_checks_changes_no_row(pair, station, monkeypatch):
+    a, b = pair
+    for each in pair:
+        each.visit(station.subjects[0])
+    before = contents(a.folder)[0]
+    monkeypatch.setattr(conflicts, "settle", lambda *_: {})
+    with pytest.raises(MusterError, match="recorded more than once"):
+        a.take_in(b.folder)
+    assert contents(a.folder)[0] == before and findings(a.folder).problems == []
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "words"),
+    [
+        ("015,Test Late,late@example.org", "15,Late Test,", "now one person"),
+        (",Test Late,", ",Test Late,", "now one person"),
+        ("015,Test Late,late@example.org", "015,Test Lait,late@example.org", "now one person"),
+        ("1,Test Late,", "1,Another Name,", "Decide on the Crew page"),
+        (",Test Late,home@example.org", ",Child Late,home@example.org", "Decide on the Crew page"),
+    ],
+)
+def test_one_roster_at_two_stations_makes_one_person(pair, tmp_path, first, second, words):
+    subjects = []
+    for each, row in zip(pair, (first, second), strict=True):
+        (tmp_path / "late.csv").write_text(f"id,name,e-mail\n{row}\n")
+        shown = roster.preview(each.study, tmp_path / "late.csv")
+        subjects += roster.apply(each.study, shown).values()
+    pair[1].visit(subjects[1])
+    whole = merged(tmp_path / "whole", *(each.folder for each in pair))
+    (note,) = pair[0].take_in(pair[1].folder).notes
+    assert words in note and contents(whole) == contents(pair[0].folder)
+    erasure.erase(pair[0].study, subjects[0])
+    left = set(subjects) & pair[0].study.subjects.registered()
+    assert left == (set() if "one person" in words else {subjects[1]})
+
+
+def test_links_made_at_two_stations_leave_one_registration_standing(pair, station, tmp_path):
+    first, second, third = station.subjects
+    corrections.relate(pair[0].study, first, third, "same")
+    corrections.relate(pair[1].study, second, third, "same")
+    whole = both_ways(tmp_path, *pair)
+    assert sorted(query(whole, "SELECT * FROM duplicates")) == [(second, first), (third, first)]
+
+
+def test_someone_erased_at_one_station_and_registered_at_the_other_is_pointed_out(pair):
+    person = members.Registration(Person("Test Late", "late@example.org"))
+    (gone,), (again,) = (members.register(each.study, [person]) for each in pair)
+    erasure.erase(pair[0].study, gone)
+    assert f"{again} may be an erased person" in pair[0].take_in(pair[1].folder).notes[0]

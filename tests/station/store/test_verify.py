@@ -12,6 +12,7 @@ from muster_station.store.db import schema
 from muster_station.store.folder import layout
 from muster_station.store.snapshot import Snapshot
 from muster_station.store.vault import subject_files
+from tests.support import safekeeping
 from tests.support.safekeeping import KEY, command, edit, findings, plain_bytes
 from tests.support.studies import query
 
@@ -114,12 +115,7 @@ def cut(size):
 
 
 def scribble(offset):
-    def write(file):
-        with file.open("r+b") as content:
-            content.seek(offset)
-            content.write(b"\xa5" * 64)
-
-    return write
+    return lambda file: safekeeping.scribble(file, offset)
 
 
 def other_database(file):

@@ -14,9 +14,11 @@ from muster_app.gui.visit.room.strip import runs_of
 from muster_app.gui.widgets import theme
 from muster_station.desk import reception
 from muster_station.ports import Identity
+from muster_station.store.backup import backup
 from muster_station.store.erasure import amendments
 from muster_station.store.study import Study, create
 from tests.support import gui
+from tests.support.safekeeping import Station
 from tests.support.station import rehearsal_folder, simulated_system
 from tests.support.studies import PASSPHRASE, muster, plan_text, query
 
@@ -258,3 +260,44 @@ def test_text_has_the_contrast_that_wcag_asks(colours):
     for pair in pairs:
         dark, light = sorted(luminance(colours.of(name)) for name in pair)
         assert light / dark >= 4.5, pair
+
+
+@pytest.mark.parametrize("name", ["study.db", "vault/index.db"])
+def test_a_study_with_an_older_file_is_repaired_on_the_way_in(operator, tmp_path, name):
+    folder = tmp_path / "study"
+    with Station.new(folder, plan_text("door")) as station:
+        older = (folder / name).read_bytes()
+        station.register(2)
+    backup.back_up(folder, tmp_path / "backup")
+    (tmp_path / "backup").rename(tmp_path / "found")
+    (folder / name).write_bytes(older)
+    operator.window.open_study(folder)
+    if name != "study.db":
+        operator.dialog("Passphrase")
+        operator.type(f"{PASSPHRASE}\n")
+    dialog = operator.dialog("Repair")
+    assert f"{name.rpartition('/')[2]} is behind" in gui.texts(dialog)
+    operator.click(dialog, "Repair")
+    operator.until(dialog.secret.isVisible)
+    dialog.secret.setText(PASSPHRASE)
+    operator.click(dialog, "Repair")
+    operator.until(dialog.accept_loss.isVisible)
+    assert "is not connected" in dialog.banner.text()
+    dialog.look_in(tmp_path / "found")
+    operator.click(dialog, "Repair")
+    operator.dialog("Passphrase")
+    operator.type(f"{PASSPHRASE}\n")
+    operator.dialog("operating")
+    operator.type("AB\n")
+    assert "has been repaired" in operator.opened().station.notice.text()
+    assert len(operator.workspace.study.vault.people()) == 2
+
+
+def test_the_data_page_closes_the_study_for_a_repair_and_opens_it_again(operator, folder):
+    rehearsal_folder(folder)
+    (folder / "vault" / "keys.json").write_text("{")
+    first = operator.open(folder).station
+    first.workspace.page_wanted.emit("Data")
+    operator.click(first.page("Data"), "Repair…")
+    operator.click(operator.dialog("Repair"), "Repair")
+    assert "keys.json was written afresh" in operator.opened().station.notice.text()
