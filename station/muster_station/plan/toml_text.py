@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from muster_station.errors import MusterError
-from muster_station.user_files.tables import decode
+from muster_station.user_files.text import decode
 
 LARGEST_BYTES = 2**20
 MOST_VALUES = 50_000

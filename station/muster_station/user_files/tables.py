@@ -3,12 +3,15 @@
 import csv
 import io
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from muster_station.errors import MusterError
+from muster_station.user_files import workbook
+from muster_station.user_files.text import decode
 
 WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 MAX_BYTES = 200_000_000
@@ -17,7 +20,10 @@ SPACES = " "
 """As a separator: any run of spaces and tabs."""
 
 _SAMPLE_LINES = 200
-_DECIMAL_COMMA = re.compile(r"(?<![^\s;|])[-+]?[\d.]+,\d+([eE][-+]?\d+)?(?![^\s;|])")
+_SEPARATORS = "\t;|,"  # The first wins a tie.
+_PADDED = re.compile(r" *([,;|]) *")
+_DECIMAL_COMMA = re.compile(r"(?!\A[^\s;|]*\Z)(?<![^\s;|])[-+]?[\d.]+,\d+([eE][-+]?\d+)?(?![^\s;|])")
+"""A number with a comma, unless it is the whole line: "1,5" may well be two cells."""
 _SEPARATOR_HINT = re.compile(r"\A\"?sep=(.)\"?[ \t,;]*$", re.IGNORECASE | re.MULTILINE)
 
 
@@ -43,10 +49,6 @@ def read_rows(path: Path) -> list[Row]:
 
 def read_sheets(path: Path) -> dict[str, list[Row]]:
     """The rows of each visible sheet of a workbook, by the sheet's name."""
-    from muster_station.user_files import (
-        workbook,  # Its libraries would slow every command's start.
-    )
-
     _check_size(path)
     return {name: even(map(Row._make, rows)) for name, rows in workbook.read(path).items()}
 
@@ -77,47 +79,20 @@ def read_text(path: Path) -> str:
     return decode(path.read_bytes(), path)
 
 
-def decode(data: bytes, path: Path) -> str:
-    from charset_normalizer import from_bytes
-
-    matches = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100)
-    # Left to itself, the library may read valid UTF-8 with few accents as cp1252.
-    match = min(matches, key=lambda found: found.encoding == "cp1252", default=None)
-    if match is None or "\0" in str(match):
-        raise MusterError(f"{path} cannot be read as text. Save it again as UTF-8.")
-    return io.StringIO(str(match), newline=None).read()
-
-
 def separator(text: str, *, spaces: bool = False) -> str:
-    """The separator that splits the first lines most evenly. With `spaces`, blanks may be it."""
+    """The separator that gives the most lines one width. With `spaces`, blanks may be it."""
     if hint := _SEPARATOR_HINT.match(text):
         return hint[1]
-    lines = (line.strip(" ") for line in text[:100_000].split("\n") if line.strip())
-    sample = "\n".join(islice(lines, _SAMPLE_LINES))
-    # The first wins a tie.
-    samples = dict.fromkeys("\t;|", sample)
-    if spaces:
-        samples[SPACES] = re.sub(r"[ \t]+", " ", re.sub(r" *([,;|]) +| +([,;|])", ",", sample))
-    if not any(_only_decimal_commas(part, mark) for mark, part in samples.items()):
-        samples[","] = sample
-    marks = [mark for mark, part in samples.items() if mark in part] or ["\t"]
-    if len(marks) == 1:
-        return marks[0]
-    return max(marks, key=lambda mark: _evenness(samples[mark], mark))
+    lines = [line.strip(" ") for line in text[:100_000].splitlines() if line.strip()]
+    # Neither a decimal comma nor a blank beside another separator parts two cells.
+    lines = [_PADDED.sub(r"\1", _DECIMAL_COMMA.sub("0", line)) for line in lines[:_SAMPLE_LINES]]
 
+    def evenness(mark: str) -> tuple[int, int]:
+        sample = (" ".join(line.split()) for line in lines) if mark == SPACES else lines
+        widths = Counter(len(cells) for cells in csv.reader(sample, delimiter=mark))
+        return max(((count, width) for width, count in widths.items() if width > 1), default=(0, 0))
 
-def _evenness(sample: str, mark: str) -> float:
-    from clevercsv.detect_pattern import pattern_score
-    from clevercsv.dialect import SimpleDialect
-
-    return float(pattern_score(sample, SimpleDialect(mark, '"', "")))
-
-
-def _only_decimal_commas(sample: str, mark: str) -> bool:
-    """True if most lines are split by `mark`, and have no comma but those in numbers."""
-    lines = sample.split("\n")
-    fitting = sum(mark in line and "," not in _DECIMAL_COMMA.sub("", line) for line in lines)
-    return 2 * fitting > len(lines)
+    return max([*_SEPARATORS, SPACES] if spaces else _SEPARATORS, key=evenness)
 
 
 def split(text: str, mark: str, path: Path) -> Iterator[Row]:

@@ -92,3 +92,19 @@ def test_a_small_workbook_that_unpacks_to_millions_of_cells_is_refused(tmp_path)
         book.writestr("content.xml", content.replace(">\n    <", "><"))
     with pytest.raises(MusterError, match="too much memory"):
         tables.read_rows(tmp_path / "a.ods")
+
+
+@pytest.mark.parametrize(
+    ("text", "mark"),
+    [
+        ("Scores, May\n1;0,5\n-1;0,25\n", ";"),
+        ("0,5 0,25\n0,75 1,5\n", tables.SPACES),
+        ("a b\t0.5\nc d\t0.25\n", tables.SPACES),
+        ("1,5\n0,25\n", ","),
+        ("a, my file, 0.5\nb, my file, 0.25\n", ","),
+        ("id,email\n1,a@x.org;b@x.org;c@x.org\n2,d@x.org;e@x.org;f@x.org\n", ","),
+        ("id|name\n1|Lee, Ann\n2|O'Neil, Jo\n", "|"),
+    ],
+)
+def test_the_separator_among_other_punctuation(text, mark):
+    assert tables.separator(text, spaces=True) == mark
