@@ -11,6 +11,7 @@ from muster_drivers.systems.rigs import PairedRig, WholeRig
 from muster_station.clock import Clock
 from muster_station.plan.systems import DriverPlan, SystemPlan
 from muster_station.ports import Feedback, Sample
+from muster_station.user_files.corpus import list_corpus
 
 
 class Equipment:
@@ -86,8 +87,6 @@ class Equipment:
             return WholeRig(system, start, self._emit)
         people = None
         if system.source.is_named("corpus"):
-            from muster_drivers.capture.corpus_folder import list_corpus
-
             folder = self._folder / str(system.source.settings.get("folder", ""))
             people = list(list_corpus(folder).subjects)
         return PairedRig(system, start, self._emit, people)

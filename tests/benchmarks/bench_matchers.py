@@ -12,14 +12,15 @@ from pathlib import Path
 import numpy as np
 from sklearn.metrics import roc_curve
 
-from muster_drivers.capture.corpus_folder import list_corpus, load_sample
 from muster_drivers.capture.fingerprint.synthetic import SyntheticPrints
+from muster_drivers.capture.sample_files import load_sample
 from muster_drivers.matchers.digits import SpokenDigits
 from muster_drivers.matchers.dlib import DlibFaces
 from muster_drivers.matchers.ge2e import Ge2e
 from muster_drivers.matchers.nbis import Nbis
 from muster_station.clock import VirtualClock
 from muster_station.ports import CaptureRequest, Context, StandIn
+from muster_station.user_files.corpus import list_corpus
 from tests.support import needs
 from tests.support.digits import SPEAKERS, spoken_digits, synthesised_digits
 

@@ -45,8 +45,9 @@ CORPORA = {
 LOOP = """
 import sys
 from pathlib import Path
-from muster_drivers.corpus_folder import list_corpus, load_sample
+from muster_drivers.capture.sample_files import load_sample
 from muster_drivers.matchers.nbis import Nbis
+from muster_station.user_files.corpus import list_corpus
 matcher = Nbis()
 matcher.open()
 people = list_corpus(Path(sys.argv[1])).subjects.values()

@@ -12,12 +12,13 @@ from PIL import Image
 
 from muster_app.cli.main import main
 from muster_app.operations import corpora, offline
-from muster_drivers.capture.corpus_folder import list_corpus, load_sample
+from muster_drivers.capture.sample_files import load_sample
 from muster_drivers.process import trust
 from muster_station.plan.load import load_plan
 from muster_station.store.offline import runs
 from muster_station.store.snapshot import Snapshot
 from muster_station.store.study import Study, create
+from muster_station.user_files.corpus import list_corpus
 from tests.support import offline_matchers
 from tests.support.studies import plan_text
 
@@ -61,7 +62,9 @@ def approved(folder):
 def run_offline(folder, corpus=None, *, modality="face", passphrase=None, **options):
     """The first system's run, with a corpus's own names."""
     hooks = {name: options.pop(name) for name in ("progress", "stop") if name in options}
-    request = offline.Request({modality: corpus} if corpus else {}, **{"workers": 2} | options)
+    request = offline.OfflineRequest(
+        {modality: corpus} if corpus else {}, **{"workers": 2} | options
+    )
     with Study(folder) as study:
         if corpus is None:
             study.unlock(passphrase)

@@ -15,7 +15,7 @@ def format_of(out: Path) -> Format:
 
 
 @dataclass(frozen=True)
-class Request:
+class ExportRequest:
     out: Path
     format: Format = "sqlite"
     visits: tuple[int, ...] = ()

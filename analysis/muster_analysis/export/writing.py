@@ -10,7 +10,7 @@ from typing import Any
 from muster_analysis.export import dictionary, formats, private, supplier_tables
 from muster_analysis.export.dictionary import Table
 from muster_analysis.export.issuing import Issued, issue, without_secrets
-from muster_analysis.export.request import Request
+from muster_analysis.export.request import ExportRequest
 from muster_analysis.suppliers.supplier import NOTICE, Supplier
 from muster_station.errors import MusterError
 from muster_station.store.erasure import amendments
@@ -28,7 +28,10 @@ _MODES = {
 
 
 def export(
-    snapshot: Snapshot, request: Request, vault: Vault | None = None, operator: str | None = None
+    snapshot: Snapshot,
+    request: ExportRequest,
+    vault: Vault | None = None,
+    operator: str | None = None,
 ) -> Issued:
     """`vault` is needed only for samples, names or notes."""
     check(snapshot, request)
@@ -58,7 +61,7 @@ def export(
 _WRITERS = {"csv": formats.write_csv, "xlsx": formats.write_xlsx, "parquet": formats.write_parquet}
 
 
-def check(snapshot: Snapshot, request: Request) -> None:
+def check(snapshot: Snapshot, request: ExportRequest) -> None:
     """Refuses what cannot be done, before anyone is asked for a passphrase."""
     for out, kind in request.places:
         outputs.check(out, kind)
@@ -71,14 +74,14 @@ def check(snapshot: Snapshot, request: Request) -> None:
         raise MusterError("Score files hold no samples, names or notes. Choose another format.")
 
 
-def _selection(request: Request, supplier: Supplier | None) -> Selection:
+def _selection(request: ExportRequest, supplier: Supplier | None) -> Selection:
     if supplier is None:
         return Selection(request.visits, rewrites={("plans", "text"): without_secrets})
     return Selection(request.visits, supplier.systems, supplier_tables.rewrites(supplier))
 
 
 def _fill(
-    extract: Extract, snapshot: Snapshot, request: Request, supplier: Supplier | None
+    extract: Extract, snapshot: Snapshot, request: ExportRequest, supplier: Supplier | None
 ) -> list[Table]:
     columns, crew = snapshot.table("subjects")
     if supplier:
@@ -93,7 +96,7 @@ def _fill(
 
 
 def _fill_private(
-    extract: Extract, request: Request, vault: Vault | None, samples: Path
+    extract: Extract, request: ExportRequest, vault: Vault | None, samples: Path
 ) -> list[Table]:
     sources: dict[str, Callable[[Extract, Vault], Any]] = {
         "samples": partial(private.write_samples, folder=samples),
@@ -108,7 +111,7 @@ def _fill_private(
     return tables
 
 
-def _about(snapshot: Snapshot, request: Request, supplier: Supplier | None) -> dict[str, str]:
+def _about(snapshot: Snapshot, request: ExportRequest, supplier: Supplier | None) -> dict[str, str]:
     erased = snapshot.table("tombstones", "id")[1] and snapshot.table("erasures")[1]
     return {
         "title": supplier.title if supplier else snapshot.plan.title,
@@ -123,7 +126,7 @@ def _about(snapshot: Snapshot, request: Request, supplier: Supplier | None) -> d
 
 
 def _write_scores(
-    snapshot: Snapshot, request: Request, supplier: Supplier | None, folder: Path
+    snapshot: Snapshot, request: ExportRequest, supplier: Supplier | None, folder: Path
 ) -> None:
     from muster_analysis.export.score_files import write_scores
     from muster_analysis.study import Frames, Results

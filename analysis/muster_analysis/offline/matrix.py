@@ -8,7 +8,7 @@ import numpy as np
 from muster_analysis.offline.crossed import Counts
 from muster_analysis.stats.identification import Searches, searches_from_matrix
 from muster_analysis.stats.inputs import Flags, Floats, Ints
-from muster_station.offline.records import Person, Run
+from muster_station.store.offline.records import OfflineRun, SubjectRecord
 
 _SCORES_AT_ONCE = 2**19
 
@@ -17,7 +17,7 @@ _SCORES_AT_ONCE = 2**19
 class Matrix:
     """People are numbered: the enrolled in gallery order, then those who failed, then the rest."""
 
-    people: list[Person]
+    people: list[SubjectRecord]
     scores: Floats
     """A row for each probe and a column for each reference. NaN is no score."""
     owners: Ints
@@ -26,7 +26,7 @@ class Matrix:
     distance: bool
 
     @classmethod
-    def of(cls, run: Run) -> "Matrix":
+    def of(cls, run: OfflineRun) -> "Matrix":
         layout, order = run.layout, ("enrolled", "failed", "outsider", "too_few")
         people = sorted(layout.people, key=lambda person: order.index(person.standing))
         numbers, probes = {p.subject: n for n, p in enumerate(people)}, layout.probes

@@ -19,8 +19,8 @@ from muster_analysis.stats.inputs import Flags
 from muster_analysis.stats.rates import Rate, rate
 from muster_analysis.stats.summaries import Summary, summarise
 from muster_analysis.study.anonymity import merged, too_few
-from muster_station.offline.records import Entry, Run, Setup
 from muster_station.plan.model import Analysis
+from muster_station.store.offline.records import OfflineRun, SampleRecord, Setup
 
 BOOTSTRAP_UP_TO = 1_000_000
 TARGET_FPIRS = (0.1, 0.01, 0.001)
@@ -50,7 +50,7 @@ class Segment:
 
 @dataclass(frozen=True, eq=False)
 class RunMeasures:
-    run: Run
+    run: OfflineRun
     matrix: Matrix
     rates: dict[str, Rate]
     """fte and fta; with scores, rank_miss; with a threshold, those of verification and search."""
@@ -67,7 +67,7 @@ class RunMeasures:
         return self.run.layout.setup
 
     @property
-    def removed(self) -> list[Entry]:
+    def removed(self) -> list[SampleRecord]:
         return [e for e in self.run.layout.entries if e.role in ("excluded", "at_source")]
 
     @property
@@ -131,7 +131,7 @@ Runs = Mapping[str, RunMeasures]
 """By the name that each is shown under."""
 
 
-def measure(run: Run, analysis: Analysis) -> RunMeasures:
+def measure(run: OfflineRun, analysis: Analysis) -> RunMeasures:
     matrix, setup, level = Matrix.of(run), run.layout.setup, analysis.confidence
     searches = matrix.searches() if matrix.scored.any() else None
     counting = _Counting(run, matrix, searches, level)
@@ -161,7 +161,9 @@ def measure(run: Run, analysis: Analysis) -> RunMeasures:
 
 
 class _Counting:
-    def __init__(self, run: Run, matrix: Matrix, searches: Searches | None, level: float) -> None:
+    def __init__(
+        self, run: OfflineRun, matrix: Matrix, searches: Searches | None, level: float
+    ) -> None:
         self._run, self._matrix, self._searches, self._level = run, matrix, searches, level
         self._threshold = threshold = run.layout.setup.threshold
         standings = np.array([person.standing for person in matrix.people], str)

@@ -6,8 +6,8 @@ from muster_analysis.offline import paired
 from muster_analysis.offline.measures import RunMeasures, measure
 from muster_analysis.suppliers.supplier import WITHHELD, Supplier
 from muster_station.errors import MusterError
-from muster_station.offline.records import Run, Setup
 from muster_station.store.offline import runs, samples, upkeep
+from muster_station.store.offline.records import OfflineRun, Setup
 from muster_station.store.records.records import Records
 
 _FACTS_IN_MUSTERS_WORDS = ("Visits", "Acclimatization", "Practice transactions", "Room", "Exported")
@@ -47,7 +47,7 @@ def _is_theirs(setup: Setup, study: Records, supplier: Supplier) -> bool:
     return (setup.system, setup.system_plan.matcher) in own
 
 
-def _for_supplier(run: Run, supplier: Supplier) -> Run:
+def _for_supplier(run: OfflineRun, supplier: Supplier) -> OfflineRun:
     """The samples may have come from another's device, or from a folder that the lab named."""
     setup, neutral = run.layout.setup, supplier.neutral
     origin = setup.origin

@@ -8,8 +8,8 @@ from muster_analysis.offline.measures import RunMeasures
 from muster_analysis.offline.timings import NAMES, duration
 from muster_analysis.scores.text import as_text as scores_text
 from muster_analysis.stats.wording import counted, describe, share
-from muster_station.offline.records import Standing
 from muster_station.offline.rules import REPEAT
+from muster_station.store.offline.records import Standing
 from muster_station.store.records import station
 
 STANDINGS: dict[Standing, str] = {

@@ -1,7 +1,7 @@
 """How long each kind of operation took (6.3.6), as timed in the matcher's own process."""
 
 from muster_analysis.stats.summaries import Summary, summarise
-from muster_station.offline.records import Run
+from muster_station.store.offline.records import OfflineRun
 
 NAMES = {
     "enrolment": "Making a reference",
@@ -17,7 +17,7 @@ NAMES = {
 }
 
 
-def timings(run: Run) -> dict[str, Summary]:
+def timings(run: OfflineRun) -> dict[str, Summary]:
     seconds: dict[str, list[float]] = {name: [] for name in NAMES}
 
     def add(name: str, value: float | None, failed: bool = False) -> None:

@@ -4,11 +4,11 @@ from pathlib import Path
 
 from muster_app.cli import terminal
 from muster_app.operations import rehearsal
-from muster_drivers.capture.corpus_folder import list_corpus
 from muster_station.clock import VirtualClock
 from muster_station.errors import MusterError
 from muster_station.store.study import Study
 from muster_station.store.vault import vault
+from muster_station.user_files.corpus import list_corpus
 
 
 def rehearse(

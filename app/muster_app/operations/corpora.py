@@ -7,17 +7,16 @@ from pathlib import Path
 from muster_analysis.export import issuing
 from muster_analysis.export.formats import inert
 from muster_app.operations.offline import IMPORTED
-from muster_drivers.offline import sources
 from muster_station.errors import MusterError
-from muster_station.offline import manifest
+from muster_station.offline import manifest, sources
 from muster_station.offline.aliases import Aliases
-from muster_station.offline.manifest import Listed, Manifest, Removed
-from muster_station.offline.records import Collection
+from muster_station.offline.manifest import CorpusManifest, ListedSample, RemovedSamples
 from muster_station.plan.faults import suggest
 from muster_station.plan.systems import SystemPlan
 from muster_station.store.db.ledger import timestamp
 from muster_station.store.folder import outputs
 from muster_station.store.offline import samples
+from muster_station.store.offline.records import Collection
 from muster_station.store.records.records import Records
 from muster_station.store.study import Study
 
@@ -39,7 +38,7 @@ def exportable(study: Records, out: Path, system: str | None) -> str:
     return system or stored[0]
 
 
-def export(study: Study, out: Path, system: str | None = None) -> Manifest:
+def export(study: Study, out: Path, system: str | None = None) -> CorpusManifest:
     """Write the samples that may be used offline, under pseudonyms. It needs the vault."""
     name = exportable(study, out, system)
     collection = samples.collect(study, name)
@@ -51,7 +50,7 @@ def export(study: Study, out: Path, system: str | None = None) -> Manifest:
         subjects = {item.subject for item in collection.items}
         _write_subjects(study, subjects, draft)
         removed = Counter((e.reason, e.role == "at_source") for e in collection.removed)
-        written = Manifest(
+        written = CorpusManifest(
             manifest.FORMAT,
             study.id,
             name,
@@ -59,7 +58,7 @@ def export(study: Study, out: Path, system: str | None = None) -> Manifest:
             study.mode == "rehearsal",
             timestamp(study.clock.date()),
             listed,
-            [Removed(*kind, count) for kind, count in removed.items()],
+            [RemovedSamples(*kind, count) for kind, count in removed.items()],
             collection.origin.facts,
             collection.levels,
             None if collection.outsiders is None else sorted(collection.outsiders & subjects),
@@ -73,7 +72,7 @@ def export(study: Study, out: Path, system: str | None = None) -> Manifest:
 
 def _write_samples(
     study: Study, collection: Collection, folder: Path
-) -> tuple[list[Listed], int | None]:
+) -> tuple[list[ListedSample], int | None]:
     """Numbered in the order of capture, which is the order in which a corpus is read."""
     listed, numbers, dpis = [], Counter[str](), set()
     for item in collection.items:
@@ -84,7 +83,7 @@ def _write_samples(
         file = f"{item.subject}/{numbers[item.subject]:03d}{_SUFFIXES[sample.media_type]}"
         (folder / item.subject).mkdir(parents=True, exist_ok=True)
         (folder / file).write_bytes(sample.data)
-        listed.append(Listed(file, item.key, item.day))
+        listed.append(ListedSample(file, item.key, item.day))
         dpis.add(sample.dpi)
     return listed, dpis.pop() if len(dpis) == 1 else None
 
@@ -97,7 +96,7 @@ def _write_subjects(study: Study, subjects: set[str], folder: Path) -> None:
         csv.writer(file).writerows([["id", *fields], *map(inert, rows)])
 
 
-def take_in(study: Study, corpus: Path) -> tuple[Manifest, int]:
+def take_in(study: Study, corpus: Path) -> tuple[CorpusManifest, int]:
     """Check every file against its hash, and have `muster offline` use the corpus where it lies.
 
     It also gives the number of samples that will be used.

@@ -7,15 +7,15 @@ from functools import partial
 from pathlib import Path
 
 from muster_drivers.capture.simulated import MEDIA_TYPE as SIMULATED
-from muster_drivers.offline import engine, sources
-from muster_drivers.offline.cluster import Cluster, Scheduler
-from muster_drivers.offline.pool import Pool, Recipe, cores
+from muster_drivers.offline.cluster import ClusterPool, Scheduler
+from muster_drivers.offline.pool import LocalPool, MatcherRecipe, cores
 from muster_station.errors import MusterError
-from muster_station.offline.records import Run
+from muster_station.offline import engine, sources
 from muster_station.plan.faults import suggest
 from muster_station.plan.model import Plan
 from muster_station.plan.systems import SystemPlan
 from muster_station.store.offline import samples
+from muster_station.store.offline.records import OfflineRun
 from muster_station.store.records.records import Records
 from muster_station.store.study import Study
 
@@ -24,7 +24,7 @@ IMPORTED = "corpus/{}"
 
 
 @dataclass(frozen=True)
-class Request:
+class OfflineRequest:
     corpora: Mapping[str, Path] = field(default_factory=dict)
     systems: Sequence[str] = ()
     matchers: tuple[Plan, Path] | None = None
@@ -42,7 +42,7 @@ class Job:
     """A corpus, or the study's system that captured them."""
 
 
-def jobs(study: Records, request: Request, tell: Callable[[str], None]) -> list[Job]:
+def jobs(study: Records, request: OfflineRequest, tell: Callable[[str], None]) -> list[Job]:
     """With a corpus, only its modality runs. Else each system runs on the samples that it has."""
     plan, folder = request.matchers or (study.plan, study.folder)
     matched = {name: s for name, s in plan.systems.items() if s.matcher is not None}
@@ -109,11 +109,11 @@ def cluster_warning(address: str, unencrypted: bool) -> str:
 def run(
     study: Study,
     planned: Sequence[Job],
-    request: Request,
+    request: OfflineRequest,
     progress: engine.Progress = lambda stage, done, total: None,
     tell: Callable[[str], None] = lambda message: None,
     stop: threading.Event | None = None,
-) -> list[Run]:
+) -> list[OfflineRun]:
     """One system after another, each on every core. The study's own samples need its vault."""
     made, refusals = [], []
     for job in planned:
@@ -123,7 +123,7 @@ def run(
                 refusals.append(f"{job.task.name} cannot be run: {reason}")
                 continue
             named = partial(_named, progress, job.task.name)
-            made.append(engine.run(study, job.task, source, pool, named))
+            made.append(engine.OfflineEngine(study, job.task, source, pool, named).run())
     if not made:
         raise MusterError("\n".join(refusals))
     for reason in refusals:
@@ -131,7 +131,7 @@ def run(
     return made
 
 
-def left_out(made: Sequence[Run], most: int = 5) -> list[str]:
+def left_out(made: Sequence[OfflineRun], most: int = 5) -> list[str]:
     """A corpus's first unused files by name, which only a run that was just made knows."""
     found = {
         f"Left out: {entry.subject}/{entry.label} {entry.reason}.": None
@@ -146,13 +146,13 @@ def _named(progress: engine.Progress, system: str, stage: str, done: int, total:
     progress(f"{stage} of {system}", done, total)
 
 
-def _source(study: Study, job: Job) -> sources.Source:
+def _source(study: Study, job: Job) -> sources.SampleSource:
     if isinstance(job.samples, Path):
         return sources.from_folder(study, job.samples, job.task.system)
     return sources.from_study(study, job.samples)
 
 
-def _why_not(source: sources.Source, system: SystemPlan) -> str:
+def _why_not(source: sources.SampleSource, system: SystemPlan) -> str:
     collection = source.collection
     if not collection.items:
         reasons = ", or ".join(sorted({entry.reason for entry in collection.removed}))
@@ -166,8 +166,8 @@ def _why_not(source: sources.Source, system: SystemPlan) -> str:
     return ""
 
 
-def _pool(task: engine.Task, request: Request, stop: threading.Event) -> Pool:
-    recipe = Recipe(task.driver, task.folder, task.system.answer_s, task.system.rule)
+def _pool(task: engine.Task, request: OfflineRequest, stop: threading.Event) -> LocalPool:
+    recipe = MatcherRecipe(task.driver, task.folder, task.system.answer_s, task.system.rule)
     if request.scheduler is None:
-        return Pool(recipe, request.workers or cores(), stop)
-    return Cluster(recipe, request.scheduler, stop)
+        return LocalPool(recipe, request.workers or cores(), stop)
+    return ClusterPool(recipe, request.scheduler, stop)

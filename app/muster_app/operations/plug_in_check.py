@@ -7,7 +7,7 @@ from pathlib import Path
 
 from muster_app.operations.preflight import Check
 from muster_drivers import contract
-from muster_drivers.capture.corpus_folder import list_corpus, load_sample
+from muster_drivers.capture.sample_files import load_sample
 from muster_drivers.catalogue import Role
 from muster_drivers.equipment import launch
 from muster_drivers.process import host
@@ -18,6 +18,7 @@ from muster_station.plan.model import Plan
 from muster_station.plan.systems import DriverPlan, SystemPlan
 from muster_station.ports import CaptureRequest, Sample, StandIn
 from muster_station.runner.room import device_name
+from muster_station.user_files.corpus import list_corpus
 
 _PEOPLE = 3
 _LOG_LINES = 12

@@ -108,7 +108,7 @@ def corpora_for(study: Study, given: Mapping[str, Path]) -> dict[str, Path]:
 
 def corpus_size(plan: Plan, corpora: Mapping[str, Path], folder: Path) -> int | None:
     """The subjects of the smallest corpus, the plan's own included. It also checks the corpora."""
-    from muster_drivers.capture.corpus_folder import list_corpus
+    from muster_station.user_files.corpus import list_corpus
 
     replayable = {system.modality for system in plan.systems.values() if system.source}
     for modality in corpora.keys() - replayable:

@@ -4,7 +4,7 @@ import hashlib
 import logging
 from pathlib import Path
 
-from muster_drivers.capture.corpus_folder import Media, UnreadableSample, list_corpus, load_sample
+from muster_drivers.capture.sample_files import load_sample
 from muster_station.errors import BadSetting, Exhausted
 from muster_station.ports import (
     MOST_DPI,
@@ -15,6 +15,7 @@ from muster_station.ports import (
     Identity,
     Sample,
 )
+from muster_station.user_files.corpus import Media, UnreadableSample, list_corpus
 
 _log = logging.getLogger(__name__)
 

@@ -1,1 +1,1 @@
-"""Offline evaluation: a matcher run over stored samples, on every core or on a cluster."""
+"""Runs the offline engine's jobs in matcher processes, on every core or on a cluster."""

@@ -15,7 +15,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Any
 
-from muster_drivers.offline.pool import Pool, Recipe, Stopped, Workshop
+from muster_drivers.offline.pool import LocalPool, MatcherRecipe, ProcessSet, RunStopped
 from muster_station.errors import MusterError, Unavailable
 
 _CONNECT_S = 10
@@ -43,10 +43,10 @@ class Scheduler:
             )
 
 
-class Cluster(Pool):
+class ClusterPool(LocalPool):
     is_cluster = True
 
-    def __init__(self, recipe: Recipe, scheduler: Scheduler, stop: threading.Event) -> None:
+    def __init__(self, recipe: MatcherRecipe, scheduler: Scheduler, stop: threading.Event) -> None:
         super().__init__(recipe, 1, stop)
         self._scheduler = scheduler
         self._working_s = time.monotonic()
@@ -73,10 +73,10 @@ class Cluster(Pool):
             self._check()
             while not self._first_workers:
                 if self._stop.wait(_POLL_S):
-                    raise Stopped
+                    raise RunStopped
                 self._check()
             on_refusal.pop_all()
-        self._workshop = self._client.submit(Workshop, self._recipe, pure=False)
+        self._processes = self._client.submit(ProcessSet, self._recipe, pure=False)
 
     def _check(self) -> None:
         """Jobs go only to workers that were checked, since another may join at any moment."""

@@ -1,4 +1,4 @@
-"""Runs jobs on many benches at once: this machine's cores, or a Dask cluster's."""
+"""Runs the offline engine's jobs in several matcher processes at once."""
 
 import os
 import queue
@@ -7,13 +7,13 @@ import weakref
 from collections.abc import Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from muster_drivers import equipment
-from muster_drivers.offline.bench import Bench, Opened
+from muster_drivers.offline.matcher_process import MatcherProcess
 from muster_drivers.process import trust
 from muster_drivers.process.host import Remote
 from muster_station.clock import Clock, VirtualClock
@@ -21,6 +21,7 @@ from muster_station.errors import MusterError
 from muster_station.plan.score_rule import ScoreRule
 from muster_station.plan.systems import DriverPlan
 from muster_station.ports import Identity
+from muster_station.ports.offline import JobKind, MatcherInfo
 
 K = TypeVar("K")
 
@@ -28,13 +29,13 @@ _POLL_S = 0.2
 _JOBS_PER_WORKER = 3
 
 
-class Stopped(MusterError):
+class RunStopped(MusterError):
     def __init__(self) -> None:
         super().__init__("The run was stopped. Start it again to go on from here.")
 
 
 @dataclass(frozen=True)
-class Recipe:
+class MatcherRecipe:
     """How to start the matcher, here or on another machine."""
 
     driver: DriverPlan
@@ -42,26 +43,26 @@ class Recipe:
     answer_s: float
     rule: ScoreRule
 
-    def bench(self) -> Bench:
+    def start(self) -> MatcherProcess:
         if self.driver.is_plug_in and not self.folder.is_dir():
             raise MusterError(f"A worker has no folder {self.folder}. Put the plug-in there.")
         folder = self.folder if self.folder.is_dir() else Path.cwd()
         launch = equipment.launch_approved("matcher", self.driver, folder)
         clock = VirtualClock() if self.driver.stands_in else Clock()
-        return Bench(Remote(launch, clock=clock, answer_s=self.answer_s), self.rule)
+        return MatcherProcess(Remote(launch, clock=clock, answer_s=self.answer_s), self.rule)
 
 
-class Workshop:
-    """The benches of one process. Sent to another, it arrives empty and makes its own."""
+class ProcessSet:
+    """The matcher processes of one Python. Sent to a Dask worker, it arrives empty."""
 
-    def __init__(self, recipe: Recipe) -> None:
+    def __init__(self, recipe: MatcherRecipe) -> None:
         self._recipe = recipe
-        self._idle: queue.SimpleQueue[Bench] = queue.SimpleQueue()
-        self._all: list[Bench] = []
+        self._idle: queue.SimpleQueue[MatcherProcess] = queue.SimpleQueue()
+        self._all: list[MatcherProcess] = []
         # Dask drops this when its client has gone, and no matcher may outlive it.
         self._release = weakref.finalize(self, _close_all, self._all)
 
-    def __reduce__(self) -> tuple[type[Self], tuple[Recipe]]:
+    def __reduce__(self) -> tuple[type[Self], tuple[MatcherRecipe]]:
         return type(self), (self._recipe,)
 
     def close(self) -> None:
@@ -73,23 +74,23 @@ class Workshop:
 
     def perform(self, expected: Identity | None, method: str, *arguments: object) -> Any:
         try:
-            bench = self._idle.get_nowait()
+            process = self._idle.get_nowait()
         except queue.Empty:
-            self._all.append(bench := self._recipe.bench())
+            self._all.append(process := self._recipe.start())
         try:
-            if expected is not None and (found := bench.open().identity) != expected:
+            if expected is not None and (found := process.open().identity) != expected:
                 raise MusterError(
                     f"The workers have different matchers: {expected} and {found}. "
                     "Install the same version on each."
                 )
-            return getattr(bench, method)(*arguments)
+            return getattr(process, method)(*arguments)
         finally:
-            self._idle.put(bench)
+            self._idle.put(process)
 
 
-def _close_all(benches: list[Bench]) -> None:
-    for bench in benches:
-        bench.close()
+def _close_all(processes: list[MatcherProcess]) -> None:
+    for process in processes:
+        process.close()
 
 
 def cores() -> int:
@@ -97,21 +98,21 @@ def cores() -> int:
     return len(usable) or os.cpu_count() or 1
 
 
-class Pool:
-    """One matcher process for each worker, on this machine. Use it in a `with` block."""
+class LocalPool:
+    """A `MatcherPool` with a process for each worker, on this machine. Use it in a `with` block."""
 
     is_cluster = False
     _executor: Executor
-    _workshop: Any
+    _processes: Any
 
-    def __init__(self, recipe: Recipe, workers: int, stop: threading.Event) -> None:
+    def __init__(self, recipe: MatcherRecipe, workers: int, stop: threading.Event) -> None:
         if recipe.driver.is_plug_in:
             trust.require(recipe.driver, recipe.folder)
         self.workers = workers
         self._recipe = recipe
         self._stop = stop
         self._identity: Identity | None = None
-        self._opening: list[Future[Opened]] = []
+        self._opening: list[Future[MatcherInfo]] = []
 
     def __enter__(self) -> Self:
         self._connect()
@@ -120,30 +121,30 @@ class Pool:
 
     def __exit__(self, *exception: object) -> None:
         self._executor.shutdown(wait=False, cancel_futures=True)
-        self._workshop.close()
+        self._processes.close()
         self._executor.shutdown()
-        self._workshop.close()  # A bench may have been starting.
+        self._processes.close()  # A process may have been starting.
 
-    def matcher(self) -> Opened:
-        """As the first worker to start it found it. All others must find the same."""
-        opened: Opened = self._first(self._opening).result()
+    def matcher(self) -> MatcherInfo:
+        opened: MatcherInfo = self._first(self._opening).result()
         self._identity = opened.identity
-        return opened
+        driver, folder = self._recipe.driver, self._recipe.folder
+        files = trust.describe(driver, folder).files if driver.is_plug_in else ()
+        return replace(opened, plug_in_digests=tuple(digest for _, digest in files))
 
     def share(self, value: object) -> object:
-        """Stands for a large argument that many jobs have, so that it travels once."""
         return value
 
     def each(
-        self, method: str, jobs: Iterable[tuple[K, tuple[object, ...]]]
+        self, kind: JobKind, jobs: Iterable[tuple[K, tuple[object, ...]]]
     ) -> Iterator[tuple[K, Any]]:
-        """Each job's key and result, as they finish. Only a few jobs are in memory at a time."""
+        """Only a few jobs are in memory at a time."""
         waiting = iter(jobs)
         running: dict[Future[Any], K] = {}
         while True:
             room = max(_JOBS_PER_WORKER * self.workers - len(running), 0)  # A cluster may shrink.
             for key, arguments in islice(waiting, room):
-                running[self._submit(method, *arguments)] = key
+                running[self._submit(kind, *arguments)] = key
             if not running:
                 return
             done = self._first(running)
@@ -154,16 +155,16 @@ class Pool:
             for done in wait(futures, _POLL_S, FIRST_COMPLETED).done:
                 return done
             self._check()
-        raise Stopped
+        raise RunStopped
 
     def _submit(self, method: str, *arguments: object) -> Future[Any]:
         return self._executor.submit(
-            Workshop.perform, self._workshop, self._identity, method, *arguments
+            ProcessSet.perform, self._processes, self._identity, method, *arguments
         )
 
     def _connect(self) -> None:
         self._executor = ThreadPoolExecutor(self.workers, "muster-offline")
-        self._workshop = Workshop(self._recipe)
+        self._processes = ProcessSet(self._recipe)
 
     def _check(self) -> None:
         """Called while nothing finishes."""

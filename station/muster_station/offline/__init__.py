@@ -1,1 +1,1 @@
-"""Offline evaluation (clause 6): what it records, and its rules. No clock and no I/O."""
+"""Offline evaluation (clause 6): its rules, where its samples come from, and its engine."""

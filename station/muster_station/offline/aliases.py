@@ -9,7 +9,7 @@ import re
 from collections import defaultdict
 from dataclasses import replace
 
-from muster_station.offline.records import Collection, Entry, Layout
+from muster_station.store.offline.records import Collection, RunLayout, SampleRecord
 
 _DIGITS = 12
 _EXPORTED = re.compile(r"S[0-9]{4,7}[A-Z]|[0-9]+\.(png|flac)")
@@ -31,17 +31,17 @@ class Aliases:
     def label(self, subject: str, label: str) -> str:
         return self._alias("F-", subject, label)
 
-    def conceal(self, layout: Layout) -> Layout:
+    def conceal(self, layout: RunLayout) -> RunLayout:
         """The layout as it is stored. Of stray files, only their number is kept."""
         origin = layout.setup.origin
         strays = tuple(f"stray file {n}" for n, _ in enumerate(origin.passed_over, 1))
-        return Layout(
+        return RunLayout(
             replace(layout.setup, origin=replace(origin, passed_over=strays)),
             [replace(person, subject=self.subject(person.subject)) for person in layout.people],
             [self._entry(entry) for entry in layout.entries],
         )
 
-    def _entry(self, entry: Entry) -> Entry:
+    def _entry(self, entry: SampleRecord) -> SampleRecord:
         subject, label = self.subject(entry.subject), self.label(entry.subject, entry.label)
         return replace(entry, subject=subject, label=label)
 
@@ -54,10 +54,10 @@ class Aliases:
         return lead + hmac.digest(key, f"{lead}{subject}/{name}".encode(), "sha256").hex()[:_DIGITS]
 
 
-def naming_the_left_out(stored: Layout, named: Layout) -> Layout:
+def naming_the_left_out(stored: RunLayout, named: RunLayout) -> RunLayout:
     """For whoever has just made the run, and may want to mend those files."""
     entries = [
         plain if plain.is_left_out else hidden
         for hidden, plain in zip(stored.entries, named.entries, strict=True)
     ]
-    return Layout(named.setup, stored.people, entries)
+    return RunLayout(named.setup, stored.people, entries)

@@ -16,7 +16,7 @@ _MOST_BYTES = 200_000_000
 
 
 @dataclass(frozen=True, slots=True)
-class Listed:
+class ListedSample:
     file: str
     """As `subject/name`."""
     sha256: str
@@ -24,7 +24,7 @@ class Listed:
 
 
 @dataclass(frozen=True, slots=True)
-class Removed:
+class RemovedSamples:
     """Samples that were collected but not exported."""
 
     reason: str
@@ -33,15 +33,17 @@ class Removed:
 
 
 @dataclass(frozen=True)
-class Manifest:
+class CorpusManifest:
     format: int
     study: str
     system: str
     modality: str
     rehearsal: bool
     exported_at: str
-    samples: list[Listed]
-    removed: Annotated[list[Removed], msgspec.Meta(max_length=20)] = field(default_factory=list)
+    samples: list[ListedSample]
+    removed: Annotated[list[RemovedSamples], msgspec.Meta(max_length=20)] = field(
+        default_factory=list
+    )
     facts: dict[str, str] = field(default_factory=dict)
     levels: Annotated[int, msgspec.Meta(ge=1, le=8)] = 1
     outsiders: list[str] | None = None
@@ -51,7 +53,7 @@ class Manifest:
         return msgspec.json.format(msgspec.json.encode(self), indent=1)
 
 
-def read(corpus: Path) -> Manifest | None:
+def read(corpus: Path) -> CorpusManifest | None:
     """None for a folder that Muster did not export."""
     file = corpus / FILE
     if not file.is_file():
@@ -59,7 +61,7 @@ def read(corpus: Path) -> Manifest | None:
     if file.stat().st_size > _MOST_BYTES:
         raise MusterError(f"{file} is over {_MOST_BYTES // 10**6} MB, the limit for a manifest.")
     try:
-        found = msgspec.json.decode(file.read_bytes(), type=Manifest)
+        found = msgspec.json.decode(file.read_bytes(), type=CorpusManifest)
     except (msgspec.DecodeError, RecursionError) as error:
         raise MusterError(
             f"{file} is damaged ({error}). Copy the corpus again, or delete this file to use the "

@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 from random import Random
 from typing import TypeVar
 
-from muster_station.offline.records import Entry, Item, Made, Role, Standing
 from muster_station.plan.systems import EnrolmentEffort, SystemPlan
+from muster_station.ports.offline import MatcherOutput
 from muster_station.protocol import transaction
+from muster_station.store.offline.records import Role, SampleRecord, Standing, StoredSample
 
 T = TypeVar("T")
 
@@ -23,13 +24,15 @@ def shuffled(values: Iterable[T], seed: int, purpose: str) -> list[T]:
     return order
 
 
-def unreadable(subject: str, label: str, reason: str) -> Entry:
+def unreadable(subject: str, label: str, reason: str) -> SampleRecord:
     """A file without a signal is a failure at source. One that Muster declines is invalid."""
     lost = reason.startswith(("is damaged", "is empty", "holds no"))
-    return Entry(subject, label, "at_source" if lost else "excluded", reason)
+    return SampleRecord(subject, label, "at_source" if lost else "excluded", reason)
 
 
-def validate(items: Sequence[Item], made: Mapping[str, Made]) -> tuple[list[Item], list[Entry]]:
+def validate(
+    items: Sequence[StoredSample], made: Mapping[str, MatcherOutput]
+) -> tuple[list[StoredSample], list[SampleRecord]]:
     """The valid samples, and those removed.
 
     Of one person's equal samples the first stays, so that none can meet a reference made from it.
@@ -44,22 +47,26 @@ def validate(items: Sequence[Item], made: Mapping[str, Made]) -> tuple[list[Item
         if not content:
             removed.append(unreadable(item.subject, item.label, made[item.key].reason))
         elif len(owners[content]) > 1:
-            removed.append(Entry(item.subject, item.label, "excluded", "is filed under two people"))
+            removed.append(
+                SampleRecord(item.subject, item.label, "excluded", "is filed under two people")
+            )
         elif content in seen:
-            removed.append(Entry(item.subject, item.label, "excluded", REPEAT))
+            removed.append(SampleRecord(item.subject, item.label, "excluded", REPEAT))
         else:
             valid.append(item)
         seen.add(content)
     return valid, removed
 
 
-def acquired(made: Made, least_quality: float | None) -> Made:
+def acquired(made: MatcherOutput, least_quality: float | None) -> MatcherOutput:
     """The features, unless the plan finds their quality too low."""
     poor = least_quality is not None and made.quality is not None and made.quality < least_quality
     return replace(made, data=None, reason="quality") if poor and made.data is not None else made
 
 
-def next_for_enrolment(own: Sequence[Item], made: Mapping[str, Made], needed: int) -> list[Item]:
+def next_for_enrolment(
+    own: Sequence[StoredSample], made: Mapping[str, MatcherOutput], needed: int
+) -> list[StoredSample]:
     """One person's further samples that enrolment is sure to need, given those made so far."""
     usable = {made[i.key].content for i in own if i.key in made and made[i.key].data is not None}
     return [item for item in own if item.key not in made][: max(needed - len(usable), 0)]
@@ -74,7 +81,7 @@ def outsiders(subjects: Sequence[str], system: SystemPlan, seed: int) -> frozens
 
 
 @dataclass(frozen=True)
-class Enrolment:
+class OfflineEnrolment:
     standing: Standing
     offered: int = 0
     """How many of the person's samples were presented."""
@@ -87,21 +94,25 @@ class Enrolment:
         return "reference" if index in self.reference else "probe"
 
 
-def enrol(usable: Sequence[bool], effort: EnrolmentEffort, needed: int) -> Enrolment:
+def enrol(usable: Sequence[bool], effort: EnrolmentEffort, needed: int) -> OfflineEnrolment:
     """Present one person's samples in turn, under the limits of a live enrolment."""
     rules, state = transaction.Rules(effort), transaction.State()
     began, failures = 0, 0
     for index, good in enumerate(usable):
         if good and state.collected + 1 >= needed:
-            return Enrolment("enrolled", index + 1, range(began, index + 1))
+            return OfflineEnrolment("enrolled", index + 1, range(began, index + 1))
         presented = transaction.Presented("acquired" if good else "not_acquired")
         step = transaction.advance(rules, state, presented)
         state = transaction.State() if step.verdict else step.state
         began = index + 1 if step.attempt_end else began
         failures += step.verdict is not None
         if failures >= effort.transactions:
-            return Enrolment("failed", index + 1)
-    return Enrolment("too_few") if len(usable) < needed else Enrolment("failed", len(usable))
+            return OfflineEnrolment("failed", index + 1)
+    return (
+        OfflineEnrolment("too_few")
+        if len(usable) < needed
+        else OfflineEnrolment("failed", len(usable))
+    )
 
 
 def most_samples(effort: EnrolmentEffort) -> int:

@@ -5,7 +5,6 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,7 +21,7 @@ SPACES = " "
 _SAMPLE_LINES = 200
 _SEPARATORS = "\t;|,"  # The first wins a tie.
 _PADDED = re.compile(r" *([,;|]) *")
-_DECIMAL_COMMA = re.compile(r"(?!\A[^\s;|]*\Z)(?<![^\s;|])[-+]?[\d.]+,\d+([eE][-+]?\d+)?(?![^\s;|])")
+_DECIMAL_COMMA = re.compile(r"(?!^[^\s;|]*$)(?<![^\s;|])[-+]?[\d.]+,\d+([eE][-+]?\d+)?(?![^\s;|])")
 """A number with a comma, unless it is the whole line: "1,5" may well be two cells."""
 _SEPARATOR_HINT = re.compile(r"\A\"?sep=(.)\"?[ \t,;]*$", re.IGNORECASE | re.MULTILINE)
 

@@ -14,7 +14,7 @@ from python_calamine import CalamineWorkbook
 
 from muster_analysis import det_curve
 from muster_analysis.export import dictionary
-from muster_analysis.export.request import Request
+from muster_analysis.export.request import ExportRequest
 from muster_analysis.export.writing import export
 from muster_analysis.study import analyse
 from muster_app.operations import rehearsal
@@ -59,7 +59,7 @@ def study(tmp_path_factory):
 
 def exported(study, out, format="sqlite", vault=None, **choices):
     with Snapshot(study) as snapshot:
-        export(snapshot, Request(out, format, **choices), vault)
+        export(snapshot, ExportRequest(out, format, **choices), vault)
     return out
 
 
@@ -280,7 +280,7 @@ def test_an_export_of_a_read_only_study_is_logged_when_it_is_next_opened(
     with monkeypatch.context() as patch:
         patch.setattr(schema, "connect", read_only)
         with Snapshot(study) as snapshot:
-            assert "logged in" in export(snapshot, Request(out)).remarks[0]
+            assert "logged in" in export(snapshot, ExportRequest(out)).remarks[0]
     sql = "SELECT count(*) FROM events WHERE detail = ?"
     assert query(study, sql, str(out)) == [(0,)]
     for _ in range(2):

@@ -11,16 +11,25 @@ from muster_analysis.offline.crossed import crossed_rate
 from muster_analysis.offline.measures import measure
 from muster_analysis.scores import evaluate
 from muster_analysis.scores.evaluation import Comparisons
-from muster_station.offline.records import Entry, Layout, Origin, Person, Run, Setup
 from muster_station.plan.model import Analysis
 from muster_station.ports import Identity
+from muster_station.store.offline.records import (
+    OfflineRun,
+    Origin,
+    RunLayout,
+    SampleRecord,
+    Setup,
+    SubjectRecord,
+)
 
 
 def made_up(seed=0, *, enrolled=12, failed=2, outside=2, apart=2.5, distance=False, version="1"):
     chance = np.random.default_rng(seed)
     standings = ["enrolled"] * enrolled + ["failed"] * failed + ["outsider"] * outside
     people = [
-        Person(f"s{n}", standing, 0.1, {"hand": "left" if n < 2 else "right" if n % 2 else "both"})
+        SubjectRecord(
+            f"s{n}", standing, 0.1, {"hand": "left" if n < 2 else "right" if n % 2 else "both"}
+        )
         for n, standing in enumerate(standings)
     ]
     owners = chance.permutation(np.repeat(np.arange(len(people)), 5))
@@ -29,17 +38,23 @@ def made_up(seed=0, *, enrolled=12, failed=2, outside=2, apart=2.5, distance=Fal
     scores += apart * (owners[:, None] == np.arange(enrolled))
     scores[lost[:, None] | (chance.random(scores.shape) < 0.02)] = np.nan
     entries = [
-        Entry(f"s{owner}", str(n), "probe", "detection" * bool(lost[n]), None, 0.1)
+        SampleRecord(f"s{owner}", str(n), "probe", "detection" * bool(lost[n]), None, 0.1)
         for n, owner in enumerate(owners)
     ]
-    entries += [Entry(p.subject, "e", "enrolment", "quality") for p in people[enrolled:][:failed]]
+    entries += [
+        SampleRecord(p.subject, "e", "enrolment", "quality") for p in people[enrolled:][:failed]
+    ]
     sign, origin = -1 if distance else 1, Origin("c", "folder", "c", "c")
     setup = Setup(
         "m", "face", "verification", distance, sign * 1.2, 1, "m", Identity(firmware=version),
         version, False, 1, 3, None, 0, origin, False, "{}",
     )  # fmt: skip
     packed = bytearray((sign * scores).tobytes())
-    return Run(version, Layout(setup, people, entries), packed, [], [], ""), scores, owners
+    return (
+        OfflineRun(version, RunLayout(setup, people, entries), packed, [], [], ""),
+        scores,
+        owners,
+    )
 
 
 def counts(rate):

@@ -11,7 +11,7 @@ from PIL import Image
 
 from muster_analysis import det_curve
 from muster_analysis.export.issuing import without_secrets
-from muster_analysis.export.request import Request
+from muster_analysis.export.request import ExportRequest
 from muster_analysis.export.writing import export
 from muster_analysis.report import render
 from muster_analysis.report.charts import staircase
@@ -100,7 +100,7 @@ def pdf(report):
 def recomputed(report, folder, out):
     """By the query that the report itself prints, from an export."""
     with Snapshot(folder) as snapshot:
-        export(snapshot, Request(out))
+        export(snapshot, ExportRequest(out))
     sql = next(b.text for b in report.blocks if type(b) is CodeBlock and b.text.startswith("WITH"))
     with closing(sqlite3.connect(out)) as connection:
         return connection.execute(sql).fetchall()

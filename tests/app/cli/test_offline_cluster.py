@@ -4,8 +4,8 @@ import threading
 
 import pytest
 
-from muster_drivers.offline.cluster import Cluster, Scheduler
-from muster_drivers.offline.pool import Recipe
+from muster_drivers.offline.cluster import ClusterPool, Scheduler
+from muster_drivers.offline.pool import MatcherRecipe
 from muster_station.plan.load import load_plan
 from muster_station.store.offline import runs
 from tests.support.offline import (
@@ -83,12 +83,12 @@ def test_a_scheduler_that_also_takes_plain_connections_is_refused(study, tmp_pat
 
 def test_a_worker_without_tls_gets_nothing_even_if_it_joins_late(study, tmp_path):
     system = load_plan(study).systems["face"]
-    recipe = Recipe(system.matcher, study, system.answer_s, system.rule)
+    recipe = MatcherRecipe(system.matcher, study, system.answer_s, system.rule)
     with (
         loopback_cluster(tmp_path, 1, "tls", certificates(tmp_path)) as cluster,
         configured(cluster.settings),
     ):
-        with Cluster(recipe, Scheduler(cluster.address), threading.Event()) as pool:
+        with ClusterPool(recipe, Scheduler(cluster.address), threading.Event()) as pool:
             pool.matcher()
             cluster.add_workers(1, "--protocol=tcp")
             shared = [pool.share(number) for number in range(20)]

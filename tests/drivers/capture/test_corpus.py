@@ -8,12 +8,13 @@ import pytest
 import soundfile
 from PIL import Image
 
-from muster_drivers.capture import corpus_folder
 from muster_drivers.capture.corpus import CorpusSource
-from muster_drivers.capture.corpus_folder import UnreadableSample, list_corpus, load_sample
+from muster_drivers.capture.sample_files import load_sample
 from muster_drivers.encoding import decode_audio, decode_image, encode_image
 from muster_station.errors import Exhausted, MusterError
 from muster_station.ports import CaptureRequest, Context, StandIn
+from muster_station.user_files import corpus as corpus_folder
+from muster_station.user_files.corpus import UnreadableSample, list_corpus
 
 PIXELS = np.random.default_rng(0).integers(256, size=(40, 60), dtype=np.uint8)
 AUDIO = np.random.default_rng(0).integers(-32768, 32768, size=8000, dtype=np.int16)

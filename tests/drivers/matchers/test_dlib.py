@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from muster_drivers.capture.corpus_folder import load_sample
+from muster_drivers.capture.sample_files import load_sample
 from muster_drivers.encoding import decode_image, encode_image
 from muster_drivers.matchers import models
 from muster_drivers.matchers.dlib import DlibFaces

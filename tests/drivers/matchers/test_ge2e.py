@@ -5,13 +5,14 @@ import numpy as np
 import pytest
 from scipy.signal import resample_poly
 
-from muster_drivers.capture.corpus_folder import list_corpus, load_sample
+from muster_drivers.capture.sample_files import load_sample
 from muster_drivers.encoding import decode_audio, encode_audio
 from muster_drivers.matchers import models
 from muster_drivers.matchers.checkpoint import read_weights
 from muster_drivers.matchers.ge2e import Ge2e
 from muster_station.errors import BadSetting, Unavailable
 from muster_station.ports import Features
+from muster_station.user_files.corpus import list_corpus
 from tests.support import needs
 from tests.support.models import installed_models  # noqa: F401
 

@@ -4,7 +4,7 @@ import sys
 import numpy as np
 import pytest
 
-from muster_drivers.capture.corpus_folder import load_sample
+from muster_drivers.capture.sample_files import load_sample
 from muster_drivers.encoding import decode_image, encode_image
 from muster_drivers.matchers.nbis import Nbis
 from muster_station.errors import BadSetting, MusterError, Unavailable

@@ -5,7 +5,7 @@ import threading
 import cv2
 import pytest
 
-from muster_drivers.capture.corpus_folder import load_sample
+from muster_drivers.capture.sample_files import load_sample
 from muster_drivers.encoding import decode_audio, decode_image
 from muster_station.clock import Clock
 from muster_station.errors import MusterError

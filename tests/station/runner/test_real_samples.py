@@ -9,9 +9,10 @@ import cv2
 import numpy as np
 import pytest
 
-from muster_drivers.capture.corpus_folder import list_corpus, load_sample
+from muster_drivers.capture.sample_files import load_sample
 from muster_drivers.matchers import models
 from muster_station.store.vault.subject_files import sha256
+from muster_station.user_files.corpus import list_corpus
 from tests.support import needs
 from tests.support.models import installed_models  # noqa: F401
 from tests.support.studies import muster, query, simulated

@@ -37,11 +37,11 @@ def command(folder: Path, out: Path, format: Any, **choices: Any) -> None:
 
     It is pseudonymous unless you ask for more, never overwrites, and is logged in the study.
     """
-    from muster_analysis.export.request import Request, format_of
+    from muster_analysis.export.request import ExportRequest, format_of
     from muster_analysis.export.writing import check, export
     from muster_station.store.snapshot import Snapshot
 
-    request = Request(out, format or format_of(out), **choices)
+    request = ExportRequest(out, format or format_of(out), **choices)
     with Snapshot(folder) as snapshot, ExitStack() as stack:
         check(snapshot, request)
         vault = stack.enter_context(closing(_vault(snapshot))) if request.private else None

@@ -7,8 +7,8 @@ import click
 from muster_app.cli import terminal
 
 if TYPE_CHECKING:
-    from muster_app.operations.offline import Request
-    from muster_station.offline.records import Run
+    from muster_app.operations.offline import OfflineRequest
+    from muster_station.store.offline.records import OfflineRun
     from muster_station.store.study import Study
 
 _MOST_NAMED = 200
@@ -54,11 +54,11 @@ def command(
 
     It takes the study's own samples, or a corpus, and goes on from where it stopped.
     """
-    from muster_app.operations.offline import Request
+    from muster_app.operations.offline import OfflineRequest
     from muster_drivers.offline.cluster import Scheduler
     from muster_station.plan.load import load_plan
 
-    request = Request(
+    request = OfflineRequest(
         matchers=(load_plan(matchers), matchers) if matchers else None,
         scheduler=None if address is None else Scheduler(address, unencrypted),
         **options,
@@ -69,10 +69,10 @@ def command(
         _show(study, made, as_json)
 
 
-def _run(study: "Study", request: "Request", approve: bool) -> list["Run"]:
+def _run(study: "Study", request: "OfflineRequest", approve: bool) -> list["OfflineRun"]:
     from muster_app.cli.stages import stages
     from muster_app.operations import offline
-    from muster_drivers.offline.pool import Stopped
+    from muster_drivers.offline.pool import RunStopped
 
     jobs = offline.jobs(study, request, terminal.tell)
     plan, folder = request.matchers or (study.plan, study.folder)
@@ -86,10 +86,10 @@ def _run(study: "Study", request: "Request", approve: bool) -> list["Run"]:
         with stages() as progress:
             return offline.run(study, jobs, request, progress, terminal.tell)
     except KeyboardInterrupt:
-        raise Stopped from None
+        raise RunStopped from None
 
 
-def _show(study: "Study", made: list["Run"], as_json: bool) -> None:
+def _show(study: "Study", made: list["OfflineRun"], as_json: bool) -> None:
     from muster_analysis.offline import paired, text
     from muster_analysis.offline.measures import measure
     from muster_station.store.offline import runs

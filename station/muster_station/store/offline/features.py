@@ -10,11 +10,14 @@ from pathlib import Path
 from typing import Protocol
 
 import msgspec
+from cryptography.exceptions import InvalidTag
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
 from muster_station.errors import StorageFault
-from muster_station.offline.records import Item, Made
+from muster_station.ports.offline import MatcherOutput
 from muster_station.store.db import schema
 from muster_station.store.folder.layout import OFFLINE
+from muster_station.store.offline.records import StoredSample
 from muster_station.store.offline.runs import remove
 from muster_station.store.vault.vault import Vault
 
@@ -22,15 +25,15 @@ FILE = Path(OFFLINE, "features.db")
 _NONCE_BYTES = 12
 _TABLE = "CREATE TABLE IF NOT EXISTS made (name BLOB PRIMARY KEY, subject TEXT, box BLOB) STRICT"
 
-Key = tuple[Item, str]
+Key = tuple[StoredSample, str]
 """A sample, and a text that stands for what was made from it and by which matcher."""
 
 
 class Cache(Protocol):
-    def get(self, keys: Sequence[Key]) -> dict[Key, Made]:
+    def get(self, keys: Sequence[Key]) -> dict[Key, MatcherOutput]:
         """Those that it holds."""
 
-    def put(self, made: Sequence[tuple[Key, Made]]) -> None: ...
+    def put(self, made: Sequence[tuple[Key, MatcherOutput]]) -> None: ...
 
 
 class VaultCache:
@@ -39,12 +42,12 @@ class VaultCache:
     def __init__(self, vault: Vault) -> None:
         self._vault = vault
 
-    def get(self, keys: Sequence[Key]) -> dict[Key, Made]:
+    def get(self, keys: Sequence[Key]) -> dict[Key, MatcherOutput]:
         held = {who: self._vault.files.features(who) for who in {item.subject for item, _ in keys}}
         found = {(item, maker): held[item.subject].get((item.key, maker)) for item, maker in keys}
         return {key: _decode(data) for key, data in found.items() if data}
 
-    def put(self, made: Sequence[tuple[Key, Made]]) -> None:
+    def put(self, made: Sequence[tuple[Key, MatcherOutput]]) -> None:
         rows = defaultdict(list)
         for (item, maker), value in made:
             rows[item.subject].append((item.key, maker, msgspec.msgpack.encode(value)))
@@ -63,10 +66,7 @@ class CorpusCache:
         self._file = folder / FILE
         self._own = own
 
-    def get(self, keys: Sequence[Key]) -> dict[Key, Made]:
-        from cryptography.exceptions import InvalidTag
-        from cryptography.hazmat.primitives.ciphers.aead import AESGCM
-
+    def get(self, keys: Sequence[Key]) -> dict[Key, MatcherOutput]:
         found = {}
         with self._connected() as connection:
             for key in keys:
@@ -79,9 +79,7 @@ class CorpusCache:
                     found[key] = _decode(data)
         return found
 
-    def put(self, made: Sequence[tuple[Key, Made]]) -> None:
-        from cryptography.hazmat.primitives.ciphers.aead import AESGCM
-
+    def put(self, made: Sequence[tuple[Key, MatcherOutput]]) -> None:
         rows = []
         for key, value in made:
             (name, secret), nonce = _name_and_secret(key), os.urandom(_NONCE_BYTES)
@@ -125,5 +123,5 @@ def _name_and_secret(key: Key) -> tuple[bytes, bytes]:
     return both[:16], both[32:]
 
 
-def _decode(data: bytes) -> Made:
-    return msgspec.msgpack.decode(data, type=Made)
+def _decode(data: bytes) -> MatcherOutput:
+    return msgspec.msgpack.decode(data, type=MatcherOutput)

@@ -18,20 +18,20 @@ from typing import Any, Final, Self
 import msgspec
 
 from muster_station.errors import MusterError, StorageFault
-from muster_station.offline.records import (
-    SCORE_BYTES,
-    Entry,
-    Layout,
-    Person,
-    Run,
-    Search,
-    Setup,
-    Sitting,
-)
+from muster_station.ports.offline import SearchCost
 from muster_station.store.db import schema
 from muster_station.store.db.ledger import timestamp
 from muster_station.store.folder import staging
 from muster_station.store.folder.layout import OFFLINE
+from muster_station.store.offline.records import (
+    SCORE_BYTES,
+    OfflineRun,
+    RunLayout,
+    SampleRecord,
+    Setup,
+    Sitting,
+    SubjectRecord,
+)
 from muster_station.store.records import tombstones
 from muster_station.store.records.records import Records
 
@@ -80,7 +80,7 @@ def is_last_unfinished(folder: Path) -> bool:
     return False
 
 
-def alike(folder: Path, made: Sequence[Run]) -> list[Run]:
+def alike(folder: Path, made: Sequence[OfflineRun]) -> list[OfflineRun]:
     """The other current runs on the same samples as any of these."""
     digests = {run.layout.setup.origin.digest for run in made}
     same = {(run.layout.setup.system, run.layout.setup.maker) for run in made}
@@ -98,7 +98,7 @@ def is_vouched_for(study: Records, id: str, seal: str, setup: Setup) -> bool:
     return bool(seals and (cut or seal in seals))
 
 
-def load(file: Path) -> Run:
+def load(file: Path) -> OfflineRun:
     with RunFile(file) as run:
         return run.load()
 
@@ -119,7 +119,7 @@ class RunFile:
             raise
 
     @classmethod
-    def create(cls, file: Path, layout: Layout) -> Self:
+    def create(cls, file: Path, layout: RunLayout) -> Self:
         """The file takes its name only when it says whose scores it will hold."""
         draft = file.parent / "run.new"
         file.parent.mkdir(mode=0o700, exist_ok=True)
@@ -154,9 +154,12 @@ class RunFile:
         with self._faults():
             return msgspec.json.decode(self._about("setup"), type=Setup)
 
-    def layout(self) -> Layout:
-        people, entries = self._records("people", Person), self._records("samples", Entry)
-        return Layout(self.setup(), people, entries)
+    def layout(self) -> RunLayout:
+        people, entries = (
+            self._records("people", SubjectRecord),
+            self._records("samples", SampleRecord),
+        )
+        return RunLayout(self.setup(), people, entries)
 
     def done(self) -> set[int]:
         """The probes whose scores are stored."""
@@ -165,12 +168,12 @@ class RunFile:
     def add_sitting(self, sitting: Sitting) -> None:
         self._rows("INSERT INTO sittings (record) VALUES (?)", _text(sitting))
 
-    def add_scores(self, rows: Iterable[tuple[int, Search, bytes]]) -> None:
+    def add_scores(self, rows: Iterable[tuple[int, SearchCost, bytes]]) -> None:
         with self._atomic():
             values = ((probe, _text(search), scores) for probe, search, scores in rows)
             self._connection.executemany("INSERT INTO scores VALUES (?, ?, ?)", values)
 
-    def finish(self, layout: Layout, study: Records) -> Run:
+    def finish(self, layout: RunLayout, study: Records) -> OfflineRun:
         """Seal the run. Its layout may differ from before in what no score depends on."""
         if self.is_finished and not is_vouched_for(study, self.id, self.seal(), self.setup()):
             raise self._damaged()  # A new seal must not cover it up.
@@ -183,7 +186,7 @@ class RunFile:
             self._put_about(seal=run.seal, turn=turn, finished_at=timestamp(study.clock.date()))
         return run
 
-    def load(self) -> Run:
+    def load(self) -> OfflineRun:
         run = self._read()
         if run.seal != self._about("seal"):
             raise self._damaged()
@@ -209,7 +212,7 @@ class RunFile:
             self._rows("VACUUM")
             self._put_about(vacuum="")
 
-    def _cut_scores(self, before: Layout, after: Layout) -> None:
+    def _cut_scores(self, before: RunLayout, after: RunLayout) -> None:
         gone = set(before.gallery) - set(after.gallery)
         cuts = [SCORE_BYTES * at for at, owner in enumerate(before.gallery) if owner in gone]
         numbers, probes = {entry: n for n, entry in enumerate(after.probes)}, before.probes
@@ -222,15 +225,17 @@ class RunFile:
                     del scores[cut : cut + SCORE_BYTES]
                 self._rows("INSERT INTO scores VALUES (?, ?, ?)", number, record, scores)
 
-    def _read(self) -> Run:
+    def _read(self) -> OfflineRun:
         layout, scores = self.layout(), bytearray()
         seal = self._digest(scores.extend)
-        searches = self._records("scores", Search)
-        return Run(self.id, layout, scores, searches, self._records("sittings", Sitting), seal)
+        searches = self._records("scores", SearchCost)
+        return OfflineRun(
+            self.id, layout, scores, searches, self._records("sittings", Sitting), seal
+        )
 
     def _digest(self, take: Callable[[bytes], object] = len) -> str:
         """The seal that the contents give. `take` gets each probe's row of scores in turn."""
-        layout, searches = self.layout(), self._records("scores", Search)
+        layout, searches = self.layout(), self._records("scores", SearchCost)
         seal = hashlib.sha256(
             msgspec.json.encode([layout, searches, self._records("sittings", Sitting)])
         )
@@ -246,7 +251,7 @@ class RunFile:
             raise self._damaged()
         return seal.hexdigest()
 
-    def _put_layout(self, layout: Layout) -> None:
+    def _put_layout(self, layout: RunLayout) -> None:
         self._put_about(setup=_text(layout.setup))
         for table, records in (("people", layout.people), ("samples", layout.entries)):
             self._rows(f"DELETE FROM {table}")
@@ -315,7 +320,7 @@ def _last_turn(folder: Path) -> int:
     return last
 
 
-def _without(layout: Layout, subjects: set[str], labels: set[str]) -> Layout:
+def _without(layout: RunLayout, subjects: set[str], labels: set[str]) -> RunLayout:
     people = [person for person in layout.people if person.subject not in subjects]
     entries = [e for e in layout.entries if e.subject not in subjects and e.label not in labels]
     setup = replace(
@@ -323,7 +328,7 @@ def _without(layout: Layout, subjects: set[str], labels: set[str]) -> Layout:
         erased_people=layout.setup.erased_people + len(layout.people) - len(people),
         erased_samples=layout.setup.erased_samples + len(layout.entries) - len(entries),
     )
-    return Layout(setup, people, entries)
+    return RunLayout(setup, people, entries)
 
 
 def _text(record: object) -> str:

@@ -6,9 +6,15 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from muster_station.errors import CHECK, MusterError
-from muster_station.offline.records import Collection, Entry, Item, Layout, Origin
 from muster_station.plan.values import in_language
 from muster_station.ports import UNITS, Sample
+from muster_station.store.offline.records import (
+    Collection,
+    Origin,
+    RunLayout,
+    SampleRecord,
+    StoredSample,
+)
 from muster_station.store.records import retention
 from muster_station.store.records.records import Records
 from muster_station.store.study import Study
@@ -61,10 +67,12 @@ def collect(study: Study, name: str) -> Collection:
         subject = row["subject"]
         if reason := _why_not(row, held.get(subject), instance.get(subject)):
             lost = reason == _NO_SAMPLE
-            removed.append(Entry(subject, row["id"], "at_source" if lost else "excluded", reason))
+            removed.append(
+                SampleRecord(subject, row["id"], "at_source" if lost else "excluded", reason)
+            )
         else:
             day = (datetime.fromisoformat(row["at"]) - began[subject]) / timedelta(days=1)
-            items.append(Item(subject, row["id"], row["sample_sha256"], round(day, 3)))
+            items.append(StoredSample(subject, row["id"], row["sample_sha256"], round(day, 3)))
     outside = study.subjects.crew_facts("gallery", name)
     origin = Origin(
         f"this study's {name} samples",
@@ -85,7 +93,7 @@ def collect(study: Study, name: str) -> Collection:
     )
 
 
-def is_outdated(study: Records, layout: Layout) -> bool:
+def is_outdated(study: Records, layout: RunLayout) -> bool:
     """Whether presentations or consents have changed since a run on the study's own."""
     origin = layout.setup.origin
     if origin.kind != "study":
@@ -94,10 +102,11 @@ def is_outdated(study: Records, layout: Layout) -> bool:
     allowed = consenting(study, layout.setup.modality)
     now = {(row["subject"], row["id"], _barred(row, row["subject"] in allowed)) for row in rows}
     barring = (NO_CONSENT, _VOID)
-    return now != {(e.subject, e.label, e.reason * (e.reason in barring)) for e in layout.entries}
+    then = {(e.subject, e.label, e.reason if e.reason in barring else "") for e in layout.entries}
+    return now != then
 
 
-def read(study: Study, item: Item) -> Sample:
+def read(study: Study, item: StoredSample) -> Sample:
     sample = study.vault.files.get(item.subject, item.key)
     if sample is None or sha256(sample.data) != item.key:
         file = study.vault.files.path(item.subject)
@@ -105,7 +114,7 @@ def read(study: Study, item: Item) -> Sample:
     return sample
 
 
-def digest_of(items: Iterable[Item]) -> str:
+def digest_of(items: Iterable[StoredSample]) -> str:
     listing = "\n".join(f"{item.subject}/{item.key}" for item in items)
     return hashlib.sha256(listing.encode()).hexdigest()
 

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from muster_station.errors import MusterError
-from muster_station.offline.records import Layout, Run
 from muster_station.store.offline import runs
 from muster_station.store.offline.features import CorpusCache
+from muster_station.store.offline.records import OfflineRun, RunLayout
 from muster_station.store.records import tombstones
 from muster_station.store.records.records import Records
 
@@ -41,11 +41,11 @@ def faults(study: Records, files: Iterable[Path]) -> Iterator[str]:
             yield str(error)
 
 
-def fault_in(study: Records, run: Run) -> str:
+def fault_in(study: Records, run: OfflineRun) -> str:
     return _fault(study, run.id, run.seal, run.layout)
 
 
-def _fault(study: Records, id: str, seal: str, layout: Layout) -> str:
+def _fault(study: Records, id: str, seal: str, layout: RunLayout) -> str:
     if any(_due(study, layout)):
         return "holds samples that were erased. Open the study with its passphrase to remove them."
     if not runs.is_vouched_for(study, id, seal, layout.setup):
@@ -53,7 +53,7 @@ def _fault(study: Records, id: str, seal: str, layout: Layout) -> str:
     return ""
 
 
-def _due(study: Records, layout: Layout) -> tuple[set[str], set[str]]:
+def _due(study: Records, layout: RunLayout) -> tuple[set[str], set[str]]:
     """The subjects and the samples' labels that must go.
 
     A sample may go without the subject it is filed under: its visit was since found to be the

@@ -17,7 +17,7 @@ from muster_app.gui.widgets.forms import Picker
 from muster_app.operations import offline
 from muster_app.operations.pace import Pace
 from muster_drivers.offline.cluster import Scheduler
-from muster_drivers.offline.pool import Stopped
+from muster_drivers.offline.pool import RunStopped
 from muster_station.errors import MusterError
 
 _STEPS = 1000
@@ -86,7 +86,7 @@ class RunDialog(Dialog):
         except MusterError as error:
             self.say(str(error), "bad")
             return
-        request = offline.Request(
+        request = offline.OfflineRequest(
             {modality: self.corpus.value()} if modality else {},
             scheduler=scheduler,
             fresh=self.fresh.isChecked(),
@@ -101,7 +101,7 @@ class RunDialog(Dialog):
             partial(self._work, request, stop), self._done, self._ended, slow=True
         )
 
-    def _work(self, request: offline.Request, stop: threading.Event) -> list[str]:
+    def _work(self, request: offline.OfflineRequest, stop: threading.Event) -> list[str]:
         """Off the GUI thread."""
         study, pace, shown_s = self._workspace.study, Pace(), 0.0
         notes: list[str] = []
@@ -129,4 +129,4 @@ class RunDialog(Dialog):
         self._stop = None
         self.fresh.setChecked(False)
         self._follow()
-        self.say(str(error), "info" if isinstance(error, Stopped) else "bad")
+        self.say(str(error), "info" if isinstance(error, RunStopped) else "bad")

@@ -8,7 +8,7 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QCheckBox, QWidget
 
-from muster_analysis.export.request import Format, Request
+from muster_analysis.export.request import ExportRequest, Format
 from muster_app.gui import widgets
 from muster_app.gui.shell import child_command
 from muster_app.gui.shell.workspace import Workspace
@@ -127,7 +127,7 @@ class ExportDialog(_Output):
         def work() -> tuple[Path, ...]:
             from muster_analysis.export.writing import export
 
-            request = Request(_unused(stem, suffix)[0], format, chosen, supplier, **private)
+            request = ExportRequest(_unused(stem, suffix)[0], format, chosen, supplier, **private)
             study = workspace.study
             with Snapshot(workspace.folder) as snapshot:
                 vault = study.vault if request.private else None

@@ -6,6 +6,7 @@ from typing import Literal
 
 from muster_station.plan.systems import Mode, SystemPlan
 from muster_station.ports import Identity
+from muster_station.ports.offline import SearchCost
 
 SCORE_BYTES = 8
 """A score is a little-endian 64-bit float, and NaN where the matcher gave none."""
@@ -16,11 +17,9 @@ by validation (6.2.9), and one lost `at_source` never held a signal (6.2.11)."""
 Standing = Literal["enrolled", "failed", "outsider", "too_few"]
 """With `too_few`, the collection holds fewer samples than a reference needs."""
 
-CRASHED, HUNG = "crashed", "hung"
-
 
 @dataclass(frozen=True, slots=True)
-class Item:
+class StoredSample:
     """One stored sample."""
 
     subject: str
@@ -33,28 +32,7 @@ class Item:
 
 
 @dataclass(frozen=True, slots=True)
-class Made:
-    """Features or a reference. With no `data`, `reason` says why."""
-
-    data: bytes | None
-    seconds: float = 0.0
-    reason: str = ""
-    quality: float | None = None
-    content: str = ""
-    """The digest of a sample's pixels or audio. It is empty if they could not be read."""
-    restarts: int = 0
-    """How often the matcher crashed or hung over it."""
-    failure: str = ""
-    """What the matcher did, if that is why there is no data. It is never stored."""
-
-    @property
-    def was_seen(self) -> bool:
-        """False for a file that never reached the matcher."""
-        return bool(self.content or self.failure or self.data is not None)
-
-
-@dataclass(frozen=True, slots=True)
-class Entry:
+class SampleRecord:
     """What became of one sample. In a stored run, a corpus's names are aliases."""
 
     subject: str
@@ -74,7 +52,7 @@ class Entry:
 
 
 @dataclass(frozen=True, slots=True)
-class Person:
+class SubjectRecord:
     subject: str
     standing: Standing
     seconds: float | None = None
@@ -107,8 +85,8 @@ class Collection:
     """Each subject's items are in the order in which enrolment is offered them."""
 
     origin: Origin
-    items: list[Item]
-    removed: list[Entry]
+    items: list[StoredSample]
+    removed: list[SampleRecord]
     groups: dict[str, dict[str, str]] = field(default_factory=dict)
     levels: int = 1
     """The verification levels that a reference covers."""
@@ -150,42 +128,20 @@ class Setup:
 
 
 @dataclass(frozen=True)
-class Layout:
+class RunLayout:
     """Enrolled people are in gallery order, and probes in the order of their rows of scores."""
 
     setup: Setup
-    people: list[Person]
-    entries: list[Entry]
+    people: list[SubjectRecord]
+    entries: list[SampleRecord]
 
     @property
     def gallery(self) -> list[str]:
         return [person.subject for person in self.people if person.standing == "enrolled"]
 
     @property
-    def probes(self) -> list[Entry]:
+    def probes(self) -> list[SampleRecord]:
         return [entry for entry in self.entries if entry.role == "probe"]
-
-
-@dataclass(frozen=True, slots=True)
-class Single:
-    """One comparison that was made by itself, to be timed."""
-
-    mated: bool
-    seconds: float
-    failed: bool = False
-    agrees: bool = True
-    """Its score is the one that the search of the whole gallery gave."""
-
-
-@dataclass(frozen=True, slots=True)
-class Search:
-    """The cost of one probe's comparisons."""
-
-    seconds: float
-    restarts: int = 0
-    singles: tuple[Single, ...] = ()
-    gallery_s: float | None = None
-    """The time taken to finalise the gallery, if that came just before."""
 
 
 @dataclass(frozen=True)
@@ -199,14 +155,14 @@ class Sitting:
 
 
 @dataclass(frozen=True, eq=False)
-class Run:
+class OfflineRun:
     """A finished run."""
 
     id: str
-    layout: Layout
+    layout: RunLayout
     scores: bytearray
     """A row for each probe, with a score for each reference."""
-    searches: list[Search]
+    searches: list[SearchCost]
     sittings: list[Sitting]
     seal: str
     """The SHA-256 of all the above."""

@@ -8,17 +8,17 @@ import pytest
 from PIL import Image, PngImagePlugin
 
 from muster_analysis.offline.measures import measure
-from muster_drivers.capture import corpus_folder
 from muster_drivers.matchers.dlib import DlibFaces
 from muster_drivers.matchers.ge2e import Ge2e
 from muster_drivers.matchers.nbis import Nbis
-from muster_drivers.offline import engine
-from muster_drivers.offline.pool import Pool, Recipe, Stopped
+from muster_drivers.offline.pool import LocalPool, MatcherRecipe, RunStopped
 from muster_station.errors import MusterError
+from muster_station.offline import engine
 from muster_station.plan.model import Analysis
 from muster_station.plan.score_rule import ScoreRule
 from muster_station.plan.systems import DriverPlan
 from muster_station.store.study import create, write_plan
+from muster_station.user_files import corpus as corpus_folder
 from tests.support import needs
 from tests.support import offline_matchers as m
 from tests.support.models import installed_models  # noqa: F401
@@ -237,8 +237,8 @@ def test_a_corpus_without_one_usable_file_is_refused(tmp_path):
 
 
 def test_no_job_is_lost_when_the_workers_become_fewer(tmp_path):
-    recipe = Recipe(DriverPlan(driver="simulated"), tmp_path, 10, ScoreRule("similarity", 0))
-    with Pool(recipe, 2, threading.Event()) as pool:
+    recipe = MatcherRecipe(DriverPlan(driver="simulated"), tmp_path, 10, ScoreRule("similarity", 0))
+    with LocalPool(recipe, 2, threading.Event()) as pool:
         done = []
         for key, _ in pool.each("open", ((number, ()) for number in range(20))):
             done.append(key)
@@ -254,7 +254,7 @@ def test_a_stopped_run_goes_on_from_where_it_was(tmp_path):
         if stage == "Comparisons of face" and 2 * done >= total:
             stop.set()
 
-    with pytest.raises(Stopped):
+    with pytest.raises(RunStopped):
         run_offline(study, corpus, progress=stop_half_way, stop=stop)
     log.unlink()
     run = run_offline(study, corpus)

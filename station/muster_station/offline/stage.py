@@ -13,7 +13,7 @@ _COMMIT_S = 0.5
 _HOPELESS = 10
 
 
-class Watch:
+class FailureWatch:
     """Ends a stage in which the matcher only ever crashes, rather than report that as a result."""
 
     def __init__(self, name: str, *, worked: bool = False) -> None:

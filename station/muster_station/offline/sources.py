@@ -6,23 +6,29 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from muster_drivers.capture.corpus_folder import UnreadableSample, list_corpus, read_file
-from muster_drivers.offline.bench import File
 from muster_station.crew.roster import reading
 from muster_station.errors import MusterError
 from muster_station.offline import manifest, rules
-from muster_station.offline.manifest import Manifest
-from muster_station.offline.records import Collection, Entry, Item, Origin, Role
+from muster_station.offline.manifest import CorpusManifest
 from muster_station.plan import wording
 from muster_station.plan.modalities import modality_named
 from muster_station.plan.systems import SystemPlan
 from muster_station.ports import MOST_DPI, Sample
+from muster_station.ports.offline import SampleFile
 from muster_station.store.offline import samples
 from muster_station.store.offline.features import Cache, CorpusCache, VaultCache
+from muster_station.store.offline.records import (
+    Collection,
+    Origin,
+    Role,
+    SampleRecord,
+    StoredSample,
+)
 from muster_station.store.records.records import Records
 from muster_station.store.study import Study
 from muster_station.store.vault.subject_files import sha256
 from muster_station.user_files import tables
+from muster_station.user_files.corpus import UnreadableSample, list_corpus, read_file
 
 CHANGED, MISSING, UNLISTED = "differs from its hash", "is missing", "is not in the manifest"
 
@@ -31,19 +37,19 @@ _SHOWN = 10
 
 
 @dataclass(frozen=True)
-class Source:
+class SampleSource:
     collection: Collection
-    read: Callable[[Item], File | Sample]
+    read: Callable[[StoredSample], SampleFile | Sample]
     cache: Cache
 
 
-def from_study(study: Study, name: str) -> Source:
+def from_study(study: Study, name: str) -> SampleSource:
     """The vault must be unlocked."""
     collection = samples.collect(study, name)
-    return Source(collection, partial(samples.read, study), VaultCache(study.vault))
+    return SampleSource(collection, partial(samples.read, study), VaultCache(study.vault))
 
 
-def from_folder(study: Records, folder: Path, system: SystemPlan) -> Source:
+def from_folder(study: Records, folder: Path, system: SystemPlan) -> SampleSource:
     exported = manifest.read(folder)
     if exported is not None and exported.modality != system.modality:
         raise MusterError(f"{folder} is a {exported.modality} corpus, not a {system.modality} one.")
@@ -52,14 +58,14 @@ def from_folder(study: Records, folder: Path, system: SystemPlan) -> Source:
         collection = _as_exported(study, collection, exported)
     origin = replace(collection.origin, digest=samples.digest_of(collection.items))
 
-    def read(item: Item) -> File:
+    def read(item: StoredSample) -> SampleFile:
         path = folder / item.subject / item.label
         if sha256(data := read_file(path)) != item.key:
             raise MusterError(f"{path} changed during the run. Run the command again.")
-        return File(data, path.suffix, collection.dpi)
+        return SampleFile(data, path.suffix, collection.dpi)
 
     cache = CorpusCache(study.folder, own=origin.own)
-    return Source(replace(collection, origin=origin), read, cache)
+    return SampleSource(replace(collection, origin=origin), read, cache)
 
 
 def _listed(study: Records, folder: Path, system: SystemPlan) -> Collection:
@@ -69,10 +75,10 @@ def _listed(study: Records, folder: Path, system: SystemPlan) -> Collection:
         for path in paths:
             if _text(name := f"{subject}/{path.name}") != name:
                 reason = "has a name that is not valid text"
-                removed.append(Entry(_text(subject), _text(path.name), "excluded", reason))
+                removed.append(SampleRecord(_text(subject), _text(path.name), "excluded", reason))
                 continue
             try:
-                items.append(Item(subject, path.name, sha256(read_file(path))))
+                items.append(StoredSample(subject, path.name, sha256(read_file(path))))
             except UnreadableSample as error:
                 removed.append(rules.unreadable(subject, path.name, error.reason))
     listings = [
@@ -95,7 +101,7 @@ def _listed(study: Records, folder: Path, system: SystemPlan) -> Collection:
     return Collection(origin, items, removed, groups, dpi=dpi)
 
 
-def _as_exported(study: Records, found: Collection, exported: Manifest) -> Collection:
+def _as_exported(study: Records, found: Collection, exported: CorpusManifest) -> Collection:
     """Back in the study that made it, a corpus holds only people who still consent."""
     own = exported.study == study.id
     allowed = samples.consenting(study, exported.modality) if own else None
@@ -109,17 +115,17 @@ def _as_exported(study: Records, found: Collection, exported: Manifest) -> Colle
             items.append(replace(item, day=known.day))
         else:
             removed.append(
-                Entry(item.subject, item.label, "excluded", CHANGED if known else UNLISTED)
+                SampleRecord(item.subject, item.label, "excluded", CHANGED if known else UNLISTED)
             )
-    removed += [Entry(subject, label, "excluded", MISSING) for subject, label in listed]
+    removed += [SampleRecord(subject, label, "excluded", MISSING) for subject, label in listed]
     if allowed is not None:
         gone = sum(each.subject not in allowed for each in items)
         items = [item for item in items if item.subject in allowed]
         removed = [entry for entry in removed if entry.subject in allowed]
-        removed += [Entry("", "", "excluded", samples.NO_CONSENT)] * gone
+        removed += [SampleRecord("", "", "excluded", samples.NO_CONSENT)] * gone
     for earlier in exported.removed:
         role: Role = "at_source" if earlier.at_source else "excluded"
-        removed += [Entry("", "", role, earlier.reason)] * earlier.count
+        removed += [SampleRecord("", "", role, earlier.reason)] * earlier.count
     facts = exported.facts | {"Exported": exported.exported_at[:10]}
     origin = replace(
         found.origin, kind="export", own=own, rehearsal=exported.rehearsal, facts=facts

@@ -14,51 +14,31 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from muster_drivers.capture.corpus_folder import UnreadableSample, decode_file
+from muster_drivers.capture.sample_files import decode_file
 from muster_drivers.process import wire
 from muster_drivers.process.host import COMPARISON_S, Remote
 from muster_station.errors import MusterError, SystemFailure
-from muster_station.offline.records import CRASHED, HUNG, Made, Search, Single
 from muster_station.plan.score_rule import ScoreRule
-from muster_station.ports import Features, Identity, Sample
+from muster_station.ports import Features, Sample
+from muster_station.ports.offline import (
+    CRASHED,
+    HUNG,
+    Gallery,
+    MatcherInfo,
+    MatcherOutput,
+    Probe,
+    SampleFile,
+    ScoreRow,
+    SearchCost,
+    TimedComparison,
+)
+from muster_station.user_files.corpus import UnreadableSample
 
 T = TypeVar("T")
 
 _SCORE = np.dtype("<f8")
 # Several probes that overrun this are only tried again one at a time.
 _SLOWEST_BATCHED_S = 1e-4
-
-
-@dataclass(frozen=True, slots=True)
-class File:
-    """A corpus's file, still encoded. Only the suffix of its name leaves the station."""
-
-    data: bytes
-    suffix: str
-    dpi: int | None
-
-
-@dataclass(frozen=True, slots=True)
-class Probe:
-    features: bytes
-    alone: tuple[int, ...] = ()
-    """The references that it meets one at a time, to be timed."""
-    mate: int | None = None
-    """Labels those times. The matcher is never told."""
-
-
-@dataclass(frozen=True)
-class Opened:
-    identity: Identity
-    batch: bool
-    quick_probes: bool
-    """It can extract features without rating their quality."""
-
-
-@dataclass(frozen=True)
-class Gallery:
-    token: str
-    references: list[bytes]
 
 
 @dataclass(frozen=True)
@@ -70,17 +50,7 @@ class _Call(Generic[T]):
     failure: str = ""
 
 
-@dataclass(frozen=True, slots=True)
-class Row:
-    """One probe's packed scores, and what they cost."""
-
-    search: Search
-    scores: bytes
-    failure: str = ""
-    """What the matcher did, if it crashed or hung on every reference."""
-
-
-class Bench:
+class MatcherProcess:
     def __init__(self, matcher: Remote, rule: ScoreRule) -> None:
         self._matcher = matcher
         self._rule = rule
@@ -88,11 +58,11 @@ class Bench:
         self._gallery_s: float | None = None
         self._closed = False
 
-    def open(self) -> Opened:
+    def open(self) -> MatcherInfo:
         if self._closed:
             raise MusterError("The run was stopped.")
         identity, offers = self._matcher.open(), self._matcher.supervisor.offers
-        return Opened(identity, offers >= wire.BATCH, "extract_probe" in offers)
+        return MatcherInfo(identity, offers >= wire.BATCH, "extract_probe" in offers)
 
     def retire(self) -> None:
         """Between calls: let the matcher release what it holds, such as a licence."""
@@ -103,26 +73,32 @@ class Bench:
         self._closed = True
         self._matcher.supervisor.stop()
 
-    def extract_probe(self, stored: File | Sample) -> Made:
+    def extract_probe(self, stored: SampleFile | Sample) -> MatcherOutput:
         return self.extract(stored, "extract_probe")
 
-    def extract(self, stored: File | Sample, method: str = "extract") -> Made:
+    def extract(self, stored: SampleFile | Sample, method: str = "extract") -> MatcherOutput:
         try:
             sample = stored if isinstance(stored, Sample) else _decoded(stored)
         except UnreadableSample as error:
-            return Made(None, reason=error.reason)
+            return MatcherOutput(None, reason=error.reason)
         content = hashlib.sha256(sample.data).hexdigest()
         call = self._call(lambda: self._matcher.call(method, Features, sample=sample), tries=2)
         if (found := call.result) is None:
-            return Made(None, call.seconds, call.reason, None, content, call.restarts, call.failure)
+            return MatcherOutput(
+                None, call.seconds, call.reason, None, content, call.restarts, call.failure
+            )
         reason = (found.stage or "extraction") if found.data is None else ""
-        return Made(found.data, call.seconds, reason, found.quality, content, call.restarts)
+        return MatcherOutput(
+            found.data, call.seconds, reason, found.quality, content, call.restarts
+        )
 
-    def make_reference(self, features: list[bytes]) -> Made:
+    def make_reference(self, features: list[bytes]) -> MatcherOutput:
         call = self._call(lambda: self._matcher.make_reference(features), tries=2)
-        return Made(call.result, call.seconds, call.reason, None, "", call.restarts, call.failure)
+        return MatcherOutput(
+            call.result, call.seconds, call.reason, None, "", call.restarts, call.failure
+        )
 
-    def compare(self, gallery: Gallery, probes: Sequence[Probe]) -> list[Row]:
+    def compare(self, gallery: Gallery, probes: Sequence[Probe]) -> list[ScoreRow]:
         if len(probes) > 1 and self.open().batch:
             call = self._search(gallery, probes, _SLOWEST_BATCHED_S)
             if call.result is not None:
@@ -147,7 +123,7 @@ class Bench:
         row[rest] = call.result
         return _Call(row, call.seconds)
 
-    def _row(self, gallery: Gallery, probe: Probe, whole: _Call[Any]) -> Row:
+    def _row(self, gallery: Gallery, probe: Probe, whole: _Call[Any]) -> ScoreRow:
         failed, count = whole.result is None, len(gallery.references)
         row = np.full(count, math.nan, _SCORE) if failed else np.asarray(whole.result, _SCORE)
         seconds, restarts, singles = 0.0 if failed else whole.seconds, whole.restarts, []
@@ -161,11 +137,13 @@ class Bench:
             if column in probe.alone or call.result is None:
                 agrees = call.result is None or math.isclose(row[column], score, rel_tol=1e-6)
                 mated = column == probe.mate
-                singles.append(Single(mated, call.seconds, call.result is None, agrees))
+                singles.append(TimedComparison(mated, call.seconds, call.result is None, agrees))
         failure = failure if np.isnan(row).all() else ""
         row[~(np.isfinite(row) & (row >= self._rule.least) & (row <= self._rule.most))] = math.nan
         gallery_s, self._gallery_s = self._gallery_s, None
-        return Row(Search(seconds, restarts, tuple(singles), gallery_s), row.tobytes(), failure)
+        return ScoreRow(
+            SearchCost(seconds, restarts, tuple(singles), gallery_s), row.tobytes(), failure
+        )
 
     def _pair(self, probe: Probe, reference: bytes, tries: int) -> _Call[list[float]]:
         return self._call(lambda: self._matcher.compare(probe.features, [reference]), tries)
@@ -198,5 +176,5 @@ class Bench:
         return _Call(None, seconds, HUNG if last.hung else CRASHED, tries, str(last))
 
 
-def _decoded(file: File) -> Sample:
+def _decoded(file: SampleFile) -> Sample:
     return decode_file(Path(f"sample{file.suffix}"), file.data, file.dpi)

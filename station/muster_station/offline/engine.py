@@ -11,29 +11,32 @@ from typing import TypeVar
 
 import msgspec
 
-from muster_drivers.offline.bench import Gallery, Probe
-from muster_drivers.offline.pool import Pool
-from muster_drivers.offline.sources import Source
-from muster_drivers.offline.stage import Watch, saving
-from muster_drivers.process import trust
 from muster_station.errors import MusterError
 from muster_station.offline import aliases, rules
-from muster_station.offline.records import (
-    Entry,
-    Item,
-    Layout,
-    Made,
-    Person,
-    Run,
-    Search,
-    Setup,
-    Sitting,
-)
+from muster_station.offline.sources import SampleSource
+from muster_station.offline.stage import FailureWatch, saving
 from muster_station.plan.systems import DriverPlan, SystemPlan
-from muster_station.ports import Identity
+from muster_station.ports.offline import (
+    Gallery,
+    JobKind,
+    MatcherInfo,
+    MatcherOutput,
+    MatcherPool,
+    Probe,
+    SearchCost,
+)
 from muster_station.store.db.ledger import timestamp
 from muster_station.store.offline import runs
 from muster_station.store.offline.features import Key
+from muster_station.store.offline.records import (
+    OfflineRun,
+    RunLayout,
+    SampleRecord,
+    Setup,
+    Sitting,
+    StoredSample,
+    SubjectRecord,
+)
 from muster_station.store.records.records import Records
 from muster_station.store.records.station import host_details
 
@@ -57,23 +60,25 @@ class Task:
     """Use nothing from earlier runs."""
 
 
-def run(study: Records, task: Task, source: Source, pool: Pool, progress: Progress) -> Run:
-    """Do whatever an earlier run of the same task left undone."""
-    return _Engine(study, task, source, pool, progress).run()
+class OfflineEngine:
+    """Does whatever an earlier run of the same task left undone."""
 
-
-class _Engine:
     def __init__(
-        self, study: Records, task: Task, source: Source, pool: Pool, progress: Progress
+        self,
+        study: Records,
+        task: Task,
+        source: SampleSource,
+        pool: MatcherPool,
+        progress: Progress,
     ) -> None:
         self._study, self._task, self._source = study, task, source
         self._pool, self._progress = pool, progress
         self._collection = source.collection
         self._needed = task.system.enrolment.samples * source.collection.levels
         self._matcher = pool.matcher()
-        self._maker = _maker(task, self._matcher.identity, source.collection.dpi)
+        self._maker = _maker(task.driver, self._matcher, source.collection.dpi)
 
-    def run(self) -> Run:
+    def run(self) -> OfflineRun:
         _check_size(self._task.name, self._collection.items, self._needed)
         features = self._extract()
         valid, removed = rules.validate(self._collection.items, features)
@@ -92,18 +97,18 @@ class _Engine:
         probes = rules.shuffled(probes, self._task.seed, "probes")
         ordered = [entries.pop(item) for item in probes]
         others = [*entries.values(), *removed, *self._collection.removed]
-        layout = Layout(self._setup(), people, ordered + others)
+        layout = RunLayout(self._setup(), people, ordered + others)
         stored = aliases.Aliases(self._collection).conceal(layout)
         made = self._compare(stored, references, [features[item.key] for item in probes])
         return replace(made, layout=aliases.naming_the_left_out(stored, layout))
 
-    def _extract(self) -> dict[str, Made]:
+    def _extract(self) -> dict[str, MatcherOutput]:
         """By sample's key. Where no rule reads a probe's quality, the matcher need not rate it."""
-        made: dict[str, Made] = {}
-        least, watch = self._task.system.least_quality, Watch(self._task.name)
+        made: dict[str, MatcherOutput] = {}
+        least, watch = self._task.system.least_quality, FailureWatch(self._task.name)
         quick = self._matcher.quick_probes and least is None
 
-        def extract(stage: str, method: str, items: Iterable[Item]) -> None:
+        def extract(stage: str, method: JobKind, items: Iterable[StoredSample]) -> None:
             distinct = {item.key: item for item in items if item.key not in made}.values()
             order = rules.shuffled(distinct, self._task.seed, "samples")
             keys = [(item, f"{self._maker}/{method}") for item in order]
@@ -120,14 +125,14 @@ class _Engine:
         return made
 
     def _enrol(
-        self, own: dict[str, list[Item]], features: dict[str, Made]
-    ) -> dict[str, rules.Enrolment]:
+        self, own: dict[str, list[StoredSample]], features: dict[str, MatcherOutput]
+    ) -> dict[str, rules.OfflineEnrolment]:
         system, outside = self._task.system, self._collection.outsiders
         if outside is None or system.mode != "open_set":
             outside = rules.outsiders(list(own), system, self._task.seed)
         usable = {who: [features[i.key].data is not None for i in own[who]] for who in own}
         return {
-            subject: rules.Enrolment("outsider")
+            subject: rules.OfflineEnrolment("outsider")
             if subject in outside
             else rules.enrol(usable[subject], system.enrolment, self._needed)
             for subject in rules.shuffled(own, self._task.seed, "gallery")
@@ -135,10 +140,10 @@ class _Engine:
 
     def _references(
         self,
-        own: dict[str, list[Item]],
-        enrolments: dict[str, rules.Enrolment],
-        features: dict[str, Made],
-    ) -> tuple[list[Person], list[Made]]:
+        own: dict[str, list[StoredSample]],
+        enrolments: dict[str, rules.OfflineEnrolment],
+        features: dict[str, MatcherOutput],
+    ) -> tuple[list[SubjectRecord], list[MatcherOutput]]:
         """Whoever's reference cannot be made is marked as failed in `enrolments`."""
         keys, parts = {}, {}
         for subject, enrolment in enrolments.items():
@@ -146,31 +151,31 @@ class _Engine:
             if used := [item for item in offered if features[item.key].data is not None]:
                 keys[subject] = used[0], _digest(self._maker, [item.key for item in used])
                 parts[keys[subject]] = [features[item.key].data for item in used]
-        watch = Watch(self._task.name)
+        watch = FailureWatch(self._task.name)
         made = self._make("References", "make_reference", list(parts), parts.__getitem__, watch)
         watch.close()
         people, references = [], []
         for subject, enrolment in enrolments.items():
-            reference = made[keys[subject]] if subject in keys else Made(None)
+            reference = made[keys[subject]] if subject in keys else MatcherOutput(None)
             if reference.data is not None:
                 references.append(replace(reference, content=keys[subject][1]))
             elif subject in keys:
-                enrolments[subject] = rules.Enrolment("failed", enrolment.offered)
+                enrolments[subject] = rules.OfflineEnrolment("failed", enrolment.offered)
             spent_s = sum(features[item.key].seconds for item in own[subject][: enrolment.offered])
             seconds = spent_s + reference.seconds if enrolment.offered else None
             groups = self._collection.groups.get(subject, {})
             standing = enrolments[subject].standing
-            people.append(Person(subject, standing, seconds, groups, reference.restarts))
+            people.append(SubjectRecord(subject, standing, seconds, groups, reference.restarts))
         return people, references
 
     def _make(
         self,
         stage: str,
-        method: str,
+        method: JobKind,
         keys: list[Key],
         argument: Callable[[Key], object],
-        watch: Watch,
-    ) -> dict[Key, Made]:
+        watch: FailureWatch,
+    ) -> dict[Key, MatcherOutput]:
         """From the cache where it can be. A crash is not kept, so the next run tries again."""
         cache = self._source.cache
         made = {} if self._task.fresh else cache.get(keys)
@@ -187,7 +192,9 @@ class _Engine:
                 self._progress(stage, len(made), len(keys))
         return made
 
-    def _compare(self, layout: Layout, references: list[Made], probes: list[Made]) -> Run:
+    def _compare(
+        self, layout: RunLayout, references: list[MatcherOutput], probes: list[MatcherOutput]
+    ) -> OfflineRun:
         task, rule = self._task, self._task.system.rule
         inputs = [[each.content if each.data is not None else "" for each in made]
                   for made in (references, probes)]  # fmt: skip
@@ -218,13 +225,13 @@ class _Engine:
         stored.add_sitting(Sitting(at, pool.workers, pool.is_cluster, host_details()))
         even = math.ceil(len(todo) / (8 * pool.workers))
         size = max(min(_SCORES_PER_BATCH // width, even), 1) if self._matcher.batch else 1
-        shared, watch = pool.share(gallery), Watch(self._task.name, worked=done > 0)
+        shared, watch = pool.share(gallery), FailureWatch(self._task.name, worked=done > 0)
         jobs = (
             ([number for number, _ in part], (shared, [probe for _, probe in part]))
             for part in _parts(todo, size)
         )
         self._progress("Comparisons", done * width, total * width)
-        held: list[tuple[int, Search, bytes]] = []
+        held: list[tuple[int, SearchCost, bytes]] = []
         with saving(stored.add_scores) as save:
             for numbers, rows in pool.each("compare", jobs):
                 for number, row in zip(numbers, rows, strict=True):
@@ -259,16 +266,18 @@ class _Engine:
         )
 
 
-def _by_subject(items: Iterable[Item]) -> dict[str, list[Item]]:
+def _by_subject(items: Iterable[StoredSample]) -> dict[str, list[StoredSample]]:
     own = defaultdict(list)
     for item in items:
         own[item.subject].append(item)
     return own
 
 
-def _entry(item: Item, made: Made, enrolment: rules.Enrolment, index: int) -> Entry:
+def _entry(
+    item: StoredSample, made: MatcherOutput, enrolment: rules.OfflineEnrolment, index: int
+) -> SampleRecord:
     role = enrolment.role(index, made.data is not None)
-    return Entry(
+    return SampleRecord(
         item.subject,
         item.label,
         role,
@@ -280,7 +289,7 @@ def _entry(item: Item, made: Made, enrolment: rules.Enrolment, index: int) -> En
     )
 
 
-def _check_size(name: str, items: list[Item], needed: int) -> None:
+def _check_size(name: str, items: list[StoredSample], needed: int) -> None:
     people = sum(count >= needed for count in Counter(item.subject for item in items).values())
     if (len(items) - people * needed) * people > MOST_COMPARISONS:
         raise MusterError(
@@ -289,12 +298,10 @@ def _check_size(name: str, items: list[Item], needed: int) -> None:
         )
 
 
-def _maker(task: Task, identity: Identity, dpi: int | None) -> str:
+def _maker(driver: DriverPlan, matcher: MatcherInfo, dpi: int | None) -> str:
     """Whatever features depend on, apart from the sample."""
-    driver = task.driver
-    files = trust.describe(driver, task.folder).files if driver.is_plug_in else ()
-    code = [digest for _, digest in files] if driver.is_plug_in else version("muster-station")
-    return _digest(driver.model_dump(mode="json"), code, identity, dpi)[:16]
+    code = matcher.plug_in_digests if driver.is_plug_in else version("muster-station")
+    return _digest(driver.model_dump(mode="json"), code, matcher.identity, dpi)[:16]
 
 
 def _digest(*values: object) -> str:

@@ -1,0 +1,76 @@
+"""A corpus's file as a sample."""
+
+import io
+import warnings
+from pathlib import Path
+
+import numpy as np
+
+from muster_drivers.encoding import encode_audio, encode_image
+from muster_station.ports import Sample
+from muster_station.user_files.corpus import MEDIA, UnreadableSample, read_file
+
+MOST_PIXELS = 64_000_000
+MOST_AUDIO_S = 600
+MOST_AUDIO_VALUES = MOST_AUDIO_S * 96_000 * 2
+
+
+def load_sample(path: Path, dpi: int | None = None) -> Sample:
+    """The file's pixels (8 bits, upright) or audio (16 bits), and none of its metadata."""
+    return decode_file(path, read_file(path), dpi)
+
+
+def decode_file(path: Path, data: bytes, dpi: int | None = None) -> Sample:
+    """Only the name of `path` is used, so the file may be on another machine."""
+    is_audio = MEDIA.get(path.suffix.lower()) == "audio"
+    return _audio(path, data) if is_audio else _image(path, data, dpi)
+
+
+def _image(path: Path, data: bytes, dpi: int | None) -> Sample:
+    import cv2
+
+    pixels = cv2.imdecode(np.frombuffer(_vetted(path, data), np.uint8), cv2.IMREAD_ANYCOLOR)
+    if pixels is None:
+        raise UnreadableSample(path, "is damaged, or is not an image")
+    return encode_image(np.asarray(pixels, np.uint8), dpi)
+
+
+def _vetted(path: Path, data: bytes) -> bytes:
+    """What OpenCV cannot do: check the size before decoding, and show transparency as white."""
+    from PIL import Image, ImageOps
+
+    too_large = UnreadableSample(path, f"has more than {MOST_PIXELS // 1_000_000} million pixels")
+    try:
+        with warnings.catch_warnings(action="ignore"), Image.open(io.BytesIO(data)) as image:
+            if image.width * image.height > MOST_PIXELS:
+                raise too_large
+            if not image.has_transparency_data:
+                return data
+            # Some scanners save a print as black ink on nothing.
+            ink = ImageOps.exif_transpose(image).convert("RGBA")
+            page, flat = Image.new("RGBA", ink.size, "white"), io.BytesIO()
+            Image.alpha_composite(page, ink).convert("RGB").save(flat, "BMP")
+            return flat.getvalue()
+    except Image.DecompressionBombError:
+        raise too_large from None
+    except (OSError, ValueError, SyntaxError) as error:
+        raise UnreadableSample(path, "is damaged, or is not an image") from error
+
+
+def _audio(path: Path, data: bytes) -> Sample:
+    import soundfile
+
+    try:
+        with soundfile.SoundFile(io.BytesIO(data)) as file:
+            rate = file.samplerate
+            if file.frames > MOST_AUDIO_S * rate:
+                raise UnreadableSample(path, f"is longer than {MOST_AUDIO_S // 60} minutes")
+            if file.frames * file.channels > MOST_AUDIO_VALUES:
+                raise UnreadableSample(path, "has too many channels, or too high a rate")
+            # Asked for integers, libsndfile does not scale a floating-point file: it gives silence.
+            wave = file.read(file.frames, dtype="float32")
+        if not wave.size or not np.isfinite(wave).all():
+            raise UnreadableSample(path, "holds no audio")
+        return encode_audio(np.rint(wave * 32768).clip(-32768, 32767).astype(np.int16), rate)
+    except soundfile.SoundFileError as error:
+        raise UnreadableSample(path, "is damaged, or is not audio") from error
