@@ -44,5 +44,12 @@ class NeedsRepair(MusterError):
         return f"{said}." if REPAIR in advice else str(self)
 
 
+class NeedsPassphrase(MusterError):
+    """Something of a real person was kept out of an unprotected vault. Protect it, and repeat."""
+
+    def __init__(self, what: str) -> None:
+        super().__init__(f"A rehearsal needs a passphrase to hold {what}.")
+
+
 class StorageFault(MusterError):
     """The study cannot be written just now. Nothing was saved, and the write can be tried again."""

@@ -14,14 +14,14 @@ from muster_app.gui.shell.workspace import Workspace
 from muster_app.gui.widgets import theme
 from muster_station.crew import roster
 from tests.benchmarks.windows import offscreen, watch
-from tests.support.studies import open_rehearsal, plan_text
+from tests.support.studies import PASSPHRASE, open_rehearsal, plan_text
 
 
 def measure(folder, size):
     rows = (f"{n:05d},Given{n} Family{n},p{n}@example.org,{18 + n % 60},f" for n in range(size))
     file = folder / f"{size}.csv"
     file.write_text("\n".join(["id,name,e-mail,age,sex", *rows]))
-    workspace = Workspace(open_rehearsal(folder / str(size), plan_text()))
+    workspace = Workspace(open_rehearsal(folder / str(size), plan_text(), passphrase=PASSPHRASE))
     study, page = workspace.study, CrewPage(workspace)
     page.resize(1166, 768)
 

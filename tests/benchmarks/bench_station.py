@@ -31,7 +31,14 @@ from muster_station.store.db import schema
 from tests.benchmarks.windows import Heartbeat, offscreen
 from tests.support.camera import VirtualCamera
 from tests.support.station import QUICK, Bot, at_the_station, rehearsal_folder, simulated_system
-from tests.support.studies import muster, open_rehearsal, plan_text, query
+from tests.support.studies import (
+    PASSPHRASE,
+    muster,
+    open_rehearsal,
+    plan_text,
+    protect_for_good,
+    query,
+)
 
 SAMPLE_BYTES = 220_000
 DEVICE = f'''
@@ -82,7 +89,10 @@ def make_study(folder, subjects, result_s=0):
     changes["procedure.result_s"] = result_s
     clock = VirtualClock()
     clock.skipped_s = -365 * 86_400  # The crew's visits take weeks, and must end before today.
-    with open_rehearsal(folder, plan_text("simulated", changes), seed=None, clock=clock) as study:
+    text = plan_text("simulated", changes)
+    with open_rehearsal(folder, text, seed=None, clock=clock) as study:
+        protect_for_good(study)
+        os.environ["MUSTER_PASSPHRASE"] = PASSPHRASE
         (folder / "device.py").write_text(DEVICE)
         for plug_in in trust.unapproved(study.plan, folder):
             trust.approve(plug_in)

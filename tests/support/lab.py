@@ -61,7 +61,7 @@ class Lab:
         self.study = Study(self.folder, self.clock)
         if self.study.plan.stand_ins:
             rehearsal.begin(self.study, 1)
-        self.study.unlock(None if self.study.mode == "rehearsal" else PASSPHRASE)
+        self.study.unlock(PASSPHRASE)
         self.study.station.sign_in("AB")
         self.approve()
         self.equipment = Equipment(self.folder, self.clock, lambda seen: self.on_feedback(seen))

@@ -11,7 +11,7 @@ from muster_app.gui.shell.window import MainWindow
 from muster_station.clock import Clock
 from muster_station.crew import members
 from tests.support import gui
-from tests.support.studies import open_rehearsal, plan_text
+from tests.support.studies import held_key, open_rehearsal, plan_text, protect_for_good
 
 WAIT_MS = 60_000
 QUICK = {"procedure.result_s": 0, "crew.pin": False, "visits.1.earliest_day": 0}
@@ -29,10 +29,15 @@ def simulated_system(name, modality="fingerprint", **source):
     }
 
 
-def rehearsal_folder(folder, template="door", changes=None, subjects=2, *, consented=True):
+def rehearsal_folder(
+    folder, template="door", changes=None, subjects=2, *, consented=True, lasting=False
+):
     """A rehearsal with registered subjects, who by default have consented and need no briefing."""
     changes = QUICK | ({"procedure.briefing": ""} if consented else {}) | (changes or {})
-    with open_rehearsal(folder, plan_text(template, changes), clock=Clock()) as study:
+    text = plan_text(template, changes)
+    with open_rehearsal(folder, text, passphrase=held_key(folder), clock=Clock()) as study:
+        if lasting:
+            protect_for_good(study)
         registered = members.register(study, [members.Registration()] * subjects)
         for subject in registered if consented else ():
             agreed = dict.fromkeys(members.consent_scopes(study.plan), True)

@@ -9,9 +9,11 @@ from datetime import timedelta
 import tomlkit
 
 from muster_app.operations import rehearsal
+from muster_app.operations.passphrase import hold_in_memory
 from muster_station.clock import VirtualClock
 from muster_station.plan.templates import template_text
 from muster_station.store.study import Study, create
+from muster_station.store.vault import keys
 
 PASSPHRASE = "a long test passphrase"
 DAY_S = 86_400
@@ -48,6 +50,18 @@ def open_rehearsal(folder, text, *, seed=1, passphrase=None, clock=None):
     rehearsal.begin(study, seed)
     study.unlock(passphrase)
     return study
+
+
+def held_key(folder):
+    """For a rehearsal with names or real devices, which this process then opens unasked."""
+    hold_in_memory(folder, key := keys.temporary())
+    return key
+
+
+def protect_for_good(study):
+    """For a rehearsal that another process opens with MUSTER_PASSPHRASE, and no question."""
+    study.vault.change_passphrase(PASSPHRASE)
+    keys.set_recovery_key(study.folder, study.vault.key, keys.new_recovery_key())
 
 
 def simulated(folder, subjects=8, *, template="simulated", changes=None, corpora=None, **options):

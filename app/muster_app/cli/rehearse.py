@@ -24,6 +24,7 @@ def rehearse(
         terminal.approve_plug_ins(study.plan, folder, approve)
         if vault.exists(folder):
             terminal.unlock_vault(study)
+            terminal.protect_if_exposed(study)
         rehearsal.begin(study, seed)
         terminal.unlock_vault(study)
         for name, system in study.plan.systems.items():

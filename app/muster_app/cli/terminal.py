@@ -4,11 +4,11 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 import click
 
-from muster_station.errors import MusterError
+from muster_station.errors import MusterError, NeedsPassphrase
 
 if TYPE_CHECKING:
     from muster_station.plan.model import Plan
@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from muster_station.store.study import Study
     from muster_station.store.vault.keys import Key
     from muster_station.store.vault.vault import Vault
+
+T = TypeVar("T")
 
 study_argument = click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
@@ -63,7 +65,9 @@ def is_watched() -> bool:
 
 
 @contextmanager
-def opened(folder: Path, *, unlock: bool = True, remind: bool = True) -> Iterator["Study"]:
+def opened(
+    folder: Path, *, unlock: bool = True, remind: bool = True, protect: bool = True
+) -> Iterator["Study"]:
     """The study, open for writing and recovered. Rows carry the user's login name."""
     from muster_station.desk.recovery import recover
     from muster_station.store.records import retention
@@ -74,6 +78,8 @@ def opened(folder: Path, *, unlock: bool = True, remind: bool = True) -> Iterato
         study.station.sign_in(login_name())
         if unlock:
             unlock_vault(study)
+        if protect:
+            protect_if_exposed(study)
         recover(study)
         if remind and (overdue := retention.reminder(study)):
             tell(overdue)
@@ -94,6 +100,46 @@ def unlock_vault(study: "Study", *, offer_key: bool = True) -> None:
             show_recovery_key(study)
         else:
             tell_of_missing_key(study)
+
+
+def protect_if_exposed(study: "Study") -> None:
+    from muster_app.operations import passphrase
+
+    if passphrase.is_exposed(study):
+        _protect(study, passphrase.EXPOSED)
+
+
+def protecting(study: "Study", work: Callable[[], T]) -> T:
+    """Do the work. If it needs a protected vault, get a passphrase for it and start again."""
+    try:
+        return work()
+    except NeedsPassphrase as refusal:
+        _protect(study, str(refusal))
+        return work()
+
+
+def first_passphrase(why: str) -> str:
+    """For a rehearsal that has had none."""
+    from muster_app.operations.passphrase import VARIABLE, from_environment
+
+    if given := from_environment():
+        return given
+    if not can_ask():
+        raise MusterError(f"{why} Set {VARIABLE} to the one that you choose, or use a terminal.")
+    tell(why)
+    return ask_passphrase(new=True)
+
+
+def _protect(study: "Study", why: str) -> None:
+    from muster_app.operations import passphrase
+
+    for line in passphrase.change(study, first_passphrase(why)):
+        tell(line)
+    tell(f"{study.folder} is now protected by that passphrase.")
+    if is_watched() and not passphrase.from_environment():
+        show_recovery_key(study)
+    else:
+        tell_of_missing_key(study)
 
 
 def open_vault(study: "Records", *tried: "Key") -> "Vault":

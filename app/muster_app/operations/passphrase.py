@@ -1,6 +1,7 @@
 """A study's passphrase: having it without a question, and changing it or its recovery key."""
 
 import contextlib
+import dataclasses
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -8,21 +9,38 @@ from pathlib import Path
 from muster_station.errors import MusterError
 from muster_station.repair import indexes
 from muster_station.repair.places import Places
+from muster_station.store.backup import backup
 from muster_station.store.erasure import erasure
 from muster_station.store.folder import stamps
 from muster_station.store.records.records import Records
 from muster_station.store.study import Study
-from muster_station.store.vault import keys, vault
+from muster_station.store.vault import keys, protection, vault
 
 VARIABLE = "MUSTER_PASSPHRASE"
+EXPOSED = "This rehearsal holds names or a person's visit, so it needs a passphrase."
 _SERVICE = "Muster"
+_in_memory: dict[Path, keys.Key] = {}
+"""By folder, the temporary keys that this process holds."""
+
+
+def hold_in_memory(folder: Path, key: keys.Key) -> None:
+    """Until this process ends, open the study with this key, which is stored nowhere."""
+    _in_memory[folder.resolve()] = dataclasses.replace(key, is_temporary=True)
+
+
+def from_environment() -> str | None:
+    return os.environ.get(VARIABLE) or None
+
+
+def _given(folder: Path) -> keys.Secret:
+    return _in_memory.get(folder.resolve()) or from_environment()
 
 
 def unlock_unasked(study: Study) -> bool:
     """Unlock the vault if that needs no question. A wrong MUSTER_PASSPHRASE is an error."""
     if study.is_unlocked:
         return True
-    given = os.environ.get(VARIABLE) or None
+    given = _given(study.folder)
     if vault.is_open(study.folder):
         study.unlock(None)
     elif given or (study.mode == "rehearsal" and not vault.exists(study.folder)):
@@ -33,12 +51,23 @@ def unlock_unasked(study: Study) -> bool:
     return study.is_unlocked
 
 
+def is_exposed(study: Study) -> bool:
+    """Whether an opening for writing has to get a passphrase, and `change` to it."""
+    if study.mode != "rehearsal":
+        return False
+    if not study.is_unlocked and vault.is_open(study.folder):
+        study.unlock(None)
+    if study.is_unlocked and study.vault.protected:
+        _protect_earlier_versions(study)  # A kill may have cut a `change` short.
+    return study.is_unlocked and protection.is_exposed(study, study.vault)
+
+
 def open_unasked(study: Records, *tried: keys.Key) -> vault.Vault | None:
     """The existing vault, beside any station. `tried` are the keys of the study's other copies."""
     for key in (None, *tried):
         with contextlib.suppress(vault.WrongPassphrase):
             return vault.Vault(study.folder, key)
-    if given := os.environ.get(VARIABLE):
+    if given := _given(study.folder):
         return vault.Vault(study.folder, given)
     with contextlib.suppress(vault.WrongPassphrase):
         return vault.Vault(study.folder, _recall(study.id))
@@ -58,7 +87,7 @@ def vault_if_at_hand(study: Records, *tried: keys.Key) -> Iterator[vault.Vault |
 def for_repair(folder: Path, named: Iterable[Path]) -> keys.Secret:
     """Raises WrongPassphrase if it has to be asked for. The study's own files may not open."""
     places, stamp = Places.around(folder, named), stamps.read(folder)
-    given = os.environ.get(VARIABLE)
+    given = _given(folder)
     for secret in (None, given or (_recall(stamp.study) if stamp else None)):
         with contextlib.suppress(vault.WrongPassphrase), contextlib.ExitStack() as stack:
             indexes.open_all(places, secret, stack)
@@ -87,7 +116,7 @@ def change(study: Study, passphrase: str) -> list[str]:
     study.events.add("passphrase_changed")
     if _recall(study.id):
         remember(study, passphrase)
-    return _renew_backups(study)
+    return _renew_backups(study) + _protect_earlier_versions(study)
 
 
 def set_recovery_key(study: Study, recovery_key: str) -> list[str]:
@@ -123,3 +152,12 @@ def _recall(study_id: str) -> str | None:
 def _renew_backups(study: Study) -> list[str]:
     failed = erasure.renew_backups(study)
     return [f"The backup in {path} still opens as before. {why}" for path, why in failed.items()]
+
+
+def _protect_earlier_versions(study: Study) -> list[str]:
+    folders = [study.folder, *(copy.path for copy in backup.managed(study.folder))]
+    return [
+        f"{index} has no passphrase, and could not be given one. Delete it when you can."
+        for folder in folders
+        for index in protection.protect_earlier_versions(folder, study.vault.key)
+    ]

@@ -122,6 +122,7 @@ def check_in(study: Study, badge: str, pin: str = "", *, anyway: bool = False) -
     if due.visit is None:
         ending = "has withdrawn" if due.status == "withdrawn" else "has had every visit"
         raise MusterError(f"{subject} {ending}.")
+    study.check_protected_for_visit()
     pairing.check_subject(study, study.vault, subject)
     if due.status == "in_progress":
         return _open_visit(study, subject)

@@ -9,3 +9,8 @@ class Person:
     contact: str = ""
     roster_id: str = ""
     pin: str = ""
+
+    @property
+    def is_identified(self) -> bool:
+        """False for a made-up subject, who has only a PIN."""
+        return bool(self.name or self.contact or self.roster_id)

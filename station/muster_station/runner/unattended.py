@@ -24,6 +24,7 @@ class UnattendedCrew:
     """Needs a rehearsal on a virtual clock. It agrees to everything, and never misses a visit."""
 
     def __init__(self, study: Study, equipment: Equipment) -> None:
+        study.crew_is_made_up = True
         self.runner = Runner(study, equipment, self)
         self._study = study
         self._room = RoomLog(study, equipment)

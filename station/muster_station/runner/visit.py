@@ -31,6 +31,7 @@ class Runner:
         self._session: Session | None = None
 
     def run(self, visit: Visit) -> Ending:
+        self._study.check_protected_for_visit()
         session = self._session = Session(self._study, visit, self._attendant)
         try:
             with self._study.ledger.patiently(session.await_storage):

@@ -81,9 +81,13 @@ def merge_into(study: Study, sources: Sequence[Source], choices: Choices | None 
 
 
 def merge_new(
-    out: Path, sources: Sequence[Source], operator: str, choices: Choices | None = None
+    out: Path,
+    sources: Sequence[Source],
+    operator: str,
+    choices: Choices | None = None,
+    passphrase: str | None = None,
 ) -> Merged:
-    """Make a study of the copies, in a new folder."""
+    """Make a study of the copies, in a new folder. Without a passphrase it takes over a copy's."""
     union.check_compatible([source.records for source in sources])
     outputs.check_not_musters(out)
     sources = sorted(sources, key=_precedence)
@@ -94,6 +98,8 @@ def merge_new(
         staging.make_folder(draft / layout.ATTACHMENTS)
         with Study(draft) as study:
             study.station.sign_in(operator)
+            if passphrase is not None:
+                study.start_vault(passphrase)
             if any(backup.deletions(source.records) for source in sources):
                 tombstones.mark_unfinished(study)  # That source may not have cleared its files.
             merged = _merge(study, sources, choices or {}, own_side=False)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from muster_station.clock import Clock
-from muster_station.errors import REPAIR, MusterError, NeedsRepair
+from muster_station.errors import REPAIR, MusterError, NeedsPassphrase, NeedsRepair
 from muster_station.plan.consistency import amendment_faults
 from muster_station.plan.faults import PlanError
 from muster_station.plan.load import PLAN_FILE, parse_plan, read_plan_text
@@ -17,7 +17,7 @@ from muster_station.store.records import records
 from muster_station.store.records.events import EventKind
 from muster_station.store.records.references import Reference
 from muster_station.store.snapshot import text_of_unused_plan
-from muster_station.store.vault import keys, pairing, vault
+from muster_station.store.vault import keys, pairing, protection, vault
 from muster_station.store.vault.vault import Vault
 
 ATTACHMENTS = layout.ATTACHMENTS
@@ -65,6 +65,8 @@ class Study(records.Records):
             pairing.check_stamp_file(self, stamp := stamps.read(folder))
             _upgrade(connection, folder)
             self._vault: Vault | None = None
+            self.crew_is_made_up = False
+            """Set by an unattended crew, whose visits put nothing of a person in the vault."""
             self._durable = durable or self.mode == "live"
             schema.set_durability(connection, durable=self._durable)
             self._stamper = pairing.Stamper(self, stamp)
@@ -104,7 +106,14 @@ class Study(records.Records):
         pairing.check_index(self, opened)
         self._use(opened)
 
-    def start_vault(self, key: keys.Key) -> None:
+    def check_protected_for_visit(self) -> None:
+        """A person's visit on a real device or a plug-in needs a vault with a passphrase."""
+        if self.mode != "rehearsal" or self.crew_is_made_up or self.vault.protected:
+            return
+        if protection.uses_real_devices(self):
+            raise NeedsPassphrase("a person's visit on a real device or a plug-in")
+
+    def start_vault(self, key: keys.Secret) -> None:
         """For a merge, which has taken in people's rows and is about to take in the people."""
         self.station.remember(pairing.INDEX_CHANGE, None)
         self._use(self._open_vault(key))

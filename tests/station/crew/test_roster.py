@@ -10,7 +10,7 @@ from muster_station.crew.roster import reading
 from muster_station.desk import corrections, crew_list
 from muster_station.errors import MusterError
 from muster_station.store.erasure import erasure, suppression
-from tests.support.studies import open_rehearsal, plan_text
+from tests.support.studies import held_key, open_rehearsal, plan_text
 
 ROWS = [
     ["id", "name", "contact", "age", "gender"],
@@ -33,7 +33,9 @@ def as_csv(rows, **dialect):
 
 @pytest.fixture
 def study(tmp_path):
-    with open_rehearsal(tmp_path / "study", plan_text()) as opened:
+    with open_rehearsal(
+        tmp_path / "study", plan_text(), passphrase=held_key(tmp_path / "study")
+    ) as opened:
         yield opened
 
 

@@ -7,7 +7,14 @@ from typing import TYPE_CHECKING
 import click
 
 from muster_app.cli import erase
-from muster_app.cli.terminal import is_watched, json_option, opened, study_argument, tell
+from muster_app.cli.terminal import (
+    is_watched,
+    json_option,
+    opened,
+    protecting,
+    study_argument,
+    tell,
+)
 from muster_station.errors import MusterError
 
 if TYPE_CHECKING:
@@ -53,7 +60,7 @@ def import_roster(
             _tell_rows(shown, {})
             click.echo(f"{shown.summary}. Nothing was imported, since this is a dry run.")
             return
-        _tell_rows(shown, roster.apply(study, shown, update=update))
+        _tell_rows(shown, protecting(study, lambda: roster.apply(study, shown, update=update)))
         click.echo(f"{shown.summary}. The crew has {len(study.subjects.all()):,}.")
 
 

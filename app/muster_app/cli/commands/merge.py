@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import click
 
 from muster_app.cli import terminal
+from muster_station.errors import NeedsPassphrase
 
 if TYPE_CHECKING:
     from muster_station.store.records.records import Records
@@ -56,7 +57,11 @@ def command(out: Path, folders: tuple[Path, ...], choices: dict[tuple[str, int],
     others = [folder for folder in folders if folder.resolve() != out.resolve()]
     if layout.is_vacant(out):
         with merge.reading(folders, open_vault) as sources:
-            merged = merge.merge_new(out, sources, login_name(), choices)
+            try:
+                merged = merge.merge_new(out, sources, login_name(), choices)
+            except NeedsPassphrase as refusal:
+                chosen = terminal.first_passphrase(str(refusal))
+                merged = merge.merge_new(out, sources, login_name(), choices, chosen)
     else:
         with terminal.opened(out, unlock=False) as study:
             if vault.exists(out):
@@ -64,7 +69,9 @@ def command(out: Path, folders: tuple[Path, ...], choices: dict[tuple[str, int],
                 recover(study)
                 known.append(study.vault.key)
             with merge.reading(others, open_vault) as sources:
-                merged = merge.merge_into(study, sources, choices)
+                merged = terminal.protecting(
+                    study, lambda: merge.merge_into(study, sources, choices)
+                )
     click.echo(f"{out} has {merged.subjects:,} subjects and {merged.visits:,} visits.")
     click.echo(f"Audit digest: {merged.heads_digest}")
     for note in merged.notes:

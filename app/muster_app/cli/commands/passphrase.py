@@ -30,7 +30,7 @@ def command(folder: Path, recovery_key: bool, key_file: Path | None) -> None:
     from muster_station.store.vault import vault
 
     is_new = not vault.exists(folder)
-    with terminal.opened(folder, unlock=False) as study:
+    with terminal.opened(folder, unlock=False, protect=False) as study:
         terminal.unlock_vault(study, offer_key=False)
         recover(study)
         if not (key_file or terminal.is_watched()):

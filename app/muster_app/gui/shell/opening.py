@@ -87,6 +87,18 @@ class Opening(QObject):
             self._abandon(warning)
             return
         self._warnings += [warning] * bool(warning)
+        self._step(partial(passphrase.is_exposed, self._study), self._protect)
+
+    def _protect(self, is_exposed: bool) -> None:
+        if is_exposed:
+            questions.ask_to_protect(
+                self._window, self._tasks.run, self._study, passphrase.EXPOSED, self._protected
+            ).rejected.connect(self._abandon)
+        else:
+            self._protected([])
+
+    def _protected(self, warnings: list[str]) -> None:
+        self._warnings += warnings
         self._step(lambda: self._study.mode == "rehearsal", self._ask_operator)
 
     def _ask_operator(self, is_rehearsal: bool) -> None:
@@ -134,7 +146,8 @@ class Opening(QObject):
 
 
 def _recover(study: Study) -> str:
-    recent.remember(study.folder)
+    if not study.vault.key.is_temporary:
+        recent.remember(study.folder)
     voided = recovery.recover(study)
     waiting = ", ".join(v.subject for v in study.visits.open() if v.station == study.station.name)
     lost = (

@@ -16,6 +16,11 @@ from muster_station.store.study import Study
 from muster_station.store.vault.vault import SHORTEST_PASSPHRASE
 
 Then = Callable[[], object]
+_CHOOSING = (
+    f"Use at least {SHORTEST_PASSPHRASE} characters, and keep it safe: "
+    "without it or the recovery key, nobody can open the vault."
+)
+_DIFFER = "The two differ. Type the same passphrase in both fields."
 
 
 def offer_rehearsal(parent: QWidget, run: Run, study: Study, then: Then) -> Dialog:
@@ -26,7 +31,8 @@ def offer_rehearsal(parent: QWidget, run: Run, study: Study, then: Then) -> Dial
 
     text = (
         "The plan has simulated drivers, which a live study refuses. A rehearsal runs like the "
-        "real thing, needs no passphrase, and is marked in every output. It never becomes live."
+        "real thing, and is marked in every output. It never becomes live. It needs a passphrase "
+        "only for names, or for visits on real devices."
     )
     name, action = "Begin as a rehearsal?", "Begin the rehearsal"
     dialog = Dialog(parent, name, text, action=action, cancel="Not yet")
@@ -48,10 +54,7 @@ def ask_passphrase(
     keep = QCheckBox("Keep it in this computer's keyring")
     text = f"It opens the names, samples and notes of the study in {study.folder.name}."
     if new:
-        text += (
-            f" Use at least {SHORTEST_PASSPHRASE} characters, and keep it safe: "
-            "without it or the recovery key, nobody can open them."
-        )
+        text += f" {_CHOOSING}"
     else:
         text += " Its recovery key opens them too."
     name = "Choose a passphrase" if new else "Passphrase"
@@ -59,7 +62,7 @@ def ask_passphrase(
 
     def unlock(typed: str, repeated: str, remember: bool) -> str | NeedsRepair:
         if new and typed != repeated:
-            raise MusterError("The two differ. Type the same passphrase in both fields.")
+            raise MusterError(_DIFFER)
         try:
             study.unlock(typed)
         except NeedsRepair as fault:
@@ -79,6 +82,33 @@ def ask_passphrase(
     dialog.on_submit = submit
     dialog.open()
     first.setFocus()
+    return dialog
+
+
+def ask_to_protect(
+    parent: QWidget, run: Run, study: Study, why: str, then: Callable[[list[str]], object]
+) -> Dialog:
+    """Gives a rehearsal its first passphrase. `then` gets warnings for the user."""
+    first, again = forms.line("Passphrase", secret=True), forms.line("Once more", secret=True)
+    text = f"{why} {_CHOOSING} It protects the rehearsal's backups too."
+    dialog = Dialog(parent, "Protect this rehearsal", text, first, again, action="Protect it")
+
+    def protect(typed: str, repeated: str) -> list[str]:
+        if typed != repeated:
+            raise MusterError(_DIFFER)
+        return passphrase.change(study, typed)
+
+    def submit() -> None:
+        if again.text():
+            dialog.attempt(run, partial(protect, first.text(), again.text()), then, slow=True)
+        else:
+            (again if first.text() else first).setFocus()
+
+    dialog.on_submit = submit
+    dialog.open()
+    first.setFocus()
+    if given := passphrase.from_environment():
+        dialog.attempt(run, partial(protect, given, given), then, slow=True)
     return dialog
 
 

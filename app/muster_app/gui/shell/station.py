@@ -4,9 +4,10 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QStackedWidget, QWidget
+from PySide6.QtWidgets import QApplication, QStackedWidget, QWidget
 
 from muster_app.gui import widgets
+from muster_app.gui.pages.data.secrets import RecoveryKeyDialog
 from muster_app.gui.pages.desk import actions
 from muster_app.gui.pages.equipment import EquipmentPage
 from muster_app.gui.shell import pages, questions
@@ -119,6 +120,7 @@ class Station(QWidget):
         workspace.retracted.connect(self.notice.retract)
         workspace.page_wanted.connect(self._pick)
         workspace.visit_wanted.connect(self._begin_visit)
+        workspace.passphrase_wanted.connect(self._protect)
         sidebar.picked.connect(self._pick)
         sidebar.operator.clicked.connect(self._hand_over)
         sidebar.close_button.clicked.connect(self.close_wanted)
@@ -152,6 +154,21 @@ class Station(QWidget):
 
     def _show_error(self, error: MusterError) -> None:
         dialogs.show_error(self, error)
+
+    def _protect(
+        self, why: str, go_on: Callable[[], object], give_up: Callable[[], object]
+    ) -> None:
+        workspace, parent = self.workspace, QApplication.activeModalWidget() or self
+
+        def protected(warnings: list[str]) -> None:
+            for warning in warnings:
+                workspace.notify(warning, "warning")
+            offer = RecoveryKeyDialog(parent, workspace)
+            offer.finished.connect(lambda _: go_on())
+            offer.open()
+
+        ask = questions.ask_to_protect(parent, workspace.change, workspace.study, why, protected)
+        ask.rejected.connect(give_up)
 
     def _checked(self, all_well: bool) -> None:
         first, self._first_check = self._first_check, False

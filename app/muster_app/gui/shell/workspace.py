@@ -6,9 +6,9 @@ from typing import TypeVar
 
 from PySide6.QtCore import QObject, Signal
 
-from muster_app.gui.widgets.tasks import Failed, Tasks
+from muster_app.gui.widgets.tasks import Failed, Tasks, call_if_alive
 from muster_drivers.equipment import Equipment
-from muster_station.errors import MusterError
+from muster_station.errors import MusterError, NeedsPassphrase
 from muster_station.plan.model import Plan
 from muster_station.store.records.records import Mode
 from muster_station.store.study import Study
@@ -41,6 +41,8 @@ class Workspace(QObject):
     """The title of the page to show."""
     repair_wanted = Signal()
     """The main window closes the study, offers a repair, and opens it again."""
+    passphrase_wanted = Signal(str, object, object)
+    """Why, what to call once the vault is protected, and what to call if the user declines."""
     closing = Signal()
     """Slow work should stop now, since closing waits for it."""
     feedback = Signal(object)
@@ -85,7 +87,10 @@ class Workspace(QObject):
         *,
         slow: bool = False,
     ) -> None:
-        """Like `run`, for work that writes. `changed` follows, whether or not it succeeds."""
+        """Like `run`, for work that writes. `changed` follows, whether or not it succeeds.
+
+        Work that needs a protected vault is done again once the user has chosen a passphrase.
+        """
 
         def write() -> T:
             try:
@@ -93,7 +98,15 @@ class Workspace(QObject):
             finally:
                 self.tasks.post(partial(self._refresh, self.study.plan, self.study.mode))
 
-        self.tasks.run(write, done, failed, slow=slow)
+        def refused(error: MusterError) -> None:
+            give_up = partial(call_if_alive, failed or self.failed.emit, error)
+            if isinstance(error, NeedsPassphrase):
+                again = partial(self.change, work, done, failed, slow=slow)
+                self.passphrase_wanted.emit(str(error), again, give_up)
+            else:
+                give_up()
+
+        self.tasks.run(write, done, refused, slow=slow)
 
     def notify(self, text: str, tone: str = "info") -> None:
         self.noticed.emit(text, tone)

@@ -75,11 +75,11 @@ class Tasks(QObject):
     def _finish(self, deliver: Callable[[T], object] | None, value: T) -> None:
         self._unfinished -= 1
         if deliver is not None:
-            _call_if_alive(deliver, value)
+            call_if_alive(deliver, value)
 
     def _call(self, call: Callable[[], object]) -> None:
         if not self._closed:
-            _call_if_alive(call)
+            call_if_alive(call)
 
 
 def explain(error: BaseException) -> MusterError:
@@ -96,7 +96,7 @@ def explain(error: BaseException) -> MusterError:
     )
 
 
-def _call_if_alive(call: Callable[..., object], *values: object) -> None:
+def call_if_alive(call: Callable[..., object], *values: object) -> None:
     """A method of a widget that has been deleted meanwhile is left uncalled."""
     owner = getattr(call.func if isinstance(call, partial) else call, "__self__", None)
     if not isinstance(owner, QObject) or shiboken6.isValid(owner):

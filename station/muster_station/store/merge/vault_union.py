@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from muster_station.errors import REPAIR, MusterError
+from muster_station.errors import REPAIR, MusterError, NeedsPassphrase
 from muster_station.store.db.rows import AMONG, listed
 from muster_station.store.erasure import redaction
 from muster_station.store.erasure.redaction import Redact
@@ -12,7 +12,7 @@ from muster_station.store.merge import union
 from muster_station.store.records import tombstones
 from muster_station.store.records.records import Records
 from muster_station.store.study import Study
-from muster_station.store.vault import vault
+from muster_station.store.vault import protection, vault
 from muster_station.store.vault.vault import Vault
 
 Copies = Sequence[tuple[Records, Vault]]
@@ -21,6 +21,9 @@ Copies = Sequence[tuple[Records, Vault]]
 def take_people(study: Study, copies: Copies, settled: Mapping[str, Path]) -> None:
     """`settled` has the copy whose record was chosen for a subject, after a conflict."""
     _unlock(study, [other for _, other in copies])
+    for records, other in copies:
+        if not study.vault.protected and protection.is_exposed(records, other):
+            raise NeedsPassphrase(f"the names or samples of {records.folder}")
     for records, other in copies:
         subjects = union.surviving_subjects(study, records)
         study.vault.take_people(other, subjects)

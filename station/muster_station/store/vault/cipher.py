@@ -55,6 +55,19 @@ def in_memory(connection: Any, file: Path, key: str) -> Any:
     return copy
 
 
+def export(connection: Any, file: Path, key: str) -> None:
+    """Write the open database to a new file, under another key and in the same format."""
+    file.touch(mode=0o600)
+    connection.execute("ATTACH ? AS new KEY ?", (str(file), key))
+    try:
+        connection.executescript(
+            f"""SELECT sqlcipher_export('new');
+            PRAGMA new.user_version = {migrations.version_of(connection)}"""
+        )
+    finally:
+        connection.execute("DETACH new")
+
+
 def is_cut_short(file: Path) -> bool:
     """With a journal beside it, a file may be in any state."""
     size = file.stat().st_size

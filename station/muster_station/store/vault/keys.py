@@ -11,7 +11,7 @@ import hmac
 import json
 import re
 import secrets
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from muster_station.store.db import schema
@@ -31,6 +31,8 @@ _LOOK_ALIKES = str.maketrans("018", "OIB")
 class Key:
     value: bytes
     salt: bytes
+    is_temporary: bool = field(default=False, compare=False)
+    """It has no passphrase and no recovery key, and is lost when its process ends."""
 
     @property
     def literal(self) -> str:
@@ -55,6 +57,10 @@ def derive(passphrase: str | None, salt: bytes | None = None) -> Key:
     return Key(hashlib.pbkdf2_hmac("sha512", typed, salt, _ROUNDS, _KEY_BYTES), salt)
 
 
+def temporary() -> Key:
+    return Key(secrets.token_bytes(_KEY_BYTES), secrets.token_bytes(_SALT_BYTES), is_temporary=True)
+
+
 def salt_of(index: Path) -> bytes:
     with index.open("rb") as content:
         return content.read(_SALT_BYTES)
@@ -63,7 +69,7 @@ def salt_of(index: Path) -> bytes:
 def key_for(folder: Path, secret: Secret, salt: bytes) -> Key:
     """The key to try on the index that begins with this salt."""
     if isinstance(secret, Key):
-        return Key(secret.value, salt)
+        return replace(secret, salt=salt)
     sealed = _slots(folder).get(salt.hex(), {}).get("sealed")
     if secret and sealed:
         key = Key(_seal(bytes.fromhex(sealed), secret, salt), salt)

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from muster_station.errors import REPAIR, MusterError, NeedsRepair
+from muster_station.errors import REPAIR, MusterError, NeedsPassphrase, NeedsRepair
 from muster_station.protocol.person import Person
 from muster_station.store.db import migrations, schema
 from muster_station.store.folder import layout, staging
@@ -88,21 +88,15 @@ class Vault:
 
     @property
     def needs_recovery_key(self) -> bool:
-        return self.protected and not keys.has_recovery_key(self.folder, self.key.salt)
+        is_lasting = self.protected and not self.key.is_temporary
+        return is_lasting and not keys.has_recovery_key(self.folder, self.key.salt)
 
     def change_passphrase(self, passphrase: str) -> None:
         """The old passphrase and the old recovery key stop working, in one step."""
         check_length(passphrase)
         new, draft = keys.derive(passphrase), staging.draft_of(self._file)
         with self.lock, cipher.faults(self._file):
-            draft.touch(mode=0o600)
-            self._index.execute("ATTACH ? AS new KEY ?", (str(draft), new.literal))
-            try:
-                self._index.executescript(
-                    f"SELECT sqlcipher_export('new'); PRAGMA new.user_version = {schema.FORMAT}"
-                )
-            finally:
-                self._index.execute("DETACH new")
+            cipher.export(self._index, draft, new.literal)
             keys.record(self.folder, self.key, new)
             self._index.close()
             try:
@@ -144,11 +138,13 @@ class Vault:
 
     def add_people(self, people: Mapping[str, Person], record_ids: Mapping[str, str]) -> None:
         """Each gets a new key, which never changes."""
+        self._check_protected_for(people.values())
         self._clear_way({subject: record_ids[subject] for subject in people})
         rows = [(s, secrets.token_hex(32), *astuple(p), record_ids[s]) for s, p in people.items()]
         self._write("INSERT INTO people VALUES (?, ?, ?, ?, ?, ?, 0, ?)", rows)
 
     def update_people(self, people: Mapping[str, Person]) -> None:
+        self._check_protected_for(people.values())
         self._write(
             """UPDATE people SET name = ?2, contact = ?3, roster_id = ?4, pin = ?5,
                 revision = revision + 1
@@ -171,6 +167,10 @@ class Vault:
         )
         facts = [row for row in other._read("SELECT * FROM private_facts") if row[0] in record_ids]
         self._write("INSERT OR IGNORE INTO private_facts VALUES (?, ?, ?)", facts)
+
+    def _check_protected_for(self, people: Iterable[Person]) -> None:
+        if not self.protected and any(person.is_identified for person in people):
+            raise NeedsPassphrase("a name, a contact or a roster id")
 
     def _clear_way(self, record_ids: Mapping[str, str]) -> None:
         """A registration or a merge that never committed may have left someone in their place."""

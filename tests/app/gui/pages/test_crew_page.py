@@ -9,7 +9,7 @@ from muster_app.operations import rehearsal
 from muster_station.crew import members
 from muster_station.protocol.person import Person
 from tests.support import gui
-from tests.support.studies import open_rehearsal, plan_text
+from tests.support.studies import PASSPHRASE, open_rehearsal, plan_text
 
 QUOTAS = {"crew.fields.gender.quotas": {"female": 1, "male": 5}}
 ADA = members.Registration(
@@ -20,7 +20,7 @@ BO = members.Registration(Person("<b>Bo</b> Roth", roster_id="017"))
 
 @pytest.fixture
 def page(qtbot, tmp_path):
-    study = open_rehearsal(tmp_path / "study", plan_text(changes=QUOTAS))
+    study = open_rehearsal(tmp_path / "study", plan_text(changes=QUOTAS), passphrase=PASSPHRASE)
     members.register(study, [ADA, BO])
     workspace = Workspace(study)
     errors = []

@@ -225,7 +225,7 @@ def test_a_rehearsal_plays_the_unsaved_plan_and_leaves_the_study_alone(editor, m
         return {f: f.read_bytes() for f in editor.folder.rglob("*") if f.is_file()}
 
     opened = []
-    monkeypatch.setattr(scratch, "show", opened.append)
+    monkeypatch.setattr(scratch, "show", lambda folder, key: opened.append(folder))
     editor.type(("title",), "Unsaved")
     editor.type(("data", "backup_folder"), str(editor.folder.parent / "backups"))
     before = files()

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QCheckBox, QPlainTextEdit
 from muster_app.gui.shell import pages
 from muster_app.gui.visit.room.strip import runs_of
 from muster_app.gui.widgets import theme
+from muster_app.operations.passphrase import unlock_unasked
 from muster_station.desk import reception
 from muster_station.ports import Identity
 from muster_station.store.backup import backup
@@ -127,7 +128,7 @@ def test_no_simulated_reading_enters_a_study_that_may_go_live(operator, folder, 
 def test_a_killed_station_is_recovered_with_a_notice(operator, folder):
     subject, _ = rehearsal_folder(folder)
     with Study(folder) as study:
-        study.unlock(None)
+        unlock_unasked(study)
         (planned,) = study.transactions.in_visit(reception.check_in(study, subject).id)
         parts = {"system": Identity(model="Operator-keyed device")}
         study.transactions.start(planned.id, study.station.accept("terminal", parts).id)

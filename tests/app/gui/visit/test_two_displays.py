@@ -10,7 +10,7 @@ import pytest
 from tests.support import needs
 from tests.support.needs import ROOT
 from tests.support.station import rehearsal_folder
-from tests.support.studies import query
+from tests.support.studies import PASSPHRASE, query
 
 CONSOLE = ("OP", "1366/360x768/200+0+0", "screen")
 MIRROR = ("MIRROR", CONSOLE[1], "none")
@@ -72,7 +72,8 @@ def display():
 
 def test_a_visit_survives_the_loss_of_the_subjects_display(display, tmp_path):
     folder, screen = tmp_path / "study", "Subject's screen"
-    subject, _ = rehearsal_folder(folder)
+    subject, _ = rehearsal_folder(folder, lasting=True)
+    display.environment["MUSTER_PASSPHRASE"] = PASSPHRASE
 
     def rows(table):
         return query(folder, f"SELECT * FROM {table}")
@@ -113,7 +114,8 @@ def test_a_visit_survives_the_loss_of_the_subjects_display(display, tmp_path):
 
 
 def test_the_subjects_screen_moves_between_the_other_two_of_three_displays(display, tmp_path):
-    rehearsal_folder(tmp_path / "study")
+    rehearsal_folder(tmp_path / "study", lasting=True)
+    display.environment["MUSTER_PASSPHRASE"] = PASSPHRASE
     others = [(name, f"640/170x768/200+{x}+0", "none") for name, x in (("A", 1366), ("B", 2006))]
     for monitor in (CONSOLE, *others):
         display.run("xrandr", "--setmonitor", *monitor)

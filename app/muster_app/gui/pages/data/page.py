@@ -41,7 +41,7 @@ class _State:
     on_devices: list[DeviceReference]
     out_of_reach: list[str]
     copies_left: dict[str, Path]
-    protected: bool
+    protection: str
     needs_recovery_key: bool
     expired: bool
 
@@ -129,6 +129,7 @@ class DataPage(widgets.Page):
         change = widgets.button(
             "Change passphrase…", lambda: PassphraseDialog(self, self.workspace).open()
         )
+        change.setEnabled(not self.workspace.study.vault.key.is_temporary)
         self.key_button = widgets.button(
             "Make a recovery key…", lambda: RecoveryKeyDialog(self, self.workspace).open()
         )
@@ -153,13 +154,7 @@ class DataPage(widgets.Page):
         self.left.set_rows([(Cell(line, "warning"),) for line in state.out_of_reach])
         self.expired_button.setVisible(state.expired)
         self.key_button.setVisible(state.needs_recovery_key)
-        self.vault_state.setText(
-            "This rehearsal has no passphrase, so anyone can read its vault."
-            if not state.protected
-            else "It has no recovery key: if the passphrase is forgotten, the samples are lost."
-            if state.needs_recovery_key
-            else "The passphrase or the recovery key opens it. A change gives a new recovery key."
-        )
+        self.vault_state.setText(state.protection)
         self.station.setText(
             f"This is {state.station}, one of {state.stations} stations."
             if state.stations > 1
@@ -246,10 +241,20 @@ def _read(study: Study) -> _State:
         tombstones.left_on_devices(study),
         out_of_reach.lines(study) if backup.deletions(study) else [],
         out_of_reach.other_copies(study),
-        study.vault.protected,
+        _protection(study),
         study.vault.needs_recovery_key,
         bool(retention.reminder(study)),
     )
+
+
+def _protection(study: Study) -> str:
+    if study.vault.key.is_temporary:
+        return "Its key is only in this window's memory. Once that closes, nobody can open it."
+    if not study.vault.protected:
+        return "This rehearsal has no passphrase. It asks for one before a name or a real sample."
+    if study.vault.needs_recovery_key:
+        return "It has no recovery key: if the passphrase is forgotten, the samples are lost."
+    return "The passphrase or the recovery key opens it. A change gives a new recovery key."
 
 
 def _first_few(lines: list[str], command: str) -> list[str]:

@@ -46,7 +46,7 @@ class RehearseDialog(PickDialog):
 
         def rehearse() -> None:
             subjects = _CREW if way == "unattended" else 0
-            scratch.show(scratch.make(workspace.folder, text, subjects, on_visit))
+            scratch.show(*scratch.make(workspace.folder, text, subjects, on_visit))
 
         self.action.setEnabled(False)
         self.banner.clear()

@@ -1,6 +1,7 @@
 """A scratch study in which a plan is rehearsed. It shares no file with the real one.
 
-Run as a program, this opens the scratch study in a window, and deletes it when that closes.
+Run as a program, this opens the scratch study in a window, and deletes it when that closes. Its
+vault's key is random, and comes through the standard input.
 """
 
 import shutil
@@ -10,8 +11,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from muster_app.gui.start import recent
-from muster_app.operations import rehearsal
+from muster_app.operations import passphrase, rehearsal
 from muster_drivers.process import trust
 from muster_station.clock import VirtualClock
 from muster_station.plan import editing, wording
@@ -19,13 +19,16 @@ from muster_station.plan.load import PLAN_FILE, parse_plan
 from muster_station.store import study
 from muster_station.store.db import schema
 from muster_station.store.folder import layout
+from muster_station.store.vault import keys
 
 _PREFIX = "muster-rehearsal-"
 _NEVER_COPIED = (PLAN_FILE, schema.DATABASE, layout.VAULT)
 
 
-def make(real: Path, text: str, subjects: int, on_visit: Callable[[int, int], None]) -> Path:
-    """A rehearsal of this plan, in which so many simulated subjects have had every visit."""
+def make(
+    real: Path, text: str, subjects: int, on_visit: Callable[[int, int], None]
+) -> tuple[Path, bytes]:
+    """A rehearsal in which so many simulated subjects have had every visit, and its key."""
     folder = Path(tempfile.mkdtemp(prefix=_PREFIX))
     try:
         # Its backups would otherwise land among the real study's.
@@ -34,22 +37,25 @@ def make(real: Path, text: str, subjects: int, on_visit: Callable[[int, int], No
         _carry_approvals(real, folder, text)
         with study.Study(folder, VirtualClock(), durable=False) as scratch:
             rehearsal.begin(scratch, None)
-            scratch.unlock(None)
+            scratch.unlock(keys.temporary())
             if subjects:
                 available = (
                     rehearsal.corpus_size(scratch.plan, {}, folder) or scratch.plan.crew.size
                 )
                 rehearsal.simulate(scratch, min(subjects, available), {}, on_visit)
+            return folder, passphrase.for_child(scratch)
     except BaseException:
         shutil.rmtree(folder, ignore_errors=True)
         raise
-    return folder
 
 
-def show(folder: Path) -> None:
+def show(folder: Path, key: bytes) -> None:
     """In a process of its own, so that nothing in it can reach the real study's window."""
     command = [sys.executable, "-P", "-m", "muster_app.gui.pages.plan.scratch", str(folder)]
-    subprocess.Popen(command, stdin=subprocess.DEVNULL)
+    pipe = subprocess.Popen(command, stdin=subprocess.PIPE).stdin
+    assert pipe is not None
+    with pipe:
+        pipe.write(key)
 
 
 def _copy_what_is_named(real: Path, folder: Path, text: str) -> None:
@@ -81,10 +87,10 @@ def _open_then_delete(folder: Path) -> None:
     from muster_app.gui.shell.launch import launch
 
     try:
+        passphrase.hold_in_memory(folder, *passphrase.from_parent(sys.stdin.buffer.readline()))
         launch(folder)
     finally:
         if folder.name.startswith(_PREFIX):
-            recent.forget(folder.resolve())
             shutil.rmtree(folder, ignore_errors=True)
 
 
