@@ -30,7 +30,7 @@ from muster_station.store.vault.vault import Vault
 
 
 @dataclass(frozen=True)
-class Source:
+class MergeSource:
     records: Snapshot
     vault: Vault | None
 
@@ -51,7 +51,7 @@ class Merged:
 @contextmanager
 def reading(
     folders: Sequence[Path], open_vault: Callable[[Records], Vault]
-) -> Iterator[list[Source]]:
+) -> Iterator[list[MergeSource]]:
     """The copies, each checked. Their stations may be running."""
     with ExitStack() as stack:
         sources = []
@@ -63,11 +63,13 @@ def reading(
             if opened is not None:
                 stack.enter_context(closing(opened)).check_index()
                 pairing.check_index(records, opened)
-            sources.append(Source(records, opened))
+            sources.append(MergeSource(records, opened))
         yield sources
 
 
-def merge_into(study: Study, sources: Sequence[Source], choices: Choices | None = None) -> Merged:
+def merge_into(
+    study: Study, sources: Sequence[MergeSource], choices: Choices | None = None
+) -> Merged:
     """Take the copies into a recovered study, which stays the station that it is.
 
     Raises `conflicts.Unsettled`, with nothing changed, until every conflict has a choice.
@@ -82,7 +84,7 @@ def merge_into(study: Study, sources: Sequence[Source], choices: Choices | None 
 
 def merge_new(
     out: Path,
-    sources: Sequence[Source],
+    sources: Sequence[MergeSource],
     operator: str,
     choices: Choices | None = None,
     passphrase: str | None = None,
@@ -112,15 +114,18 @@ def merge_new(
     return merged
 
 
-def _with_their_copies(sources: Sequence[Source]) -> Iterator[Path]:
+def _with_their_copies(sources: Sequence[MergeSource]) -> Iterator[Path]:
     """A station's backups outlive the station's copy, and an erasure must still list them."""
     for source in sources:
         yield source.folder
         yield from (copy.path for copy in copies.known(source.folder))
 
 
-def _merge(study: Study, sources: Sequence[Source], choices: Choices, *, own_side: bool) -> Merged:
-    every: list[Records] = [study] * own_side + [source.records for source in sources]
+def _merge(
+    study: Study, sources: Sequence[MergeSource], choices: Choices, *, own_side: bool
+) -> Merged:
+    every: list[Records] = [study] if own_side else []
+    every += (source.records for source in sources)
     sides = [conflicts.Side.of(copy) for copy in every]
     known, plan_text = study.entries, study.plans.current().text
     erased = {copy.folder: union.erased_people(copy) for copy in every}
@@ -197,7 +202,9 @@ def _check_result(study: Study) -> None:
         )
 
 
-def _take_files(study: Study, source: Source, erased: Mapping[Path, set[str]]) -> Iterator[str]:
+def _take_files(
+    study: Study, source: MergeSource, erased: Mapping[Path, set[str]]
+) -> Iterator[str]:
     """Attachments and the like, unless one may have been deleted as part of an erasure."""
     for name, why in layout.contents(source.folder).strays.items():
         if name.startswith(layout.ATTACHMENTS):
@@ -218,7 +225,7 @@ def _take_files(study: Study, source: Source, erased: Mapping[Path, set[str]]) -
             staging.put_in_place(draft, ours)
 
 
-def _precedence(source: Source) -> tuple[object, ...]:
+def _precedence(source: MergeSource) -> tuple[object, ...]:
     """A new study takes its passphrase from the first copy in this order."""
     records, protected = source.records, bool(source.vault and source.vault.protected)
     settled = len(conflicts.aside_ids(records.ledger))

@@ -175,7 +175,7 @@ def rebuilding(condition="1", sequence="sequence"):
 
 
 def upgrade_with(monkeypatch, study, more=""):
-    step = migrations.Step(study, more, more)
+    step = migrations.FormatStep(study, more, more)
     monkeypatch.setattr(migrations, "STEPS", {**migrations.STEPS, schema.FORMAT: step})
     monkeypatch.setattr(schema, "FORMAT", schema.FORMAT + 1)
 

@@ -34,7 +34,7 @@ from muster_station.store.folder import (
     stamps,
     steady_copy,
 )
-from muster_station.store.folder.manifest import Manifest
+from muster_station.store.folder.manifest import BackupManifest
 from muster_station.store.records import tombstones
 from muster_station.store.records.records import LACKING, Records
 from muster_station.store.snapshot import Snapshot
@@ -164,7 +164,7 @@ def _back_up(study: Snapshot, out: Path, open_vault: OpenVault) -> Backup:
         at, done = timestamp(study.clock.date()), deletions(study)
         is_behind = has_earlier and done != (before.deletions or 0)
         done = -1 if is_behind or tombstones.is_unfinished(study) else done
-        manifest.write(draft, Manifest(at, digest, files, done, problems))
+        manifest.write(draft, BackupManifest(at, digest, files, done, problems))
         copies.note(draft, copies.Copy(folder, "source"))
         staging.make_folder(draft / layout.ATTACHMENTS)
     with suppress(OSError):
@@ -177,7 +177,7 @@ def _back_up(study: Snapshot, out: Path, open_vault: OpenVault) -> Backup:
 
 
 def _check(
-    study: Snapshot, out: Path, before: Manifest, open_vault: OpenVault
+    study: Snapshot, out: Path, before: BackupManifest, open_vault: OpenVault
 ) -> tuple[list[str], dict[str, str] | None]:
     """Gives the study's faults and, if the vault could be checked, what its files should hold."""
     folder, problems = study.folder, verify.unopened_problems(study)
@@ -228,7 +228,7 @@ def _make_known(folder: Path, out: Path) -> list[str]:
 
 
 def _copy_files(
-    study: Records, out: Path, draft: Path, before: Manifest
+    study: Records, out: Path, draft: Path, before: BackupManifest
 ) -> tuple[dict[str, steady_copy.Entry], int]:
     """Gives the entry of each file, and how many were copied."""
     files, copied = {}, 0

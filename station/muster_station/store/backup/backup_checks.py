@@ -10,7 +10,7 @@ from muster_station.errors import REPAIR, MusterError, NeedsRepair
 from muster_station.store.checks import verify
 from muster_station.store.db import schema
 from muster_station.store.folder import layout, stamps, steady_copy
-from muster_station.store.folder.manifest import Manifest
+from muster_station.store.folder.manifest import BackupManifest
 from muster_station.store.offline import runs, upkeep
 from muster_station.store.records.records import LOSS, Records
 from muster_station.store.snapshot import Snapshot
@@ -32,7 +32,7 @@ def expected_contents(study: Records) -> dict[str, str]:
 
 
 def file_problems(
-    study: Records, opened: Vault | None, out: Path, before: Manifest, names: list[str]
+    study: Records, opened: Vault | None, out: Path, before: BackupManifest, names: list[str]
 ) -> list[str]:
     """Of these files, which have changed or were never checked. Without the vault, few show."""
     paths = [study.folder / name for name in names]
@@ -43,7 +43,9 @@ def file_problems(
     return problems + verify.vault_problems(study, opened, subjects)[0]
 
 
-def _visible_damage(folder: Path, out: Path, before: Manifest, names: list[str]) -> Iterator[str]:
+def _visible_damage(
+    folder: Path, out: Path, before: BackupManifest, names: list[str]
+) -> Iterator[str]:
     for name in names:
         file, earlier = folder / name, out / name
         if name.startswith(f"{layout.VAULT}/") and file.suffix == ".db" and file.exists():
@@ -57,7 +59,7 @@ def _visible_damage(folder: Path, out: Path, before: Manifest, names: list[str])
                 yield schema.damaged(file)
 
 
-def check_successor(study: Records, out: Path, before: Manifest, problems: list[str]) -> None:
+def check_successor(study: Records, out: Path, before: BackupManifest, problems: list[str]) -> None:
     """Never replace a backup that holds more than the study, or is in better order."""
     if not (out / schema.DATABASE).exists() and not (out / layout.INDEX).exists():
         return

@@ -5,20 +5,12 @@ It reads each row once, and holds no table in memory.
 
 import json
 from collections.abc import Iterator
-from hashlib import sha256
 from typing import Any
-
-import msgspec
 
 from muster_station.store.db import audit, rows
 from muster_station.store.db.ledger import Ledger
 from muster_station.store.records import tombstones
 from muster_station.store.records.records import Records
-
-_AS_DIGESTED = {
-    "BLOB": "lower(hex({0}))",
-    "REAL": "iif({0} = CAST({0} AS INTEGER), CAST({0} AS INTEGER), {0})",
-}
 
 
 def problems(study: Records) -> list[str]:
@@ -45,12 +37,11 @@ def _row_problems(study: Records) -> list[str]:
     aside = rows.in_lists(ledger, "settlements", "aside_ids")
     redacted = dict(ledger.rows("SELECT plan_id, digest FROM redactions"))
     faults = list(_doubled_rows(ledger))
-    for table, row, is_aside in _doubtful_rows(ledger, erased | aside | set(redacted)):
+    for table, row, is_aside, source, digest in _rows_with_entries(ledger):
         id = row["id"]
-        entry = ledger.rows("SELECT source, digest FROM audit WHERE id = ?", id)
-        if not entry:
+        if source is None:
             fault = "was added from outside"
-        elif (entry[0][0], redacted.get(id, entry[0][1])) != (table, audit.digest(table, row)):
+        elif source != table or redacted.get(id, digest) != audit.digest(table, row):
             fault = "was edited from outside"
         elif id in erased:
             fault = "was erased, and has been put back"
@@ -69,36 +60,23 @@ def _doubled_rows(ledger: Ledger) -> Iterator[str]:
             yield f"A second row {id} of {table} was added from outside."
 
 
-def _doubtful_rows(ledger: Ledger, gone: set[str]) -> Iterator[tuple[str, dict[str, Any], bool]]:
-    """Each with its table, and whether it is set aside. All other rows are in order."""
+def _rows_with_entries(
+    ledger: Ledger,
+) -> Iterator[tuple[str, dict[str, Any], bool, str | None, bytes | None]]:
+    """Each row's table, the row, whether it is set aside, and its entry's table and digest."""
+    joined = "SELECT a.source, a.digest, {} FROM {} t LEFT JOIN audit a ON a.id = t.id"
     for table in rows.audited_tables(ledger):
-        for id in _doubtful_ids(ledger, table, gone):
-            for row in ledger.rows(f'SELECT * FROM "{table}" WHERE id IS ?', id):
-                yield table, dict(row), False
-    for id, table, content in ledger.rows("SELECT id, source, content FROM set_aside"):
+        found = ledger.connection.execute(joined.format("t.*", f'"{table}"'))
+        columns = [column[0] for column in found.description[2:]]
+        for source, digest, *values in found:
+            yield table, dict(zip(columns, values, strict=True)), False, source, digest
+    aside = ledger.connection.execute(joined.format("t.id, t.source, t.content", "set_aside"))
+    for source, digest, id, table, content in aside:
         try:
-            yield table, json.loads(content) | {"id": id}, True
+            row = json.loads(content) | {"id": id}
         except (ValueError, TypeError):
-            yield table, {"id": id}, True
-
-
-def _doubtful_ids(ledger: Ledger, table: str, gone: set[str]) -> Iterator[str]:
-    """A quick way to the text that `audit.digest` hashes, which only ever clears a row.
-
-    The two spell a few values differently, such as 1e-07 or an umlaut. Those rows are doubted.
-    """
-    columns = ledger.rows("SELECT name, type FROM pragma_table_info(?) ORDER BY name", table)
-    fields = [(f"column{n}", Any, None) for n in range(len(columns))]
-    names = {field[0]: name for field, (name, _) in zip(fields, columns, strict=True)}
-    record = msgspec.defstruct("Row", fields, rename=names, omit_defaults=True, gc=False)
-    values = (_AS_DIGESTED.get(kind, "{0}").format(f't."{name}"') for name, kind in columns)
-    sql = f"""SELECT t.id, a.digest, {", ".join(values)}
-        FROM "{table}" t LEFT JOIN audit a ON a.id = t.id AND a.source = ?"""
-    encode, spaced = msgspec.json.Encoder().encode, msgspec.json.format
-    for row in ledger.connection.execute(sql, (table,)):
-        text = spaced(encode((table, record(*row[2:]))), indent=0)
-        if sha256(text).digest() != row[1] or row[0] in gone:
-            yield row[0]
+            row = {"id": id}
+        yield table, row, True, source, digest
 
 
 def _removed_rows(ledger: Ledger, erased: set[str], *, all_in_order: bool) -> Iterator[str]:

@@ -35,7 +35,7 @@ class Findings:
     def summary(self) -> list[str]:
         parts = [f"{count:,} {name.replace('_', ' ')}" for name, count in self.dispositions.items()]
         return [
-            *["This study is a rehearsal."] * self.rehearsal,
+            *(["This study is a rehearsal."] if self.rehearsal else []),
             f"Audit chain: {self.rows:,} entries, with the digest {self.heads_digest}",
             f"Transactions: {sum(self.dispositions.values()):,} planned"
             + (f" = {' + '.join(parts)}" if parts else ""),
@@ -73,7 +73,7 @@ def verify(
         found, items = vault_problems(
             study, opened, sorted(study.subjects.registered()), on_subject
         )
-        problems += [*found, *_key_problems(study.folder)]
+        problems += [*found, *_key_problems(study.folder, opened.key.salt)]
         if opened.needs_recovery_key:
             unchecked.append(
                 "The vault has no recovery key. Make one under Data, or with 'muster passphrase'."
@@ -132,14 +132,15 @@ def _file_problems(study: Records) -> list[str]:
     for subject in subjects:
         fault = _fault_of(subject_files.file_of(study.folder, subject))
         faults += [fault] if fault and study.vault_items(subject) - lost else []
-    return [fault for fault in faults if fault] + _key_problems(study.folder)
+    salt = keys.salt_of(study.folder / layout.INDEX) if vault.exists(study.folder) else None
+    return [fault for fault in faults if fault] + _key_problems(study.folder, salt)
 
 
-def _key_problems(folder: Path) -> list[str]:
+def _key_problems(folder: Path, salt: bytes | None) -> list[str]:
     file, index, salts = folder / layout.KEYS, folder / layout.INDEX, keys.salts(folder)
     if file.exists() and not salts:
         return [f"{file} is damaged, so no recovery key works. The passphrase still does."]
-    if salts and vault.exists(folder) and keys.salt_of(index) not in salts:
+    if salts and salt and salt not in salts:
         return [f"{index} is damaged or cut short, or has another passphrase than {file} is for."]
     return []
 

@@ -15,6 +15,7 @@ CHAIN_OF_ID = f"substr(id, {_COUNTER_DIGITS + 2})"
 LOG_CHAIN = "x"
 """The first letter of a chain that only logs an export, and so adds nothing to the record."""
 NOT_A_LOG = f"id NOT LIKE '%-{LOG_CHAIN}%'"
+_encode = json.JSONEncoder(sort_keys=True).encode
 
 
 def row_id(counter: int, chain: str) -> str:
@@ -27,8 +28,12 @@ def split_id(id: str) -> tuple[int, str]:
 
 def digest(table: str, row: Mapping[str, object]) -> bytes:
     """Nulls are left out, so a column added later changes no old digest."""
-    values = {name: _plain(value) for name, value in row.items() if value is not None}
-    return hashlib.sha256(json.dumps([table, values], sort_keys=True).encode()).digest()
+    values = {
+        name: value if type(value) is str else _plain(value)
+        for name, value in row.items()
+        if value is not None
+    }
+    return hashlib.sha256(_encode([table, values]).encode()).digest()
 
 
 def _plain(value: object) -> object:

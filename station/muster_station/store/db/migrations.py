@@ -22,7 +22,7 @@ Kind = Literal["study", "index", "subject"]
 
 
 @dataclass(frozen=True)
-class Step:
+class FormatStep:
     """The SQL for study.db, for the vault's index, and for each subject's file."""
 
     study: str = ""
@@ -30,8 +30,8 @@ class Step:
     subject: str = ""
 
 
-STEPS: Mapping[int, Step] = {
-    1: Step(
+STEPS: Mapping[int, FormatStep] = {
+    1: FormatStep(
         study="""
             CREATE TABLE redactions (
                 id TEXT PRIMARY KEY, at TEXT NOT NULL, offset_min INTEGER NOT NULL,

@@ -44,8 +44,9 @@ def describe(study: Study, subject: str, *, samples_only: bool = False) -> str:
     own = {t.id for each in person for t in study.transactions.of(each) if t.was_run}
     targeted = {t.id for each in person for t in study.transactions.claiming(each)} - own
     others = [t for t in map(study.transactions.get, targeted) if t.subject not in person]
+    who = f"{' and '.join(person)}, who are one person" if len(person) > 1 else subject
     return (
-        f"This erases {' and '.join(person)}{', who are one person' * (len(person) > 1)}: name, "
+        f"This erases {who}: name, "
         f"samples, references, notes and transactions ({len(own):,} of their own, and "
         f"{len(others):,} in which they were the target). Reports will state the count."
     )

@@ -69,6 +69,7 @@ def _files_to_check(folder: Path) -> list[Path]:
     """Each attachment, and whatever else Muster did not put in the study or in its backups."""
     known, here = {copy.path for copy in copies.known(folder)}, layout.contents(folder)
     paths = [folder / name for name in _to_check(here.own, here.strays)]
+    paths += folder.glob("before-repair-*")
     for copy in backup.managed(folder):
         if (copy.path / layout.MANIFEST).exists():
             there = layout.contents(copy.path)

@@ -10,7 +10,7 @@ from muster_station.store.folder import layout, staging
 
 
 @dataclass(frozen=True)
-class Manifest:
+class BackupManifest:
     at: str = ""
     heads_digest: str = ""
     files: dict[str, dict[str, Any]] = field(default_factory=dict)
@@ -21,17 +21,17 @@ class Manifest:
     """What was wrong with the study at the time."""
 
 
-def read(folder: Path) -> Manifest:
+def read(folder: Path) -> BackupManifest:
     """Without a readable one, every file is copied again."""
     try:
         content = dict(json.loads((folder / layout.MANIFEST).read_bytes()))
         schema.check_version(content.pop("format"), folder / layout.MANIFEST)
-        return Manifest(**content)
+        return BackupManifest(**content)
     except (OSError, ValueError, LookupError, TypeError):
-        return Manifest()
+        return BackupManifest()
 
 
-def write(folder: Path, manifest: Manifest) -> None:
+def write(folder: Path, manifest: BackupManifest) -> None:
     content = {"format": schema.FORMAT} | asdict(manifest)
     staging.replace_file(folder / layout.MANIFEST, json.dumps(content, indent=1).encode())
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from muster_station.errors import REPAIR, MusterError, NeedsPassphrase
-from muster_station.store.db.rows import AMONG, listed
+from muster_station.store.db.rows import listed
 from muster_station.store.erasure import redaction
 from muster_station.store.erasure.redaction import Redact
 from muster_station.store.folder import layout, staging
@@ -80,9 +80,10 @@ def take_samples(study: Study, copies: Copies) -> None:
 def holders(study: Records, subject: str) -> list[str]:
     """The subject, and all under whose badge a copy may still have one of the subject's visits."""
     others = study.ledger.column(
-        f"""SELECT subject FROM visit_holders WHERE visit_id {AMONG}
+        """SELECT subject FROM visit_holders WHERE visit_id IN (SELECT value FROM json_each(?1))
         UNION SELECT candidate FROM set_aside
-        WHERE source = 'visit_holders' AND json_extract(content, '$.visit_id') {AMONG}""",
-        *[listed(visit.id for visit in study.visits.of(subject))] * 2,
+        WHERE source = 'visit_holders'
+            AND json_extract(content, '$.visit_id') IN (SELECT value FROM json_each(?1))""",
+        listed(visit.id for visit in study.visits.of(subject)),
     )
     return list(dict.fromkeys([subject, *others]))
