@@ -6,6 +6,9 @@ All of them assume independent trials, which repeated trials of one person are n
 import math
 from dataclasses import dataclass
 from enum import StrEnum
+from statistics import NormalDist
+
+import scipy
 
 from muster_analysis.stats.inputs import BadInput, probability, tail
 
@@ -123,12 +126,10 @@ def z_test_trials(p0: float, p1: float, alpha: float = 0.05, beta: float = 0.05)
 
 def bem_verdict(errors: int, trials: int, limit: float, confidence: float = 0.95) -> BemVerdict:
     """Judges the claim that a rate is below `limit`, by exact one-sided binomial bounds."""
-    from scipy.special import betaincinv
-
     _check_counts(errors, trials)
     needed, right = clean_trials_needed(limit, confidence), trials - errors
-    low = float(betaincinv(errors, right + 1, 1 - confidence)) if errors else 0.0
-    high = float(betaincinv(errors + 1, right, confidence)) if right else 1.0
+    low = float(scipy.special.betaincinv(errors, right + 1, 1 - confidence)) if errors else 0.0
+    high = float(scipy.special.betaincinv(errors + 1, right, confidence)) if right else 1.0
     return BemVerdict(Verdict.of(low, high, limit), low, high, needed)
 
 
@@ -154,8 +155,6 @@ def check_hypotheses(rates: dict[str, float], alpha: float, beta: float) -> None
 
 
 def _z(beyond: float) -> float:
-    from statistics import NormalDist
-
     return -NormalDist().inv_cdf(beyond)
 
 

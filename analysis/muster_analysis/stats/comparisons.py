@@ -6,6 +6,7 @@ from itertools import combinations
 from typing import Any
 
 import numpy as np
+import scipy
 
 from muster_analysis.stats import inputs
 from muster_analysis.stats.design import Design
@@ -39,8 +40,6 @@ class Difference:
 
 def paired_difference(first: Trials, second: Trials, confidence: float = 0.95) -> Difference:
     """Compares two rates on shared subjects. It is unknown with fewer than two of them."""
-    from scipy.special import stdtr, stdtrit
-
     tail = inputs.tail(confidence, 2)
     design, errors, in_first = _on_shared_subjects(Trials(*first), Trials(*second))
     parts = [
@@ -62,8 +61,8 @@ def paired_difference(first: Trials, second: Trials, confidence: float = 0.95) -
     )
     spread = (design.variance(residuals) + unseen) ** 0.5
     freedom = max(min(shape.degrees_of_freedom for shape in shapes), 1)
-    reach = -float(stdtrit(freedom, tail)) * spread
-    p = 2 * float(stdtr(freedom, -abs(value) / spread))
+    reach = -float(scipy.special.stdtrit(freedom, tail)) * spread
+    p = 2 * float(scipy.special.stdtr(freedom, -abs(value) / spread))
     return Difference(a, b, shared, value, max(value - reach, -1), min(value + reach, 1), p, p)
 
 

@@ -7,6 +7,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 
 from muster_analysis.stats import inputs
 from muster_analysis.stats.design import Design, square_sum
@@ -92,14 +93,15 @@ def limits(
     errors: float, shape: Shape, seen: Clustering, confidence: float, sides: int
 ) -> tuple[float, float]:
     """The lower and upper limit. With one side, each is a bound at the full confidence."""
-    from scipy.special import ndtri, stdtrit
-
     tail, effect = inputs.tail(confidence, sides), seen.effect
     if shape.degrees_of_freedom < 0.5:
         effect = shape.largest_effect
     elif 0 < errors < shape.trials and tail < 0.5:
         # Korn and Graubard's allowance for a variance that was itself estimated.
-        effect *= float(stdtrit(shape.degrees_of_freedom, tail) / ndtri(tail)) ** 2
+        effect *= (
+            float(scipy.special.stdtrit(shape.degrees_of_freedom, tail) / scipy.special.ndtri(tail))
+            ** 2
+        )
     effect = min(effect, shape.largest_effect)
     # No number of repeats rules out that a few people, absent from the crew, always fail.
     unseen = -math.expm1(math.log1p(-confidence) / shape.units)
@@ -111,12 +113,14 @@ def limits(
 
 def _upper(errors: float, shape: Shape, effect: float, excess: float, tail: float) -> float:
     """Clopper and Pearson add one error to those seen; this adds one cluster of errors."""
-    from scipy.special import betaincinv
-
     if errors >= shape.trials:
         return 1.0
     cluster = max(effect, shape.assumed_effect, excess)
     if shape.neighbours:
         cluster = max(cluster, min(IMPOSTOR_TAIL * excess, shape.largest_effect))
     scale = (effect * errors + cluster * cluster) / (errors + cluster)
-    return float(betaincinv((errors + cluster) / scale, (shape.trials - errors) / scale, 1 - tail))
+    return float(
+        scipy.special.betaincinv(
+            (errors + cluster) / scale, (shape.trials - errors) / scale, 1 - tail
+        )
+    )

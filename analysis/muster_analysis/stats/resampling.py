@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike, NDArray
 
 from muster_analysis.stats import inputs
@@ -93,6 +94,4 @@ class Resampler:
 
 
 def _counts(rows: Ints, columns: Ints, shape: tuple[int, int]) -> Any:
-    from scipy.sparse import csr_array
-
-    return csr_array((np.ones(rows.size, np.float32), (rows, columns)), shape=shape)
+    return scipy.sparse.csr_array((np.ones(rows.size, np.float32), (rows, columns)), shape=shape)

@@ -5,6 +5,8 @@ from bisect import bisect_left
 from dataclasses import asdict, dataclass
 from typing import Any
 
+import scipy
+
 from muster_analysis.stats import interval
 from muster_analysis.stats.binomial import z_test_trials
 from muster_analysis.stats.inputs import BadInput, probability
@@ -93,8 +95,6 @@ def _planned_bound(
     expected: float,
     power: float,
 ) -> float:
-    from scipy.special import betaincinv
-
     if people < 0 or trials_each < 0 or (targets_each or 0) < 0:
         raise BadInput("The numbers of people, trials and targets cannot be negative.")
     shape = _planned_shape(people, trials_each, targets_each)
@@ -104,7 +104,9 @@ def _planned_bound(
     if expected:
         size = shape.trials / effect
         # The rate that a study stays under with this chance, and half a cluster for discreteness.
-        unlucky = float(betaincinv(expected * size + 0.5, (1 - expected) * size + 0.5, power))
+        unlucky = float(
+            scipy.special.betaincinv(expected * size + 0.5, (1 - expected) * size + 0.5, power)
+        )
         errors = unlucky * shape.trials
     roles = 1 if targets_each is None else 2
     # About the largest of the people's error counts: one cluster, and a normal sample's maximum.

@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
 
 from muster_analysis.stats import inputs
@@ -41,8 +42,6 @@ def summarise(
     values: ArrayLike, subjects: ArrayLike | None = None, confidence: float = 0.95
 ) -> Summary:
     """Every value counts once. With `subjects`, the mean gets a two-sided interval."""
-    from scipy.special import stdtrit
-
     data, tail = inputs.numbers("values", values), inputs.tail(confidence, 2)
     if not data.size:
         return Summary(0, subjects=None if subjects is None else 0)
@@ -54,7 +53,9 @@ def summarise(
         inputs.same_length(values=data, subjects=design.presenter)
         people = design.people
         if people > 1:
-            t = -float(stdtrit(max(design.degrees_of_freedom(np.ones(data.size)), 1), tail))
+            t = -float(
+                scipy.special.stdtrit(max(design.degrees_of_freedom(np.ones(data.size)), 1), tail)
+            )
             reach = t * design.variance(data - mean) ** 0.5 / data.size
             low, high = mean - reach, mean + reach
     least, median, p95, most = np.quantile(data, [0, 0.5, 0.95, 1]).tolist()

@@ -141,7 +141,8 @@ def test_bad_input_is_refused(arguments):
 
 
 def test_importing_loads_nothing_heavy():
-    code = "import sys, muster_analysis; print({'scipy', 'polars', 'PySide6'} & set(sys.modules))"
+    heavy = {"scipy.special", "scipy.sparse", "polars", "PySide6"}
+    code = f"import sys, muster_analysis; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 import polars as pl
+import scipy
 
 from muster_analysis.stats.wording import counted, percent, share
 from muster_analysis.study.conduct import drift
@@ -202,12 +203,10 @@ def _is_much(missing: int, total: int) -> bool:
 
 def _is_above(found: Counted, errors: int, trials: int) -> bool:
     """An exact test that `found` has more than its share of all the events."""
-    from scipy.special import bdtrc
-
     if found.errors < 3 or not trials:
         return False
     expected = found.trials / (found.trials + trials)
-    return bool(bdtrc(found.errors - 1, found.errors + errors, expected) < 0.001)
+    return bool(scipy.special.bdtrc(found.errors - 1, found.errors + errors, expected) < 0.001)
 
 
 def _share(found: Counted) -> str:

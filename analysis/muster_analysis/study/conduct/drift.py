@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 import polars as pl
+import scipy
 from numpy.typing import ArrayLike
 
 from muster_analysis.stats.summaries import safe_unit
@@ -75,6 +76,4 @@ def _trend(values: pl.Series) -> float:
 
 
 def _is_rare(z: float) -> bool:
-    from scipy.special import ndtr
-
-    return bool(2 * ndtr(-abs(z)) < RISK)
+    return bool(2 * scipy.special.ndtr(-abs(z)) < RISK)
