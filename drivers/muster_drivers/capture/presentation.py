@@ -25,7 +25,7 @@ def pass_time(context: Context, seconds: float) -> float:
     return spent_s
 
 
-class Presentation:
+class PresentationTimer:
     """Holds the time of the request, its deadline, and the event that started the clock."""
 
     def __init__(self, context: Context, request: CaptureRequest) -> None:

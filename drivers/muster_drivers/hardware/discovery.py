@@ -80,7 +80,7 @@ def _usb_readers() -> Iterator[Found]:
 def _libfprint_readers() -> Iterator[Found]:
     if sys.platform != "linux":
         return
-    session = libfprint_api.Session()
+    session = libfprint_api.LibfprintSession()
     identities = [reader.identity for reader in session.readers()]
     session.end()
     for identity in identities:

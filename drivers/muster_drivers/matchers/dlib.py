@@ -3,6 +3,7 @@
 import contextlib
 from typing import Any
 
+import cv2
 import numpy as np
 
 from muster_drivers.encoding import Pixels, decode_image
@@ -53,8 +54,6 @@ class DlibFaces(EmbeddingMatcher):
 
 
 def _fit_for_detector(image: Pixels) -> Pixels:
-    import cv2
-
     if (scale := _LARGE_PX / max(image.shape[:2])) < 1:
         size = [max(1, round(side * scale)) for side in image.shape[1::-1]]
         return np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_AREA), np.uint8)

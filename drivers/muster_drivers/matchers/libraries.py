@@ -4,6 +4,9 @@ import importlib
 from importlib import metadata
 from typing import Any
 
+import cv2
+from threadpoolctl import threadpool_limits
+
 from muster_station.errors import Unavailable
 
 
@@ -20,8 +23,5 @@ def load_library(module: str, distribution: str) -> tuple[Any, str]:
 
 def use_one_thread() -> None:
     """Idle pool threads spin, taking the cores from capture and from the other matchers."""
-    import cv2
-    from threadpoolctl import threadpool_limits
-
     cv2.setNumThreads(1)
     threadpool_limits(1)

@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import platformdirs
+
 from muster_station.errors import MusterError, Unavailable
 
 _MOST_BYTES = 64_000_000  # About three times the largest model.
@@ -51,8 +53,6 @@ class WrongModel(MusterError):
 
 def folder() -> Path:
     """`MUSTER_MODELS`, or else `models` in the user's data folder."""
-    import platformdirs
-
     if chosen := os.environ.get("MUSTER_MODELS"):
         return Path(chosen).expanduser()
     return platformdirs.user_data_path("muster", appauthor=False) / "models"

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Literal
 
+import minimalmodbus
+
 from muster_drivers.hardware.selection import Selection
 from muster_drivers.sensors import modbus_table, plausible
 from muster_drivers.sensors.modbus_table import PRESETS, Preset, Register
@@ -86,8 +88,6 @@ class Modbus:
         self, function: int, address: int, count: int, *, needed: bool = False
     ) -> list[int] | None:
         """None if the sensor lacks the registers or, unless they are `needed`, fails at them."""
-        import minimalmodbus
-
         with self._link.using() as port:
             try:
                 instrument = minimalmodbus.Instrument(port, self._unit)

@@ -6,15 +6,14 @@ import os
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+
+from serial import Serial
+from serial.tools import list_ports
 
 from muster_drivers.hardware.selection import REPLUG, Selection, fault
 from muster_drivers.settings import within
 from muster_station.errors import BadSetting, EquipmentFault, Unavailable
 from muster_station.ports import Identity
-
-if TYPE_CHECKING:
-    from serial import Serial
 
 if sys.platform == "win32":
     _PORT_ERRORS: tuple[type[Exception], ...] = (OSError,)
@@ -34,8 +33,6 @@ class UsbPort:
 
 
 def attached() -> list[UsbPort]:
-    from serial.tools.list_ports import comports
-
     return [
         UsbPort(
             port.device,
@@ -43,7 +40,7 @@ def attached() -> list[UsbPort]:
             (port.vid, port.pid),
             port.location or port.device,
         )
-        for port in comports()
+        for port in list_ports.comports()
         if port.vid is not None and port.pid is not None
     ]
 
@@ -77,8 +74,6 @@ class SerialLink:
 
     def open(self, timeout_s: float) -> Identity:
         """Returns what the USB adapter says of itself. `timeout_s` bounds each read and write."""
-        from serial import Serial
-
         self.close()
         adapter, others = self._locate()
         path = adapter.path if adapter else self._path
@@ -100,7 +95,7 @@ class SerialLink:
                 port.close()
 
     @contextlib.contextmanager
-    def using(self) -> Iterator["Serial"]:
+    def using(self) -> Iterator[Serial]:
         if self._port is None:
             raise self.fault("is not connected")
         try:

@@ -71,7 +71,7 @@ def test_a_presentation_runs_from_a_wanted_touch_to_its_image(
             raise libfprint_api.LibfprintError("Minutiae detection failed", retry=True)
         return ridges()
 
-    monkeypatch.setattr(libfprint_api.Session, "capture", capture)
+    monkeypatch.setattr(libfprint_api.LibfprintSession, "capture", capture)
     with contextlib.closing(Libfprint(Context(clock), **reader.settings)) as source:
         source.open()
         taken = source.capture(CaptureRequest(100))
@@ -102,11 +102,11 @@ def test_the_resolution_must_be_given(bench):
 def test_a_forbidden_reader_gets_its_own_rule():
     """libusb's refusal is staged, since root is never refused."""
     script = """
-from muster_drivers.capture import libfprint, libfprint_api
+from muster_drivers.capture.fingerprint import libfprint, libfprint_api
 from muster_station.ports import Context
 def refuse(session, reader):
     raise libfprint_api.LibfprintError("USB error: Access denied (insufficient permissions) [-3]")
-libfprint_api.Session.open = refuse
+libfprint_api.LibfprintSession.open = refuse
 libfprint.Libfprint(Context(), dpi=500).open()
 """
     run = replay(NB1010, [sys.executable, "-c", script])

@@ -6,7 +6,7 @@ import numpy as np
 
 from muster_drivers.capture.audio.audio_link import AudioLink
 from muster_drivers.capture.audio.speech import SpeechFinder, is_clipped, level_db
-from muster_drivers.capture.presentation import Presentation
+from muster_drivers.capture.presentation import PresentationTimer
 from muster_drivers.encoding import Audio, encode_audio
 from muster_drivers.settings import within
 from muster_station.ports import Capture, CaptureRequest, Context, Feedback, Identity
@@ -43,20 +43,20 @@ class Microphone:
         self._link.close()
 
     def capture(self, request: CaptureRequest) -> Capture:
-        presentation = Presentation(self._context, request)
+        presentation = PresentationTimer(self._context, request)
         take = _Take(self._rate, self._threshold_db)
         with self._link.running():
             finished = self._record(take, presentation)
         flags = take.flags()
         if presentation.cancelled or not finished:
-            return presentation.missed(flags=flags + ("unfinished",) * bool(take.span_s))
+            return presentation.missed(flags=(*flags, "unfinished") if take.span_s else flags)
         if take.span_s:
             presentation.revise(max(take.began_s + take.span_s[0], presentation.requested_s))
         ended_s = take.began_s + (take.span_s[1] if take.span_s else take.length_s)
         presentation.start("operator_key", ended_s)
         return presentation.captured(encode_audio(take.audio(), self._rate), ended_s, flags)
 
-    def _record(self, take: "_Take", presentation: Presentation) -> bool:
+    def _record(self, take: "_Take", presentation: PresentationTimer) -> bool:
         """Whether the utterance came to an end. Only a live stream can run out of time."""
         while True:
             keyed, over = self._context.triggered.is_set(), presentation.over
@@ -100,4 +100,5 @@ class _Take:
         return np.concatenate(self._blocks)
 
     def flags(self) -> tuple[str, ...]:
-        return ("clipped",) * is_clipped(self.audio()) + ("silent",) * self._finder.is_silent
+        found = {"clipped": is_clipped(self.audio()), "silent": self._finder.is_silent}
+        return tuple(flag for flag, holds in found.items() if holds)

@@ -1,13 +1,14 @@
 """A webcam or a video stream, through OpenCV."""
 
 import math
-import os
 from collections.abc import Callable, Iterator
 from typing import Literal
 
+import cv2
+
 from muster_drivers.capture.face import camera_list
 from muster_drivers.capture.face.camera_feed import Feed, Frame, shrink
-from muster_drivers.capture.presentation import Presentation
+from muster_drivers.capture.presentation import PresentationTimer
 from muster_drivers.encoding import Pixels, encode_image
 from muster_drivers.hardware.selection import Selection, fault, refuse_index
 from muster_drivers.settings import within
@@ -50,8 +51,6 @@ class Camera:
         within("height", height, 0, 8192)
         if bool(width) != bool(height):
             raise BadSetting("Give the camera both `width` and `height`, or neither.")
-        # Windows otherwise takes up to minutes to open some webcams. OpenCV reads it on import.
-        os.environ.setdefault("OPENCV_VIDEOIO_MSMF_ENABLE_HW_TRANSFORMS", "0")
         self._context = context
         self._device, self._serial = device, serial
         self._trigger, self._hold_s = trigger, hold_s
@@ -85,7 +84,7 @@ class Camera:
     def capture(self, request: CaptureRequest) -> Capture:
         if self._feed is None:
             raise fault("camera", "is not connected")
-        presentation = Presentation(self._context, request)
+        presentation = PresentationTimer(self._context, request)
         shutter = _Shutter(self._context, presentation, self._countdown_s, self._hold_s)
         for frame in self._frames(self._feed, presentation):
             shutter.poll()
@@ -101,7 +100,7 @@ class Camera:
             pass
         return missed
 
-    def _frames(self, feed: Feed, presentation: Presentation) -> Iterator[Frame | None]:
+    def _frames(self, feed: Feed, presentation: PresentationTimer) -> Iterator[Frame | None]:
         """Each frame exposed after the request. In between None, so that a key is seen at once."""
         last = feed.first()
         fresh_count = last.awaited + _QUEUED_FRAMES
@@ -129,7 +128,11 @@ class _Shutter:
     """Decides from which moment on a frame is taken, and starts the presentation's clock."""
 
     def __init__(
-        self, context: Context, presentation: Presentation, countdown_s: float | None, hold_s: float
+        self,
+        context: Context,
+        presentation: PresentationTimer,
+        countdown_s: float | None,
+        hold_s: float,
     ) -> None:
         self._context, self._presentation = context, presentation
         self._countdown_s, self._hold_s = countdown_s, hold_s
@@ -164,8 +167,6 @@ class _Shutter:
 
 
 def _face_counter() -> Callable[[Pixels], int]:
-    import cv2
-
     try:
         import dlib
     except ImportError as error:

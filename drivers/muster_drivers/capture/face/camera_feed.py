@@ -4,6 +4,7 @@ import threading
 import time
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from muster_drivers.capture.face.camera_list import VideoInput
@@ -31,8 +32,6 @@ class Feed:
     """Keeps the newest frame, and emits it as a preview. A repeated frame is no new frame."""
 
     def __init__(self, context: Context, camera: VideoInput, size: tuple[int, int]) -> None:
-        import cv2
-
         self._context = context
         self._what = f"camera ({camera.identity.model})"
         self._can_end = isinstance(camera.address, str)
@@ -131,8 +130,6 @@ class Feed:
             self._video.release()
 
     def _decode(self) -> Pixels | None:
-        import cv2
-
         try:
             read, pixels = self._video.retrieve()
         except cv2.error:  # V4L2 hands the decoder an empty buffer.
@@ -141,8 +138,6 @@ class Feed:
 
     def _preview(self) -> None:
         """Apart from the reader, so that a slow screen drops previews and builds no backlog."""
-        import cv2
-
         frame = None
         while True:
             with self._changed:
@@ -157,8 +152,6 @@ class Feed:
 
 
 def shrink(pixels: Pixels, height: int) -> Pixels:
-    import cv2
-
     scale = height / len(pixels)
     if scale >= 1:
         return pixels

@@ -7,10 +7,10 @@ from muster_drivers.capture.fingerprint.libfprint_api import (
     FINGER_NEEDED,
     FINGER_PRESENT,
     LibfprintError,
+    LibfprintSession,
     Reader,
-    Session,
 )
-from muster_drivers.capture.presentation import Presentation
+from muster_drivers.capture.presentation import PresentationTimer
 from muster_drivers.encoding import encode_image
 from muster_drivers.hardware import udev
 from muster_drivers.hardware.selection import Selection, fault, named
@@ -35,12 +35,12 @@ class Libfprint:
         self._context, self._dpi = context, dpi
         self._device, self._serial = device, serial
         self._selection = Selection(_WHAT, "serial")
-        self._session: Session | None = None
+        self._session: LibfprintSession | None = None
         self._reader: Reader | None = None
 
     def open(self) -> Identity:
         self.close()
-        self._session = Session()
+        self._session = LibfprintSession()
         readers = [r for r in self._session.readers() if self._serial in ("", r.identity.serial)]
         readers = named(readers, self._device, lambda reader: reader.identity.model)
         reader = self._selection.choose(readers, lambda reader: reader.identity)
@@ -66,7 +66,7 @@ class Libfprint:
     def capture(self, request: CaptureRequest) -> Capture:
         if self._session is None or self._reader is None:
             raise fault(_WHAT, "is not connected")
-        presentation, clock = Presentation(self._context, request), self._context.clock
+        presentation, clock = PresentationTimer(self._context, request), self._context.clock
         taken_s = math.inf
 
         def on_finger(status: int) -> None:
@@ -90,6 +90,6 @@ class Libfprint:
                 return presentation.missed("quality", at_s=taken_s)
             raise fault(_WHAT, f"failed ({error})") from error
         if pixels is None:
-            return presentation.missed(flags=("not_lifted",) * (taken_s < math.inf))
+            return presentation.missed(flags=("not_lifted",) if taken_s < math.inf else ())
         taken_s = min(taken_s, clock.now_s())
         return presentation.captured(encode_image(pixels, self._dpi), taken_s)

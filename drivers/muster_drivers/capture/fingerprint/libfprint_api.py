@@ -73,7 +73,7 @@ class Reader:
     usb_ids: tuple[int, int] | None = None
 
 
-class Session:
+class LibfprintSession:
     """The readers that were plugged in when it began."""
 
     def __init__(self) -> None:

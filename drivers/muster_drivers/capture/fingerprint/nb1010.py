@@ -3,7 +3,7 @@
 import numpy as np
 
 from muster_drivers.capture.fingerprint.usb_link import UsbLink, UsbModel
-from muster_drivers.capture.presentation import Presentation
+from muster_drivers.capture.presentation import PresentationTimer
 from muster_drivers.encoding import Pixels, encode_image
 from muster_drivers.settings import within
 from muster_station.ports import Capture, CaptureRequest, Context, Feedback, Identity
@@ -49,7 +49,7 @@ class Nb1010:
         self._link.close()
 
     def capture(self, request: CaptureRequest) -> Capture:
-        presentation = Presentation(self._context, request)
+        presentation = PresentationTimer(self._context, request)
         # One touch is one presentation: a finger left on the sensor is not captured twice.
         if self._touched and self._sense():
             self._context.emit(Feedback("lift"))
@@ -63,7 +63,7 @@ class Nb1010:
         self._context.emit(Feedback("lift"))
         return presentation.captured(encode_image(pixels, self._dpi), taken_s)
 
-    def _await(self, presentation: Presentation, *, touched: bool) -> bool:
+    def _await(self, presentation: PresentationTimer, *, touched: bool) -> bool:
         while not presentation.over:
             if self._sense() == touched:
                 return True

@@ -7,7 +7,7 @@ from typing import Literal
 
 from muster_drivers.capture.fingerprint import uru4500_frame
 from muster_drivers.capture.fingerprint.usb_link import UsbLink, UsbModel
-from muster_drivers.capture.presentation import Presentation
+from muster_drivers.capture.presentation import PresentationTimer
 from muster_drivers.encoding import encode_image
 from muster_drivers.settings import within
 from muster_station.errors import EquipmentFault
@@ -53,7 +53,7 @@ class Uru4500:
         self._link.close()
 
     def capture(self, request: CaptureRequest) -> Capture:
-        presentation = Presentation(self._context, request)
+        presentation = PresentationTimer(self._context, request)
         if self._state == "off":
             self._power_up()
         # One touch is one presentation: a finger left on the glass is not captured twice.

@@ -6,6 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+import libusb_package
+import usb.core
+import usb.util
+
 from muster_drivers.hardware import udev
 from muster_drivers.hardware.selection import Selection, fault
 from muster_station.errors import EquipmentFault, Unavailable
@@ -28,9 +32,6 @@ class UsbModel:
 
 def attached(model: UsbModel) -> list[tuple[Identity, Any]]:
     """Each reader of this model, with its pyusb device."""
-    import libusb_package
-    import usb.core
-
     try:
         devices = libusb_package.find(find_all=True, idVendor=model.vendor, idProduct=model.product)
     except usb.core.NoBackendError as error:
@@ -56,8 +57,6 @@ class UsbLink:
         return self._device is not None
 
     def open(self) -> Identity:
-        import usb.util
-
         self.close()
         readers = [r for r in attached(self._model) if self._serial in ("", r[0].serial)]
         identity, self._device = self._selection.choose(readers, lambda reader: reader[0])
@@ -68,8 +67,6 @@ class UsbLink:
     def close(self) -> None:
         device, self._device = self._device, None
         if device is not None:
-            import usb.util
-
             with contextlib.suppress(OSError):
                 usb.util.dispose_resources(device)
 
@@ -91,8 +88,6 @@ class UsbLink:
 
     def read(self, endpoint: int, size: int, timeout_s: float) -> bytes:
         """Up to `size` bytes, and none if the time runs out."""
-        import usb.core
-
         with self._using() as device, contextlib.suppress(usb.core.USBTimeoutError):
             return bytes(device.read(endpoint, size, int(timeout_s * 1000)))
         return b""
@@ -115,8 +110,6 @@ class UsbLink:
 
 
 def _serial(device: Any) -> str:
-    import usb.util
-
     if known := udev.identity_at(device.bus, device.address):
         return known.serial
     if not device.iSerialNumber:
