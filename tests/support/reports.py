@@ -4,7 +4,7 @@ import subprocess
 from html.parser import HTMLParser
 
 from muster_analysis.report import document as d
-from muster_analysis.report.profiles.scenario import build
+from muster_analysis.report.profiles.building import build
 from muster_analysis.study import analyse
 from muster_analysis.suppliers.supplier import Supplier
 from muster_app.operations import passphrase
@@ -16,7 +16,9 @@ class Report:
         self.results = analyse(folder)
         reader = Supplier(self.results.frames.snapshot, supplier) if supplier else None
         with passphrase.vault_if_at_hand(self.results.frames.snapshot) as vault:
-            self.document, self.conformance = build(self.results, reader, vault)
+            self.document, self.conformance = build(
+                "scenario", self.results.frames.snapshot, reader, vault
+            )
         self.findings = {row.clause: finding for row, finding in self.conformance.rows}
         self.blocks = [block for section in self.document.sections for block in section.blocks]
 

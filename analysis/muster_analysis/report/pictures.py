@@ -6,6 +6,9 @@ import shutil
 import tempfile
 from pathlib import Path
 
+import typst
+from PIL import Image, ImageOps
+
 from muster_station.errors import MusterError
 
 _LARGEST_BYTES = 50 * 2**20
@@ -16,8 +19,6 @@ _PAGE = "#set page(width: 20cm, height: auto, margin: 0pt)\n#image(sys.inputs.fi
 
 def picture(file: Path) -> str:
     """As SVG of the page's width. A PDF gives its first page."""
-    from PIL import Image, ImageOps
-
     if file.stat().st_size > _LARGEST_BYTES:
         raise MusterError(f"{file.name} is over 50 MB. Save a smaller copy.")
     try:
@@ -42,8 +43,6 @@ def picture(file: Path) -> str:
 
 
 def _drawn(file: Path) -> bytes:
-    import typst
-
     # Alone in a folder, a drawing can pull in no other file.
     with tempfile.TemporaryDirectory() as folder:
         name = f"drawing{file.suffix.casefold()}"

@@ -42,12 +42,11 @@ class Writer:
         self._place = Anchor(f"section-{number}", number)
         self._sections.append(d.ReportSection(self._place.id, number, title, []))
 
-    def heading(self, text: str) -> Anchor:
+    def heading(self, text: str) -> None:
         section = self._sections[-1]
         index = sum(isinstance(block, d.Heading) for block in section.blocks) + 1
         self._place = Anchor(f"{section.id}-{index}", f"{section.number}.{index}")
         self.add(d.Heading(self._place.id, self._place.number, text))
-        return self._place
 
     def add(self, block: d.Block) -> None:
         self._sections[-1].blocks.append(block)

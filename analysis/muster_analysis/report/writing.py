@@ -5,13 +5,14 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from muster_analysis.export.issuing import Issued, issue
-from muster_analysis.report import render
 from muster_analysis.report.document import Document
+from muster_analysis.report.renderers.html import to_html
+from muster_analysis.report.renderers.pdf import to_pdf
 from muster_station.errors import MusterError
 from muster_station.store.folder import outputs
 from muster_station.store.snapshot import Snapshot
 
-_RENDERERS = {".html": render.html, ".htm": render.html, ".pdf": render.pdf}
+_RENDERERS = {".html": to_html, ".htm": to_html, ".pdf": to_pdf}
 _REPORT = outputs.Kind(
     "a Muster report",
     outputs.marked(

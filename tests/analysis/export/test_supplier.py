@@ -9,8 +9,9 @@ from pydantic import BaseModel
 
 from muster_analysis.export.request import Format
 from muster_analysis.report import document as d
-from muster_analysis.report import render
-from muster_analysis.report.profiles import technology
+from muster_analysis.report.profiles.building import build
+from muster_analysis.report.renderers.html import to_html
+from muster_analysis.report.renderers.pdf import to_pdf
 from muster_analysis.suppliers.supplier import NOTICE, Supplier
 from muster_app.operations import rehearsal
 from muster_station.desk import corrections, reception
@@ -135,11 +136,11 @@ def test_the_plan_has_a_marker_wherever_it_can_hold_text():
 
 def test_no_report_holds_a_marker(study, labs, theirs):
     with Snapshot(study) as snapshot:
-        offline, checklist = technology.build(snapshot, Supplier(snapshot, ["face-c"]))
+        offline, checklist = build("technology", snapshot, Supplier(snapshot, ["face-c"]))
     assert {row.clause: found.state for row, found in checklist.rows}["8.2 b"] == "withheld"
-    assert len(markers(render.html(labs.document).decode())) > 70
+    assert len(markers(to_html(labs.document).decode())) > 70
     for document in (theirs.document, offline):
-        html, pdf = render.html(document), render.pdf(document)
+        html, pdf = to_html(document), to_pdf(document)
         assert not markers(html.decode() + "".join(pdf_pages(pdf)))
         assert b"zqx-" not in pdf
         text = Page(html).text
@@ -153,7 +154,7 @@ def test_the_folder_of_a_corpus_gets_an_alias(tmp_path):
     run_offline(study, write_corpus(tmp_path / "zqx-corpus"))
     with Snapshot(study) as snapshot:
         lab, theirs = (
-            render.html(technology.build(snapshot, reader)[0]).decode()
+            to_html(build("technology", snapshot, reader)[0]).decode()
             for reader in (None, Supplier(snapshot, ["face"]))
         )
     assert (markers(lab), markers(theirs)) == ({"zqx-corpus"}, set())

@@ -3,11 +3,11 @@ import json
 import msgspec
 import pytest
 
-from muster_analysis.report import checklist, render
+from muster_analysis.report import checklist
 from muster_analysis.report.document import Cell, Table
-from muster_analysis.report.profiles import technology
+from muster_analysis.report.profiles.building import build
+from muster_analysis.report.renderers.html import to_html
 from muster_analysis.stats.wording import percent
-from muster_analysis.study import Frames, Results
 from muster_analysis.suppliers.supplier import Supplier
 from muster_station.errors import MusterError
 from muster_station.store.snapshot import Snapshot
@@ -36,7 +36,7 @@ TITLES = [
 
 def built(study):
     with Snapshot(study) as snapshot:
-        return technology.build(snapshot)
+        return build("technology", snapshot)
 
 
 def text_of(part):
@@ -56,7 +56,7 @@ def test_a_bare_plan_gives_a_draft_that_its_declarations_complete(tmp_path):
     assert shown["Comparisons"] == Cell("108")
     assert shown["FMR"].text == percent(found["fmr"]["value"])
     assert shown["EER"].text == percent(found["eer"])
-    assert b"<b>c" not in render.html(document)
+    assert b"<b>c" not in to_html(document)
     reasons = {reason for _, finding in assessed.open for reason in finding.reasons}
     reasons.remove("Close the required rows of 6.1 to 6.3.")
     assert all(reason.startswith("Declare '") for reason in reasons)
@@ -95,7 +95,7 @@ def test_a_scenario_report_keeps_offline_results_apart(tmp_path):
     def scenario(*systems):
         with Snapshot(study) as snapshot:
             supplier = Supplier(snapshot, systems) if systems else None
-            return scenario.build(Results(Frames(snapshot)), supplier)
+            return build("scenario", snapshot, supplier)
 
     absent = {"systems.finger-b": None, "systems.voice-d": None}
     study = simulated(tmp_path / "s", 4, changes=absent)
@@ -109,7 +109,7 @@ def test_a_scenario_report_keeps_offline_results_apart(tmp_path):
     assert (now, after.subtitle) == (was, before.subtitle)
     assert "face-c" in text_of(after.sections[-1])
     with Snapshot(study) as snapshot:
-        own = technology.build(snapshot, Supplier(snapshot, ["finger-a"]))[0]
+        own = build("technology", snapshot, Supplier(snapshot, ["finger-a"]))[0]
     assert "Rehearsal" in own.marks
     for part in (own, scenario("finger-a")[0].sections[-1]):
         assert "finger-a" in text_of(part) and "face-c" not in text_of(part)

@@ -13,10 +13,11 @@ from muster_analysis import det_curve
 from muster_analysis.export.issuing import without_secrets
 from muster_analysis.export.request import ExportRequest
 from muster_analysis.export.writing import export
-from muster_analysis.report import render
 from muster_analysis.report.charts import staircase
 from muster_analysis.report.document import CodeBlock, Heading
 from muster_analysis.report.pictures import picture
+from muster_analysis.report.renderers.html import to_html
+from muster_analysis.report.renderers.pdf import to_pdf
 from muster_analysis.report.writing import check, save
 from muster_analysis.stats.wording import percent
 from muster_analysis.study import NAMES
@@ -94,7 +95,7 @@ def report(study):
 
 @pytest.fixture(scope="module")
 def pdf(report):
-    return render.pdf(report.document)
+    return to_pdf(report.document)
 
 
 def recomputed(report, folder, out):
@@ -153,7 +154,7 @@ def test_each_row_has_a_link_that_leads_somewhere_or_a_reason(report):
 
 
 def test_a_half_finished_study_says_what_happened(report):
-    text = Page(render.html(report.document)).text
+    text = Page(to_html(report.document)).text
     for words in (
         "unfinished",
         "Nobody who tried could enrol on finger-b",
@@ -178,7 +179,7 @@ def test_the_summary_says_what_its_rates_cannot_be_read_without(tmp_path):
         lab.visit(first, impostor=[[90], [90]])
         lab.firmware = "2.0"
         lab.visit(second)
-    html = render.html(Report(lab.folder).document).decode()
+    html = to_html(Report(lab.folder).document).decode()
     assert "The FAR of a (period 1) was 100% (1 of 1; 95% interval 2.5% to 100%) for replay" in html
     assert "Equipment or rules changed for a" in html
 
@@ -190,14 +191,14 @@ def test_small_groups_are_merged_and_nobody_is_named(study, report):
     assert any(" or " in row["Group"] for row in personal)
     assert {row["Group"] for row in personal} <= {r.get("Group") or r["Answer"] for r in crew}
     assert not [row for row in crew + personal if re.match(r"[1-3]\b", row["Subjects"])]
-    html = render.html(report.document).decode()
+    html = to_html(report.document).decode()
     assert not [
         subject for (subject,) in query(study, "SELECT subject FROM subjects") if subject in html
     ]
 
 
 def test_the_html_is_inert_and_asks_for_nothing(report):
-    html = render.html(report.document)
+    html = to_html(report.document)
     page = Page(html)
     assert MARKUP in page.text
     assert not page.tags & {"script", "img", "b", "i", "iframe", "object", "foreignobject"}
@@ -231,7 +232,7 @@ def test_chinese_and_arabic_are_drawn_in_a_font_that_has_them(pdf):
 
 def test_a_suppliers_version_holds_only_its_system(study):
     report = Report(study, "face-c")
-    html = render.html(report.document).decode()
+    html = to_html(report.document).decode()
     assert not [
         word for word in ("finger-", "Zenith", "Fewer volunteers", "image/") if word in html
     ]
@@ -253,7 +254,7 @@ def test_the_command_gives_the_same_files_each_time_beside_a_station(study, repo
     with Snapshot(copy) as snapshot:
         assert not record_problems(snapshot)
         assert snapshot.heads_digest.encode() in (copy / "report.html").read_bytes()
-    assert (copy / "report.html").read_bytes() == render.html(report.document)
+    assert (copy / "report.html").read_bytes() == to_html(report.document)
     assert (copy / "report.pdf").read_bytes() == pdf
 
 
@@ -281,7 +282,7 @@ def test_a_file_that_another_program_holds_is_named(study, report, tmp_path, mon
 
 def test_only_a_report_is_ever_replaced(report, pdf, tmp_path):
     (tmp_path / "old.pdf").write_bytes(pdf)
-    (tmp_path / "old.html").write_bytes(render.html(report.document))
+    (tmp_path / "old.html").write_bytes(to_html(report.document))
     (tmp_path / "thesis.pdf").write_text("years of work")
     check([tmp_path / "old.pdf", tmp_path / "old.html", tmp_path / "new.HTML"])
     for name, message in (("thesis.pdf", "not a Muster report"), ("a.docx", "must end in")):
@@ -304,7 +305,7 @@ def test_a_bare_plan_gives_a_draft_that_lists_exactly_what_is_missing(tmp_path, 
     assert {report.findings[clause].state for clause in unmet} == {"open"}
     assert not any("has nothing on this" in finding.reason for finding in report.findings.values())
     assert not report.figures
-    assert "no results yet" in Page(render.html(report.document)).text
+    assert "no results yet" in Page(to_html(report.document)).text
 
 
 def test_a_system_without_scores_has_rates_and_no_curve(tmp_path):

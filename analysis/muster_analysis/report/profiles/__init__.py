@@ -1,1 +1,1 @@
-"""The kinds of report, each put together from sections."""
+"""The kinds of report, and the function that builds any of them."""

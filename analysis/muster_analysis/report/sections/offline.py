@@ -34,7 +34,7 @@ def write(out: Writer, source: ScenarioSource) -> None:
     corpus.validation(own, results.runs)
     method.procedure(own)
     method.definitions(own)
-    performance.write(own, results)
+    performance.measures(own, results)
     own.heading("Records")
     method.seals(own, results.runs)
     out.section(_NUMBER, _TITLE)

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping
 
 from muster_analysis.report import cells, charts
 from muster_analysis.report.document import Cell
-from muster_analysis.report.findings import Anchor
 from muster_analysis.report.sections.source import ScenarioSource, measured
 from muster_analysis.report.writer import Value, Writer
 from muster_analysis.stats.wording import counted, percent
@@ -22,8 +21,9 @@ from muster_station.protocol.trial_kinds import IMPOSTOR_LEVELS
 _PAIRED = ("fnmr", "fmr", "frr", "far")
 
 
-def rates(out: Writer, source: ScenarioSource) -> Anchor:
-    place = out.heading("Error rates")
+def rates(out: Writer, source: ScenarioSource) -> None:
+    out.section("7", "Performance Results")
+    out.heading("Error rates")
     level = percent(source.plan.analysis.confidence, 6)
     bound = f"{level} {'interval' if source.plan.analysis.sides == 2 else 'bound'}"
     for system in source.systems:
@@ -44,7 +44,6 @@ def rates(out: Writer, source: ScenarioSource) -> Anchor:
             out.shown(key, False, "A closed set has no impostors.", "not applicable")
         measured(out, key, having, lambda system, key=key: system.rates[key].trials)  # type: ignore[misc]
     measured(out, "rates", source.systems, lambda system: system.rates["fte"].trials)
-    return place
 
 
 def _line(name: str, rate: Counted) -> list[Value]:

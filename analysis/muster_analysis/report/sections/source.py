@@ -3,18 +3,23 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
+from typing import Protocol
 
 import polars as pl
 
+from muster_analysis.offline.measures import RunMeasures
+from muster_analysis.offline.results import offline_results
 from muster_analysis.report import cells
 from muster_analysis.report.writer import Value, Writer
-from muster_analysis.study import Flag, Results, SystemResults, anonymity
+from muster_analysis.study import Flag, Frames, Results, SystemResults, anonymity
 from muster_analysis.study.conduct.progress import CrewGroup
 from muster_analysis.suppliers.supplier import Supplier
+from muster_station.errors import MusterError
 from muster_station.plan.model import Plan
 from muster_station.plan.systems import SystemPlan
 from muster_station.plan.values import Text
 from muster_station.store.erasure import amendments
+from muster_station.store.snapshot import Snapshot
 from muster_station.store.vault.vault import Vault
 
 MODES = {
@@ -26,12 +31,50 @@ _SYSTEM_IN_FLAG = re.compile(r"(?<=less used to it than to ).+(?=\.$)")
 _FIELD_IN_FLAG = re.compile(r"(?<=^No )\w+(?= is recorded)")
 
 
+class ReportSource(Protocol):
+    """What every profile needs of its source."""
+
+    plan: Plan
+    is_rehearsal: bool
+    subtitle: str
+
+    def to_assess(self) -> tuple[Plan, int]:
+        """The plan that the checklist judges, and how many other systems were tested."""
+
+
+class TechnologySource:
+    def __init__(self, snapshot: Snapshot, supplier: Supplier | None, vault: Vault | None) -> None:
+        self.snapshot = snapshot
+        self.results = offline_results(snapshot, supplier)
+        self.runs = runs = self.results.runs
+        if not runs:
+            folder = snapshot.folder
+            raise MusterError(f"{folder} has no offline results. Run 'muster offline' first.")
+        systems = {name: _as_run(snapshot.plan, found) for name, found in runs.items()}
+        self.plan = snapshot.plan.model_copy(update={"systems": systems})
+        simulated = any(found.is_rehearsal for found in runs.values())
+        self.is_rehearsal = simulated or snapshot.mode == "rehearsal"
+        self.subtitle = f"Offline evaluation of {cells.listed(runs)}"
+
+    def to_assess(self) -> tuple[Plan, int]:
+        return self.plan, self.results.rivals
+
+
+def _as_run(plan: Plan, found: RunMeasures) -> SystemPlan:
+    """The system as it was run, with today's declarations if its matcher is still the plan's."""
+    ran = found.setup.system_plan
+    now = plan.systems.get(found.setup.system)
+    if now is not None and now.matcher == ran.matcher:
+        return ran.model_copy(update={"declarations": now.declarations})
+    return ran
+
+
 class ScenarioSource:
-    def __init__(self, results: Results, supplier: Supplier | None, vault: Vault | None) -> None:
-        self.results = results
-        self.frames = results.frames
-        self.snapshot = results.frames.snapshot
-        self.supplier = supplier
+    def __init__(self, snapshot: Snapshot, supplier: Supplier | None, vault: Vault | None) -> None:
+        self.snapshot, self.supplier = snapshot, supplier
+        self.frames = Frames(snapshot)
+        self.results = results = Results(self.frames)
+        self.is_rehearsal = results.rehearsal
         self.reasons = amendments.reasons(self.snapshot, vault)
         self.alias: Callable[[str], str] = supplier.alias if supplier else str
         every = {n: s for plan in self.frames.plans.values() for n, s in plan.systems.items()}
@@ -42,6 +85,18 @@ class ScenarioSource:
         self.systems = [s for s in results.systems.values() if self.may_see(s.name)]
         self.verifying = [s for s in self.systems if s.plan.mode == "verification"]
         self.searching = [s for s in self.systems if s.plan.mode != "verification"]
+        self.subtitle = f"Plan version {max(self.frames.plans)}"
+        if snapshot.mode is not None:
+            # A rehearsal's visits are dated in the future, so they may lie after the last write.
+            last = max([snapshot.last_written, *self.frames.visits["checked_in_at"].drop_nulls()])
+            self.subtitle += f" · data up to {cells.day(last)}"
+
+    def to_assess(self) -> tuple[Plan, int]:
+        """A withdrawn system can be given no more declarations, so it is not asked for any."""
+        current = {n: s for n, s in self.planned.items() if n in self.results.plan.systems}
+        systems = current or self.planned
+        rivals = len(self.frames.systems) - len(systems)
+        return self.plan.model_copy(update={"systems": systems}), rivals
 
     def may_see(self, system: str) -> bool:
         return self.supplier is None or system in self.supplier.systems

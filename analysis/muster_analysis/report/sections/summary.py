@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from muster_analysis.report import cells, charts, declared
 from muster_analysis.report.conformance import Conformance
 from muster_analysis.report.document import Cell
-from muster_analysis.report.findings import Anchor
 from muster_analysis.report.sections.source import ScenarioSource
 from muster_analysis.report.writer import Writer
 from muster_analysis.stats.wording import counted, describe, percent
@@ -18,7 +17,7 @@ _MOST_REMARKS = 4
 _LONGEST_QUOTE = 300
 
 
-def write(out: Writer, source: ScenarioSource, conformance: Conformance, details: Anchor) -> None:
+def write(out: Writer, source: ScenarioSource, conformance: Conformance) -> None:
     out.section("1", "Executive Summary")
     status = list(_status(source, conformance))
     if status:
@@ -28,8 +27,8 @@ def write(out: Writer, source: ScenarioSource, conformance: Conformance, details
     for paragraph in _design(source):
         out.say(paragraph)
     if source.results.progress.started:
-        _table(out, source, details, searches=False)
-        _table(out, source, details, searches=True)
+        _table(out, source, searches=False)
+        _table(out, source, searches=True)
     remarks = [*_provisos(source), *_remarks(source)]
     shown = {
         NAMES[key]: [system.rates[key] for system in source.systems]
@@ -80,7 +79,10 @@ def _design(source: ScenarioSource) -> Iterator[str]:
         yield f"Application modelled: {application}"
 
 
-def _table(out: Writer, source: ScenarioSource, details: Anchor, *, searches: bool) -> None:
+def _table(out: Writer, source: ScenarioSource, *, searches: bool) -> None:
+    details = out.evidence["rates"][0].place
+    assert details is not None
+
     def rate(system: SystemResults, key: str) -> Cell:
         return cells.rate(system.rates[key], details.id) if key in system.meaningful else cells.NONE
 

@@ -52,9 +52,7 @@ def write_report(
     key_from_parent: bool = False,
 ) -> Sequence[Path]:
     from muster_analysis.report import writing
-    from muster_analysis.report.profiles.scenario import build
-    from muster_analysis.report.profiles.technology import build as build_technology
-    from muster_analysis.study import Frames, Results
+    from muster_analysis.report.profiles.building import build
     from muster_analysis.suppliers.supplier import Supplier
     from muster_app.operations import passphrase
     from muster_station.store.offline import runs
@@ -71,7 +69,7 @@ def write_report(
         outs = outs or [place / ("-".join((kind, *own)) + end) for end in (".html", ".pdf")]
         writing.check(outs)
         if technology:
-            document, conformance = build_technology(snapshot, supplier)
+            document, conformance = build("technology", snapshot, supplier)
         else:
             needs_vault = not supplier and any(
                 version.author and not version.reason for version in snapshot.plans.all()
@@ -80,7 +78,7 @@ def write_report(
             with (
                 passphrase.vault_if_at_hand(snapshot, *handed) if needs_vault else nullcontext()
             ) as vault:
-                document, conformance = build(Results(Frames(snapshot)), supplier, vault)
+                document, conformance = build("scenario", snapshot, supplier, vault)
             if needs_vault and vault is None:
                 terminal.tell(
                     "The amendments' reasons are in the vault, and were left out. To print them, "

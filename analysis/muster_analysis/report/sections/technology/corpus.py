@@ -5,6 +5,7 @@ from collections import Counter
 from muster_analysis.offline.measures import RunMeasures, Runs
 from muster_analysis.report import cells
 from muster_analysis.report.findings import Finding
+from muster_analysis.report.sections.source import TechnologySource
 from muster_analysis.report.writer import Writer
 from muster_analysis.stats.wording import share
 from muster_analysis.suppliers.supplier import WITHHELD
@@ -29,7 +30,9 @@ _OWN = {
 }
 
 
-def write(out: Writer, runs: Runs) -> None:
+def write(out: Writer, source: TechnologySource) -> None:
+    out.section("2", "Characteristics of Corpus Data")
+    runs = source.runs
     corpora = {found.setup.origin.digest: found for found in runs.values()}.values()
     out.heading("Origin")
     out.declared({"corpus": "Source and fitness", "corpus_exposure": "Known to suppliers"})

@@ -6,9 +6,12 @@ from muster_analysis.export.issuing import without_secrets
 from muster_analysis.offline.measures import BOOTSTRAP_UP_TO, RunMeasures, Runs
 from muster_analysis.report import cells
 from muster_analysis.report.document import Cell, CodeBlock
+from muster_analysis.report.findings import Anchor, Finding
+from muster_analysis.report.sections.source import TechnologySource
 from muster_analysis.report.writer import Writer
 from muster_analysis.stats import interval
 from muster_analysis.stats.wording import counted, exact, percent
+from muster_analysis.suppliers import supplier_plan
 from muster_station.offline.rules import TIMED_PROBES
 from muster_station.store.offline import runs as run_files
 from muster_station.store.records import station
@@ -43,7 +46,28 @@ _OF_CONTEST = {"fairness": "Fairness", "supplier_questions": "Suppliers' questio
 _EXAMPLES = 5
 
 
-def processes(out: Writer, runs: Runs, rivals: int) -> None:
+def write(out: Writer, source: TechnologySource) -> None:
+    study, runs, supplier = source.snapshot, source.runs, out.supplier
+    out.note("methodology", Finding("met"), Anchor("section-1", "1"))
+    out.section("3", "Specific Test Processes")
+    _processes(out, runs, source.results.rivals)
+    out.section("4", "Data Collection")
+    _collection(out, runs)
+    out.section("5", "Data Analysis")
+    out.heading("Definitions")
+    definitions(out)
+    out.heading("Uncertainty")
+    _uncertainty(out)
+    out.section("6", "Record Keeping")
+    _records(out, study, runs)
+    out.section("8", "Full Test Plan")
+    out.say("The plan as it stands. Section 3 gives the rules that each run was made under.")
+    plan = supplier_plan.text(supplier, study.plan) if supplier else study.plans.current().text
+    out.add(CodeBlock(without_secrets(plan)))
+    out.quoted("plan")
+
+
+def _processes(out: Writer, runs: Runs, rivals: int) -> None:
     out.heading("Goal and parties")
     out.declared(_OF_TEST | (_OF_CONTEST if len(runs) + rivals > 1 else {}))
     for name, found in runs.items():
@@ -102,7 +126,7 @@ def _system(out: Writer, name: str, found: RunMeasures) -> None:
     out.shown("working", works, f"{name} does not score mates above others.")
 
 
-def collection(out: Writer, runs: Runs) -> None:
+def _collection(out: Writer, runs: Runs) -> None:
     out.heading("Scores")
     out.say(
         "The matcher hands each score, quality and failure straight to Muster. Nothing is keyed "
@@ -174,7 +198,7 @@ def definitions(out: Writer) -> None:
     out.shown("definitions")
 
 
-def uncertainty(out: Writer) -> None:
+def _uncertainty(out: Writer) -> None:
     out.say(
         f"Each rate has a {percent(out.plan.analysis.confidence, 6)} two-sided interval. "
         f"{interval.IN_WORDS}"
@@ -188,7 +212,7 @@ def uncertainty(out: Writer) -> None:
     out.shown("models", False, "Every figure is measured, and none predicted.", "not applicable")
 
 
-def records(out: Writer, study: Records, runs: Runs) -> None:
+def _records(out: Writer, study: Records, runs: Runs) -> None:
     out.heading("Files and seals")
     out.say(
         "Each run is one SQLite file in the study's offline folder. Its seal is the SHA-256 of all "

@@ -11,6 +11,7 @@ from muster_analysis.offline.timings import NAMES as TIMED
 from muster_analysis.offline.timings import duration
 from muster_analysis.report import cells, charts
 from muster_analysis.report.document import Cell
+from muster_analysis.report.sections.source import TechnologySource
 from muster_analysis.report.sections.technology.tables import NAMES, counted_rates, eer_cell
 from muster_analysis.report.writer import Value, Writer
 from muster_analysis.stats.bootstrap import DetBand, det_band
@@ -22,7 +23,12 @@ _RANKS = 20
 _UNSCORED = "Mated and non-mated scores are needed: use more people, or more samples of each."
 
 
-def write(out: Writer, results: OfflineResults) -> None:
+def write(out: Writer, source: TechnologySource) -> None:
+    out.section("7", "Performance Results")
+    measures(out, source.results)
+
+
+def measures(out: Writer, results: OfflineResults) -> None:
     runs = results.runs
     scored = {name: found for name, found in runs.items() if found.evaluation}
     out.heading("Enrolment and acquisition")

@@ -1,0 +1,74 @@
+"""The table of report profiles. A new kind of report is one more row."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from muster_analysis.report import checklist
+from muster_analysis.report.conformance import Conformance
+from muster_analysis.report.sections import (
+    collection,
+    curves,
+    description,
+    groups,
+    methods,
+    offline,
+    performance,
+    processes,
+    summary,
+)
+from muster_analysis.report.sections.source import ReportSource, ScenarioSource, TechnologySource
+from muster_analysis.report.sections.technology import corpus, method
+from muster_analysis.report.sections.technology import performance as offline_performance
+from muster_analysis.report.sections.technology import summary as offline_summary
+from muster_analysis.report.writer import Writer
+
+_Source = TypeVar("_Source", bound=ReportSource)
+
+
+@dataclass(frozen=True)
+class Profile(Generic[_Source]):
+    title: str
+    source: type[_Source]
+    sections: Sequence[Callable[[Writer, _Source], None]]
+    """Each starts a numbered section, or adds to the last one."""
+    checklists: Sequence[str]
+    """The names of files in resources/muster_resources/checklist/."""
+    summary: Callable[[Writer, _Source, Conformance], None]
+    """Section 1. It is written last, since it gives the checklist's outcome."""
+
+
+PROFILES: dict[str, Profile[Any]] = {
+    "scenario": Profile(
+        "Biometric scenario test report",
+        ScenarioSource,
+        (
+            description.write,
+            processes.write,
+            collection.write,
+            methods.write,
+            performance.rates,
+            performance.claims,
+            performance.differences,
+            performance.enrolment,
+            performance.acquisition,
+            performance.effort,
+            curves.scores,
+            curves.searches,
+            curves.times,
+            curves.quality,
+            performance.other_views,
+            groups.write,
+            offline.write,
+        ),
+        checklist.SCENARIO,
+        summary.write,
+    ),
+    "technology": Profile(
+        "Biometric technology test report",
+        TechnologySource,
+        (corpus.write, method.write, offline_performance.write),
+        ("technology", "parties"),
+        offline_summary.write,
+    ),
+}
