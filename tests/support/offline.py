@@ -76,7 +76,7 @@ def run_offline(folder, corpus=None, *, modality="face", passphrase=None, **opti
 def traced(run, study, corpus):
     """The run with the names that `muster corpus trace` gives for its aliases."""
     with Snapshot(study) as records:
-        files = corpora.trace(records, run.layout.setup.modality, corpus)
+        files = corpora.trace_files(records, run.layout.setup.modality, corpus)
     names = {subject: file.parent.name for subject, _, file in files}
     names |= {label: file.name for _, label, file in files}
     people = [replace(p, subject=names.get(p.subject, p.subject)) for p in run.layout.people]

@@ -1,26 +1,15 @@
-"""The entry point: gathers the commands, and turns errors into messages."""
+"""The entry point: it finds the command, and turns errors into messages."""
 
-import importlib
 import io
-import pkgutil
 import sys
 
 import click
 
-from muster_app.cli import commands
+from muster_app.cli.loading import LazyGroup, launch
 from muster_station.errors import MusterError
 
 
-class _Muster(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return sorted(module.name for module in pkgutil.iter_modules(commands.__path__))
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in self.list_commands(ctx):
-            return None
-        command: click.Command = importlib.import_module(f"{commands.__name__}.{cmd_name}").command
-        return command
-
+class _Muster(LazyGroup):
     def invoke(self, ctx: click.Context) -> object:
         try:
             return super().invoke(ctx)
@@ -40,7 +29,7 @@ class _Muster(click.Group):
             raise click.ClickException(f"{where}{error.strerror or error}") from error
 
 
-@click.group("muster", cls=_Muster, invoke_without_command=True)
+@click.group("muster", cls=_Muster, package="muster_app.cli.commands", invoke_without_command=True)
 @click.version_option(package_name="muster-station", prog_name="Muster")
 @click.pass_context
 def main(ctx: click.Context) -> None:
@@ -48,6 +37,4 @@ def main(ctx: click.Context) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # On Windows a pipe has a legacy code page.
         sys.stdout.reconfigure(errors="backslashreplace")
     if ctx.invoked_subcommand is None:
-        from muster_app.gui.shell.launch import launch
-
         launch(None)

@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from muster_app.cli import terminal
+from muster_app.cli import opening, terminal
+from muster_app.cli.progress import progress_bar
 from muster_app.operations import rehearsal
 from muster_station.clock import VirtualClock
 from muster_station.errors import MusterError
@@ -21,12 +22,12 @@ def rehearse(
             subjects = len(study.subjects.all()) or None
         corpora = rehearsal.corpora_for(study, corpora)
         subjects = _crew_size(study, subjects, rehearsal.corpus_size(study.plan, corpora, folder))
-        terminal.approve_plug_ins(study.plan, folder, approve)
+        opening.approve_plug_ins(study.plan, folder, approve)
         if vault.exists(folder):
-            terminal.unlock_vault(study)
-            terminal.protect_if_exposed(study)
+            opening.unlock_vault(study)
+            opening.protect_if_exposed(study)
         rehearsal.begin(study, seed)
-        terminal.unlock_vault(study)
+        opening.unlock_vault(study)
         for name, system in study.plan.systems.items():
             if rehearsal.is_simulated(system, corpora):
                 terminal.tell(f"{name} needs a person, so a simulated system takes its place.")
@@ -34,7 +35,7 @@ def rehearse(
             if stray := list_corpus(corpus).passed_over:
                 shown = ", ".join(file.name for file in stray[:5])
                 terminal.tell(f"Passed over {len(stray)} other file(s) in {corpus}: {shown}")
-        with terminal.progress("Visits") as on_visit:
+        with progress_bar("Visits") as on_visit:
             rehearsal.simulate(study, subjects, corpora, on_visit)
         crew = len(study.subjects.all())
         terminal.tell(

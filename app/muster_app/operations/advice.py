@@ -1,15 +1,15 @@
 """What is worth saying of a valid plan, for `muster check` and the plan editor."""
 
-import tomllib
 from collections.abc import Iterator
 from pathlib import Path
 
+from muster_analysis.report import checklist
+from muster_app.operations import claim_advice
 from muster_drivers import catalogue
 from muster_station.plan import consistency, wording
 from muster_station.plan.faults import Fault, suggest
 from muster_station.plan.model import Plan
-from muster_station.plan.templates import part_text
-from muster_station.plan.values import in_language
+from muster_station.plan.templates import has_own_consent
 
 _ROLES: dict[str, catalogue.Role] = {
     "source": "source",
@@ -36,8 +36,6 @@ def warnings(plan: Plan, folder: Path) -> list[Fault]:
             message = f"{language}.toml lacks {len(lacking)} key(s), such as '{lacking[0]}'."
             found.append(Fault((), f"{message} Subjects will read those phrases in English."))
     if plan.claims:
-        from muster_app.operations import claim_advice
-
         found += claim_advice.warnings(plan)
     if plan.stand_ins:
         message = f"Only a rehearsal can run this plan: {plan.stand_ins[0]} is not a real device."
@@ -48,16 +46,8 @@ def warnings(plan: Plan, folder: Path) -> list[Fault]:
     return found
 
 
-def has_own_consent(plan: Plan) -> bool:
-    example = tomllib.loads(part_text("lab"))["consent"]["text"]
-    shown = in_language(plan.consent.text, plan.crew.language).strip()
-    return shown not in ("", *example.values())
-
-
 def undeclared(plan: Plan, folder: Path) -> list[Fault]:
     """The declarations that the report still needs, each with its question and clauses."""
-    from muster_analysis.report import checklist
-
     return checklist.undeclared(plan, folder, checklist.rows(*checklist.SCENARIO))
 
 

@@ -12,6 +12,9 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Final, Literal
 
+import segno
+import typst
+
 from muster_station.crew import members
 from muster_station.errors import MusterError
 from muster_station.store.folder import outputs
@@ -79,8 +82,6 @@ def report_lost(study: Study, subject: str) -> str:
 
 
 def badge(subject: str, name: str = "") -> Card:
-    import segno
-
     # Scanners seldom read the micro codes that segno would choose for so short a text.
     code = segno.make_qr(subject, error="h")
     return {"subject": subject, "name": name, "code": code.svg_inline(border=4, light="white")}
@@ -88,8 +89,6 @@ def badge(subject: str, name: str = "") -> Card:
 
 def render(study: Records, cards: Sequence[Card], format: Literal["pdf", "png"] = "pdf") -> bytes:
     """As PNG, only the first page."""
-    import typst
-
     rehearsal = study.mode == "rehearsal" or bool(study.plan.stand_ins)
     data = {"title": study.plan.title, "rehearsal": rehearsal, "cards": list(cards)}
     template = (files("muster_resources") / "badges" / "badges.typ").read_bytes()

@@ -38,7 +38,7 @@ def exportable(study: Records, out: Path, system: str | None) -> str:
     return system or stored[0]
 
 
-def export(study: Study, out: Path, system: str | None = None) -> CorpusManifest:
+def export_corpus(study: Study, out: Path, system: str | None = None) -> CorpusManifest:
     """Write the samples that may be used offline, under pseudonyms. It needs the vault."""
     name = exportable(study, out, system)
     collection = samples.collect(study, name)
@@ -96,7 +96,7 @@ def _write_subjects(study: Study, subjects: set[str], folder: Path) -> None:
         csv.writer(file).writerows([["id", *fields], *map(inert, rows)])
 
 
-def take_in(study: Study, corpus: Path) -> tuple[CorpusManifest, int]:
+def import_corpus(study: Study, corpus: Path) -> tuple[CorpusManifest, int]:
     """Check every file against its hash, and have `muster offline` use the corpus where it lies.
 
     It also gives the number of samples that will be used.
@@ -124,7 +124,7 @@ def take_in(study: Study, corpus: Path) -> tuple[CorpusManifest, int]:
     return exported, len(collection.items)
 
 
-def trace(study: Records, modality: str, corpus: Path) -> list[tuple[str, str, Path]]:
+def trace_files(study: Records, modality: str, corpus: Path) -> list[tuple[str, str, Path]]:
     """Each file of a corpus, after the subject and the label that it has in a stored run."""
     system = next(iter(_takers(study, modality, corpus).values()))
     collection = sources.from_folder(study, corpus, system).collection

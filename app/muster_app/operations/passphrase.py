@@ -130,7 +130,7 @@ def set_recovery_key(study: Study, recovery_key: str) -> list[str]:
 
 def remember(study: Study, passphrase: str) -> bool:
     """Keep the passphrase in the OS keyring. False if this machine has none that takes it."""
-    import keyring
+    import keyring  # noqa: PLC0415 (slow to import, and most commands never need it)
 
     # The backends pass on their platform's own errors, such as Windows's for a long passphrase.
     with contextlib.suppress(Exception):
@@ -142,7 +142,7 @@ def remember(study: Study, passphrase: str) -> bool:
 
 
 def _recall(study_id: str) -> str | None:
-    import keyring
+    import keyring  # noqa: PLC0415 (slow to import, and most commands never need it)
 
     with contextlib.suppress(Exception):
         return keyring.get_password(_SERVICE, study_id)

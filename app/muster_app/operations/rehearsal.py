@@ -14,6 +14,7 @@ from muster_station.plan.systems import DriverPlan, SystemPlan, Voice
 from muster_station.plan.values import Range
 from muster_station.runner.unattended import UnattendedCrew, recruit
 from muster_station.store.study import Study
+from muster_station.user_files.corpus import list_corpus
 
 _CORPORA = "rehearsal_corpora"
 
@@ -108,8 +109,6 @@ def corpora_for(study: Study, given: Mapping[str, Path]) -> dict[str, Path]:
 
 def corpus_size(plan: Plan, corpora: Mapping[str, Path], folder: Path) -> int | None:
     """The subjects of the smallest corpus, the plan's own included. It also checks the corpora."""
-    from muster_station.user_files.corpus import list_corpus
-
     replayable = {system.modality for system in plan.systems.values() if system.source}
     for modality in corpora.keys() - replayable:
         known = ", ".join(sorted(replayable)) or "none"

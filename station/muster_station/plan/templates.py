@@ -1,9 +1,12 @@
 """The plans that a new study can start from."""
 
+import tomllib
 from importlib.resources import files
 
 from muster_station.errors import MusterError
 from muster_station.plan.faults import suggest
+from muster_station.plan.model import Plan
+from muster_station.plan.values import in_language
 from muster_station.user_files.litter import is_litter
 
 _FOLDER = files("muster_resources") / "plans"
@@ -35,3 +38,9 @@ def _expand(path: str) -> str:
     return "".join(
         part_text(*line.split()[1:]) if line.startswith("#include ") else line for line in lines
     )
+
+
+def has_own_consent(plan: Plan) -> bool:
+    example = tomllib.loads(part_text("lab"))["consent"]["text"]
+    shown = in_language(plan.consent.text, plan.crew.language).strip()
+    return shown not in ("", *example.values())

@@ -1,1 +1,1 @@
-"""One module per command. Each defines `command`, and imports heavy libraries only when run."""
+"""One module per command. Each defines `command`, and is imported only when that is run."""

@@ -2,8 +2,10 @@ from pathlib import Path
 
 import click
 
-from muster_app.cli.terminal import opened, study_argument, tell, unlock_vault
+from muster_app.cli.opening import opened, unlock_vault
+from muster_app.cli.terminal import study_argument, tell
 from muster_station.errors import MusterError
+from muster_station.plan.load import read_plan_text
 
 
 @click.command("amend")
@@ -18,8 +20,6 @@ def command(folder: Path, author: str, reason: str, undo: bool) -> None:
 
     Visits that have begun keep the version that they began under. It needs the passphrase.
     """
-    from muster_station.plan.load import read_plan_text
-
     with opened(folder, unlock=False) as study:
         if study.mode is None:
             raise MusterError("The study has not begun, so plan.toml can simply be edited.")

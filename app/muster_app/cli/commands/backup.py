@@ -3,7 +3,10 @@ from pathlib import Path
 import click
 
 from muster_app.cli.terminal import study_argument, tell
+from muster_app.operations import passphrase
 from muster_station.errors import MusterError
+from muster_station.store.backup import backup
+from muster_station.store.folder import copies
 
 
 @click.command("backup")
@@ -17,10 +20,6 @@ def command(folder: Path, out: Path, forget: bool) -> None:
     is checked first; without it, the backup keeps the files that it replaces. To restore a backup,
     open it.
     """
-    from muster_app.operations import passphrase
-    from muster_station.store.backup import backup
-    from muster_station.store.folder import copies
-
     if forget:
         if copies.find(folder, out) is None:
             raise MusterError(f"{folder} knows of no copy in {out}.")

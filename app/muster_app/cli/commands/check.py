@@ -1,15 +1,17 @@
 import textwrap
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
-from muster_app.cli import terminal
+from muster_app.cli import opening, terminal
+from muster_app.operations import advice, preflight
+from muster_app.operations.plug_in_check import PlugInCheck
+from muster_app.operations.preflight import Check
+from muster_drivers.equipment import Equipment
 from muster_station.errors import MusterError
-
-if TYPE_CHECKING:
-    from muster_app.operations.preflight import Check
-    from muster_station.plan.model import Plan
+from muster_station.plan.faults import PlanError
+from muster_station.plan.load import PLAN_FILE, load_plan
+from muster_station.plan.model import Plan
 
 _COLOURS = {"ok": "green", "warning": "yellow", "open": "yellow", "changed": "red", "failed": "red"}
 
@@ -33,15 +35,11 @@ def command(
     """
     plan = _check_plan(folder)
     if not plan_only:
-        terminal.approve_plug_ins(plan, folder, approve)
+        opening.approve_plug_ins(plan, folder, approve)
         _check_equipment(folder, corpora, accept_changes)
 
 
-def _check_plan(folder: Path) -> "Plan":
-    from muster_app.operations import advice
-    from muster_station.plan.faults import PlanError
-    from muster_station.plan.load import PLAN_FILE, load_plan
-
+def _check_plan(folder: Path) -> Plan:
     plan = load_plan(folder)
     if faults := advice.faults(plan, folder):
         raise PlanError(str(folder / PLAN_FILE), faults)
@@ -57,13 +55,9 @@ def _check_plan(folder: Path) -> "Plan":
 
 
 def _check_equipment(folder: Path, corpora: dict[str, Path], accept_changes: bool) -> None:
-    from muster_app.operations import preflight
-    from muster_app.operations.plug_in_check import PlugInCheck
-    from muster_drivers.equipment import Equipment
-
     checks, broken = [], set()
     plug_ins = PlugInCheck(folder, corpora, terminal.tell if terminal.can_ask() else None)
-    with terminal.opened(folder, unlock=False) as study:
+    with opening.opened(folder, unlock=False) as study:
         study.check_plan_unchanged()
         for device, check in plug_ins.run(study.plan):
             checks.append(_shown(check))
@@ -81,7 +75,7 @@ def _check_equipment(folder: Path, corpora: dict[str, Path], accept_changes: boo
         raise MusterError(f"Not ready: {', '.join(check.name for check in blocked)}.{hint}")
 
 
-def _shown(check: "Check") -> "Check":
+def _shown(check: Check) -> Check:
     _print(check.state, check.name, check.detail)
     return check
 

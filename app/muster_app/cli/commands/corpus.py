@@ -6,7 +6,10 @@ from pathlib import Path
 
 import click
 
-from muster_app.cli import terminal
+from muster_analysis.export.formats import inert
+from muster_app.cli import opening, terminal
+from muster_app.operations.corpora import export_corpus, exportable, import_corpus, trace_files
+from muster_station.store.snapshot import Snapshot
 
 _FOLDER = click.Path(path_type=Path)
 
@@ -22,12 +25,10 @@ def command() -> None:
 @click.option("--system", metavar="NAME", help="Whose samples, if several systems have any.")
 def export(folder: Path, out: Path, system: str | None) -> None:
     """Write the consented samples to OUT, with their hashes and metadata."""
-    from muster_app.operations import corpora
-
-    with terminal.opened(folder, unlock=False) as study:
-        corpora.exportable(study, out, system)
-        terminal.unlock_vault(study)
-        written = corpora.export(study, out, system)
+    with opening.opened(folder, unlock=False) as study:
+        exportable(study, out, system)
+        opening.unlock_vault(study)
+        written = export_corpus(study, out, system)
     rehearsal = " of a rehearsal" * written.rehearsal
     terminal.tell(
         f"Wrote {len(written.samples):,} samples{rehearsal} to {out}. They are not encrypted, and "
@@ -40,10 +41,8 @@ def export(folder: Path, out: Path, system: str | None) -> None:
 @click.argument("corpus", type=_FOLDER)
 def take_in(folder: Path, corpus: Path) -> None:
     """Check an exported CORPUS against its hashes, and use it in 'muster offline'."""
-    from muster_app.operations import corpora
-
-    with terminal.opened(folder, unlock=False) as study:
-        exported, count = corpora.take_in(study, corpus)
+    with opening.opened(folder, unlock=False) as study:
+        exported, count = import_corpus(study, corpus)
     rehearsal = " of a rehearsal" * exported.rehearsal
     terminal.tell(
         f"{count:,} {exported.modality} samples{rehearsal} match their hashes. They stay in "
@@ -59,13 +58,9 @@ def trace(folder: Path, corpora: dict[str, Path]) -> None:
 
     The study does not keep the corpus's names, so this needs the corpus as it was run.
     """
-    from muster_analysis.export.formats import inert
-    from muster_app.operations.corpora import trace as traced
-    from muster_station.store.snapshot import Snapshot
-
     if not corpora:
         raise click.UsageError("Name the corpus with --corpus MODALITY=FOLDER.")
     with Snapshot(folder) as study:
-        found = [row for pair in corpora.items() for row in traced(study, *pair)]
+        found = [row for pair in corpora.items() for row in trace_files(study, *pair)]
     rows = (inert([subject, label, str(file)]) for subject, label, file in found)
     csv.writer(sys.stdout, lineterminator="\n").writerows([["subject", "sample", "file"], *rows])

@@ -5,6 +5,11 @@ from pathlib import Path
 import click
 
 from muster_app.cli import terminal
+from muster_app.cli.commands.report import write_report
+from muster_app.cli.loading import launch
+from muster_app.cli.rehearse import rehearse
+from muster_app.cli.results_table import print_results
+from muster_app.operations import demo
 
 
 @click.command("demo")
@@ -21,13 +26,9 @@ def command(folder: Path | None, headless: bool, subjects: int | None, seed: int
 
     With no display it runs as with --headless.
     """
-    from muster_app.operations import demo
-
     if headless or not _has_display():
         _run_unattended(demo.make(folder, subjects or demo.CREW), subjects, seed)
     else:
-        from muster_app.gui.shell.launch import launch
-
         terminal.tell("Preparing the demo…")
         launch(demo.prepare(folder, subjects or demo.CREW, seed))
 
@@ -38,10 +39,6 @@ def _has_display() -> bool:
 
 
 def _run_unattended(folder: Path, subjects: int | None, seed: int | None) -> None:
-    from muster_app.cli.commands.report import write_report
-    from muster_app.cli.rehearse import rehearse
-    from muster_app.cli.results_table import print_results
-
     rehearse(folder, subjects, seed, {}, approve=False)
     print_results(folder)
     click.echo(f"Study: {folder.absolute()}")

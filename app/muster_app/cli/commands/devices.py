@@ -6,17 +6,19 @@ import shlex
 import threading
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from muster_app.cli.terminal import can_ask, json_option, tell
+from muster_drivers.encoding import in_format
+from muster_drivers.hardware.discovery import find_devices
+from muster_drivers.hardware.selection import describe
+from muster_drivers.process import host
+from muster_drivers.process.host import Remote
 from muster_station.errors import MusterError
-
-if TYPE_CHECKING:
-    from muster_drivers.process.host import Remote
-    from muster_station.ports import Feedback, Sample
-    from muster_station.store.folder.outputs import Kind
+from muster_station.ports import UNITS, CaptureRequest, Feedback, Sample
+from muster_station.store.folder import outputs
+from muster_station.store.folder.outputs import Kind
 
 _SUFFIXES = {"image/png": (".png", ".bmp", ".tif", ".tiff"), "audio/flac": (".flac", ".wav")}
 
@@ -55,8 +57,6 @@ def command() -> None:
 @json_option
 def list_devices(as_json: bool) -> None:
     """Show what is plugged in, and the settings that select each device."""
-    from muster_drivers.hardware.discovery import find_devices
-
     devices = find_devices(on_problem=tell)
     if as_json:
         click.echo(json.dumps([asdict(device) for device in devices], indent=2))
@@ -92,10 +92,6 @@ def list_devices(as_json: bool) -> None:
 @_set_option
 def capture(driver: str, out: Path, timeout_s: int, settings: dict[str, object]) -> None:
     """Take one sample. Enter is the operator's key; a camera with no terminal does not wait."""
-    from muster_drivers.hardware.selection import describe
-    from muster_drivers.process import host
-    from muster_station.ports import CaptureRequest
-
     _check_out(out, "audio/flac" if driver.casefold() == "microphone" else "image/png")
     with host.start("source", driver, settings, emit=_show) as source:
         identity = source.open()
@@ -117,9 +113,6 @@ def capture(driver: str, out: Path, timeout_s: int, settings: dict[str, object])
 @_set_option
 def read(driver: str, port: str | None, as_json: bool, settings: dict[str, object]) -> None:
     """Read a room sensor once."""
-    from muster_drivers.process import host
-    from muster_station.ports import UNITS
-
     with host.start("sensor", driver, settings | ({"port": port} if port else {})) as sensor:
         values = {reading.quantity: reading.value for reading in sensor.read()}
     if as_json:
@@ -129,10 +122,8 @@ def read(driver: str, port: str | None, as_json: bool, settings: dict[str, objec
         click.echo(f"{quantity.replace('_', ' '):<12} {value:>9.10g} {UNITS[quantity]}")
 
 
-def _check_out(out: Path, media_type: str) -> "Kind":
+def _check_out(out: Path, media_type: str) -> Kind:
     """Before anyone has presented in vain. No sample is replaced: it bears no mark of Muster's."""
-    from muster_station.store.folder import outputs
-
     if out.suffix.lower() not in _SUFFIXES[media_type]:
         kinds = ", ".join(_SUFFIXES[media_type])
         raise MusterError(f"This sample cannot be saved as {out.name}. End the name in {kinds}.")
@@ -141,15 +132,12 @@ def _check_out(out: Path, media_type: str) -> "Kind":
     return kind
 
 
-def _save(sample: "Sample", out: Path) -> None:
-    from muster_drivers.encoding import in_format
-    from muster_station.store.folder import outputs
-
+def _save(sample: Sample, out: Path) -> None:
     kind = _check_out(out, sample.media_type)
     outputs.write(out, kind, in_format(sample, out.suffix.lower()))
 
 
-def _offer_key(source: "Remote", driver: str, settings: dict[str, object]) -> None:
+def _offer_key(source: Remote, driver: str, settings: dict[str, object]) -> None:
     def press_on_enter() -> None:
         os.read(0, 1024)  # Unbuffered, because this thread may still be waiting at exit.
         source.supervisor.signal("trigger")
@@ -162,7 +150,7 @@ def _offer_key(source: "Remote", driver: str, settings: dict[str, object]) -> No
         source.supervisor.signal("trigger")
 
 
-def _show(feedback: "Feedback") -> None:
+def _show(feedback: Feedback) -> None:
     if feedback.kind == "countdown":
         tell(f"{feedback.value:g}")
     elif feedback.kind == "lift":

@@ -1,15 +1,16 @@
 from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from muster_app.cli import terminal
+from muster_analysis.export.request import ExportRequest, format_of
+from muster_analysis.export.writing import check, export
+from muster_app.cli import opening, terminal
 from muster_station.errors import MusterError
-
-if TYPE_CHECKING:
-    from muster_station.store.snapshot import Snapshot
-    from muster_station.store.vault.vault import Vault
+from muster_station.store.snapshot import Snapshot
+from muster_station.store.vault import vault
+from muster_station.store.vault.vault import Vault
 
 
 @click.command("export")
@@ -37,10 +38,6 @@ def command(folder: Path, out: Path, format: Any, **choices: Any) -> None:
 
     It is pseudonymous unless you ask for more, never overwrites, and is logged in the study.
     """
-    from muster_analysis.export.request import ExportRequest, format_of
-    from muster_analysis.export.writing import check, export
-    from muster_station.store.snapshot import Snapshot
-
     request = ExportRequest(out, format or format_of(out), **choices)
     with Snapshot(folder) as snapshot, ExitStack() as stack:
         check(snapshot, request)
@@ -54,10 +51,8 @@ def command(folder: Path, out: Path, format: Any, **choices: Any) -> None:
         click.echo(path)
 
 
-def _vault(snapshot: "Snapshot") -> "Vault":
+def _vault(snapshot: Snapshot) -> Vault:
     """Opened beside any running station, and only read."""
-    from muster_station.store.vault import vault
-
     if not vault.exists(snapshot.folder):
         raise MusterError(f"{snapshot.folder} has no vault, so no samples, names or notes.")
-    return terminal.open_vault(snapshot)
+    return opening.open_vault(snapshot)

@@ -1,15 +1,19 @@
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
-from muster_app.cli import terminal
+from muster_app.cli import opening, terminal
+from muster_station.desk.recovery import recover
 from muster_station.errors import NeedsPassphrase
-
-if TYPE_CHECKING:
-    from muster_station.store.records.records import Records
-    from muster_station.store.vault.vault import Vault
+from muster_station.stations import merge
+from muster_station.store.folder import layout
+from muster_station.store.records import tombstones
+from muster_station.store.records.records import Records
+from muster_station.store.snapshot import Snapshot
+from muster_station.store.vault import keys, vault
+from muster_station.store.vault.vault import Vault
+from muster_station.user_settings import login_name
 
 _FOLDER = click.Path(path_type=Path)
 
@@ -39,18 +43,10 @@ def command(out: Path, folders: tuple[Path, ...], choices: dict[tuple[str, int],
 
     The order does not matter, and merging twice changes nothing. An erasure in any copy holds.
     """
-    from muster_station.desk.recovery import recover
-    from muster_station.stations import merge
-    from muster_station.store.folder import layout
-    from muster_station.store.records import tombstones
-    from muster_station.store.snapshot import Snapshot
-    from muster_station.store.vault import keys, vault
-    from muster_station.user_settings import login_name
-
     known: list[keys.Key] = []
 
-    def open_vault(copy: "Records") -> "Vault":
-        opened = terminal.open_vault(copy, *known)
+    def open_vault(copy: Records) -> Vault:
+        opened = opening.open_vault(copy, *known)
         known.append(opened.key)
         return opened
 
@@ -60,16 +56,16 @@ def command(out: Path, folders: tuple[Path, ...], choices: dict[tuple[str, int],
             try:
                 merged = merge.merge_new(out, sources, login_name(), choices)
             except NeedsPassphrase as refusal:
-                chosen = terminal.first_passphrase(str(refusal))
+                chosen = opening.first_passphrase(str(refusal))
                 merged = merge.merge_new(out, sources, login_name(), choices, chosen)
     else:
-        with terminal.opened(out, unlock=False) as study:
+        with opening.opened(out, unlock=False) as study:
             if vault.exists(out):
-                terminal.unlock_vault(study)
+                opening.unlock_vault(study)
                 recover(study)
                 known.append(study.vault.key)
             with merge.reading(others, open_vault) as sources:
-                merged = terminal.protecting(
+                merged = opening.protecting(
                     study, lambda: merge.merge_into(study, sources, choices)
                 )
     click.echo(f"{out} has {merged.subjects:,} subjects and {merged.visits:,} visits.")

@@ -1,17 +1,15 @@
 """`muster models`: the files that the reference face and voice matchers need."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
+from rich.console import Console
+from rich.progress import DownloadColumn, Progress
 
 from muster_app.cli.terminal import tell
+from muster_drivers.matchers import models
+from muster_drivers.matchers.models import Model
 from muster_station.errors import MusterError
-
-if TYPE_CHECKING:
-    from rich.progress import Progress
-
-    from muster_drivers.matchers.models import Model
 
 
 @click.group("models")
@@ -32,8 +30,6 @@ def fetch(source: Path | None) -> None:
 
     They are kept in the folder that MUSTER_MODELS names, or else in your data folder.
     """
-    from muster_drivers.matchers import models
-
     got = []
     for model in models.MODELS:
         got.append(_copy(model, source) if source else _download(model))
@@ -47,9 +43,7 @@ def fetch(source: Path | None) -> None:
         raise MusterError("Some models are still missing.")
 
 
-def _copy(model: "Model", source: Path) -> bool:
-    from muster_drivers.matchers import models
-
+def _copy(model: Model, source: Path) -> bool:
     for path in models.copies_in(source, model):
         try:
             models.install(model, path)
@@ -60,12 +54,7 @@ def _copy(model: "Model", source: Path) -> bool:
     return False
 
 
-def _download(model: "Model") -> bool:
-    from rich.console import Console
-    from rich.progress import DownloadColumn, Progress
-
-    from muster_drivers.matchers import models
-
+def _download(model: Model) -> bool:
     if models.is_installed(model):
         return True
     tell(f"Downloading {model.url}")
@@ -82,7 +71,7 @@ def _download(model: "Model") -> bool:
 class _Bar:
     """A rich progress bar with the methods that pooch calls."""
 
-    def __init__(self, progress: "Progress") -> None:
+    def __init__(self, progress: Progress) -> None:
         self.total = 0
         self._progress = progress
         self._task = progress.add_task("", total=None)

@@ -3,6 +3,8 @@ from pathlib import Path
 import click
 
 from muster_app.cli.terminal import study_argument, tell
+from muster_station.plan.templates import template_text
+from muster_station.store import study
 
 
 @click.command("new")
@@ -16,8 +18,5 @@ from muster_app.cli.terminal import study_argument, tell
 )
 def command(folder: Path, template: str) -> None:
     """Make a study from a template."""
-    from muster_station.plan.templates import template_text
-    from muster_station.store import study
-
     study.create(folder, template_text(template))
     tell(f"Made {folder}. Edit {folder / 'plan.toml'}, then run: muster check {folder}")

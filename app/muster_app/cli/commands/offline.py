@@ -1,15 +1,21 @@
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from muster_app.cli import terminal
-
-if TYPE_CHECKING:
-    from muster_app.operations.offline import OfflineRequest
-    from muster_station.store.offline.records import OfflineRun
-    from muster_station.store.study import Study
+from muster_analysis.offline import paired, text
+from muster_analysis.offline.measures import measure
+from muster_app.cli import opening, terminal
+from muster_app.cli.progress import stages
+from muster_app.operations import offline
+from muster_app.operations.offline import OfflineRequest
+from muster_drivers.offline.cluster import Scheduler
+from muster_drivers.offline.pool import RunStopped
+from muster_station.plan.load import load_plan
+from muster_station.store.offline import runs
+from muster_station.store.offline.records import OfflineRun
+from muster_station.store.study import Study
 
 _MOST_NAMED = 200
 
@@ -54,32 +60,24 @@ def command(
 
     It takes the study's own samples, or a corpus, and goes on from where it stopped.
     """
-    from muster_app.operations.offline import OfflineRequest
-    from muster_drivers.offline.cluster import Scheduler
-    from muster_station.plan.load import load_plan
-
     request = OfflineRequest(
         matchers=(load_plan(matchers), matchers) if matchers else None,
         scheduler=None if address is None else Scheduler(address, unencrypted),
         **options,
     )
-    with terminal.opened(folder, unlock=False) as study:
+    with opening.opened(folder, unlock=False) as study:
         study.check_plan_unchanged()
         made = _run(study, request, approve)
         _show(study, made, as_json)
 
 
-def _run(study: "Study", request: "OfflineRequest", approve: bool) -> list["OfflineRun"]:
-    from muster_app.cli.stages import stages
-    from muster_app.operations import offline
-    from muster_drivers.offline.pool import RunStopped
-
+def _run(study: Study, request: OfflineRequest, approve: bool) -> list[OfflineRun]:
     jobs = offline.jobs(study, request, terminal.tell)
     plan, folder = request.matchers or (study.plan, study.folder)
     if any(job.task.driver.is_plug_in for job in jobs):
-        terminal.approve_plug_ins(plan, folder, approve)
+        opening.approve_plug_ins(plan, folder, approve)
     if any(isinstance(job.samples, str) for job in jobs):
-        terminal.unlock_vault(study)
+        opening.unlock_vault(study)
     if scheduler := request.scheduler:
         terminal.tell(offline.cluster_warning(scheduler.address, scheduler.allow_unencrypted))
     try:
@@ -89,11 +87,7 @@ def _run(study: "Study", request: "OfflineRequest", approve: bool) -> list["Offl
         raise RunStopped from None
 
 
-def _show(study: "Study", made: list["OfflineRun"], as_json: bool) -> None:
-    from muster_analysis.offline import paired, text
-    from muster_analysis.offline.measures import measure
-    from muster_station.store.offline import runs
-
+def _show(study: Study, made: list[OfflineRun], as_json: bool) -> None:
     analysis = study.plan.analysis
     results = {run.layout.setup.system: measure(run, analysis) for run in made}
     earlier = [measure(run, analysis) for run in runs.alike(study.folder, made)]

@@ -1,14 +1,15 @@
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
-from muster_app.cli import terminal
+from muster_app.cli import opening, terminal
+from muster_app.operations import passphrase
+from muster_station.desk.recovery import recover
 from muster_station.errors import MusterError
-
-if TYPE_CHECKING:
-    from muster_station.store.study import Study
+from muster_station.store.folder import outputs
+from muster_station.store.study import Study
+from muster_station.store.vault import keys, vault
 
 
 @click.command("passphrase")
@@ -25,13 +26,9 @@ def command(folder: Path, recovery_key: bool, key_file: Path | None) -> None:
     If the passphrase is forgotten, give the recovery key in its place. Without a terminal, the new
     passphrase is the first line of the standard input, and the key goes only to --key-file.
     """
-    from muster_app.operations import passphrase
-    from muster_station.desk.recovery import recover
-    from muster_station.store.vault import vault
-
     is_new = not vault.exists(folder)
-    with terminal.opened(folder, unlock=False, protect=False) as study:
-        terminal.unlock_vault(study, offer_key=False)
+    with opening.opened(folder, unlock=False, protect=False) as study:
+        opening.unlock_vault(study, offer_key=False)
         recover(study)
         if not (key_file or terminal.is_watched()):
             _check_no_key_is_lost(study, recovery_key)
@@ -48,14 +45,14 @@ def command(folder: Path, recovery_key: bool, key_file: Path | None) -> None:
                 terminal.tell(line)
             terminal.tell(f"The recovery key is in {key_file}. Lock it away from this computer.")
         elif terminal.is_watched():
-            terminal.show_recovery_key(study)
+            opening.show_recovery_key(study)
         else:
-            terminal.tell_of_missing_key(study)
+            opening.tell_of_missing_key(study)
         if study.station.share[1] > 1:
             terminal.tell("The other stations' copies are unchanged. Do the same on each.")
 
 
-def _check_no_key_is_lost(study: "Study", wanted: bool) -> None:
+def _check_no_key_is_lost(study: Study, wanted: bool) -> None:
     if wanted or (study.vault.protected and not study.vault.needs_recovery_key):
         raise MusterError(
             "Nothing was changed. This makes a new recovery key, which must not end in a log. "
@@ -64,18 +61,13 @@ def _check_no_key_is_lost(study: "Study", wanted: bool) -> None:
 
 
 def _new_passphrase() -> str:
-    from muster_station.store.vault import vault
-
-    typed = terminal.ask_passphrase(new=True) if terminal.can_ask() else sys.stdin.readline()
+    typed = opening.ask_passphrase(new=True) if terminal.can_ask() else sys.stdin.readline()
     vault.check_length(typed := typed.rstrip("\r\n"))
     return typed
 
 
 def _write_key(file: Path) -> str:
     """It is on the disk before it counts, and replaces no earlier key's file."""
-    from muster_station.store.folder import outputs
-    from muster_station.store.vault import keys
-
     key = keys.new_recovery_key()
     kind = outputs.Kind("a key file", private="recovery key", makes_parents=False)
     outputs.write(file, kind, f"{key}\n".encode())

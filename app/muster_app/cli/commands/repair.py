@@ -3,8 +3,12 @@ from pathlib import Path
 
 import click
 
-from muster_app.cli import terminal
+from muster_app.cli import opening, terminal
+from muster_app.operations import passphrase
 from muster_station.errors import MusterError
+from muster_station.repair import mending
+from muster_station.store.vault.vault import WrongPassphrase
+from muster_station.user_settings import login_name
 
 
 @click.command("repair")
@@ -24,15 +28,10 @@ def command(folder: Path, named: tuple[Path, ...], accept_loss: bool) -> None:
     It takes what is needed from the backups and other copies that the study knows of. If something
     is in none of them, it says what, and changes nothing.
     """
-    from muster_app.operations import passphrase
-    from muster_station.repair import mending
-    from muster_station.store.vault.vault import WrongPassphrase
-    from muster_station.user_settings import login_name
-
     try:
         secret = passphrase.for_repair(folder, named)
     except WrongPassphrase:
-        secret = terminal.ask_passphrase()
+        secret = opening.ask_passphrase()
     repair = partial(mending.repair, folder, secret, login_name(), named)
     try:
         done = repair(accept_loss=accept_loss)

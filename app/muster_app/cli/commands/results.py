@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from muster_app.cli import terminal
+from muster_app.cli import opening, terminal
 
 if TYPE_CHECKING:
     from muster_analysis.study import Results, SystemResults
@@ -116,7 +116,7 @@ def command(
         results_table.print_all(results, [*usual, *tables, *saved])
     if interim:
         summary = interim_analysis.summary(results)
-        with terminal.opened(folder, unlock=False) as study:
+        with opening.opened(folder, unlock=False) as study:
             kept = interim_analysis.save(study, summary)
         terminal.tell(f"Saved in the study as the interim analysis of {kept.time}.")
     elif point := due(results.frames.snapshot):

@@ -2,6 +2,7 @@ from pathlib import Path
 
 import click
 
+from muster_app.cli.loading import launch
 from muster_app.cli.terminal import study_argument
 
 
@@ -9,6 +10,4 @@ from muster_app.cli.terminal import study_argument
 @study_argument
 def command(folder: Path) -> None:
     """Open the station on a study."""
-    from muster_app.gui.shell.launch import launch
-
     launch(folder)

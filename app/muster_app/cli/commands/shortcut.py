@@ -1,20 +1,17 @@
 import re
 import sys
+from importlib.resources import files
 
 import click
+import platformdirs
 
 from muster_station.errors import MusterError
+from muster_station.store.folder import outputs
 
 
 @click.command("shortcut")
 def command() -> None:
     """Add Muster to this user's applications menu, on Linux."""
-    from importlib.resources import files
-
-    import platformdirs
-
-    from muster_station.store.folder import outputs
-
     if sys.platform != "linux":
         raise MusterError(f"This is for Linux. Make a shortcut to: {sys.executable} -m muster_app")
     shipped, data = files("muster_resources"), platformdirs.user_data_path()

@@ -3,6 +3,7 @@ from pathlib import Path
 import click
 
 from muster_app.cli import terminal
+from muster_app.cli.rehearse import rehearse
 
 
 @click.command("simulate")
@@ -19,6 +20,4 @@ def command(
     It goes on from where it stopped, with the same corpora. Delays and the days between visits
     take no real time.
     """
-    from muster_app.cli.rehearse import rehearse
-
     rehearse(folder, subjects, seed, corpora, approve=approve)

@@ -7,6 +7,8 @@ from typing import Any
 
 import click
 
+import muster_analysis as ma
+from muster_analysis.stats.binomial import ASSUMES_INDEPENDENCE, people_for_pairs
 from muster_app.cli.terminal import json_option
 
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]
@@ -64,8 +66,6 @@ def crew(
     claim: float, expected: float, power: float, people: int | None, as_json: bool, **design: Any
 ) -> None:
     """The crew that a claim needs, by Muster's default interval."""
-    import muster_analysis as ma
-
     needed = ma.crew_needed(claim, expected=expected, power=power, **design)
     bound = None if people is None else ma.best_bound(people, **design)
     level = f"{ma.percent(design['confidence'], 6)} confidence ({design['sides']}-sided)"
@@ -88,8 +88,6 @@ def crew(
 @json_option
 def wald(p1: float, p2: float, alpha: float, beta: float, as_json: bool) -> None:
     """Wald's sequential test: its lines, and the saving from stopping early."""
-    import muster_analysis as ma
-
     test = ma.wald(p1, p2, alpha, beta)
     saving, good, bad = ma.sequential_saving(test), ma.percent(p1, 6), ma.percent(p2, 6)
     lines = [
@@ -114,8 +112,6 @@ def wald(p1: float, p2: float, alpha: float, beta: float, as_json: bool) -> None
 @json_option
 def rule_of_3(trials: int | None, claim: float | None, confidence: float, as_json: bool) -> None:
     """The upper bound on a rate after trials without an error."""
-    import muster_analysis as ma
-
     if claim is not None and trials is None:
         trials = ma.clean_trials_needed(claim, confidence)
     elif trials is None or claim is not None:
@@ -135,8 +131,6 @@ def rule_of_3(trials: int | None, claim: float | None, confidence: float, as_jso
 @json_option
 def rule_of_30(rate: float | None, precision: float, confidence: float, as_json: bool) -> None:
     """The errors, and trials, needed to know a rate to a given precision."""
-    import muster_analysis as ma
-
     found = ma.rule_of_30(rate, precision, confidence)
     lines = [
         f"To know a rate to within {ma.percent(precision)} of itself at "
@@ -155,8 +149,6 @@ def rule_of_30(rate: float | None, precision: float, confidence: float, as_json:
 @json_option
 def interval(errors: int, trials: int, confidence: float, sides: int, as_json: bool) -> None:
     """Wilson's confidence interval for a count of errors."""
-    import muster_analysis as ma
-
     found = ma.wilson_interval(errors, trials, confidence, sides=sides)
     lines = [
         f"{errors:,} of {trials:,} is {ma.percent(found.value)}: from {ma.percent(found.low)} to "
@@ -185,8 +177,6 @@ def hypothesis(
     as_json: bool,
 ) -> None:
     """The z test of a rate, and the trials that it needs."""
-    import muster_analysis as ma
-
     needed = ma.z_test_trials(p0, p1, alpha, beta)
     good, bad = ma.percent(p0, 6), ma.percent(p1, 6)
     result: dict[str, Any] = {"min_trials": needed}
@@ -212,9 +202,6 @@ def bem(
     claim: float, errors: int | None, trials: int | None, confidence: float, as_json: bool
 ) -> None:
     """The BEM verdict on a claim: supported, rejected or undecided."""
-    import muster_analysis as ma
-    from muster_analysis.stats.binomial import people_for_pairs
-
     needed = ma.clean_trials_needed(claim, confidence)
     people = people_for_pairs(needed)
     result: dict[str, Any] = {"min_trials": needed, "people_cross_compared": people}
@@ -245,8 +232,6 @@ def _counts(errors: int | None, trials: int | None) -> tuple[int, int] | None:
 def _show(
     result: dict[str, Any], lines: list[str], as_json: bool, *, independent: bool = True
 ) -> None:
-    from muster_analysis.stats.binomial import ASSUMES_INDEPENDENCE
-
     if as_json:
         click.echo(json.dumps(result | {"assumes_independence": independent}, indent=2))
     else:

@@ -3,7 +3,10 @@ from pathlib import Path
 
 import click
 
-from muster_app.cli import terminal
+from muster_app.cli import opening, terminal
+from muster_app.operations.passphrase import VARIABLE
+from muster_station.store.merge import split
+from muster_station.store.vault import vault
 
 
 @click.command("split")
@@ -14,16 +17,12 @@ def command(folder: Path, outs: tuple[Path, ...]) -> None:
 
     Each has its own share of the pseudonyms and device orders. 'muster merge' combines them.
     """
-    from muster_app.operations.passphrase import VARIABLE
-    from muster_station.store.merge import split
-    from muster_station.store.vault import vault
-
-    with terminal.opened(folder, unlock=False) as study:
+    with opening.opened(folder, unlock=False) as study:
         split.check(study, outs)
         # Made now, the vault gives all the stations one passphrase and one recovery key.
         can_choose = os.environ.get(VARIABLE) or (terminal.can_ask() and not study.plan.stand_ins)
         if can_choose and not vault.exists(folder):
-            terminal.unlock_vault(study)
+            opening.unlock_vault(study)
         for name, out in zip(split.split(study, outs), outs, strict=True):
             click.echo(f"{name}: {out}")
         if study.mode == "rehearsal":

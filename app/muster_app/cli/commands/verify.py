@@ -1,15 +1,22 @@
 from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
-from muster_app.cli import terminal
+from muster_app.cli import opening, terminal
+from muster_app.cli.progress import progress_bar
+from muster_app.operations import passphrase
+from muster_station.desk.recovery import recover
 from muster_station.errors import REPAIR, MusterError
-
-if TYPE_CHECKING:
-    from muster_station.store.records.records import Records
-    from muster_station.store.vault.vault import Vault
+from muster_station.store.backup import backup
+from muster_station.store.checks import verify
+from muster_station.store.db import schema
+from muster_station.store.folder import layout
+from muster_station.store.records.records import Records
+from muster_station.store.snapshot import Snapshot
+from muster_station.store.study import Study
+from muster_station.store.vault import vault
+from muster_station.store.vault.vault import Vault
 
 
 @click.command("verify")
@@ -20,11 +27,6 @@ def command(folder: Path, no_passphrase: bool) -> None:
 
     A study whose station was killed is recovered first. It can run beside a station.
     """
-    from muster_station.store.checks import verify
-    from muster_station.store.db import schema
-    from muster_station.store.snapshot import Snapshot
-    from muster_station.store.vault import vault
-
     with ExitStack() as stack:
         study = stack.enter_context(Snapshot(folder))
         problems: list[str] | None = verify.record_problems(study)
@@ -38,7 +40,7 @@ def command(folder: Path, no_passphrase: bool) -> None:
             study.close()
             study, problems = stack.enter_context(Snapshot(folder)), None
             opened = opened and stack.enter_context(closing(vault.Vault(folder, opened.key)))
-        with terminal.progress("Subjects") as on_subject:
+        with progress_bar("Subjects") as on_subject:
             findings = verify.verify(study, opened, on_subject, problems)
     for line in (*findings.summary, *findings.problems):
         click.echo(line)
@@ -50,20 +52,12 @@ def command(folder: Path, no_passphrase: bool) -> None:
     click.echo("No fault was found.")
 
 
-def _open_vault(study: "Records") -> "Vault | None":
-    from muster_app.operations import passphrase
-
-    return terminal.open_vault(study) if terminal.can_ask() else passphrase.open_unasked(study)
+def _open_vault(study: Records) -> Vault | None:
+    return opening.open_vault(study) if terminal.can_ask() else passphrase.open_unasked(study)
 
 
-def _recover(before: "Records", opened: "Vault | None") -> tuple[bool, list[str]]:
+def _recover(before: Records, opened: Vault | None) -> tuple[bool, list[str]]:
     """Whether the snapshot still shows the study, and the reason if recovery was left out."""
-    from muster_station.desk.recovery import recover
-    from muster_station.store.backup import backup
-    from muster_station.store.db import schema
-    from muster_station.store.folder import layout
-    from muster_station.store.study import Study
-
     if not (before.folder / schema.DATABASE).exists() or backup.is_untouched(before):
         return True, []
     try:

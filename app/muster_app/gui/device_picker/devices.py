@@ -9,6 +9,7 @@ from typing import Any
 from muster_app.gui.shell import child_command
 from muster_drivers import catalogue
 from muster_drivers.process import loading
+from muster_drivers.sensors.modbus_table import PRESETS
 from muster_station.errors import MusterError
 
 _SEARCH_S = 60
@@ -88,6 +89,4 @@ def settings_of(role: catalogue.Role, driver: str) -> list[Setting]:
 def _offered(name: str, annotation: Any) -> Any:
     if name != "preset":
         return annotation
-    from muster_drivers.sensors.modbus_table import PRESETS
-
     return typing.Literal[("", *PRESETS)]

@@ -7,7 +7,9 @@ from PySide6.QtGui import QKeyEvent
 
 from muster_app.gui import widgets
 from muster_app.gui.pages.first_steps import FirstSteps
+from muster_app.gui.pages.model_offer import ModelOffer
 from muster_app.gui.shell import questions
+from muster_app.gui.shell.page import Page
 from muster_app.gui.shell.workspace import Workspace
 from muster_app.gui.widgets import dialogs, theme
 from muster_app.operations import preflight
@@ -23,7 +25,7 @@ _STATES = {
 }
 
 
-class EquipmentPage(widgets.Page):
+class EquipmentPage(Page):
     """No visit can begin while the check has the devices, or while one has changed unaccepted."""
 
     finished = Signal(bool)
@@ -120,8 +122,6 @@ class EquipmentPage(widgets.Page):
         self._end(hold, all(check.state == "ok" for check in self.checks))
 
     def _offer_models(self) -> None:
-        from muster_app.gui.pages.model_offer import ModelOffer
-
         offer, systems = ModelOffer(self.workspace.tasks), self.workspace.plan.systems.values()
         offer.installed.connect(self.check)
         offer.look({system.matcher.driver for system in systems if system.matcher})

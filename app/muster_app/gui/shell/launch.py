@@ -1,16 +1,16 @@
 """Starts the windows."""
 
 import gc
-import os
 import signal
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QApplication
+
+from muster_app.gui.shell import faults
+from muster_app.gui.shell.window import MainWindow
 from muster_station.errors import MusterError
-
-if TYPE_CHECKING:
-    from PySide6.QtWidgets import QApplication
 
 _SWITCH_S = 0.0002
 """Each call from Qt into Python waits this long for a busy thread. The default is 5 ms."""
@@ -18,14 +18,7 @@ _COLLECT_AFTER = 50_000
 """New objects. At the default of 700, listing a large crew sets off full collections."""
 
 
-def has_display() -> bool:
-    named = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
-    return sys.platform != "linux" or any(os.environ.get(name) for name in named)
-
-
-def application() -> "QApplication":
-    from PySide6.QtWidgets import QApplication
-
+def application() -> QApplication:
     app = QApplication(sys.argv[:1])
     app.setApplicationName("Muster")
     app.setDesktopFileName("muster")
@@ -36,13 +29,6 @@ def application() -> "QApplication":
 
 def launch(folder: Path | None) -> None:
     """Show the study, or else the start screen, until the window is closed."""
-    if not has_display():
-        raise MusterError("The station needs a display, and there is none. See 'muster --help'.")
-    from PySide6.QtCore import QTimer
-
-    from muster_app.gui.shell import faults
-    from muster_app.gui.shell.window import MainWindow
-
     app = application()
     window = MainWindow()
     faults.show_uncaught(window, window.tasks)

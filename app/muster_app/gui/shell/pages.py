@@ -1,4 +1,4 @@
-"""The sidebar's pages, in order. Each is imported and built when it is first shown."""
+"""The sidebar's pages in order, and the window's one lazy boundary, `load`."""
 
 import pkgutil
 from dataclasses import dataclass
@@ -6,32 +6,33 @@ from typing import Any
 
 
 @dataclass(frozen=True)
-class Entry:
+class PageEntry:
     title: str
     icon: str
     factory: str
-    """As "module:name" under muster_app.gui.pages. It is called with the Workspace."""
+    """As `load` takes it. It is called with the Workspace."""
     during_visit: bool = True
     """Whether the page may be opened while a visit is running."""
 
 
-def load(factory: str) -> Any:
-    return pkgutil.resolve_name(f"muster_app.gui.pages.{factory}")
+def load(name: str) -> Any:
+    """Import "module:name" from muster_app when it is first needed, so the window opens quickly."""
+    return pkgutil.resolve_name(f"muster_app.{name}")
 
 
-PAGES: tuple[Entry, ...] = (
-    Entry("Desk", "desk", "desk.page:DeskPage"),
-    Entry("Crew", "crew", "crew.page:CrewPage", during_visit=False),
-    Entry("Results", "results", "results.page:ResultsPage"),
-    Entry("Offline", "offline", "offline.page:OfflinePage", during_visit=False),
-    Entry("Plan", "plan", "plan.plan_page:PlanPage", during_visit=False),
-    Entry("Equipment", "equipment", "equipment:EquipmentPage"),
-    Entry("Data", "data", "data.page:DataPage", during_visit=False),
+PAGES: tuple[PageEntry, ...] = (
+    PageEntry("Desk", "desk", "gui.pages.desk.page:DeskPage"),
+    PageEntry("Crew", "crew", "gui.pages.crew.page:CrewPage", during_visit=False),
+    PageEntry("Results", "results", "gui.pages.results.page:ResultsPage"),
+    PageEntry("Offline", "offline", "gui.pages.offline.page:OfflinePage", during_visit=False),
+    PageEntry("Plan", "plan", "gui.pages.plan.plan_page:PlanPage", during_visit=False),
+    PageEntry("Equipment", "equipment", "gui.pages.equipment:EquipmentPage"),
+    PageEntry("Data", "data", "gui.pages.data.page:DataPage", during_visit=False),
 )
 
 SERVICES: tuple[str, ...] = (
-    "results.reminder:Reminder",
-    "data.keeper:Keeper",
+    "gui.pages.results.reminder:Reminder",
+    "gui.pages.data.keeper:Keeper",
 )
 """Factories, named like a page's, of what runs unseen while a study is open. Each is called with
 the Workspace once the window is up, and should give a QObject whose parent is the Workspace."""

@@ -8,9 +8,10 @@ from PySide6.QtWidgets import QCheckBox, QPlainTextEdit, QWidget
 from muster_app.gui import widgets
 from muster_app.gui.widgets import forms
 from muster_app.gui.widgets.dialogs import Dialog, Run
-from muster_app.operations import passphrase
+from muster_app.operations import passphrase, rehearsal
 from muster_drivers.process import trust
 from muster_station.errors import MusterError, NeedsRepair
+from muster_station.plan.difference import changes
 from muster_station.plan.load import PLAN_FILE, parse_plan, read_plan_text
 from muster_station.store.study import Study
 from muster_station.store.vault.vault import SHORTEST_PASSPHRASE
@@ -25,8 +26,6 @@ _DIFFER = "The two differ. Type the same passphrase in both fields."
 
 def offer_rehearsal(parent: QWidget, run: Run, study: Study, then: Then) -> Dialog:
     def begin() -> None:
-        from muster_app.operations import rehearsal
-
         rehearsal.begin(study, None)
 
     text = (
@@ -141,8 +140,6 @@ def ask_about_edit(parent: QWidget, run: Run, study: Study, then: Then) -> Dialo
     dialog = Dialog(parent, name, text, listed, fields, action="Record the amendment")
 
     def compare() -> str:
-        from muster_app.gui.pages.plan.plan_views import changes
-
         return "\n".join(changes(study.plan, parse_plan(read_plan_text(study.folder))))
 
     def amend(by: str, why: str) -> None:

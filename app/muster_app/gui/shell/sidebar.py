@@ -7,7 +7,7 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QFrame, QPushButton
 
 from muster_app.gui import widgets
-from muster_app.gui.shell.pages import Entry
+from muster_app.gui.shell.pages import PageEntry
 from muster_app.gui.widgets import theme
 
 VISIT = "Visit"
@@ -17,7 +17,7 @@ _MODES = {"rehearsal": ("Rehearsal", "warning"), "live": ("Live study", "good")}
 class Sidebar(QFrame):
     picked = Signal(str)
 
-    def __init__(self, pages: tuple[Entry, ...]) -> None:
+    def __init__(self, pages: tuple[PageEntry, ...]) -> None:
         super().__init__()
         self.setProperty("role", "sidebar")
         self.setFixedWidth(200)

@@ -11,10 +11,11 @@ from PySide6.QtWidgets import QDialog, QMainWindow, QWidget
 
 from muster_app.gui import widgets
 from muster_app.gui.shell.appearance import Appearance
+from muster_app.gui.shell.pages import load
 from muster_app.gui.widgets import dialogs, theme
 from muster_app.gui.widgets.tasks import Tasks
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # These are slow to import, so they come through `load`.
     from muster_app.gui.shell.opening import Opening
     from muster_app.gui.shell.station import Station
     from muster_app.gui.shell.workspace import Workspace
@@ -45,9 +46,7 @@ class MainWindow(QMainWindow):
         (self.show if roomy else self.showMaximized)()
 
     def show_start(self) -> None:
-        from muster_app.gui.start.start import StartScreen
-
-        start = StartScreen()
+        start = load("gui.start.start:StartScreen")()
         start.study_chosen.connect(self.open_study, Qt.ConnectionType.QueuedConnection)
         self.setWindowTitle("Muster")
         self.setCentralWidget(start)
@@ -111,9 +110,9 @@ class MainWindow(QMainWindow):
         self._opening().repair(folder)
 
     def _opening(self) -> "Opening":
-        from muster_app.gui.shell.opening import Opening
-
-        opening = Opening(self, self.tasks, offers_repair=not self._must_open)
+        opening: Opening = load("gui.shell.opening:Opening")(
+            self, self.tasks, offers_repair=not self._must_open
+        )
         opening.opened.connect(self._opened)
         opening.abandoned.connect(self._not_opened)
         for ended in (opening.opened, opening.abandoned):
@@ -121,9 +120,7 @@ class MainWindow(QMainWindow):
         return opening
 
     def _opened(self, workspace: "Workspace", warnings: list[str]) -> None:
-        from muster_app.gui.shell.station import Station
-
-        station = Station(workspace, self.appearance, self)
+        station = load("gui.shell.station:Station")(workspace, self.appearance, self)
         self._in_turns([*station.preparations, partial(self._show_station, station, warnings)])
 
     def _in_turns(self, steps: list[Callable[[], object]]) -> None:
@@ -194,6 +191,5 @@ class MainWindow(QMainWindow):
 
 def _import_station() -> None:
     """Most of the wait for a study is this import, so the window stays live through it."""
-    import muster_app.gui.pages.desk.page
-    import muster_app.gui.shell.opening
-    import muster_app.gui.shell.station  # noqa: F401
+    for module in ("gui.pages.desk.page", "gui.shell.opening", "gui.shell.station"):
+        load(f"{module}:")

@@ -8,6 +8,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QLabel, QPushButton, QVBoxLayout, QWidget
 
 from muster_app.gui import widgets
+from muster_app.gui.shell.pages import load
 from muster_app.gui.start import recent
 from muster_app.gui.widgets import theme
 from muster_app.gui.widgets.forms import ask_path
@@ -97,19 +98,12 @@ class StartScreen(QWidget):
         ask_path(self, "Choose the study's folder", "folder", self.choose)
 
     def _open_wizard(self) -> None:
-        from muster_app.gui.start.wizard import Wizard
-
-        Wizard(self, self.tasks, self.choose).open()
+        load("gui.start.wizard:Wizard")(self, self.tasks, self.choose).open()
 
     def _prepare_demo(self) -> None:
-        def prepare() -> Path:
-            from muster_app.operations import demo
-
-            return demo.prepare(None)
-
         self.banner.say("Making the demo's crew and their first visits. It takes a few seconds…")
         self.setEnabled(False)
-        self.tasks.run(prepare, self.choose, slow=True)
+        self.tasks.run(lambda: load("operations.demo:prepare")(None), self.choose, slow=True)
 
     def _chosen(self, folder: Path) -> None:
         self.setEnabled(True)

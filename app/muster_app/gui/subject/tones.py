@@ -4,6 +4,9 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 
+import numpy as np
+
+from muster_drivers.encoding import encode_audio
 from muster_drivers.process import host
 from muster_station.errors import MusterError
 from muster_station.ports import Sample
@@ -46,10 +49,6 @@ class Tones:
 
 @cache
 def _tone(pitch_hz: int) -> Sample:
-    import numpy as np
-
-    from muster_drivers.encoding import encode_audio
-
     time_s = np.arange(round(_LENGTH_S * _RATE_HZ)) / _RATE_HZ
     wave = np.sin(2 * np.pi * pitch_hz * time_s) * np.hanning(len(time_s))
     return encode_audio((wave * 9000).astype(np.int16), _RATE_HZ)

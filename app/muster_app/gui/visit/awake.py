@@ -22,6 +22,6 @@ class Awake:
         self._thread.shutdown(wait=False)
 
     def _hold(self) -> None:
-        from wakepy import keep
+        from wakepy import keep  # noqa: PLC0415 (slow to import, so done on this thread)
 
         self._held.enter_context(keep.presenting(on_fail="pass"))

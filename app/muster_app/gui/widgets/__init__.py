@@ -1,10 +1,10 @@
 """The pieces that every page is built from. All text is shown as it is, never as markup."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QPainter, QPaintEvent, QShowEvent
+from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QFormLayout,
@@ -19,9 +19,6 @@ from PySide6.QtWidgets import (
 )
 
 from muster_app.gui.widgets import theme
-
-if TYPE_CHECKING:
-    from muster_app.gui.shell.workspace import Workspace
 
 TextRole = Literal["", "title", "heading", "large", "strong", "muted", "caption", "badge"]
 ButtonRole = Literal["", "primary", "danger", "quiet", "nav"]
@@ -206,33 +203,3 @@ class Banner(QFrame):
         self._label.setText(text)
         self._glyph.set_icon(theme.TONE_ICONS[tone], tone)
         restyle(self, tone=tone)
-
-
-class Page(QWidget):
-    """A sidebar page: a title, buttons in `header`, and content in `body`.
-
-    `reload` is called when the page is shown, and when the study changes while it is visible.
-    """
-
-    def __init__(self, workspace: "Workspace", name: str, about: str = "") -> None:
-        super().__init__()
-        self.workspace = workspace
-        self.about = paragraph(about, "muted")
-        self.header = row(column(title(name), self.about, spacing=2))
-        self.header.setStretch(0, 1)
-        self.body = column(self.header, spacing=14)
-        self.body.setContentsMargins(24, 18, 24, 16)
-        self.setLayout(self.body)
-        workspace.changed.connect(self._reload_if_visible)
-
-    def reload(self) -> None:
-        """Fetch what the page shows, through `workspace.run`."""
-
-    def showEvent(self, event: QShowEvent) -> None:
-        super().showEvent(event)
-        if not event.spontaneous():
-            self.reload()
-
-    def _reload_if_visible(self) -> None:
-        if self.isVisible():
-            self.reload()

@@ -18,6 +18,7 @@ from muster_app.gui.pages.crew.subject_dialogs import (
     RelationDialog,
     scope_name,
 )
+from muster_app.gui.shell.page import Page
 from muster_app.gui.shell.workspace import Workspace
 from muster_app.gui.widgets import forms
 from muster_app.gui.widgets.dialogs import Dialog
@@ -31,7 +32,7 @@ _ROSTERS = "Rosters (*.csv *.tsv *.txt *.xlsx *.xls *.ods);;All files (*)"
 _RELATED = {"same": "Same person as", "twin": "Twin of", "relative": "Relative of"}
 
 
-class CrewPage(widgets.Page):
+class CrewPage(Page):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace, "Crew", "Everyone who takes part, under their pseudonyms")
         self.listing = Listing([], {}, [], {})

@@ -12,6 +12,7 @@ from muster_app.gui.pages.data import erasing
 from muster_app.gui.pages.data.merging import MergeDialog
 from muster_app.gui.pages.data.secrets import PassphraseDialog, RecoveryKeyDialog
 from muster_app.gui.pages.data.splitting import SplitDialog
+from muster_app.gui.shell.page import Page
 from muster_app.gui.shell.workspace import Workspace
 from muster_app.gui.widgets import forms
 from muster_app.gui.widgets.forms import ask_path
@@ -46,7 +47,7 @@ class _State:
     expired: bool
 
 
-class DataPage(widgets.Page):
+class DataPage(Page):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace, "Data", "Backups, checks, erasure and other stations")
         self._on_devices: list[DeviceReference] = []

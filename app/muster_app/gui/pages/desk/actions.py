@@ -5,6 +5,7 @@ from functools import partial
 from PySide6.QtWidgets import QWidget
 
 from muster_app.gui import widgets
+from muster_app.gui.pages.data import erasing
 from muster_app.gui.shell.workspace import Workspace
 from muster_app.gui.widgets import forms
 from muster_app.gui.widgets.dialogs import Dialog
@@ -43,7 +44,7 @@ def withdraw(parent: QWidget, workspace: Workspace, subject: str) -> Dialog:
         def withdrawn(_: None) -> None:
             workspace.notify(f"{subject} has withdrawn.")
             if data == "erase":
-                _erase(parent, workspace, subject)
+                erasing.ask(parent, workspace, subject, samples_only=False)
 
         work = partial(reception.withdraw, workspace.study, subject)
         dialog.attempt(workspace.change, work, withdrawn)
@@ -69,9 +70,3 @@ def log_intervention(parent: QWidget, workspace: Workspace) -> None:
 
     dialog.on_pick = log
     dialog.open()
-
-
-def _erase(parent: QWidget, workspace: Workspace, subject: str) -> None:
-    from muster_app.gui.pages.data import erasing
-
-    erasing.ask(parent, workspace, subject, samples_only=False)

@@ -6,11 +6,12 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
 
 from muster_app.gui import widgets
+from muster_app.gui.shell.questions import ask_about_edit
 from muster_app.gui.shell.workspace import Workspace
 from muster_app.gui.widgets import dialogs, forms
-from muster_app.operations import advice
 from muster_station.desk import reception
 from muster_station.errors import MusterError
+from muster_station.plan.templates import has_own_consent
 from muster_station.store.records.visits import Visit
 
 _RUNNING = "A visit is running. The next subject can be registered and checked in when it ends."
@@ -63,7 +64,7 @@ class CheckIn(widgets.Card):
                 "The first visit makes this study live and fixes its plan. "
                 "From then on a change to the plan is an amendment, with an author and a reason."
             )
-            if not advice.has_own_consent(self._workspace.plan):
+            if not has_own_consent(self._workspace.plan):
                 text += (
                     "\n\nThe consent text is not yet your lab's own. Change it in the plan first."
                 )
@@ -121,8 +122,6 @@ class CheckIn(widgets.Card):
             text = f"{error} Going on is logged."
             dialogs.confirm(self, "Check in anyway?", text, "Check in anyway", go_on, cautious=True)
         elif isinstance(error, _PlanEdited):
-            from muster_app.gui.shell.questions import ask_about_edit
-
             ask_about_edit(self, self._workspace.change, self._workspace.study, self._check_in)
         elif isinstance(error, reception.WrongPin):
             self.banner.show_error(error)

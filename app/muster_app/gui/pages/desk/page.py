@@ -11,6 +11,9 @@ from PySide6.QtWidgets import QPushButton, QTabBar
 from muster_app.gui import widgets
 from muster_app.gui.pages.desk import actions
 from muster_app.gui.pages.desk.check_in import CheckIn
+from muster_app.gui.pages.desk.history import HistoryDialog
+from muster_app.gui.shell.page import Page
+from muster_app.gui.shell.questions import offer_rehearsal
 from muster_app.gui.shell.workspace import Workspace
 from muster_app.gui.widgets.keys import latin_stand_in
 from muster_app.gui.widgets.table import Cell, Table
@@ -45,7 +48,7 @@ class _Row:
     cells: tuple[object, ...]
 
 
-class DeskPage(widgets.Page):
+class DeskPage(Page):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace, "Desk", "Scan a badge, or pick a subject and press Enter")
         self.check_in = CheckIn(workspace)
@@ -137,13 +140,9 @@ class DeskPage(widgets.Page):
         actions.miss(self, self.workspace, self._rows[subject].due)
 
     def _show_history(self, subject: str) -> None:
-        from muster_app.gui.pages.desk.history import HistoryDialog
-
         HistoryDialog(self, self.workspace, subject).open()
 
     def _begin_rehearsal(self) -> None:
-        from muster_app.gui.shell.questions import offer_rehearsal
-
         offer_rehearsal(self, self.workspace.change, self.workspace.study, self.reload)
 
 

@@ -32,7 +32,7 @@ class CorpusDialog(Dialog):
         workspace, out = self._workspace, self.out.value()
         self.attempt(
             workspace.change,
-            partial(corpora.export, workspace.study, out, self.system.value()),
+            partial(corpora.export_corpus, workspace.study, out, self.system.value()),
             lambda made: workspace.notify(f"Wrote {len(made.samples):,} samples to {out}."),
             slow=True,
         )

@@ -9,6 +9,7 @@ from muster_app.gui.pages.offline.exporting import CorpusDialog
 from muster_app.gui.pages.offline.listing import Listing
 from muster_app.gui.pages.offline.running import RunDialog
 from muster_app.gui.pages.results.outputs import ReportDialog
+from muster_app.gui.shell.page import Page
 from muster_app.gui.shell.workspace import Workspace
 from muster_app.gui.widgets.forms import ask_path
 from muster_app.gui.widgets.table import Table
@@ -22,7 +23,7 @@ class TechnologyReportDialog(ReportDialog):
     technology = True
 
 
-class OfflinePage(widgets.Page):
+class OfflinePage(Page):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace, "Offline", "Stored samples, all against all")
         self.listing = Listing({}, [], False, [])
@@ -51,7 +52,7 @@ class OfflinePage(widgets.Page):
     def import_corpus(self, corpus: Path) -> None:
         workspace = self.workspace
         workspace.change(
-            partial(corpora.take_in, workspace.study, corpus),
+            partial(corpora.import_corpus, workspace.study, corpus),
             lambda taken: workspace.notify(f"{taken[1]:,} samples match their hashes.", "good"),
             slow=True,
         )

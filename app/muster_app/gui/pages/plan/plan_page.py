@@ -12,12 +12,14 @@ from muster_app.gui.pages.plan.draft import Draft
 from muster_app.gui.pages.plan.outline import Part
 from muster_app.gui.pages.plan.plan_dialogs import AmendDialog, NameDialog
 from muster_app.gui.pages.plan.plan_form import PlanForm
-from muster_app.gui.pages.plan.plan_views import RemarksView, TextView, VersionsView, changes
+from muster_app.gui.pages.plan.plan_views import RemarksView, TextView, VersionsView
 from muster_app.gui.pages.plan.rehearse import RehearseDialog
+from muster_app.gui.shell.page import Page
 from muster_app.gui.shell.workspace import Workspace
 from muster_app.gui.widgets import theme
 from muster_app.gui.widgets.dialogs import confirm
 from muster_station.plan import editing
+from muster_station.plan.difference import changes
 from muster_station.plan.faults import Fault, Location
 from muster_station.plan.load import parse_plan
 
@@ -25,7 +27,7 @@ REMARKS, TEXT, VERSIONS = "Faults and notes", "Text", "Versions"
 _UNSAVED = "Your changes to the plan are not saved, so they are not in force."
 
 
-class PlanPage(widgets.Page):
+class PlanPage(Page):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace, "Plan")
         self.draft = Draft(workspace, self)

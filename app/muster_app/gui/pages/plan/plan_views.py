@@ -1,8 +1,7 @@
 """The parts of the plan editor that are not forms: the faults, the text, and the versions."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 from PySide6.QtGui import QFontDatabase
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
@@ -12,8 +11,8 @@ from muster_app.gui.pages.plan import outline
 from muster_app.gui.pages.plan.draft import Draft
 from muster_app.gui.widgets.table import Table
 from muster_station.desk.history import local_time
-from muster_station.plan.faults import Fault, Location
-from muster_station.plan.model import Plan
+from muster_station.plan.difference import changes
+from muster_station.plan.faults import Fault
 
 _MOST_SHOWN = 30
 
@@ -85,27 +84,3 @@ class VersionsView(QWidget):
             before, chosen = self._versions[place - 1 : place + 1]
             lines = [chosen.reason or "", "", *changes(before.plan, chosen.plan)]
         self.changes.setPlainText("\n".join(lines))
-
-
-def changes(old: Plan, new: Plan) -> list[str]:
-    return list(_differences((), old.model_dump(mode="json"), new.model_dump(mode="json")))
-
-
-def _differences(location: Location, old: Any, new: Any) -> Iterator[str]:
-    if old == new:
-        return
-    if location in (("visits",), ("claims",)):
-        old, new = dict(enumerate(old)), dict(enumerate(new))
-    key = Fault(location, "").key
-    if isinstance(old, dict) and isinstance(new, dict):
-        for part in {**old, **new}:
-            yield from _differences((*location, part), old.get(part), new.get(part))
-    elif isinstance(old or new, dict) and None in (old, new):
-        yield f"{key}: {'added' if old is None else 'removed'}"
-    else:
-        yield f"{key}: {_brief(old)} → {_brief(new)}"
-
-
-def _brief(value: Any) -> str:
-    text = "none" if value in (None, "") else " ".join(str(value).split())
-    return text if len(text) <= 70 else f"{text[:69]}…"

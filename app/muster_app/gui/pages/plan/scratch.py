@@ -11,6 +11,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+from muster_app.gui.shell.launch import launch
 from muster_app.operations import passphrase, rehearsal
 from muster_drivers.process import trust
 from muster_station.clock import VirtualClock
@@ -84,8 +85,6 @@ def _carry_approvals(real: Path, folder: Path, text: str) -> None:
 
 
 def _open_then_delete(folder: Path) -> None:
-    from muster_app.gui.shell.launch import launch
-
     try:
         passphrase.hold_in_memory(folder, *passphrase.from_parent(sys.stdin.buffer.readline()))
         launch(folder)

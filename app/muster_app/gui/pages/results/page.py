@@ -12,6 +12,7 @@ from muster_app.gui.pages.results.analyst import Analyst
 from muster_app.gui.pages.results.messages import Outline, ResultsReply, ResultsRequest, Topic
 from muster_app.gui.pages.results.sheet import SheetView
 from muster_app.gui.pages.results.tracing import TraceDialog
+from muster_app.gui.shell.page import Page
 from muster_app.gui.shell.workspace import Workspace
 from muster_app.operations import interim_analysis
 from muster_station.desk import interim
@@ -36,7 +37,7 @@ _BLIND = (
 )
 
 
-class ResultsPage(widgets.Page):
+class ResultsPage(Page):
     """It keeps a worker only while it is visible."""
 
     def __init__(self, workspace: Workspace) -> None:

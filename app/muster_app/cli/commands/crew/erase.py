@@ -1,16 +1,16 @@
-"""`muster crew erase`."""
-
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
-from muster_app.cli import terminal
+from muster_app.cli import opening, terminal
+from muster_drivers.equipment import Equipment
 from muster_station.errors import MusterError
-
-if TYPE_CHECKING:
-    from muster_station.store.study import Study
+from muster_station.protocol.pseudonyms import parse_badge
+from muster_station.runner import device_erasure
+from muster_station.store.erasure import erasure, out_of_reach
+from muster_station.store.records import retention, tombstones
+from muster_station.store.study import Study
 
 
 @click.command("erase")
@@ -36,16 +36,12 @@ def command(
     It reaches the backups and the connected devices, and lists what it cannot reach. With no
     SUBJECT, it tries again whatever is left over from earlier erasures.
     """
-    from muster_station.protocol.pseudonyms import parse_badge
-    from muster_station.store.erasure import erasure, out_of_reach
-    from muster_station.store.records import retention
-
     if today and subject:
         raise click.UsageError("--expired is for everyone's samples, so it takes no SUBJECT.")
     if samples_only and not subject:
         raise click.UsageError("--samples-only needs a SUBJECT.")
     subject = subject and parse_badge(subject)
-    with terminal.opened(folder, remind=today is None) as study:
+    with opening.opened(folder, remind=today is None) as study:
         if today:
             retention.check_past(study, today.date())
             _confirm("This deletes every sample. Results and references stay.", yes)
@@ -74,11 +70,7 @@ def _confirm(what: str, yes: bool) -> None:
         raise MusterError("Nothing was erased. To go on without being asked, add --yes.")
 
 
-def _clear_devices(study: "Study", *, ask: bool) -> None:
-    from muster_drivers.equipment import Equipment
-    from muster_station.runner import device_erasure
-    from muster_station.store.records import tombstones
-
+def _clear_devices(study: Study, *, ask: bool) -> None:
     with Equipment(study.folder, study.clock) as equipment:
         for system, fault in device_erasure.clear_devices(study, equipment).items():
             terminal.tell(f"{system} could not be reached: {fault}")

@@ -1,14 +1,29 @@
-"""Progress through the stages of a long run: bars on a terminal, and else a line now and then."""
+"""Progress of long work: bars on a terminal, and a line now and then in a log."""
 
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
-from muster_app.cli import terminal
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
+
+from muster_app.cli.terminal import tell
 from muster_app.operations.pace import Pace
 
 _LINE_EVERY_S = 10.0
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
+    """Gives a function that takes how much is done, and of how much."""
+    console = Console(stderr=True)
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(
+        *columns, console=console, transient=True, disable=not console.is_terminal
+    ) as bar:
+        task = bar.add_task(label, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
 
 
 @contextmanager
@@ -21,12 +36,12 @@ def stages() -> Iterator[Callable[[str, int, int], None]]:
         nonlocal bar, told_s
         if pace.see(stage, done, total) and on_terminal:
             stack.close()
-            bar = stack.enter_context(terminal.progress(stage))
+            bar = stack.enter_context(progress_bar(stage))
         if bar is not None:
             bar(done, total)
         elif time.monotonic() - told_s > _LINE_EVERY_S:
             told_s = time.monotonic()
-            terminal.tell(str(pace))
+            tell(str(pace))
 
     on_terminal = sys.stderr.isatty()
     with ExitStack() as stack:

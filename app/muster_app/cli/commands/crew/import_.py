@@ -1,0 +1,53 @@
+from pathlib import Path
+
+import click
+
+from muster_app.cli.opening import opened, protecting
+from muster_app.cli.terminal import (
+    is_watched,
+    study_argument,
+    tell,
+)
+from muster_station.crew import roster
+from muster_station.crew.roster import Preview
+
+
+@click.command("import")
+@study_argument
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@click.option("--update", is_flag=True, help="Let changed rows correct their registrations.")
+@click.option("--dry-run", is_flag=True, help="Only say what would be done.")
+@click.option(
+    "--admit",
+    type=int,
+    multiple=True,
+    metavar="ROW",
+    help="Add this row although it looks like someone who was erased. May be repeated.",
+)
+def command(folder: Path, file: Path, update: bool, dry_run: bool, admit: tuple[int, ...]) -> None:
+    """Register the people in a CSV file or a workbook: all of them or none.
+
+    Columns are found by their header. The same file again adds nobody.
+    """
+    with opened(folder) as study:
+        shown = roster.preview(study, file, admit=admit, discreet=not is_watched())
+        for note in shown.notes:
+            tell(note)
+        if dry_run and not shown.errors:
+            _tell_rows(shown, {})
+            click.echo(f"{shown.summary}. Nothing was imported, since this is a dry run.")
+            return
+        _tell_rows(shown, protecting(study, lambda: roster.apply(study, shown, update=update)))
+        click.echo(f"{shown.summary}. The crew has {len(study.subjects.all()):,}.")
+
+
+def _tell_rows(shown: Preview, subjects: dict[int, str]) -> None:
+    for entry in shown.entries:
+        if entry.note:
+            or_else = f" Or add --admit {entry.row}." * (entry.status == "gone")
+            tell(f"Row {entry.row}: {entry.note}{or_else}")
+    for change in shown.changes:
+        tell(str(change))
+    for row, reason in shown.duplicates.items():
+        subject = f" ({subjects[row]})" if row in subjects else ""
+        tell(f"Row {row}{subject} is a possible duplicate. {reason} Decide on the Crew page.")

@@ -1,0 +1,138 @@
+"""Opens a study for a command, asking at the terminal for a passphrase or an approval."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeVar
+
+import click
+
+from muster_app.cli.terminal import can_ask, is_watched, tell
+from muster_app.operations import passphrase
+from muster_app.operations.passphrase import (
+    VARIABLE,
+    from_environment,
+    open_unasked,
+    unlock_unasked,
+)
+from muster_drivers.process import trust
+from muster_station.desk.recovery import recover
+from muster_station.errors import MusterError, NeedsPassphrase
+from muster_station.plan.model import Plan
+from muster_station.store.records import retention
+from muster_station.store.records.records import Records
+from muster_station.store.study import Study
+from muster_station.store.vault import keys, vault
+from muster_station.store.vault.keys import Key
+from muster_station.store.vault.vault import Vault
+from muster_station.user_settings import login_name
+
+T = TypeVar("T")
+
+
+@contextmanager
+def opened(
+    folder: Path, *, unlock: bool = True, remind: bool = True, protect: bool = True
+) -> Iterator[Study]:
+    """The study, open for writing and recovered. Rows carry the user's login name."""
+    with Study(folder) as study:
+        study.station.sign_in(login_name())
+        if unlock:
+            unlock_vault(study)
+        if protect:
+            protect_if_exposed(study)
+        recover(study)
+        if remind and (overdue := retention.reminder(study)):
+            tell(overdue)
+        yield study
+
+
+def unlock_vault(study: Study, *, offer_key: bool = True) -> None:
+    """Whoever types the passphrase is offered the recovery key that the vault still lacks."""
+    if study.is_unlocked:
+        return
+    if typed := not unlock_unasked(study):
+        study.unlock(ask_passphrase(new=not vault.exists(study.folder)))
+    if offer_key and study.vault.needs_recovery_key:
+        if typed and is_watched():
+            show_recovery_key(study)
+        else:
+            tell_of_missing_key(study)
+
+
+def protect_if_exposed(study: Study) -> None:
+    if passphrase.is_exposed(study):
+        _protect(study, passphrase.EXPOSED)
+
+
+def protecting(study: Study, work: Callable[[], T]) -> T:
+    """Do the work. If it needs a protected vault, get a passphrase for it and start again."""
+    try:
+        return work()
+    except NeedsPassphrase as refusal:
+        _protect(study, str(refusal))
+        return work()
+
+
+def first_passphrase(why: str) -> str:
+    """For a rehearsal that has had none."""
+    if given := from_environment():
+        return given
+    if not can_ask():
+        raise MusterError(f"{why} Set {VARIABLE} to the one that you choose, or use a terminal.")
+    tell(why)
+    return ask_passphrase(new=True)
+
+
+def _protect(study: Study, why: str) -> None:
+    for line in passphrase.change(study, first_passphrase(why)):
+        tell(line)
+    tell(f"{study.folder} is now protected by that passphrase.")
+    if is_watched() and not passphrase.from_environment():
+        show_recovery_key(study)
+    else:
+        tell_of_missing_key(study)
+
+
+def open_vault(study: Records, *tried: Key) -> Vault:
+    """The existing vault, for reading beside any station."""
+    return open_unasked(study, *tried) or Vault(study.folder, ask_passphrase())
+
+
+def show_recovery_key(study: Study) -> None:
+    """Only if `is_watched`. The key counts once part of it is typed back."""
+    key = keys.new_recovery_key()
+    tell(f"The recovery key of {study.folder} is\n\n    {key}\n\n{keys.ADVICE}")
+    question = "Its last four characters, from your note (Enter puts this off)"
+    while typed := click.prompt(question, "", show_default=False, err=True).strip():
+        if keys.ends_in(key, typed):
+            for line in passphrase.set_recovery_key(study, key):
+                tell(line)
+            return
+        tell("Those are not its last four characters. Check your note.")
+    tell("That key is void.")
+    if study.vault.needs_recovery_key:
+        tell_of_missing_key(study)
+
+
+def tell_of_missing_key(study: Study) -> None:
+    tell(
+        "The vault has no recovery key, so only its passphrase opens it. To make one, run this in "
+        f"a terminal: muster passphrase {study.folder} --recovery-key"
+    )
+
+
+def ask_passphrase(*, new: bool = False) -> str:
+    if not can_ask():
+        raise MusterError(f"This needs the study's passphrase. Set {VARIABLE}, or use a terminal.")
+    label = "Choose a passphrase for this study" if new else "Passphrase"
+    return str(click.prompt(label, hide_input=True, confirmation_prompt=new, err=True))
+
+
+def approve_plug_ins(plan: Plan, folder: Path, approve: bool) -> None:
+    """Show what will run, and go on only with the user's word."""
+    for plug_in in trust.unapproved(plan, folder):
+        tell(f"The plan runs this plug-in, with your rights on this computer:\n{plug_in}")
+        if not (approve or (can_ask() and click.confirm("Run it?", err=True))):
+            raise MusterError("The plug-in was not approved. If you trust it, add --approve.")
+        trust.approve(plug_in)
