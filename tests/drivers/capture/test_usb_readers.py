@@ -22,7 +22,8 @@ quick = settings(max_examples=60, deadline=None, derandomize=True, database=None
 
 CAPTURE = """
 import pathlib, sys
-from muster_drivers import contract, host
+from muster_drivers import contract
+from muster_drivers.process import host
 name, out = sys.argv[1:]
 with host.start("source", name, {"dpi": 500}) as source:
     print(source.open())
