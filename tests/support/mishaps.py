@@ -135,9 +135,8 @@ class Lab:
         }
         assert stored.in_rows == samples
         assert stored.in_files == set(samples.items())
-        assert {
-            d for v in model.standing.values() for d in v.voided if d in samples
-        } <= stored.voided
+        voided = {d for visit in model.standing.values() for d in visit.voided if d in samples}
+        assert voided - model.overruled_voids <= stored.voided
         assert all(word in stored.notes for word in model.notes)
         for link in model.links:
             assert link & model.erased or len({p.subject for p in link} & stored.counted) < 2
@@ -281,15 +280,12 @@ class Lab:
             assert asked, f"nobody was asked about visit {number} of {subjects}"
             return asked[0] == copy.folder
 
-        before = {id: set(visit.voided) for id, visit in copy.model.visits.items()}
+        voided_here = {id: set(visit.voided) for id, visit in copy.model.visits.items()}
         copy.model.take_in(deepcopy(model), is_ours)
-        for id, visit in copy.model.visits.items():  # A void that lost a conflict no longer holds.
-            if (
-                any(number == visit.number for _, number in choices)
-                and id in before
-                and id in model.visits
-            ):
-                visit.voided = before[id] & model.visits[id].voided
+        for id, visit in copy.model.visits.items():
+            if any(number == visit.number for _, number in choices) and id in voided_here:
+                voided_there = model.visits[id].voided if id in model.visits else visit.voided
+                copy.model.overruled_voids |= voided_here[id] ^ voided_there
         self._follow_backup(copy)
         return self.did("merged with a choice" if choices else "merged", folder.name, choices)
 
@@ -422,14 +418,14 @@ class Lab:
 
     def _follow_repair(self, copy, done):
         """A study.db that came from another station brings that station's work along."""
+        line = next((line for line in done if line.startswith("study.db")), "")
         for other in self.copies:
-            for folder in (other.folder, other.backup):
-                if other is not copy and any(
-                    f"from {folder}/" in line for line in done if "study.db" in line
-                ):
-                    copy.model = deepcopy(
-                        other.model if folder == other.folder else other.backed_up
-                    )
+            for folder, model in ((other.folder, other.model), (other.backup, other.backed_up)):
+                if other is not copy and f"from {folder}/" in line:
+                    if "later rows" in line:
+                        copy.model.take_in(deepcopy(model), is_ours=None)
+                    else:
+                        copy.model = deepcopy(model)
         if copy.backed_up:
             self.back_up_with_key(copy)
 

@@ -42,6 +42,8 @@ class Model:
     """Visits that were erased, or lost a conflict."""
     overruled: set[tuple[int, Registration]] = field(default_factory=set)
     """Reassignments that lost a conflict."""
+    overruled_voids: set[str] = field(default_factory=set)
+    """Samples that only one side of a conflict had voided, so that the void may have lost."""
 
     @property
     def living(self):
@@ -76,7 +78,7 @@ class Model:
                 for two in twins
                 if two not in self.erased and one not in other.erased
             }
-        for name in ("people", "links", "notes", "erased", "gone", "overruled"):
+        for name in ("people", "links", "notes", "erased", "gone", "overruled", "overruled_voids"):
             setattr(self, name, getattr(self, name) | getattr(other, name))
         held_here = {id: visit.holder for id, visit in self.visits.items()}
         for id, visit in other.visits.items():

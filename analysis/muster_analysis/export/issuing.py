@@ -1,10 +1,11 @@
-"""How an export or a report leaves the study: never unlogged, and without drivers' secrets."""
+"""How an export or a report leaves the study: checked, logged, and without drivers' secrets."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from muster_station.store.checks import verify
 from muster_station.store.folder import outputs
 from muster_station.store.records import issued
 from muster_station.store.records.records import Records
@@ -40,6 +41,7 @@ def issue(
     operator: str | None = None,
 ) -> Issued:
     """Log each draft, and move it to its place. `made` holds the draft, the place and the kind."""
+    verify.check_records(snapshot)
     for _, out, kind in made:
         outputs.check(out, kind)
     waiting = None

@@ -15,6 +15,7 @@ from muster_station.errors import MusterError
 from muster_station.repair import indexes, records, samples
 from muster_station.repair.places import Places
 from muster_station.repair.work import RepairWork
+from muster_station.stations import same_person
 from muster_station.store.backup import backup, backup_checks
 from muster_station.store.db import schema
 from muster_station.store.folder import copies, layout, staging, stamps, steady_copy
@@ -83,6 +84,8 @@ def _build(
             if has_lost_rows:
                 indexes.register_again(work, study, vault)
             indexes.name_the_nameless(work, study, vault)
+            if work.joined:
+                work.done += same_person.link(study, vault.people(), work.joined)
             samples.mend(work, study, vault, found.every)
         elif study.subjects.registered():
             raise MusterError(f"{work.folder} has lost its vault. Name a backup, which has one.")

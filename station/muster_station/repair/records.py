@@ -12,7 +12,7 @@ from muster_station.repair.indexes import Indexes
 from muster_station.repair.places import Places
 from muster_station.repair.work import RepairWork
 from muster_station.store.checks import verify
-from muster_station.store.db import schema
+from muster_station.store.db import audit, schema
 from muster_station.store.erasure import amendments
 from muster_station.store.folder import stamps
 from muster_station.store.folder.stamps import Stamp
@@ -28,8 +28,8 @@ from muster_station.store.vault.vault import Vault
 class _Version:
     records: Snapshot
     file: Path
-    is_salvaged: bool = False
-    """Whether it was brought up to date from the study's own, damaged file."""
+    joined: tuple[audit.Extent, ...] = ()
+    """If the later rows of the study's own, damaged file were added: what each of the two had."""
 
 
 def choose(work: RepairWork, indexes: Indexes) -> Snapshot:
@@ -55,9 +55,9 @@ def choose(work: RepairWork, indexes: Indexes) -> Snapshot:
     best = own
     if best is None or heads or lacks_people(best.records):
         best = _fullest(work.places, study_id, heads, own)
-    study = best.records
+    study, work.joined = best.records, best.joined
     if best is not own:
-        later = ", with the later rows that could still be read" if best.is_salvaged else ""
+        later = ", with the later rows that could still be read" if best.joined else ""
         work.done.append(f"study.db was restored from {best.file}{later}.")
     if place is None and own is not None and best.file.parent in work.places.others:
         place = own.records.station.place
@@ -65,7 +65,7 @@ def choose(work: RepairWork, indexes: Indexes) -> Snapshot:
         study.station.take_place(place)
         work.done.append(f"This copy is {study.station.name} again.")
     lacking = heads - study.extent.among(heads)
-    is_unknown = own is None and in_file is None and not best.is_salvaged
+    is_unknown = own is None and in_file is None and not best.joined
     if lacking or is_unknown or lacks_people(study):
         pairing.excuse(study, lacking)
         rows = f"what was recorded after {study.last_written:%Y-%m-%d at %H:%M} UTC"
@@ -132,7 +132,7 @@ def _salvage(version: _Version, damaged: Path) -> _Version:
 
     The second try reads only the ends of its tables, and so passes most of its pages by.
     """
-    records = version.records
+    records, theirs = version.records, version.records.extent
     for after in ("", records.ledger.value("SELECT max(id) FROM audit")):
         with (
             suppress(MusterError, sqlite3.Error, ValueError),
@@ -146,7 +146,10 @@ def _salvage(version: _Version, damaged: Path) -> _Version:
                 for settled in (conflicts, tombstones, amendments):
                     settled.enforce(records)
                 records.plans.show_fields()
-                if problems := verify.record_problems(records):
-                    raise NeedsRepair(problems[0])
-            return _Version(records, version.file, is_salvaged=True)
+                later = (id for id in records.extent.ends.values() if id not in theirs)
+                joined = theirs, audit.Extent.known_to(records.ledger.connection, later)
+                # Another station's copy may tell a visit differently, and only a merge can ask.
+                if verify.record_problems(records) or conflicts.divided_visits(records, joined):
+                    raise NeedsRepair("The two versions do not fit together.")
+            return _Version(records, version.file, joined)
     return version

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from muster_station.repair.places import Places
+from muster_station.store.db.audit import Extent
 
 
 @dataclass
@@ -17,6 +18,8 @@ class RepairWork:
     """The same for study.db, where they must name nobody."""
     replaced: set[Path] = field(default_factory=set)
     """The study's files that go, by their paths from its folder."""
+    joined: tuple[Extent, ...] = ()
+    """If study.db was put together from two versions, what each of them had."""
 
     @property
     def folder(self) -> Path:

@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 from muster_station.clock import Clock
 from muster_station.errors import REPAIR, MusterError, NeedsRepair
@@ -42,6 +42,7 @@ class Snapshot(records.Records):
             if file.exists():
                 with closing(schema.connect(file, wait_s=_WAIT_S)) as source, _faults(file):
                     _copy(source, copy)
+                schema.check_readable(copy, file)
                 self.stored_format = migrations.version_of(copy)
                 migrations.upgrade(copy, "study", file)
             else:
@@ -52,15 +53,6 @@ class Snapshot(records.Records):
         except BaseException:
             copy.close()
             raise
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()
-
-    def close(self) -> None:
-        self.ledger.connection.close()
 
     def lacks(self, ids: Iterable[str]) -> set[str]:
         """A row that a running station has added since the snapshot does not count as lacking."""

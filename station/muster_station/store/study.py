@@ -3,7 +3,7 @@
 import sqlite3
 from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 from muster_station.clock import Clock
 from muster_station.errors import REPAIR, MusterError, NeedsPassphrase, NeedsRepair
@@ -60,7 +60,7 @@ class Study(records.Records):
             if not file.exists():
                 _create_database(folder, clock)
             connection = stack.enter_context(closing(schema.connect(file, wait_s=3)))
-            schema.check_pages(connection, file)
+            schema.check_readable(connection, file)
             super().__init__(folder, connection, clock)
             pairing.check_stamp_file(self, stamp := stamps.read(folder))
             _upgrade(connection, folder)
@@ -73,12 +73,6 @@ class Study(records.Records):
             self.write_merged_plan()
             self._follow_draft()
             self._held = stack.pop_all()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()
 
     def close(self) -> None:
         with self.ledger.lock:

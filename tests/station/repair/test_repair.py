@@ -141,6 +141,37 @@ def test_a_damaged_study_db_keeps_the_rows_that_came_after_the_backup(station, t
     assert contents(folder) == whole and findings(folder).problems == []
 
 
+def test_rows_joined_with_another_station_s_make_one_person_of_two_registrations(station, tmp_path):
+    copies = station.split(tmp_path / "a", tmp_path / "b")
+    station.study.close()
+    shutil.rmtree(station.folder)
+    for folder in copies:
+        with Station(folder) as one:
+            members.register(one.study, [members.Registration(Person("Test Twice", "", "id-7"))])
+    folder = copies[0]
+    ((first,),) = query(folder, "SELECT min(salt) FROM plan_slots")
+    scribble(folder / "study.db", (folder / "study.db").read_bytes().index(first), bytes(8))
+    done = command("repair", folder, "--from", copies[1])
+    assert done.exit_code == 0 and "now one person" in done.stdout, done.output
+    assert len(query(folder, "SELECT * FROM subjects")) == len(station.subjects) + 1
+
+
+@pytest.mark.parametrize(
+    ("text", "harm"), [(b"[[visits]]", b"\xff"), (b"[[visits]]", b"\0"), (b"decided", b"\xff")]
+)
+def test_damage_inside_a_row_is_found_before_anything_is_issued(station, tmp_path, text, harm):
+    folder = station.folder
+    back_up(station, tmp_path / "backup")
+    station.study.close()
+    whole = contents(folder)
+    scribble(folder / "study.db", (folder / "study.db").read_bytes().rindex(text), harm)
+    for name, *more in (["verify"], ["export", tmp_path / "out.db"]):
+        done = command(name, folder, *more)
+        assert done.exit_code == 1 and "repair" in done.output
+    assert not (tmp_path / "out.db").exists()
+    assert command("repair", folder).exit_code == 0 and contents(folder) == whole
+
+
 def test_lost_samples_leave_the_results_and_come_back_with_a_backup_that_was_away(
     station, tmp_path
 ):

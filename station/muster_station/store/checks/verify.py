@@ -108,7 +108,14 @@ def check_sound(study: Records) -> None:
 
 def record_problems(study: Records) -> list[str]:
     check_sound(study)
-    return [*tampering.problems(study), *_plan_problems(study)]
+    with study.ledger.faults():
+        return [*tampering.problems(study), *_plan_problems(study)]
+
+
+def check_records(study: Records) -> None:
+    """Before anything that rests on the rows leaves the lab."""
+    for problem in record_problems(study):
+        raise NeedsRepair(f"{study.ledger.file} fails its checks. {problem} Please {REPAIR}.")
 
 
 def unopened_problems(study: Records) -> list[str]:

@@ -64,6 +64,18 @@ class Extent:
         """These rows, and the earlier ones of their chains."""
         return cls({split_id(id)[1]: id for id in sorted(ids)})
 
+    @classmethod
+    def known_to(cls, connection: sqlite3.Connection, ids: Iterable[str]) -> "Extent":
+        """These rows, and all that the copies which added them already had."""
+        chains = connection.execute("SELECT id, heads FROM chains")
+        before = {split_id(first)[1]: json.loads(heads) for first, heads in chains}
+        known, waiting = set(), list(ids)
+        while waiting:
+            if (head := waiting.pop()) not in known:
+                known.add(head)
+                waiting += before.get(split_id(head)[1], ())
+        return cls.up_to(known)
+
     def __contains__(self, id: str) -> bool:
         return id <= self.ends.get(id[_COUNTER_DIGITS + 1 :], "")
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from muster_station.clock import Clock
-from muster_station.errors import NeedsRepair, StorageFault
+from muster_station.errors import StorageFault
 from muster_station.store.db import audit, schema
 
 
@@ -42,7 +42,7 @@ class Ledger:
     @contextmanager
     def atomic(self) -> Iterator[None]:
         """Commit everything inside, or nothing. Blocks may nest; the outermost commits."""
-        with self.lock, self._faults():
+        with self.lock, self.faults():
             if self.connection.in_transaction:
                 yield
                 return
@@ -92,7 +92,7 @@ class Ledger:
         while True:
             wait = None if self.is_writing else getattr(self._thread, "wait", None)
             try:
-                with self.lock, self._faults():
+                with self.lock, self.faults():
                     cursor = self.connection.cursor()
                     cursor.row_factory = sqlite3.Row
                     return cursor.execute(sql, values).fetchall()
@@ -139,12 +139,11 @@ class Ledger:
         self.add("chains", heads=heads, software=f"Muster {version('muster-station')}")
 
     @contextmanager
-    def _faults(self) -> Iterator[None]:
+    def faults(self) -> Iterator[None]:
         try:
             yield
         except sqlite3.DatabaseError as error:
-            if error.sqlite_errorname.startswith("SQLITE_CORRUPT"):
-                raise NeedsRepair(schema.explain(error, self.file)) from error
+            schema.raise_if_damage(error, self.file)
             if isinstance(error, sqlite3.OperationalError) and error.sqlite_errorcode != 1:
                 raise StorageFault(schema.explain(error, self.file)) from error
             raise

@@ -154,6 +154,21 @@ def check_pages(connection: Any, file: Path, check: str = "quick_check") -> None
         raise NeedsRepair(damaged(file))
 
 
+def check_readable(connection: sqlite3.Connection, file: Path) -> None:
+    """The pages of study.db, and its plans, since damage inside a row leaves its page in order."""
+    check_pages(connection, file)
+    try:
+        for (text,) in connection.execute("SELECT text FROM plan_versions"):
+            parse_plan(text)
+    except (MusterError, sqlite3.DatabaseError, TypeError) as error:
+        raise NeedsRepair(damaged(file)) from error
+
+
+def raise_if_damage(error: BaseException | None, file: Path) -> None:
+    if isinstance(error, sqlite3.DatabaseError) and is_damage(error):
+        raise NeedsRepair(damaged(file)) from error
+
+
 def damaged(file: Path) -> str:
     return f"{file} is damaged or cut short. It was left as it is. Please {REPAIR}."
 
@@ -170,13 +185,18 @@ def check_version(version: int, file: Path) -> None:
         )
 
 
+def is_damage(error: Exception) -> bool:
+    """SQLite finds a broken page, and Python finds stored text that is no longer UTF-8."""
+    return "malformed" in str(error) or str(error).startswith("Could not decode")
+
+
 def explain(error: Exception, file: Path) -> str:
     """What went wrong with a database, and what to do. Also fits SQLCipher's errors."""
     text = getattr(error, "strerror", None) or str(error)
     number = getattr(error, "errno", None)  # Windows words its errors in the user's language.
     if "not a database" in text:
         return _foreign(file)
-    if "malformed" in text:
+    if is_damage(error):
         return damaged(file)
     if "locked" in text:
         return f"Another program is holding {file}. Close that program, then try again."

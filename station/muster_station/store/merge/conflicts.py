@@ -88,7 +88,7 @@ def settle(study: Records, sides: Sequence[Side], choices: Choices) -> dict[str,
     Raises `Unsettled` for the conflicts that have no choice. Settling one may bring out another,
     as when it decides whose visit it was, and that person has one already.
     """
-    divided, chosen = _divided_visits(study, sides), {}
+    divided, chosen = divided_visits(study, [side.extent for side in sides]), {}
     while True:
         visits = defaultdict(list)
         for visit in study.visits.all():
@@ -120,27 +120,27 @@ def settle(study: Records, sides: Sequence[Side], choices: Choices) -> dict[str,
             return {id: folder for id, folder in chosen.items() if id in standing}
 
 
-def _divided_visits(study: Records, sides: Sequence[Side]) -> set[str]:
+def divided_visits(study: Records, copies: Sequence[audit.Extent]) -> set[str]:
     """A visit is divided unless, for each of its transactions, one copy knew the whole story.
 
     That story takes in whose visit it was, and its opening and closing.
     """
-    ends = [id for side in sides for id in side.extent.ends.values()]
-    if any(side.extent.covers(ends) for side in sides):
+    ends = [id for copy in copies for id in copy.ends.values()]
+    if any(copy.covers(ends) for copy in copies):
         return set()
     places = study.ledger.connection.execute(_PLACES)
     return {
         visit_id
         for visit_id, own in itertools.groupby(places, key=lambda place: place[0])
-        if not _is_one_story((place[1:] for place in own), sides)
+        if not _is_one_story((place[1:] for place in own), copies)
     }
 
 
-def _is_one_story(places: Iterable[tuple[str, str]], sides: Sequence[Side]) -> bool:
+def _is_one_story(places: Iterable[tuple[str, str]], copies: Sequence[audit.Extent]) -> bool:
     slots = defaultdict(list)
     for slot, id in places:
         slots[slot].append(id)
-    able = [side.extent for side in sides if side.extent.covers(slots.get("", ()))]
+    able = [copy for copy in copies if copy.covers(slots.get("", ()))]
     return all(any(extent.covers(ids) for extent in able) for ids in slots.values())
 
 
@@ -182,23 +182,12 @@ def _keep_version(study: Records, kept: _Option) -> None:
     ledger, found = study.ledger, _rows_of(study, {kept.visit_id})
     aside = {table: ids - kept.ids for table, ids in found.items() if table != "sample_deletions"}
     last_word = max(found["visit_holders"] & kept.ids, default="")
-    if all(_follows(ledger, id, last_word) for id in aside["visit_holders"]):
+    heard = (audit.Extent.known_to(ledger.connection, [id]) for id in aside["visit_holders"])
+    if all(last_word in extent for extent in heard):
         sql = "SELECT id FROM event_records WHERE visit_id = ? AND kind = 'reassignment'"
         stands = aside["visit_holders"] | set(ledger.column(sql, kept.visit_id))
         aside = {table: ids - stands for table, ids in aside.items()}
     _set_aside(study, rows.with_dependants(ledger, aside), kept.ids)
-
-
-def _follows(ledger: Ledger, id: str, earlier: str) -> bool:
-    """Whether the copy that added this row already had the earlier one."""
-    chains = ledger.rows("SELECT id, heads FROM chains")
-    before = {audit.split_id(first)[1]: json.loads(heads) for first, heads in chains}
-    known, waiting = set(), [id]
-    while waiting:
-        if (head := waiting.pop()) not in known:
-            known.add(head)
-            waiting += before.get(audit.split_id(head)[1], ())
-    return earlier in audit.Extent.up_to(known)
 
 
 def enforce(study: Records) -> None:

@@ -285,7 +285,7 @@ class RunFile:
         try:
             yield
         except sqlite3.OperationalError as error:
-            if error.sqlite_errorname == "SQLITE_ERROR":  # A table is missing.
+            if schema.is_damage(error) or "no such" in str(error):
                 raise self._damaged() from error
             raise StorageFault(schema.explain(error, self.file)) from error
         except (sqlite3.DatabaseError, msgspec.DecodeError) as error:

@@ -5,7 +5,7 @@ import uuid
 from collections.abc import Iterable
 from datetime import datetime
 from pathlib import Path
-from typing import Final, Literal, cast
+from typing import Final, Literal, Self, cast
 
 from muster_station.clock import Clock
 from muster_station.errors import MusterError
@@ -43,6 +43,16 @@ class Records:
         self.transactions = Transactions(self.ledger, self.station)
         self.references = References(self.ledger)
         self.events = Events(self.ledger, self.station)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+        self.close()
+        schema.raise_if_damage(error, self.ledger.file)
+
+    def close(self) -> None:
+        self.ledger.connection.close()
 
     @property
     def plan(self) -> Plan:
