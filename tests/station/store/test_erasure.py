@@ -399,6 +399,20 @@ def test_an_erasure_in_a_backup_lists_the_study_it_came_from(station, tmp_path, 
     )
 
 
+def test_what_was_made_from_a_backup_is_listed_too(station, tmp_path, with_passphrase):
+    first, second, names = tmp_path / "first", tmp_path / "second", tmp_path / "names.db"
+    backup.back_up(station.folder, first)
+    backup.back_up(first, second)
+    assert command("export", first, names, "--names").exit_code == 0
+    station.study.close()
+    left = left_to_do(station.folder, station.subjects[0])
+    assert f"Backup not reached: {second}." in left and f"Issued earlier: {names}" in left
+    shutil.rmtree(second)
+    assert command("backup", station.folder, second, "--forget").exit_code == 0
+    backup.back_up(station.folder, first)
+    assert str(second) not in command("crew", "erase", station.folder).output
+
+
 def test_earlier_versions_in_a_backup_are_cleared_or_listed(station, tmp_path):
     gone, out = station.subjects[0], tmp_path / "backup"
     for subject in station.subjects[:2]:

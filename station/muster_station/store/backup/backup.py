@@ -151,7 +151,7 @@ def _back_up(study: Snapshot, out: Path, open_vault: OpenVault) -> Backup:
     folder, before = study.folder, manifest.read(out)
     problems, expected = _check(study, out, before, open_vault)
     is_checked = expected is not None and not problems
-    remarks = _make_known(folder, out)
+    remarks = _make_known(folder, out, before)
     with staging.staged(out) as draft:
         files, copied = _copy_files(study, out, draft, before)
         if expected is not None and not problems:
@@ -214,10 +214,16 @@ def _live(study: Snapshot) -> Iterator[Records]:
         yield now
 
 
-def _make_known(folder: Path, out: Path) -> list[str]:
-    """To the study, and to its other backups, any of which may one day take its place."""
+def _make_known(folder: Path, out: Path, before: BackupManifest) -> list[str]:
+    """To the study, and to its other backups, any of which may one day take its place.
+
+    The study also learns of the copies that were made from this backup.
+    """
     try:
         copies.note_once(folder, [out], "backup")
+        for copy in copies.known(out):
+            if copies.name_of_note(copy.path) not in before.files:
+                copies.note_once(folder, [copy.path], copy.kind)
     except OSError:
         return [f"{folder} cannot be written, so a later erasure will not know of this backup."]
     for sibling in managed(folder):

@@ -12,6 +12,7 @@ from muster_station.store.db import schema
 from muster_station.store.folder import layout, stamps, steady_copy
 from muster_station.store.folder.manifest import BackupManifest
 from muster_station.store.offline import runs, upkeep
+from muster_station.store.records import issued
 from muster_station.store.records.records import LOSS, Records
 from muster_station.store.snapshot import Snapshot
 from muster_station.store.vault import cipher, keys
@@ -72,6 +73,7 @@ def check_successor(study: Records, out: Path, before: BackupManifest, problems:
             _check_damaged_backup(study, out)
         else:
             _check_records(study, earlier)
+            _take_over_exports(study, earlier)
             found = verify.unopened_problems(earlier) if problems else []
             known |= {problem.replace(str(out), str(study.folder)) for problem in found}
     if new := [p for p in (*problems, *_lost_recovery_key(study.folder, out)) if p not in known]:
@@ -108,6 +110,14 @@ def _check_records(study: Records, earlier: Records) -> None:
             f"{out} may still hold what {study.folder} has lost, so it was left as it is. "
             f"With that backup connected, {REPAIR}."
         )
+
+
+def _take_over_exports(study: Records, earlier: Records) -> None:
+    """Those that were made from the backup, since an erasure has to list them."""
+    logged = {(event.detail, event.value) for event in study.events.of_kind(issued.KIND)}
+    for event in earlier.events.of_kind(issued.KIND):
+        if (event.detail, event.value) not in logged:
+            issued.log(study, Path(str(event.detail)), str(event.value), event.operator)
 
 
 def _lost_recovery_key(folder: Path, out: Path) -> Iterator[str]:

@@ -31,7 +31,7 @@ class Copy:
 def known(folder: Path) -> list[Copy]:
     # A sync tool may leave a second note of one copy. The one under the usual name stands.
     notes = [(file, copy) for file, copy in _notes(folder).items() if copy]
-    notes.sort(key=lambda note: note[0] == _file(folder, note[1].path))
+    notes.sort(key=lambda note: note[0] == folder / name_of_note(note[1].path))
     found = {copy.path: copy for _, copy in notes if copy.path != folder.resolve()}
     return sorted(found.values(), key=lambda copy: copy.path)
 
@@ -48,7 +48,7 @@ def find(folder: Path, path: Path) -> Copy | None:
 def note(folder: Path, copy: Copy) -> None:
     staging.make_folder(folder / layout.COPIES)
     entry = vars(copy) | {"path": str(copy.path.resolve())}
-    staging.replace_file(_file(folder, copy.path), json.dumps(entry, indent=1).encode())
+    staging.replace_file(folder / name_of_note(copy.path), json.dumps(entry, indent=1).encode())
 
 
 def note_once(folder: Path, paths: Iterable[Path], kind: Kind) -> None:
@@ -58,10 +58,11 @@ def note_once(folder: Path, paths: Iterable[Path], kind: Kind) -> None:
 
 
 def forget(folder: Path, path: Path) -> None:
-    """For a copy that has been destroyed."""
-    for file, copy in _notes(folder).items():
-        if copy and copy.path == path.resolve():
-            file.unlink()
+    """For a copy that has been destroyed. The backups forget it too, or they would tell again."""
+    for knower in (folder, *(copy.path for copy in known(folder) if copy.kind == "backup")):
+        for file, copy in _notes(knower).items():
+            if copy and copy.path == path.resolve():
+                file.unlink()
 
 
 def _notes(folder: Path) -> dict[Path, Copy | None]:
@@ -77,6 +78,5 @@ def _read(file: Path) -> Copy | None:
         return None
 
 
-def _file(folder: Path, path: Path) -> Path:
-    name = hashlib.sha256(bytes(path.resolve())).hexdigest()[:16]
-    return folder / layout.COPIES / f"{name}.json"
+def name_of_note(path: Path) -> str:
+    return f"{layout.COPIES}/{hashlib.sha256(bytes(path.resolve())).hexdigest()[:16]}.json"
