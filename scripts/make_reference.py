@@ -1,4 +1,4 @@
-"""Writes the plan and command references from the code: `make docs`."""
+"""Writes the plan and command references, and the data dictionary, from the code: `make docs`."""
 
 import inspect
 import json
@@ -13,6 +13,7 @@ from pydantic.fields import FieldInfo
 from muster_app.cli.main import main
 from muster_station.plan import shapes
 from muster_station.plan.model import Plan
+from muster_station.store.db import dictionary
 
 DOCS = Path(__file__).parents[1] / "docs"
 MARK = "<!-- What follows is generated from the code by `make docs`. -->\n"
@@ -63,8 +64,24 @@ def _help(context: click.Context) -> Iterator[str]:
                 yield from _help(click.Context(found, context, name, **found.context_settings))
 
 
+def data_dictionary() -> str:
+    lines = []
+    for table in dictionary.tables().values():
+        key = f" Its key is `{'`, `'.join(table.key)}`." if table.key else ""
+        lines += ["", f"### {table.name}", "", table.about + key, ""]
+        lines += ["| Column | Type | Meaning |", "|---|---|---|"]
+        for name, column in table.columns.items():
+            link = f", key to [{column.refers}](#{column.refers})" if column.refers else ""
+            lines.append(f"| `{name}` | {column.exported_type}{link} | {column.meaning} |")
+    return "\n".join([*lines, ""])
+
+
 def pages() -> dict[Path, str]:
-    made = {DOCS / "plan.md": plan_reference(), DOCS / "commands.md": command_reference()}
+    made = {
+        DOCS / "plan.md": plan_reference(),
+        DOCS / "commands.md": command_reference(),
+        DOCS / "exports.md": data_dictionary(),
+    }
     return {
         page: page.read_text(encoding="utf-8").partition(MARK)[0] + MARK + text
         for page, text in made.items()

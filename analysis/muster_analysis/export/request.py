@@ -19,7 +19,7 @@ class ExportRequest:
     out: Path
     format: Format = "sqlite"
     visits: tuple[int, ...] = ()
-    """None means all."""
+    """Empty means all."""
     supplier: tuple[str, ...] = ()
     """The systems of the supplier that it is for."""
     samples: bool = False

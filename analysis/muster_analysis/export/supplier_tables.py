@@ -1,87 +1,49 @@
-"""An export's tables as one supplier may read them. A column that is not named here is withheld."""
+"""An export's tables as one supplier may read them."""
 
 import json
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from muster_analysis.export import dictionary
 from muster_analysis.export.issuing import without_secrets
 from muster_analysis.study.anonymity import too_few
 from muster_analysis.suppliers import supplier_plan
 from muster_analysis.suppliers.supplier import WITHHELD, Supplier
 from muster_station.plan.load import parse_plan
+from muster_station.store.db.dictionary import TableEntry
+from muster_station.store.extract import Rewrite
 from muster_station.store.snapshot import Snapshot
 
-Rewrite = Callable[[Any], Any]
 
-_KEYS = ("id", "visit_id", "transaction_id", "attempt_id", "configuration_id", "reference_id")
-_PSEUDONYMS = ("subject", "claimed", "candidate")
-_AS_THEY_ARE = {
-    "visits": ("state", "timing"),
-    "transactions": (
-        "system",
-        "kind",
-        "disposition",
-        "reason",
-        "purpose",
-        "repeats",
-        "characteristic",
-    ),
-    "attempts": ("outcome", "reason", "stage"),
-    "presentations": (
-        "outcome",
-        "stage",
-        "clock_start",
-        "utterance",
-        "challenge",
-        "flags",
-        "sample_sha256",
-    ),
-    "reference_history": ("system", "void_reason"),
-    "facts": ("topic", "about", "value"),
-    "events": ("kind", "system"),
-    "environment": ("quantity", "unit"),
-    "configurations": ("device", "parts", "host"),
-}
-"""Muster's own words, or, in rows that are of the supplier's systems alone, those systems'."""
+def rewrites(supplier: Supplier, view: TableEntry) -> dict[str, Rewrite]:
+    """By column, what becomes of each value. It is withheld unless the data dictionary has a rule.
 
-
-def rewrites(supplier: Supplier) -> dict[tuple[str, str], Rewrite]:
-    """By table and column, what becomes of each text."""
-    staff = partial(supplier.neutral, "staff")
-    in_any_table: dict[str, Rewrite] = {
-        "station": partial(supplier.neutral, "station"),
-        "sensor": partial(supplier.neutral, "sensor"),
-        **dict.fromkeys(("operator", "corrected_by", "author"), staff),
+    "as_is" is for numbers, times, keys, pseudonyms and Muster's own words, and for what the
+    supplier's own systems said.
+    """
+    rules: dict[str, Rewrite] = {
+        **{kind: partial(supplier.neutral, kind) for kind in ("station", "sensor", "staff")},
+        "word": supplier.detail,
+        "system": supplier.alias,
+        "systems": lambda order: json.dumps(list(map(supplier.alias, json.loads(order)))),
+        "plan": lambda text: without_secrets(supplier_plan.text(supplier, parse_plan(text))),
+        "nothing": lambda _: None,
+        "withheld": lambda _: WITHHELD,
     }
-    texts: dict[tuple[str, str], Rewrite] = {
-        (table.name, column): in_any_table.get(column, lambda _: WITHHELD)
-        for table in dictionary.tables().values()
-        for column, kind in table.types.items()
-        if kind in ("text", "any")
-        if column not in (*_KEYS, *_PSEUDONYMS, *_AS_THEY_ARE.get(table.name, ()))
-    }
-    return texts | {
-        ("events", "detail"): supplier.detail,
-        ("events", "value"): supplier.detail,
-        ("device_order", "system"): supplier.alias,
-        ("device_order", "predecessor"): supplier.alias,
-        ("visits", "assigned_order"): lambda order: json.dumps(
-            [supplier.alias(system) for system in json.loads(order)]
-        ),
-        ("plans", "text"): lambda text: without_secrets(
-            supplier_plan.text(supplier, parse_plan(text))
-        ),
-        ("plans", "reason"): lambda _: None,  # It may tell how another system fared.
-    }
+    found = {}
+    for name, column in view.columns.items():
+        if column.supplier == "withheld" and column.type not in ("text", "any"):
+            found[name] = rules["nothing"]  # A column of numbers or times cannot hold the word.
+        elif column.supplier != "as_is":
+            found[name] = rules[column.supplier]
+    return found
 
 
 def subjects(
     supplier: Supplier, snapshot: Snapshot, columns: Sequence[str], crew: Sequence[Any]
 ) -> tuple[list[str], list[tuple[Any, ...]]]:
-    """Groups in place of values. Whoever few others share all of theirs with is masked."""
+    """The crew with groups in place of values. A rare combination of groups is masked."""
     fields = {n: f for known in snapshot.plans.all() for n, f in known.plan.crew.fields.items()}
 
     def group(name: str, value: str | int | None) -> str | None:

@@ -1,25 +1,24 @@
 """Makes one export from a snapshot of the study."""
 
-from collections.abc import Callable
-from contextlib import closing
-from functools import partial
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
 
-from muster_analysis.export import dictionary, formats, private, supplier_tables
-from muster_analysis.export.dictionary import Table
+from muster_analysis.export import formats, private, supplier_tables
 from muster_analysis.export.issuing import Issued, issue, without_secrets
 from muster_analysis.export.request import ExportRequest
+from muster_analysis.export.score_files import write_scores
+from muster_analysis.study import Frames, Results
 from muster_analysis.suppliers.supplier import NOTICE, Supplier
 from muster_station.errors import MusterError
+from muster_station.store.db import dictionary
 from muster_station.store.erasure import amendments
-from muster_station.store.extract import Extract, Selection
+from muster_station.store.extract import Extract
 from muster_station.store.folder import outputs
 from muster_station.store.snapshot import Snapshot
 from muster_station.store.vault.vault import Vault
 
-_NOT_VIEWS = ("study", "subjects", "names", "notes", "samples", "dictionary")
 _MODES = {
     "live": "live",
     "rehearsal": "rehearsal: simulated or replayed, and no evidence about a real product",
@@ -44,21 +43,13 @@ def export(
         if request.format == "scores":
             _write_scores(snapshot, request, supplier, draft)
         else:
-            with closing(Extract(snapshot, database, _selection(request, supplier))) as extract:
-                tables = _fill(extract, snapshot, request, supplier)
-                tables += _fill_private(extract, request, vault, samples)
-                if request.notes:
-                    extract.put_reasons(amendments.reasons(snapshot, vault))
-                tables.append(last := dictionary.tables()["dictionary"])
-                extract.add(last.name, last.types, dictionary.entries(tables))
+            with _extract(snapshot, request, supplier, database) as extract:
+                _add_private(extract, snapshot, vault, samples)
                 if request.format != "sqlite":
-                    _WRITERS[request.format](extract, tables, draft)
+                    formats.WRITERS[request.format](extract, draft)
         drafts = (database if request.format == "sqlite" else draft, samples)
         made = [(done, *place) for done, place in zip(drafts, request.places, strict=False)]
         return issue(snapshot, made, str(request), operator)
-
-
-_WRITERS = {"csv": formats.write_csv, "xlsx": formats.write_xlsx, "parquet": formats.write_parquet}
 
 
 def check(snapshot: Snapshot, request: ExportRequest) -> None:
@@ -74,52 +65,54 @@ def check(snapshot: Snapshot, request: ExportRequest) -> None:
         raise MusterError("Score files hold no samples, names or notes. Choose another format.")
 
 
-def _selection(request: ExportRequest, supplier: Supplier | None) -> Selection:
-    if supplier is None:
-        return Selection(request.visits, rewrites={("plans", "text"): without_secrets})
-    return Selection(request.visits, supplier.systems, supplier_tables.rewrites(supplier))
-
-
-def _fill(
-    extract: Extract, snapshot: Snapshot, request: ExportRequest, supplier: Supplier | None
-) -> list[Table]:
+@contextmanager
+def _extract(
+    snapshot: Snapshot, request: ExportRequest, supplier: Supplier | None, file: Path
+) -> Iterator[Extract]:
+    """With every table filled, but for those that come from the vault."""
     columns, crew = snapshot.table("subjects")
     if supplier:
         columns, crew = supplier_tables.subjects(supplier, snapshot, columns, crew)
-    tables = dictionary.tables(columns[1:])
-    extract.add("study", tables["study"].types, _about(snapshot, request, supplier).items())
-    extract.add("subjects", tables["subjects"].types, crew)
-    views = [table for table in tables.values() if table.name not in _NOT_VIEWS]
-    for view in views:
-        extract.copy(view.name, view.types)
-    return [tables["study"], tables["subjects"], *views]
-
-
-def _fill_private(
-    extract: Extract, request: ExportRequest, vault: Vault | None, samples: Path
-) -> list[Table]:
-    sources: dict[str, Callable[[Extract, Vault], Any]] = {
-        "samples": partial(private.write_samples, folder=samples),
-        "names": private.names,
-        "notes": private.notes,
+    described = dictionary.tables(columns[1:]).values()
+    tables = [t for t in described if t.source != "vault" or t.name in request.private]
+    own_rows: dict[str, Iterable[Sequence[object]]] = {
+        "study": _about(snapshot, request, supplier).items(),
+        "subjects": crew,
+        "dictionary": dictionary.rows(tables),
     }
-    tables = [dictionary.tables()[part] for part in request.private]
-    for table in tables:
+    systems = supplier.systems if supplier else ()
+    with closing(Extract(snapshot, file, tables, request.visits, systems)) as extract:
+        for table in tables:
+            if table.source == "export":
+                extract.add(table, own_rows[table.name])
+            elif table.source == "view" and supplier:
+                extract.copy(table, supplier_tables.rewrites(supplier, table))
+            elif table.source == "view":
+                extract.copy(table, {"text": without_secrets} if table.name == "plans" else {})
+        yield extract
+
+
+def _add_private(extract: Extract, snapshot: Snapshot, vault: Vault | None, samples: Path) -> None:
+    for table in (table for table in extract.tables if table.source == "vault"):
         if vault is None:
             raise MusterError(f"The {table.name} are in the vault. Unlock it first.")
-        extract.add(table.name, table.types, list(sources[table.name](extract, vault)))
-    return tables
+        if table.name == "samples":
+            extract.add(table, list(private.write_samples(extract, vault, samples)))
+        elif table.name == "names":
+            extract.add(table, private.names(extract, vault))
+        else:
+            extract.add(table, private.notes(extract, vault))
+            extract.put_reasons(amendments.reasons(snapshot, vault))
 
 
 def _about(snapshot: Snapshot, request: ExportRequest, supplier: Supplier | None) -> dict[str, str]:
-    erased = snapshot.table("tombstones", "id")[1] and snapshot.table("erasures")[1]
     return {
         "title": supplier.title if supplier else snapshot.plan.title,
         "study": snapshot.id,
         "mode": _MODES[snapshot.mode],
         "contents": str(request),
         "plan_version": str(snapshot.plans.current().plan_version),
-        "erased_subjects": str(len(erased)),
+        "erased_subjects": str(snapshot.count_erased()),
         "audit_digest": snapshot.heads_digest,
         "software": f"Muster {version('muster-station')}",
     } | ({"withheld": NOTICE} if supplier else {})
@@ -128,9 +121,6 @@ def _about(snapshot: Snapshot, request: ExportRequest, supplier: Supplier | None
 def _write_scores(
     snapshot: Snapshot, request: ExportRequest, supplier: Supplier | None, folder: Path
 ) -> None:
-    from muster_analysis.export.score_files import write_scores
-    from muster_analysis.study import Frames, Results
-
     every = Results(Frames(snapshot)).systems.values()
     systems = [system for system in every if supplier is None or system.name in supplier.systems]
     about = _about(snapshot, request, supplier)

@@ -1,6 +1,7 @@
 """A study as polars data frames: the views of study.db, typed, as they were at one moment."""
 
 import weakref
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -8,72 +9,51 @@ from typing import Any
 import polars as pl
 
 from muster_station.plan.model import Plan
+from muster_station.store.db import dictionary
+from muster_station.store.db.dictionary import ColumnType
 from muster_station.store.snapshot import Snapshot
 
 TIME = pl.Datetime("ms", "UTC")
 
-
-def _columns(
-    text: str, integers: str = "", numbers: str = "", flags: str = "", times: str = ""
-) -> dict[str, Any]:
-    kinds = zip(
-        (text, integers, numbers, flags, times),
-        (pl.String, pl.Int64, pl.Float64, pl.Boolean, TIME),
-        strict=True,
-    )
-    return {name: kind for names, kind in kinds for name in names.split()}
-
-
-_VIEWS = {
-    "visits": _columns(
-        "id subject state timing operator station",
-        "visit plan_version offset_min",
-        times="checked_in_at closed_at",
-    ),
-    "transactions": _columns(
-        "id subject system kind claimed disposition reason purpose repeats visit_id "
-        "configuration_id operator station characteristic reference_id corrected_by",
-        "visit impostor_level plan_version configuration_period",
-        "duration_s",
-        "accepted",
-        "started_at ended_at",
-    ),
-    "attempts": _columns(
-        "id transaction_id outcome reason stage",
-        "level number gallery_size mate_rank",
-        "score top_score quality duration_s",
-        "after_decision adapted",
-        "started_at ended_at",
-    ),
-    "presentations": _columns(
-        "id attempt_id outcome stage utterance flags sample_sha256",
-        "number",
-        "waited_s duration_s quality",
-        "sample_kept",
-        "at",
-    ),
-    "presentation_records": _columns("attempt_id outcome"),
-    "candidates": _columns("attempt_id candidate", "rank", "score"),
-    "device_order": _columns("subject visit_id system predecessor", "visit position"),
-    "facts": _columns("subject topic about value"),
-    "relations": _columns("subject other relation"),
-    "reference_history": _columns("id subject system transaction_id", times="enrolled_at"),
-    "events": _columns(
-        "id kind subject system detail value operator station visit_id transaction_id attempt_id",
-        "visit",
-        times="time",
-    ),
-    "reading_records": _columns("sensor quantity unit station", "", "value fresh_s", times="at"),
-    "configurations": _columns("id device station parts", "period", times="at"),
-    "tombstones": _columns("id"),
-    "erasures": _columns("id", "transactions", times="at"),
-    "erased_slots": _columns("visit_id system"),
+_DTYPES: dict[ColumnType, Any] = {
+    "text": pl.String,
+    "any": pl.String,
+    "integer": pl.Int64,
+    "number": pl.Float64,
+    "flag": pl.Boolean,
+    "time": TIME,
 }
-_UNTYPED = {("facts", "value"), ("events", "value")}
+_VIEWS: dict[str, dict[str, ColumnType]] = {
+    view.name: {name: column.type for name, column in view.columns.items() if column.in_frame}
+    for view in dictionary.tables().values()
+}
+# No export has these, so the data dictionary does not describe them.
+_VIEWS["presentation_records"] = {"attempt_id": "text", "outcome": "text"}
+_VIEWS["erased_slots"] = {"visit_id": "text", "system": "text"}
+_VIEWS["reading_records"] = {
+    "at" if name == "time" else name: kind for name, kind in _VIEWS["environment"].items()
+} | {"fresh_s": "number"}
+
+
+def _frame(view: str, *order: str) -> cached_property[pl.DataFrame]:
+    return cached_property(lambda self: self.read(view).sort(order) if order else self.read(view))
 
 
 class Frames:
     """Each frame is read when first used, from a copy in memory. No passphrase is needed."""
+
+    visits = _frame("visits", "id")
+    transactions = _frame("transactions", "id")
+    attempts = _frame("attempts", "id")
+    presentations = _frame("presentations", "id")
+    candidates = _frame("candidates", "attempt_id", "rank")
+    device_order = _frame("device_order", "visit_id", "position")
+    facts = _frame("facts")
+    """Demographics, consent, habituation and status. Values are text."""
+    relations = _frame("relations")
+    references = _frame("reference_history", "id")
+    events = _frame("events", "id")
+    configurations = _frame("configurations", "id")
 
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
@@ -96,76 +76,18 @@ class Frames:
         return frame
 
     @cached_property
-    def visits(self) -> pl.DataFrame:
-        return self.read("visits").sort("id")
-
-    @cached_property
-    def transactions(self) -> pl.DataFrame:
-        return self.read("transactions").sort("id")
-
-    @cached_property
-    def attempts(self) -> pl.DataFrame:
-        return self.read("attempts").sort("id")
-
-    @cached_property
-    def presentations(self) -> pl.DataFrame:
-        return self.read("presentations").sort("id")
-
-    @cached_property
-    def candidates(self) -> pl.DataFrame:
-        return self.read("candidates").sort("attempt_id", "rank")
-
-    @cached_property
-    def device_order(self) -> pl.DataFrame:
-        return self.read("device_order").sort("visit_id", "position")
-
-    @cached_property
-    def facts(self) -> pl.DataFrame:
-        """Demographics, consent, habituation and status. Values are text."""
-        return self.read("facts")
-
-    @cached_property
-    def relations(self) -> pl.DataFrame:
-        return self.read("relations")
-
-    @cached_property
-    def references(self) -> pl.DataFrame:
-        return self.read("reference_history").sort("id")
-
-    @cached_property
-    def events(self) -> pl.DataFrame:
-        return self.read("events").sort("id")
-
-    @cached_property
     def environment(self) -> pl.DataFrame:
         """The room's readings. One describes an attempt for `fresh_s` seconds."""
         readings = self.read("reading_records").rename({"at": "time"})
         return readings.sort("time", maintain_order=True)
 
     @cached_property
-    def configurations(self) -> pl.DataFrame:
-        return self.read("configurations").sort("id")
-
-    @cached_property
     def erased(self) -> int:
         """How many people were erased."""
-        return self.read("tombstones").height and self.read("erasures").height
+        return self.snapshot.count_erased()
 
-    def read(self, view: str, *names: str) -> pl.DataFrame:
-        """Some or all columns of a view. Rows come in batches, so that memory stays low."""
-        kinds = {name: _VIEWS[view][name] for name in names or _VIEWS[view]}
-        parts = [
-            pl.DataFrame(
-                [
-                    _series(name, kind, values, untyped=(view, name) in _UNTYPED)
-                    for (name, kind), values in zip(
-                        kinds.items(), zip(*rows, strict=True), strict=True
-                    )
-                ]
-            )
-            for rows in self.snapshot.batches(view, *kinds)
-        ]
-        return pl.concat([pl.DataFrame(schema=kinds), *parts], rechunk=True)
+    def read(self, view: str) -> pl.DataFrame:
+        return typed_frame(_VIEWS[view], self.snapshot.batches(view, *_VIEWS[view]))
 
 
 def read_frames(folder: Path | str) -> Frames:
@@ -180,12 +102,23 @@ def attach(frame: pl.DataFrame, other: pl.DataFrame, *keys: str) -> pl.DataFrame
     return frame.join(other, on=keys, how="left", maintain_order="left")
 
 
-def _series(name: str, kind: Any, values: tuple[Any, ...], *, untyped: bool) -> pl.Series:
-    if untyped:
+def typed_frame(
+    types: Mapping[str, ColumnType], batches: Iterable[Sequence[tuple[Any, ...]]]
+) -> pl.DataFrame:
+    """From SQLite's rows. They come in batches, so that memory stays low."""
+    parts = [pl.DataFrame(schema={name: _DTYPES[kind] for name, kind in types.items()})]
+    for rows in batches:
+        columns = zip(*rows, strict=True)
+        parts.append(pl.DataFrame(list(map(_series, types, types.values(), columns))))
+    return pl.concat(parts, rechunk=True)
+
+
+def _series(name: str, kind: ColumnType, values: tuple[Any, ...]) -> pl.Series:
+    if kind == "any":
         return pl.Series(name, [None if v is None else str(v) for v in values], pl.String)
-    if kind == TIME:
+    if kind == "time":
         text = pl.Series(name, values, pl.String)
         return text.str.to_datetime("%Y-%m-%dT%H:%M:%S%.3fZ", time_unit="ms", time_zone="UTC")
-    if kind == pl.Boolean:
+    if kind == "flag":
         return pl.Series(name, values, pl.Int8).cast(pl.Boolean)
-    return pl.Series(name, values, kind)
+    return pl.Series(name, values, _DTYPES[kind])

@@ -135,7 +135,7 @@ def _rules(frames: Frames) -> pl.DataFrame:
 
 
 def _attempts(frames: Frames, transactions: pl.DataFrame) -> pl.DataFrame:
-    made = frames.read("presentation_records", "attempt_id", "outcome")
+    made = frames.read("presentation_records")
     usable = pl.col("outcome").is_in(["match", "non_match", "acquired", "enrolled", "refused"])
     counts = made.group_by(id="attempt_id").agg(
         presentations=pl.len(), failed_presentations=(~usable).sum()

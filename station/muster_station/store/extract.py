@@ -3,15 +3,20 @@
 import errno
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from contextlib import ExitStack, closing, contextmanager
+from graphlib import TopologicalSorter
 from pathlib import Path
 from typing import Any
 
+from sqlite_utils import Database
+
+from muster_station.store.db.dictionary import TableEntry
 from muster_station.store.records import issued, retention
 from muster_station.store.snapshot import Snapshot
 
-_TYPES = {"text": "TEXT", "time": "TEXT", "integer": "INTEGER", "number": "REAL", "any": ""}
+Rewrite = Callable[[Any], Any]
+
+_TYPES = {"text": str, "time": str, "integer": int, "flag": int, "number": float, "any": bytes}
 _OF_TRANSACTIONS = "transaction_id IN (SELECT id FROM out.transactions)"
 _OF_ATTEMPTS = "attempt_id IN (SELECT id FROM out.attempts)"
 _OF_SYSTEMS = "system IN (SELECT name FROM chosen_systems)"
@@ -45,66 +50,70 @@ _ALWAYS = {"events": f"kind <> '{issued.KIND}'", "facts": "topic <> 'demographic
 _SOURCES = {"environment": "(SELECT *, at AS time FROM reading_records)"}
 
 
-@dataclass(frozen=True)
-class Selection:
-    """With no visits or no systems named, all are meant."""
-
-    visits: Sequence[int] = ()
-    systems: Sequence[str] = ()
-    rewrites: Mapping[tuple[str, str], Callable[[Any], Any]] = field(default_factory=dict)
-    """By table and column, what becomes of each value that is not null."""
-
-
 class Extract:
-    """Tables are added in an order in which each comes after those that it refers to."""
+    """A new database with these tables, to be filled in their order.
 
-    def __init__(self, snapshot: Snapshot, file: Path, selection: Selection) -> None:
+    With no `visits` or no `systems` named, all are meant.
+    """
+
+    def __init__(
+        self,
+        snapshot: Snapshot,
+        file: Path,
+        tables: Sequence[TableEntry],
+        visits: Sequence[int] = (),
+        systems: Sequence[str] = (),
+    ) -> None:
+        self.tables = tables
         self._snapshot = snapshot
         self._db = snapshot.ledger.connection
-        self._selection = selection
-        file.touch(mode=0o600)
+        self._filters = [_ALWAYS, _BY_VISIT if visits else {}, _BY_SYSTEM if systems else {}]
+        self._cursors = ExitStack()
+        _create(file, tables)
+        # Rows go from one database to the other inside SQLite, which is much quicker than Python.
         self._db.execute("ATTACH ? AS out", (str(file),))
         self._db.executescript(
             """PRAGMA out.journal_mode = OFF; PRAGMA out.synchronous = OFF;
+            PRAGMA foreign_keys = OFF;  -- Some tables are filled before those that they refer to.
             CREATE TEMP TABLE chosen_visits (number); CREATE TEMP TABLE chosen_systems (name);"""
         )
-        self._db.executemany("INSERT INTO chosen_visits VALUES (?)", zip(selection.visits))
-        self._db.executemany("INSERT INTO chosen_systems VALUES (?)", zip(selection.systems))
+        self._db.executemany("INSERT INTO chosen_visits VALUES (?)", zip(visits))
+        self._db.executemany("INSERT INTO chosen_systems VALUES (?)", zip(systems))
 
     def close(self) -> None:
+        self._cursors.close()  # One that a fault left half read would keep the file attached.
         self._db.executescript("DETACH out; DROP TABLE chosen_visits; DROP TABLE chosen_systems")
 
-    def copy(self, view: str, types: Mapping[str, str]) -> None:
-        """Only the columns named are copied, so a new column of a view never leaves unasked."""
-        chosen = self._selection
-        conditions = {
-            _ALWAYS.get(view, "1"),
-            _BY_VISIT.get(view, "1") if chosen.visits else "1",
-            _BY_SYSTEM.get(view, "1") if chosen.systems else "1",
-        }
-        values = ", ".join(self._value(view, column) for column in types)
-        with self._new_table(view, types):
+    def copy(self, view: TableEntry, rewrites: Mapping[str, Rewrite]) -> None:
+        """`rewrites` says, by column, what becomes of each value that is not null."""
+        values = (self._value(view.name, column, rewrites.get(column)) for column in view.columns)
+        source = _SOURCES.get(view.name, f"main.{view.name}")
+        condition = " AND ".join(dict.fromkeys(f.get(view.name, "1") for f in self._filters))
+        with _write_faults():
             self._db.execute(
-                f"INSERT INTO out.{view} SELECT {values} FROM {_SOURCES.get(view, f'main.{view}')} "
-                f"WHERE {' AND '.join(sorted(conditions))}"
+                f"INSERT INTO out.{view.name} "
+                f"SELECT {', '.join(values)} FROM {source} WHERE {condition}"
             )
 
-    def add(self, table: str, types: Mapping[str, str], rows: Iterable[Sequence[object]]) -> None:
-        with self._new_table(table, types):
-            marks = ", ".join("?" * len(types))
-            self._db.executemany(f"INSERT INTO out.{table} VALUES ({marks})", rows)
+    def add(self, table: TableEntry, rows: Iterable[Sequence[object]]) -> None:
+        marks = ", ".join("?" for _ in table.columns)
+        with _write_faults(), self._db:
+            self._db.execute("BEGIN")
+            self._db.executemany(f"INSERT INTO out.{table.name} VALUES ({marks})", rows)
 
     def put_reasons(self, reasons: Mapping[int, str]) -> None:
-        """Those of the amendments, which are notes in the vault."""
+        """Fill in why each plan was amended. The reasons are kept in the vault."""
         sql = "UPDATE out.plans SET reason = ?2 WHERE plan_version = ?1"
-        self._db.executemany(sql, reasons.items())
+        with _write_faults():
+            self._db.executemany(sql, reasons.items())
 
     def count(self, table: str) -> int:
         return int(self._db.execute(f"SELECT count(*) FROM out.{table}").fetchone()[0])
 
     def rows(self, table: str, *columns: str) -> Iterator[tuple[Any, ...]]:
         chosen = ", ".join(f'"{column}"' for column in columns) or "*"
-        return self._db.execute(f"SELECT {chosen} FROM out.{table}")
+        cursor = self._db.execute(f"SELECT {chosen} FROM out.{table} ORDER BY _rowid_")
+        return self._cursors.enter_context(closing(cursor))
 
     def kept_samples(self) -> list[tuple[str, str, str, str]]:
         """Presentation, subject, system and digest, for subjects who still agree to the keeping."""
@@ -120,25 +129,40 @@ class Extract:
             ORDER BY t.subject, p.id"""
         ).fetchall()
 
-    def _value(self, view: str, column: str) -> str:
-        rewrite = self._selection.rewrites.get((view, column))
+    def _value(self, view: str, column: str, rewrite: Rewrite | None) -> str:
         if rewrite is None:
             return f"[{column}]"
         name = f"[rewrite {view} {column}]"
         self._db.create_function(name[1:-1], 1, lambda v: None if v is None else rewrite(v))
         return f"{name}([{column}])"
 
-    @contextmanager
-    def _new_table(self, table: str, types: Mapping[str, str]) -> Iterator[None]:
-        columns = ", ".join(f'"{column}" {_TYPES[kind]}' for column, kind in types.items())
-        try:
-            self._db.execute(f"CREATE TABLE out.{table} ({columns})")
-            self._db.execute("BEGIN")
-            with self._db:
-                yield
-                if "id" in types:
-                    self._db.execute(f"CREATE UNIQUE INDEX out.{table}_by_id ON {table} (id)")
-        except sqlite3.OperationalError as error:
-            # As any other failed write, so that the message names the export and not its draft.
-            is_full = error.sqlite_errorcode == sqlite3.SQLITE_FULL
-            raise OSError(errno.ENOSPC if is_full else errno.EIO, str(error)) from error
+
+def _create(file: Path, tables: Sequence[TableEntry]) -> None:
+    by_name = {table.name: table for table in tables}
+    links = {
+        table.name: {name: column.refers for name, column in table.columns.items() if column.refers}
+        for table in tables
+    }
+    parents_first = TopologicalSorter({name: link.values() for name, link in links.items()})
+    file.touch(mode=0o600)
+    with _write_faults(), closing(Database(file, execute_plugins=False)) as database:
+        database.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")
+        for name in parents_first.static_order():
+            sql = database.create_table_sql(
+                name,
+                {column: _TYPES[entry.type] for column, entry in by_name[name].columns.items()},
+                pk=by_name[name].key,
+                foreign_keys=list(links[name].items()),
+            )
+            # A column of mixed values gets no type. Under ANY, SQLite would turn "007" into 7.
+            database.execute(sql.replace('" BLOB', '"'))
+
+
+@contextmanager
+def _write_faults() -> Iterator[None]:
+    """Raises OSError like any failed write, so that the message names the export, not its draft."""
+    try:
+        yield
+    except sqlite3.OperationalError as error:
+        is_full = error.sqlite_errorcode == sqlite3.SQLITE_FULL
+        raise OSError(errno.ENOSPC if is_full else errno.EIO, str(error)) from error

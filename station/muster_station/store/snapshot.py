@@ -24,7 +24,7 @@ _WAIT_S = 30
 class Snapshot(records.Records):
     """Needs neither the station's lock nor the passphrase, and runs none of the plan's code.
 
-    A repair names the `file` itself, which is then not held against the vault beside it.
+    A repair passes the `file` to read. That file is not checked against the study's vault.
     """
 
     def __init__(self, folder: Path, file: Path | None = None) -> None:
@@ -67,6 +67,10 @@ class Snapshot(records.Records):
         with _faults(file):
             into = os.fsencode(file.absolute())
             self.ledger.connection.execute("VACUUM INTO CAST(? AS TEXT)", (into,))
+
+    def count_erased(self) -> int:
+        """How many people were erased. The view is slow, so it is read only if someone was."""
+        return len(self.table("tombstones", "id")[1] and self.table("erasures", "id")[1])
 
     def table(self, name: str, *columns: str) -> tuple[list[str], list[tuple[Any, ...]]]:
         """The column names and rows of a view or table; all its columns unless some are named."""
@@ -127,7 +131,7 @@ def _give_up_if_busy(status: int) -> None:
 
 
 def text_of_unused_plan(folder: Path) -> str:
-    """The plan of a study that has no study.db yet, unless it has lost one."""
+    """The plan of a study that has no study.db yet. A vault shows that it had one, and lost it."""
     if vault.exists(folder):
         raise NeedsRepair(f"{folder} has a vault but no {schema.DATABASE}. Please {REPAIR}.")
     text = read_plan_text(folder)

@@ -5,6 +5,7 @@ import re
 import sqlite3
 import subprocess
 import sys
+import zipfile
 from contextlib import closing
 
 import numpy as np
@@ -13,7 +14,7 @@ import pytest
 from python_calamine import CalamineWorkbook
 
 from muster_analysis import det_curve
-from muster_analysis.export import dictionary
+from muster_analysis.export import formats
 from muster_analysis.export.request import ExportRequest
 from muster_analysis.export.writing import export
 from muster_analysis.study import analyse
@@ -22,11 +23,12 @@ from muster_station.desk import corrections
 from muster_station.desk.recovery import recover
 from muster_station.errors import MusterError
 from muster_station.protocol.person import Person
-from muster_station.store.db import schema
+from muster_station.store.db import dictionary, schema
+from muster_station.store.erasure import erasure
+from muster_station.store.extract import Extract
 from muster_station.store.snapshot import Snapshot
 from muster_station.store.study import Study, create
 from muster_station.store.vault.vault import Vault
-from tests.support.needs import ROOT
 from tests.support.scripted import Scripted
 from tests.support.studies import PASSPHRASE, muster, open_rehearsal, plan_text, query, simulated
 
@@ -73,8 +75,6 @@ def rows(file, sql):
 
 
 def every_byte(folder):
-    import zipfile
-
     found = b""
     for file in (f for f in folder.rglob("*") if f.is_file()):
         found += file.name.encode() + file.read_bytes()
@@ -110,13 +110,55 @@ def test_every_format_holds_the_views_with_corrections_applied(study, tmp_path):
     assert "rehearsal" in dict(rows(database, "SELECT * FROM study"))["mode"]
 
 
-def test_the_dictionary_and_the_manual_describe_every_column(study, tmp_path):
+def test_the_dictionary_describes_every_column(study, tmp_path):
     database = exported(study, tmp_path / "all.db")
     sql = "SELECT m.name, c.name FROM sqlite_schema m, pragma_table_info(m.name) c"
     described = "SELECT table_name, column_name FROM dictionary WHERE column_name IS NOT NULL"
     assert set(rows(database, sql)) == set(rows(database, described))
-    manual = (ROOT / "docs" / "exports.md").read_text(encoding="utf-8")
-    assert dictionary.as_markdown() in manual
+
+
+def test_the_keys_hold_whatever_is_left_out(tmp_path):
+    with open_rehearsal(tmp_path / "study", plan_text()) as opened:
+        rehearsal.simulate(opened, 5, {})
+        first, second, third, *_ = opened.subjects.all()
+        opened.station.sign_in("AB")
+        corrections.relate(opened, first, second, "same")
+        erasure.erase(opened, third)
+    own = ("face-c",)
+    choices = [{}, {"visits": (2,)}, {"supplier": own}, {"visits": (2,), "supplier": own}]
+    links = "SELECT [from], [table], [to] FROM pragma_foreign_key_list('attempts')"
+    for number, chosen in enumerate(choices):
+        file = exported(tmp_path / "study", tmp_path / f"{number}.db", **chosen)
+        assert rows(file, links) == [("transaction_id", "transactions", "id")]
+        assert rows(file, "SELECT name FROM pragma_table_info('attempts') WHERE pk") == [("id",)]
+        assert rows(file, "SELECT count(*) > 0 FROM attempts") == [(1,)]
+        assert rows(file, "PRAGMA foreign_key_check") == []
+
+
+def extract_of(snapshot, folder, values):
+    table = dictionary.TableEntry("own", "", {"value": dictionary.ColumnEntry("any", "")})
+    extract = Extract(snapshot, folder / "own.db", [table])
+    extract.add(table, zip(values))
+    return extract
+
+
+def test_a_workbook_keeps_each_value_as_it_is(study, tmp_path):
+    values = ["007", "1e5", "=1+1", "{=1+1}", "http://example.invalid", "mailto:a@example.invalid"]
+    values += ["<r>a</r>", " a\n", "_x0041_", "TRUE", 7, 0.1 + 0.2, sys.float_info.max]
+    with Snapshot(study) as snapshot:
+        extract = extract_of(snapshot, tmp_path, [*values, "\U0001f600" * 20_000])
+        formats.write_xlsx(extract, tmp_path / "own.xlsx")
+    sheet = CalamineWorkbook.from_path(tmp_path / "own.xlsx").get_sheet_by_name("own")
+    _, *found, long = (cell for (cell,) in sheet.to_python())
+    assert found == values
+    assert long.endswith("\U0001f600 [cut here: a cell holds no more]")
+    assert b"hyperlink" not in every_byte(tmp_path)
+
+
+def test_a_table_that_no_sheet_holds_is_refused(study, tmp_path):
+    with Snapshot(study) as snapshot, pytest.raises(MusterError, match="1,048,575 rows"):
+        formats.write_xlsx(extract_of(snapshot, tmp_path, range(2**20)), tmp_path / "own.xlsx")
+    assert not (tmp_path / "own.xlsx").exists()
 
 
 def test_a_default_export_holds_no_name_pin_note_or_sample(study, tmp_path):

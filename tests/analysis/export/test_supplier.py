@@ -8,6 +8,7 @@ import pytest
 from pydantic import BaseModel
 
 from muster_analysis.export.request import Format
+from muster_analysis.export.supplier_tables import rewrites
 from muster_analysis.report import document as d
 from muster_analysis.report.profiles.building import build
 from muster_analysis.report.renderers.html import to_html
@@ -18,6 +19,7 @@ from muster_station.desk import corrections, reception
 from muster_station.plan.declarations import StudyDeclarations, SystemDeclarations
 from muster_station.plan.load import parse_plan
 from muster_station.plan.model import Plan
+from muster_station.store.db.dictionary import ColumnEntry, TableEntry
 from muster_station.store.snapshot import Snapshot
 from muster_station.store.study import Study
 from tests.analysis.export.test_export import every_byte, exported, rows
@@ -243,6 +245,17 @@ def test_an_export_keeps_what_is_theirs_and_tells_the_rest_apart(study, tmp_path
     assert (plan["title"], plan["systems"], len(plan["claims"])) == ("withheld", {}, 1)
     assert plan["crew"]["fields"]["field_1"]["quotas"] == {"choice 2": 2}
     assert plan["crew"]["fields"]["gender"]["choices"] == ["female", "male", "other"]
+
+
+def test_a_new_column_is_withheld_unless_its_row_says_otherwise(study):
+    columns = {kind: ColumnEntry(kind, "") for kind in ("text", "any", "number", "time")}
+    columns |= {"id": ColumnEntry("text", ""), "open": ColumnEntry("text", "", supplier="as_is")}
+    with Snapshot(study) as snapshot:
+        found = rewrites(Supplier(snapshot, ["face-c"]), TableEntry("visits", "", columns))
+    assert {name: rewrite(1) for name, rewrite in found.items()} == {
+        **dict.fromkeys(("text", "any", "id"), "withheld"),
+        **dict.fromkeys(("number", "time")),
+    }
 
 
 def test_names_that_differ_only_in_case_are_two_suppliers(tmp_path):

@@ -8,9 +8,10 @@ from pathlib import Path
 import pytest
 import typst
 
-from muster_analysis.export import dictionary, formats
+from muster_analysis.export import formats
 from muster_station.errors import MusterError
-from muster_station.store.extract import Extract, Selection
+from muster_station.store.db import dictionary
+from muster_station.store.extract import Extract
 from muster_station.store.folder import outputs
 from muster_station.store.snapshot import Snapshot
 from tests.support.needs import ROOT
@@ -163,14 +164,13 @@ def test_a_name_that_is_taken_while_the_draft_is_made_stays_its_owners(tmp_path)
 @linux
 @pytest.mark.parametrize("format", ["csv", "parquet", "xlsx"])
 def test_every_format_calls_a_full_disk_by_its_name(study, tmp_path, format):
-    table, out = dictionary.tables()["attempts"], tmp_path / "new" / "folder" / "out"
+    table, out = dictionary.tables()["configurations"], tmp_path / "new" / "folder" / "out"
     with Snapshot(study) as snapshot:
-        extract = Extract(snapshot, tmp_path / "tables.db", Selection())
-        extract.copy(table.name, table.types)
+        extract = Extract(snapshot, tmp_path / "tables.db", [table])
+        extract.copy(table, {})
         with pytest.raises(MusterError, match="disk is full"), outputs.scratch_beside(out) as draft:
-            (file := draft / f"attempts.{format}").symlink_to("/dev/full")
-            write = getattr(formats, f"write_{format}")
-            write(extract, [table], file if format == "xlsx" else draft)
+            (file := draft / f"configurations.{format}").symlink_to("/dev/full")
+            formats.WRITERS[format](extract, file if format == "xlsx" else draft)
     assert not (tmp_path / "new").exists()
 
 
