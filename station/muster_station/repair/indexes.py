@@ -32,6 +32,8 @@ class Indexes:
     """The study's. None if it has no vault yet."""
     own: Vault | None = None
     others: list[Vault] = field(default_factory=list)
+    locked: list[Path] = field(default_factory=list)
+    """Copies that have a passphrase which was not given, such as the study's earlier one."""
 
     @property
     def every(self) -> list[Vault]:
@@ -45,7 +47,10 @@ class Indexes:
         self.others = [index for index in self.others if index in fitting]
 
 
-def open_all(places: Places, secret: keys.Secret, stack: ExitStack) -> Indexes:
+def open_all(
+    places: Places, secret: keys.Secret, stack: ExitStack, of_copies: Sequence[str] = ()
+) -> Indexes:
+    """`secret` is the study's own, and `of_copies` are further passphrases to try on its copies."""
     folder, others = places.study, []
     if not (layout.vault_files(folder) or places.index_files()):
         return Indexes()
@@ -53,13 +58,26 @@ def open_all(places: Places, secret: keys.Secret, stack: ExitStack) -> Indexes:
     recorded = [keys.key_for(folder, secret, salt) for salt in keys.salts(folder)]
     known = [own.key] if own else [key for key in recorded if not keys.rules_out(folder, key)]
     if known or not recorded:
-        found = (_open(file, [*known, secret], stack) for file in places.index_files())
-        others = [other for other in found if other]
+        tried = (_open(file, [*known, secret], stack) for file in places.index_files())
+        others = [other for other in tried if other]
         # Without keys.json, only the study's own backups show what its passphrase was.
         known += (other.key for other in others if other.folder in places.own)
     if not known:
         raise WrongPassphrase(f"That is not the passphrase of {folder}.")
-    return Indexes(known[0], own, others)
+    found = Indexes(known[0], own, others)
+    for copy in places.folders:
+        if copy != folder.resolve() and vault.exists(copy) and _is_locked(copy, found):
+            if opened := _open(copy / layout.INDEX, list(of_copies), stack):
+                others.append(opened)
+            else:
+                found.locked.append(copy)
+    return found
+
+
+def _is_locked(copy: Path, found: Indexes) -> bool:
+    """With the salt of a known key, or one that its keys.json lacks, it is damaged instead."""
+    salt, known = keys.salt_of(copy / layout.INDEX), [found.key, *(i.key for i in found.every)]
+    return salt in (keys.salts(copy) or [salt]) and salt not in [key.salt for key in known if key]
 
 
 def _open(file: Path, secrets: list[keys.Secret], stack: ExitStack) -> Vault | None:
@@ -86,12 +104,14 @@ def mend(work: RepairWork, study: Records, found: Indexes, key: keys.Key) -> Vau
             draft.take_people(other, _shared_people(study, other, work.places))
         redact = redaction.for_the_erased(study, [draft, *found.others])
         vault_union.take_notes(study, draft, found.others, redact)
+        for other in found.others:
+            draft.take_changes(other)
     if is_faulty or before != (draft.people(), draft.notes()):
         work.done.append("The vault's index was brought in step with study.db.")
     if tombstones.erased_subjects(study) & draft.people().keys():
         work.done.append("Erased people were taken out of the index again.")
         tombstones.mark_unfinished(study)
-    if not any(index.has_change(change) for index in (draft, *found.others)):
+    if not draft.has_change(change):
         work.lose("the latest changes to names, contacts, PINs or notes")
     return draft
 

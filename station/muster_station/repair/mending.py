@@ -5,7 +5,7 @@ until a person accepts the loss.
 """
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
@@ -28,9 +28,11 @@ from muster_station.store.vault import keys, pairing
 
 
 class Incomplete(MusterError):
-    def __init__(self, work: RepairWork) -> None:
-        lines = ["No copy that Muster can reach has the following, so nothing was changed:"]
-        lines += (f"  {loss}" for loss in work.losses)
+    def __init__(self, work: RepairWork, losses: Iterable[object], locked: list[Path]) -> None:
+        self.locked = locked
+        lines = ["No copy that Muster can read has the following, so nothing was changed:"]
+        lines += (f"  {loss}" for loss in losses)
+        lines += (f"{path} may have it, but has another passphrase." for path in locked)
         lines += (f"{path} may have it, but is not connected." for path in work.places.absent)
         super().__init__("\n".join(lines))
 
@@ -46,37 +48,39 @@ def repair(
     named: Iterable[Path] = (),
     *,
     accept_loss: bool = False,
+    of_copies: Sequence[str] = (),
 ) -> list[str]:
-    """Say what was done, which for a sound study is nothing. `named` are further copies."""
+    """Say what was done, which for a sound study is nothing.
+
+    `named` are further copies, and `of_copies` the passphrases of copies that have their own.
+    """
     if not (folder / layout.VAULT).exists() and not (folder / schema.DATABASE).exists():
         Snapshot(folder).close()
         return []
     try:
         with layout.lock(folder), staging.staged(folder) as draft:
             work = RepairWork(Places.around(folder, named), draft)
-            key = _build(work, secret, operator, accept_loss)
+            with ExitStack() as stack:
+                found = indexes.open_all(work.places, secret, stack, of_copies)
+                study = stack.enter_context(records.choose(work, found))
+                study.station.sign_in(operator)
+                _build(work, study, found, accept_loss)
             _keep_what_is_replaced(work)
     except _NothingToDo:
         return []
     if work.losses:  # The count of erasures may have gone back, so it no longer tells.
         for copy in backup.managed(folder):
             copies.note(folder, replace(copy, deletions=-1))
-    with Study(folder) as study:
-        study.station.sign_in(operator)
-        if key is not None:
-            study.unlock(key)
-        recover(study)
+    with Study(folder) as repaired:
+        repaired.station.sign_in(operator)
+        if found.key is not None:
+            repaired.unlock(found.key)
+        recover(repaired)
     return work.done + [f"The study goes on without {loss}." for loss in work.losses]
 
 
-def _build(
-    work: RepairWork, secret: keys.Secret, operator: str, accept_loss: bool
-) -> keys.Key | None:
-    """Gives the vault's key, if the study has a vault."""
+def _build(work: RepairWork, study: Snapshot, found: indexes.Indexes, accept_loss: bool) -> None:
     with ExitStack() as stack:
-        found = indexes.open_all(work.places, secret, stack)
-        study = stack.enter_context(records.choose(work, found))
-        study.station.sign_in(operator)
         has_lost_rows = bool(work.losses)
         _mend_runs(work, study)
         if found.key is not None:
@@ -89,14 +93,13 @@ def _build(
             samples.mend(work, study, vault, found.every)
         elif study.subjects.registered():
             raise MusterError(f"{work.folder} has lost its vault. Name a backup, which has one.")
-        _conclude(work, study, accept_loss)
+        _conclude(work, study, found.locked, accept_loss)
         if found.key is not None:
             if not vault.has_change(study.station.recall(pairing.INDEX_CHANGE)):
                 vault.note_change()
             vault.put_stamp(stamp := pairing.stamp_of(study))
             stamps.write(work.draft, stamp)
         study.save(work.draft / schema.DATABASE)
-        return found.key
 
 
 def _mend_runs(work: RepairWork, study: Records) -> None:
@@ -112,15 +115,18 @@ def _mend_runs(work: RepairWork, study: Records) -> None:
                 work.done.append(f"{name} was set aside. Repeat that offline run.")
 
 
-def _conclude(work: RepairWork, study: Records, accept_loss: bool) -> None:
+def _conclude(work: RepairWork, study: Records, locked: list[Path], accept_loss: bool) -> None:
     if work.losses and not accept_loss:
-        raise Incomplete(work)
+        raise Incomplete(work, work.losses, locked)
+    lost_earlier = [event.detail for event in study.events.of_kind(LOSS)]
+    if lost_earlier and locked and not (work.done or accept_loss):
+        raise Incomplete(work, lost_earlier, locked)
     for kind in sorted(work.kinds_lost):
         study.events.add(LOSS, detail=kind)
-    searched = set(map(str, work.places.folders))
+    searched = {str(folder) for folder in work.places.folders if folder not in locked}
     if not work.losses:
         before = set(json.loads(study.station.recall(backup_checks.SEARCHED) or "[]"))
-        if not work.done and searched - before and study.events.of_kind(LOSS):
+        if not work.done and searched - before and lost_earlier:
             work.done.append("The copies have nothing that the study has lost.")
         if not work.done:
             raise _NothingToDo

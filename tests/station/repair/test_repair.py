@@ -9,9 +9,13 @@ from muster_station.crew import members
 from muster_station.desk import corrections
 from muster_station.errors import NeedsRepair
 from muster_station.protocol.person import Person
+from muster_station.repair import mending
+from muster_station.store.checks import verify
 from muster_station.store.erasure import erasure
 from muster_station.store.folder import layout
+from muster_station.store.snapshot import Snapshot
 from muster_station.store.vault import keys
+from muster_station.store.vault.vault import Vault
 from tests.support.safekeeping import (
     Station,
     command,
@@ -22,7 +26,7 @@ from tests.support.safekeeping import (
     plain_bytes,
     scribble,
 )
-from tests.support.studies import query
+from tests.support.studies import PASSPHRASE, query
 
 pytestmark = pytest.mark.usefixtures("with_passphrase")
 
@@ -238,6 +242,32 @@ def test_a_damaged_keys_json_shuts_nobody_out_and_gets_its_recovery_key_back(sta
     assert command("repair", folder).exit_code == 0 and findings(folder).problems == []
     with closing(open_vault(folder, key)) as opened:
         assert len(opened.people()) == 3
+
+
+@pytest.mark.parametrize("accepts_first", [False, True])
+def test_a_backup_with_the_earlier_passphrase_is_asked_for_and_never_overwritten(
+    station, tmp_path, monkeypatch, accepts_first
+):
+    folder, out = station.folder, back_up(station, tmp_path / "backup")
+    people = station.study.vault.people()
+    station.study.vault.change_passphrase("the later one")
+    station.study.close()
+    scribble(folder / layout.INDEX, 5000)
+    with pytest.raises(mending.Incomplete, match="has another passphrase") as refusal:
+        mending.repair(folder, "the later one", "AB")
+    assert refusal.value.locked == [out]
+    monkeypatch.setenv("MUSTER_PASSPHRASE", "the later one")
+    if accepts_first:
+        mending.repair(folder, "the later one", "AB", accept_loss=True)
+        assert "may still hold" in command("backup", folder, out).output
+        assert "has another passphrase" in command("repair", folder).output
+    mending.repair(folder, "the later one", "AB", accept_loss=True, of_copies=[PASSPHRASE])
+    with closing(Vault(folder, "the later one")) as vault, Snapshot(folder) as study:
+        assert vault.people() == people
+        found = verify.verify(study, vault)
+        assert found.problems == []
+        assert found.items == sum(len(study.vault_items(subject)) for subject in people) > 0
+    back_up(station, out)
 
 
 def test_opening_and_checking_delete_nothing_that_a_kill_left(station):

@@ -136,6 +136,11 @@ class Vault:
         self._commit(*statements, ("INSERT INTO changes VALUES (?)", [(change,)]))
         self.on_change(change)
 
+    def take_changes(self, other: "Vault") -> None:
+        """Once this index has all that the other has, it fits each study.db that the other fits."""
+        changes = other._read("SELECT id FROM changes")
+        self._commit(("INSERT OR IGNORE INTO changes VALUES (?)", changes))
+
     def add_people(self, people: Mapping[str, Person], record_ids: Mapping[str, str]) -> None:
         """Each gets a new key, which never changes."""
         self._check_protected_for(people.values())
