@@ -32,7 +32,7 @@ def jobs(operator, study):
     results = station.page("Results")
     for tab in (*range(2, results.tabs.count()), 1):
         yield f"{results.tabs.tabText(tab)} tab", partial(results.tabs.setCurrentIndex, tab)
-    yield "Trace a rate", partial(results.sheet.rate_chosen.emit, results.sheet.parts[0].keys[3])
+    yield "Trace a rate", partial(results.sheet.rate_chosen.emit, results.sheet.parts[0].keys[3][0])
     yield "Close the trace", results.trace.reject
     for opener, action in (("Report…", "Write report"), ("Export…", "Export")):
         yield f"{opener} dialog", gui.find_button(results, opener).click

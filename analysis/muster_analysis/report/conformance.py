@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from muster_analysis.presentation.model import Cell, Tone
 from muster_analysis.report import checklist
 from muster_analysis.report.checklist import Requirement
-from muster_analysis.report.document import Cell, Tone
 from muster_analysis.report.findings import Finding, State
 from muster_analysis.report.writer import Writer
 

@@ -1,19 +1,8 @@
 """A report as data, from which both the HTML and the PDF are made. Every string is plain text."""
 
-from typing import Literal
-
 from msgspec import Struct
 
-Tone = Literal["", "muted", "good", "warning", "bad"]
-
-
-class Cell(Struct, frozen=True):
-    text: str
-    detail: str = ""
-    """A smaller line beneath."""
-    link: str = ""
-    """The id of a section or heading."""
-    tone: Tone = ""
+from muster_analysis.presentation.model import Cell, Figure, Table, Tone
 
 
 class Heading(Struct, frozen=True, tag="heading"):
@@ -33,22 +22,6 @@ class Bullets(Struct, frozen=True, tag="bullets"):
 
 class Facts(Struct, frozen=True, tag="facts"):
     rows: list[tuple[str, Cell]]
-
-
-class Table(Struct, frozen=True, tag="table"):
-    caption: str
-    columns: list[str]
-    rows: list[list[Cell]]
-    layout: str
-    """A letter for each column: "l" is short text, "w" is text that wraps, "r" is numbers."""
-    note: str = ""
-
-
-class Figure(Struct, frozen=True, tag="figure"):
-    """A chart, or a picture wrapped in SVG. The SVG is always Muster's own."""
-
-    caption: str
-    svg: str
 
 
 class CodeBlock(Struct, frozen=True, tag="listing"):

@@ -4,20 +4,23 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from muster_analysis.report import cells, declared
+from muster_analysis.presentation import cells
+from muster_analysis.presentation.model import (
+    Cell,
+    Figure,
+    Table,
+    Tone,
+    Value,
+    cell,
+    tabulate,
+    traced,
+)
+from muster_analysis.report import declared
 from muster_analysis.report import document as d
 from muster_analysis.report.findings import Anchor, Finding, State
 from muster_analysis.suppliers.supplier import Named, Supplier
 from muster_station.plan.faults import Location
 from muster_station.plan.model import Plan
-
-Value = str | int | d.Cell
-
-
-def cell(value: Value) -> d.Cell:
-    if isinstance(value, d.Cell):
-        return value
-    return d.Cell(value if isinstance(value, str) else f"{value:,}")
 
 
 class Writer:
@@ -51,7 +54,7 @@ class Writer:
     def add(self, block: d.Block) -> None:
         self._sections[-1].blocks.append(block)
 
-    def say(self, text: str, tone: d.Tone = "") -> None:
+    def say(self, text: str, tone: Tone = "") -> None:
         self.add(d.Paragraph(text, tone))
 
     def bullets(self, items: Iterable[str]) -> None:
@@ -75,14 +78,22 @@ class Writer:
         layout: str = "l",
         note: str = "",
     ) -> bool:
-        """Columns beyond `layout` hold numbers. With no rows nothing is written: False."""
-        if cells := [[cell(value) for value in row] for row in rows]:
-            label = self._label("Table", d.Table, caption)
-            self.add(d.Table(label, list(columns), cells, layout.ljust(len(columns), "r"), note))
-        return bool(cells)
+        """Writes a table that only the report has."""
+        return self.show(tabulate(caption, columns, rows, layout, note))
+
+    def show(self, table: Table) -> bool:
+        """With no rows nothing is written: False. The records behind the cells stay out."""
+        if rows := [[traced(value, None) for value in row] for row in table.rows]:
+            label = self._label("Table", Table, table.caption)
+            self.add(Table(label, table.columns, rows, table.layout, table.note))
+        return bool(rows)
 
     def figure(self, caption: str, svg: str) -> None:
-        self.add(d.Figure(self._label("Figure", d.Figure, caption), svg))
+        self.add(Figure(self._label("Figure", Figure, caption), svg))
+
+    def figures(self, figures: Iterable[Figure]) -> None:
+        for figure in figures:
+            self.figure(figure.caption, figure.svg)
 
     def declared(self, labels: Mapping[str, str], system: str | None = None) -> None:
         """Show the declarations with these keys, each under its label."""
@@ -92,11 +103,11 @@ class Writer:
             if finding.state == "withheld":
                 shown = cells.WITHHELD
             elif finding.state == "met":
-                shown = d.Cell(str(declared.answer(self.plan, key, system)))
+                shown = Cell(str(declared.answer(self.plan, key, system)))
             elif finding.state == "open":
-                shown = d.Cell(finding.reason or "Not declared", tone="bad")
+                shown = Cell(finding.reason or "Not declared", tone="bad")
             else:
-                shown = d.Cell(f"{finding.state.capitalize()}. {finding.reason}", tone="muted")
+                shown = Cell(f"{finding.state.capitalize()}. {finding.reason}", tone="muted")
             self.facts({label: shown})
 
     def standing(self, key: str, system: str | None = None) -> Finding:

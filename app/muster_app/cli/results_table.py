@@ -1,78 +1,80 @@
 """Prints a study's results at the terminal."""
 
 from collections.abc import Iterable, Iterator
+from itertools import zip_longest
 from pathlib import Path
 
 import click
+from rich.cells import cell_len
 
-from muster_analysis.study import Results, analyse
-from muster_app.tabulation import study, systems
-from muster_app.tabulation.table import Table
+from muster_analysis.presentation import topics
+from muster_analysis.presentation.model import Table
+from muster_analysis.presentation.tables import asked, conduct, scores
+from muster_analysis.study import Results
+from muster_app.operations.results import compute
 
 
 def print_results(folder: Path) -> None:
-    results = analyse(folder)
+    results = compute(folder)
     print_all(results, usual_tables(results))
 
 
 def usual_tables(results: Results, *, full: bool = False) -> Iterator[Table]:
-    for system in results.systems.values():
-        yield from systems.headline(system)
-        if full:
-            yield from systems.effort(system)
-            yield systems.second_views(system)
-            yield from systems.scores(system)
-            for factor in ("position", "predecessor") if len(results.frames.systems) > 1 else ():
-                yield from systems.breakdown(system, factor)
-    yield study.times(results)
-    if full:
-        yield from study.other_measures(results)
-        yield study.comparisons(results)
-        yield from study.attendance(results)
-        yield study.reconciliation(results)
-        yield from study.balance(results)
-        yield from study.conduct(results)
-        yield study.room(results)
+    systems = list(results.systems.values())
+    for system in systems:
+        yield from topics.main_rates(system)
+    if not full:
+        yield scores.times(systems)
+        return
+    yield from map(topics.second_views, systems)
+    yield from topics.effort(systems)
+    yield from topics.scores_and_ranks(systems)
+    for system in systems if len(results.frames.systems) > 1 else ():
+        yield from asked.breakdown(system, "position")
+        yield from asked.breakdown(system, "predecessor")
+    yield from topics.comparisons(results)
+    yield from topics.progress(results)
+    yield from topics.balance(results)
+    yield from conduct.by_operator(results)
+    yield conduct.room(results)
 
 
 def print_all(results: Results, tables: Iterable[Table]) -> None:
-    """The tables, between what must go with any of this study's numbers."""
+    """The tables, with the study's state above them, and its claims and warnings below."""
     tables = list(tables)
-    marks = [study.REHEARSAL] if results.rehearsal else []
-    _print_lines(results.plan.title, [*marks, study.standing(results)], gap=False)
+    _print_lines(results.plan.title, topics.standing(results), gap=False)
     for table in tables:
         print_table(table)
-    _print_lines("How these are counted", study.method(results))
+    _print_lines("How these are counted", topics.method(results))
     _print_lines("Claims", [judged.sentence for judged in results.claims])
     _print_lines("Warnings", [str(flag) for flag in results.flags])
 
 
 def print_table(table: Table) -> None:
     """As wide as it needs to be, since a number that is cut or wrapped is misread."""
-    from rich.cells import cell_len
-
     if not table.rows:
         return
-    lines = [
-        tuple(map(_printable, cells)) for cells in (table.columns, *(r.cells for r in table.rows))
-    ]
+    lines = [tuple(map(_printable, table.columns))]
+    for row in table.rows:
+        stacked = ([cell.text, *cell.detail.splitlines()] for cell in row)
+        lines += [tuple(map(_printable, line)) for line in zip_longest(*stacked, fillvalue="")]
     widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
 
     def aligned(cells: tuple[str, ...]) -> str:
         padded = (
-            cell + pad if index < table.labels else pad + cell
-            for index, (cell, width) in enumerate(zip(cells, widths, strict=True))
+            pad + cell if kind == "r" else cell + pad
+            for cell, width, kind in zip(cells, widths, table.layout, strict=True)
             for pad in [" " * (width - cell_len(cell))]
         )
         return "  ".join(padded).rstrip()
 
-    _print_lines(table.title, [*map(aligned, lines), *table.notes])
+    _print_lines(table.caption, [*map(aligned, lines), *table.note.splitlines()])
 
 
 def _print_lines(title: str, lines: Iterable[str], *, gap: bool = True) -> None:
     if body := [f"  {_printable(line)}" for line in lines]:
         heading = click.style(_printable(title), bold=True)
-        click.echo("\n".join([""] * gap + [heading, *body]))
+        click.echo("\n".join(["", heading, *body] if gap else [heading, *body]))
 
 
 def _printable(text: str) -> str:

@@ -3,8 +3,8 @@ import json
 import msgspec
 import pytest
 
+from muster_analysis.presentation.model import Cell, Table
 from muster_analysis.report import checklist
-from muster_analysis.report.document import Cell, Table
 from muster_analysis.report.profiles.building import build
 from muster_analysis.report.renderers.html import to_html
 from muster_analysis.stats.wording import percent

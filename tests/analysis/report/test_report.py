@@ -13,7 +13,7 @@ from muster_analysis import det_curve
 from muster_analysis.export.issuing import without_secrets
 from muster_analysis.export.request import ExportRequest
 from muster_analysis.export.writing import export
-from muster_analysis.report.charts import staircase
+from muster_analysis.presentation.charts import staircase
 from muster_analysis.report.document import CodeBlock, Heading
 from muster_analysis.report.pictures import picture
 from muster_analysis.report.renderers.html import to_html

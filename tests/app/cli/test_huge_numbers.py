@@ -68,8 +68,8 @@ def test_a_study(study):
     output("export", study, study.parent / "out.xlsx")
     with Snapshot(study) as snapshot:
         parts = Sheets(Results(Frames(snapshot))).answer(ResultsRequest("room")).parts
-    chart = next(part for part in parts if isinstance(part, Plot) and part.title == "Temperature")
-    assert [series.name for series in chart.series] == ["Readings"]
+    (chart,) = (part for part in parts if isinstance(part, Plot))
+    assert "Temperature" in chart.svg and "e+308" not in chart.svg and "1e308" not in chart.svg
 
 
 def test_an_offline_run(tmp_path):

@@ -2,16 +2,14 @@
 
 import polars as pl
 
-from muster_analysis.report import cells, charts
+from muster_analysis.presentation import cells, figures
+from muster_analysis.presentation.model import Value
+from muster_analysis.presentation.tables import conduct
 from muster_analysis.report.sections.source import ScenarioSource, measured
-from muster_analysis.report.writer import Value, Writer
-from muster_analysis.stats.wording import counted
-from muster_analysis.study import DISPOSITIONS, DispositionCounts, RoomQuantity
+from muster_analysis.report.writer import Writer
+from muster_analysis.stats.wording import number, words
 from muster_analysis.study.conduct.checks import MOST_MISSING
-from muster_station.ports import with_signs
-from muster_station.protocol.trial_kinds import IMPOSTOR_LEVELS
 
-_STRETCHES = 120
 _EXAMPLES = 6
 _NOTHING_YET = "No visit has been held."
 
@@ -19,7 +17,8 @@ _NOTHING_YET = "No visit has been held."
 def write(out: Writer, source: ScenarioSource) -> None:
     out.section("4", "Data Collection")
     _recording(out, source)
-    _attendance(out, source)
+    out.heading("Attendance")
+    out.show(conduct.attendance(source.results))
     _reconciliation(out, source)
     _conduct(out, source)
     if len(source.planned) + source.rivals > 1:
@@ -53,19 +52,6 @@ def _recording(out: Writer, source: ScenarioSource) -> None:
     out.shown("recording")
 
 
-def _attendance(out: Writer, source: ScenarioSource) -> None:
-    out.heading("Attendance")
-    out.table(
-        "Subjects at each visit",
-        ["Visit", "Finished", "Under way", "Left early", "Missed", "To come", "Held late"],
-        (
-            [str(v.visit), v.finished, v.open, v.left, v.missed, v.to_come, v.late]
-            for v in source.results.progress.visits
-        ),
-        note="A late visit is also counted in one of the other columns.",
-    )
-
-
 def _reconciliation(out: Writer, source: ScenarioSource) -> None:
     out.heading("From the plan to the results")
     out.say(
@@ -74,37 +60,17 @@ def _reconciliation(out: Writer, source: ScenarioSource) -> None:
         "lab's fault: it is kept and repeated, and stands outside the sum, as does a further "
         "enrolment after a failed one."
     )
-    rows: list[list[Value]] = []
-    remarks = []
     for name in source.planned:
         sums = source.results.reconciliation[name]
-        for index, line in enumerate(sums.lines):
-            counts = [line.dispositions[key] for key in DISPOSITIONS]
-            rows.append(
-                [cells.lead(name, index), _kind(line), line.planned, *counts, line.void, line.extra]
-            )
-            if reasons := line.not_run_reasons:
-                why = ", ".join(f"{cells.words(key)} ({count:,})" for key, count in reasons.items())
-                remarks.append(f"{name}, {_kind(line)}, not run: {why}.")
-        if sums.erased:
-            erased = counted(sums.erased, "further transaction")
-            remarks.append(f"{name}: {erased} went with an erased subject, who was the target.")
         if sums.unexplained:
             held = sums.expected - sums.unexplained
             out.say(
                 f"{name}: the plan gives {sums.expected:,} transactions, the study {held:,}.",
                 "bad",
             )
-    heads = [cells.words(key).capitalize() for key in DISPOSITIONS]
-    columns = ["System", "Kind", "Planned", *heads, "Void", "Further"]
-    if not out.table("Planned transactions by disposition", columns, rows, "ll"):
+    if not out.show(conduct.reconciliation(source.results, source.planned)):
         out.say("Nobody has been registered, so no transaction is planned yet.")
-    out.bullets(remarks)
-
-
-def _kind(line: DispositionCounts) -> str:
-    level = line.impostor_level or 1
-    return line.kind if level == 1 else f"impostor, {IMPOSTOR_LEVELS[level]}"
+    out.bullets(conduct.not_run(source.results, source.planned))
 
 
 def _conduct(out: Writer, source: ScenarioSource) -> None:
@@ -123,11 +89,7 @@ def _conduct(out: Writer, source: ScenarioSource) -> None:
     )
     measured(out, "guidance_given", source.systems, lambda s: s.guidance.scripted.overall.trials)
     out.bullets(
-        f"Voids on {system.label}: "
-        + ", ".join(
-            f"{cells.words(why)} ({count:,})" for why, count in system.voids.reasons.items()
-        )
-        + "."
+        f"Voids on {system.label}: {cells.tally(system.voids.reasons)}."
         for system in source.systems
         if system.voids.reasons
     )
@@ -154,26 +116,9 @@ def _order(out: Writer, source: ScenarioSource) -> None:
     )
     out.shown("order")
     balance = source.results.balance
-    every = sorted(balance.positions, key=source.alias) if source.supplier else balance.positions
-    places = range(1, len(next(iter(balance.positions.values()))) + 1)
-    out.table(
-        "Visits in which each system had each position",
-        ["System", *(f"Position {n}" if len(places) < 7 else str(n) for n in places)],
-        ([name, *balance.positions[name]] for name in source.planned),
-    )
-    before = [f"After {source.alias(name)}" for name in every]
-    if len(before) > 6:
-        before = [str(n) for n in range(1, len(before) + 1)]
-    out.table(
-        "Visits in which each system came straight after another",
-        ["System", *before],
-        (
-            [name, *(balance.predecessors[name].get(other, cells.NONE) for other in every)]
-            for name in source.planned
-        ),
-        note="; ".join(f"{n}: {source.alias(name)}" for n, name in enumerate(every, 1))
-        * (len(before) > 6),
-    )
+    every = sorted(balance.positions, key=source.alias) if source.supplier else [*balance.positions]
+    for table in conduct.order(source.results, source.planned, every, source.alias):
+        out.show(table)
     run = any(any(counts) for counts in balance.positions.values())
     for what in ("positions", "predecessors"):
         uneven = [str(f) for f in source.flags if f.kind == "imbalance" and what in f.message]
@@ -184,8 +129,7 @@ def _order(out: Writer, source: ScenarioSource) -> None:
 def _room(out: Writer, source: ScenarioSource) -> None:
     out.heading("Conditions in the room")
     out.declared({"room_conditions": "What matters, and why"})
-    room, planned = source.results.room, source.plan.environment
-    read = [condition for condition in room if condition.readings.height]
+    read = [condition for condition in source.results.room if condition.readings.height]
     lack = "No reading of the room has been recorded."
     out.shown("room", bool(read), lack)
     if not read:
@@ -193,41 +137,10 @@ def _room(out: Writer, source: ScenarioSource) -> None:
         out.shown("room_over_time", False, lack)
         return
     gappy = [c.quantity for c in read if c.coverage is None or c.coverage < 1 - MOST_MISSING]
-    lack = f"Too many attempts have no fresh reading of {cells.listed(map(cells.words, gappy))}."
+    lack = f"Too many attempts have no fresh reading of {cells.listed(map(words, gappy))}."
     out.shown("room_over_time", not gappy, lack)
-    out.table(
-        "The room during the attempts",
-        ["Quantity", "Attempts covered", *cells.SUMMARY_COLUMNS[1:], "Outside limits"],
-        (
-            [
-                _quantity(c),
-                cells.share(c.covered, c.attempts),
-                *cells.summary(c.during_attempts)[1:],
-                cells.NONE if c.limits.least is c.limits.most is None else c.outside_limits,
-            ]
-            for c in room
-        ),
-        note=f"Readings are due every {planned.interval_s:g} s. An attempt is covered by one that "
-        f"is at most {planned.fresh_s:g} s old; no value is carried across a longer gap.",
-    )
-    out.figure(
-        "The room over time (UTC)", charts.over_time({_quantity(c): _trace(c) for c in read})
-    )
-
-
-def _quantity(condition: RoomQuantity) -> str:
-    return f"{cells.words(condition.quantity).capitalize()} ({with_signs(condition.unit)})"
-
-
-def _trace(condition: RoomQuantity) -> charts.Trace:
-    readings, value = condition.readings, pl.col("value")
-    span = readings["time"][-1] - readings["time"][0]
-    step = f"{max(round(span.total_seconds() / _STRETCHES), 1)}s"
-    stretches = readings.group_by_dynamic("time", every=step, label="datapoint").agg(
-        least=value.min(), mean=value.sort().mean(), most=value.max()
-    )
-    least, mean, most = (stretches[name].to_numpy() for name in ("least", "mean", "most"))
-    return charts.Trace(stretches["time"].to_list(), least, mean, most, condition.limits_to_draw)
+    out.show(conduct.room(source.results))
+    out.figures(figures.room(read))
 
 
 def _examples(out: Writer, source: ScenarioSource) -> None:
@@ -252,31 +165,15 @@ def _examples(out: Writer, source: ScenarioSource) -> None:
         "The first of each kind and outcome. Who presented is left out here.",
     )
     made = attempts.filter(pl.col("transaction_id").is_in(chosen)).head(3 * _EXAMPLES)
-    made = made.select(
-        "transaction_id",
-        "level",
-        "number",
-        "presentations",
-        "outcome",
-        "score",
-        "quality",
-        "duration_s",
-    )
+    counts, amounts = ("level", "number", "presentations"), ("score", "quality", "duration_s")
+    made = made.select("transaction_id", "outcome", *counts, *amounts)
+    heads = ("Level", "Attempt", "Presentations", "Score", "Quality", "Seconds")
     out.table(
         "Their attempts",
-        [
-            "Transaction",
-            "Outcome",
-            "Level",
-            "Attempt",
-            "Presentations",
-            "Score",
-            "Quality",
-            "Seconds",
-        ],
+        ["Transaction", "Outcome", *heads],
         (
-            [id, cells.words(outcome), level, number, presentations, *map(_amount, amounts)]
-            for id, level, number, presentations, outcome, *amounts in made.rows()
+            [id, words(outcome), level, attempt, presentations, *map(_amount, values)]
+            for id, outcome, level, attempt, presentations, *values in made.rows()
         ),
         "ll",
     )
@@ -287,4 +184,4 @@ def _yes(accepted: bool | None) -> Value:
 
 
 def _amount(value: float | None) -> Value:
-    return cells.NONE if value is None else cells.number(value, 4)
+    return cells.NONE if value is None else number(value, 4)

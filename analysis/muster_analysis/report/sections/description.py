@@ -2,11 +2,14 @@
 
 import json
 
-from muster_analysis.report import cells, declared
+from muster_analysis.presentation import cells
+from muster_analysis.presentation.model import Value
+from muster_analysis.report import declared
 from muster_analysis.report.findings import Finding
 from muster_analysis.report.pictures import picture
 from muster_analysis.report.sections.source import MODES, ScenarioSource
-from muster_analysis.report.writer import Value, Writer
+from muster_analysis.report.writer import Writer
+from muster_analysis.stats.wording import words
 from muster_analysis.study.anonymity import either
 from muster_analysis.study.conduct.progress import CrewGroup
 from muster_station.errors import MusterError
@@ -185,7 +188,7 @@ def _crew(out: Writer, source: ScenarioSource) -> None:
     out.declared({"recruitment": "Recruitment", "other_demographics": "Further demographics"})
     rows: list[list[Value]] = []
     for field, shares in progress.composition.items() if progress.registered else ():
-        title = cells.words(out.name("field", field)).capitalize()
+        title = words(out.name("field", field)).capitalize()
         for index, parts in enumerate(source.merged(shares).values()):
             groups = [out.name("choice", part.group, field) for part in parts]
             quotas = [

@@ -3,10 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from muster_analysis.report import cells, charts
-from muster_analysis.report.document import Cell
+from muster_analysis.presentation import cells, charts
+from muster_analysis.presentation.model import Cell, Value, traced
 from muster_analysis.report.sections.source import ScenarioSource, measured
-from muster_analysis.report.writer import Value, Writer
+from muster_analysis.report.writer import Writer
+from muster_analysis.stats.wording import number, words
 from muster_analysis.study import NAMES, Breakdown, Group, SystemResults
 from muster_analysis.study.anonymity import either
 from muster_analysis.study.factors import Factor, Factors
@@ -27,7 +28,7 @@ _IN_MUSTERS_WORDS = (
 
 @dataclass(frozen=True)
 class _Split:
-    """What is printed of a breakdown. The breakdown itself holds a copy of the rows, and goes."""
+    """What is printed of a breakdown. It keeps none of the breakdown's rows, to save memory."""
 
     title: str
     """Empty if there is nothing to show, and nothing was hidden."""
@@ -142,9 +143,9 @@ def _line(group: Group, keys: Sequence[str]) -> list[Value]:
     rates = (group.rates[key] for key in keys)
     time = cells.MASKED
     if (known := group.recognition_s) is not None:
-        time = Cell(cells.number(known.median)) if known.count else cells.NONE
+        time = Cell(number(known.median)) if known.count else cells.NONE
     shown = (cells.NONE if rate and not rate.trials else cells.short_rate(rate) for rate in rates)
-    return [group.subjects, *shown, time]
+    return [group.subjects, *(traced(cell, None) for cell in shown), time]
 
 
 def _table(out: Writer, system: SystemResults, splits: Sequence[_Split], by: str) -> bool:
@@ -155,15 +156,17 @@ def _table(out: Writer, system: SystemResults, splits: Sequence[_Split], by: str
     )
     unsplit = f"The groups have too few subjects to split {system.label} by {small}."
     rates = (NAMES[key] for key in _KEYS if key in system.meaningful)
-    masked = any(cells.MASKED in row for split in splits for row in split.rows)
+    notes = [f"The groups differ in {differing}." if differing else verdict]
+    if any(cells.MASKED in row for split in splits for row in split.rows):
+        notes.append(cells.masking(system.selection.analysis.smallest_group))
+    if small:
+        notes.append(unsplit)
     written = out.table(
         f"{system.label}, {by}",
         ["Factor", "Group", "Subjects", *rates, "Median time (s)"],
         (row for split in splits for row in split.rows),
         "ll",
-        (f"The groups differ in {differing}." if differing else verdict)
-        + f" {cells.masking(system.selection.analysis.smallest_group)}" * masked
-        + f" {unsplit}" * bool(small),
+        " ".join(notes),
     )
     if small and not written:
         out.say(unsplit)
@@ -197,4 +200,4 @@ def _title(source: ScenarioSource, factor: Factor) -> str:
     if source.supplier and not is_musters:
         kind: Named = "field" if factor.describes == "subject" else "condition"
         name = source.supplier.neutral(kind, _as_planned(source, factor))
-    return cells.words(name).capitalize()
+    return words(name).capitalize()

@@ -4,7 +4,7 @@ import difflib
 from importlib.resources import files
 
 from muster_analysis.export.issuing import without_secrets
-from muster_analysis.report import cells
+from muster_analysis.presentation import cells
 from muster_analysis.report.document import CodeBlock
 from muster_analysis.report.sections.source import ScenarioSource
 from muster_analysis.report.writer import Writer

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
 
-from muster_analysis.report import cells
+from muster_analysis.presentation import cells
+from muster_analysis.presentation.model import Value
 from muster_analysis.report.sections.source import ScenarioSource
-from muster_analysis.report.writer import Value, Writer
-from muster_analysis.stats.wording import counted, percent
+from muster_analysis.report.writer import Writer
+from muster_analysis.stats.wording import counted, percent, words
 from muster_analysis.suppliers import supplier_plan
 from muster_station.plan.model import Plan, VisitPlan
 from muster_station.plan.systems import Duration, Effort
@@ -107,7 +108,7 @@ def _identity(out: Writer, source: ScenarioSource) -> None:
     plan = source.plan
     check = "the badge and the subject's PIN" if plan.crew.pin else "the badge"
     names = [out.name("field", name) for name in plan.crew.fields]
-    fields = cells.listed(map(cells.words, names)) or "none"
+    fields = cells.listed(map(words, names)) or "none"
     version = out.name("version", plan.consent.version)
     out.facts(
         {

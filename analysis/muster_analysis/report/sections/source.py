@@ -9,8 +9,9 @@ import polars as pl
 
 from muster_analysis.offline.measures import RunMeasures
 from muster_analysis.offline.results import offline_results
-from muster_analysis.report import cells
-from muster_analysis.report.writer import Value, Writer
+from muster_analysis.presentation import cells
+from muster_analysis.presentation.model import Value
+from muster_analysis.report.writer import Writer
 from muster_analysis.study import Flag, Frames, Results, SystemResults, anonymity
 from muster_analysis.study.conduct.progress import CrewGroup
 from muster_analysis.suppliers.supplier import Supplier

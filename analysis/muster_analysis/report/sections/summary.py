@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 
-from muster_analysis.report import cells, charts, declared
+from muster_analysis.presentation import cells, charts
+from muster_analysis.presentation.model import Cell
+from muster_analysis.report import declared
 from muster_analysis.report.conformance import Conformance
-from muster_analysis.report.document import Cell
 from muster_analysis.report.sections.source import ScenarioSource
 from muster_analysis.report.writer import Writer
-from muster_analysis.stats.wording import counted, describe, percent
+from muster_analysis.stats.wording import counted, describe, number, percent
 from muster_analysis.study import NAMES, RATES, SystemResults
 from muster_analysis.suppliers.supplier import NOTICE
 from muster_station.protocol.trial_kinds import IMPOSTOR_LEVELS, ZERO_EFFORT
@@ -88,7 +89,7 @@ def _table(out: Writer, source: ScenarioSource, *, searches: bool) -> None:
 
     def time(system: SystemResults) -> Cell:
         median = system.times.recognition_s.median
-        return cells.UNKNOWN if median is None else Cell(f"{cells.number(median, 2)} s")
+        return cells.UNKNOWN if median is None else Cell(f"{number(median, 2)} s")
 
     level = percent(source.plan.analysis.confidence, 6)
     heads = (f"{labels[searches]} ({NAMES[key]})" for key, labels in _HEADLINE.items())

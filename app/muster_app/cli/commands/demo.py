@@ -5,11 +5,10 @@ from pathlib import Path
 import click
 
 from muster_app.cli import terminal
-from muster_app.cli.commands.report import write_report
 from muster_app.cli.loading import launch
 from muster_app.cli.rehearse import rehearse
 from muster_app.cli.results_table import print_results
-from muster_app.operations import demo
+from muster_app.operations import demo, report
 
 
 @click.command("demo")
@@ -42,5 +41,5 @@ def _run_unattended(folder: Path, subjects: int | None, seed: int | None) -> Non
     rehearse(folder, subjects, seed, {}, approve=False)
     print_results(folder)
     click.echo(f"Study: {folder.absolute()}")
-    for path in write_report(folder.absolute()):
+    for path in report.write(folder.absolute(), terminal.tell):
         click.echo(f"Report: {path}")

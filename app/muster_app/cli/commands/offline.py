@@ -4,8 +4,9 @@ from typing import Any
 
 import click
 
-from muster_analysis.offline import paired, text
+from muster_analysis.offline import paired
 from muster_analysis.offline.measures import measure
+from muster_analysis.presentation import offline_text
 from muster_app.cli import opening, terminal
 from muster_app.cli.progress import stages
 from muster_app.operations import offline
@@ -93,7 +94,7 @@ def _show(study: Study, made: list[OfflineRun], as_json: bool) -> None:
     earlier = [measure(run, analysis) for run in runs.alike(study.folder, made)]
     pairs = paired.compare(paired.named([*earlier, *results.values()]), analysis.confidence)
     for name, found in results.items():
-        for note in text.notes(found, _MOST_NAMED):
+        for note in offline_text.notes(found, _MOST_NAMED):
             terminal.tell(f"{name}: {note}")
     rehearsal = study.mode == "rehearsal" or any(each.is_rehearsal for each in results.values())
     if as_json:
@@ -102,6 +103,6 @@ def _show(study: Study, made: list[OfflineRun], as_json: bool) -> None:
         whole = {"rehearsal": rehearsal, "systems": systems, "comparisons": compared}
         click.echo(json.dumps(whole, indent=2))
     else:
-        blocks = [text.as_text(name, found) for name, found in results.items()]
-        blocks += ["\n".join(text.paired_text(pairs))] * bool(pairs)
+        blocks = [offline_text.as_text(name, found) for name, found in results.items()]
+        blocks += ["\n".join(offline_text.paired_text(pairs))] * bool(pairs)
         click.echo("\n\n\n".join(["This study is a rehearsal."] * rehearsal + blocks))

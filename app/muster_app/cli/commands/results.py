@@ -5,15 +5,17 @@ import json
 import math
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from muster_app.cli import opening, terminal
-
-if TYPE_CHECKING:
-    from muster_analysis.study import Results, SystemResults
-    from muster_app.tabulation.table import Table
+from muster_analysis.presentation.model import Table
+from muster_analysis.presentation.tables import asked, conduct, trace
+from muster_analysis.study import Results, SystemResults, as_json, plain
+from muster_analysis.study.trace import trials
+from muster_app.cli import opening, results_table, terminal
+from muster_app.operations.results import compute, interim_summary, save_interim
+from muster_station.desk.interim import due, reminder
 
 
 def _pair(text: str, sign: str, form: str | None) -> tuple[str, str]:
@@ -89,20 +91,15 @@ def command(
     pool: bool,
     rows: tuple[str, str] | None,
     interim: bool,
-    **asked: Any,
+    **options: Any,
 ) -> None:
     """Give each system's error rates, with their counts and intervals.
 
     It needs no passphrase, and can be run while a station has the study open.
     """
-    gc.disable()  # Imports and rows make no garbage, and looking for it takes a tenth of the time.
+    gc.disable()  # The rows make no garbage, and looking for it takes a tenth of the time.
     click.get_current_context().call_on_close(gc.enable)
-    from muster_analysis.study import analyse
-    from muster_app.cli import results_table
-    from muster_app.operations import interim_analysis
-    from muster_station.desk.interim import due, reminder
-
-    results, further = analyse(folder, pool=pool), _Further(**asked)
+    results, further = compute(folder, pool=pool), _Further(**options)
     if rows:
         _print_rows(results, *rows, as_json)
     elif as_json:
@@ -112,12 +109,12 @@ def command(
     else:
         tables = further.tables(results)
         usual = results_table.usual_tables(results, full=full) if full or not tables else ()
-        saved = [interim_analysis.table(results.frames.snapshot)] if full else []
+        saved = [conduct.interim_analyses(results)] if full else []
         results_table.print_all(results, [*usual, *tables, *saved])
     if interim:
-        summary = interim_analysis.summary(results)
+        summary = interim_summary(results)
         with opening.opened(folder, unlock=False) as study:
-            kept = interim_analysis.save(study, summary)
+            kept = save_interim(study, summary)
         terminal.tell(f"Saved in the study as the interim analysis of {kept.time}.")
     elif point := due(results.frames.snapshot):
         terminal.tell(f"{reminder(point)} Add --interim to save one.")
@@ -131,19 +128,15 @@ class _Further:
     thresholds: list[tuple[str, float]]
     population: tuple[str, dict[str, float]] | None
 
-    def tables(self, results: "Results") -> list["Table"]:
-        from muster_app.tabulation import systems
-
+    def tables(self, results: Results) -> list[Table]:
         every = results.systems.values()
-        found = [t for factor in self.by for s in every for t in systems.breakdown(s, factor)]
-        found += [systems.at_threshold(*pair) for pair in self._at_thresholds(results)]
+        found = [t for factor in self.by for s in every for t in asked.breakdown(s, factor)]
+        found += [asked.at_threshold(*pair) for pair in self._at_thresholds(results)]
         if self.population:
-            found += [systems.reweighted(system, *self.population) for system in every]
+            found += [asked.reweighted(system, *self.population) for system in every]
         return found
 
-    def as_json(self, results: "Results", full: bool) -> dict[str, Any]:
-        from muster_analysis.study import as_json, plain
-
+    def as_json(self, results: Results, full: bool) -> dict[str, Any]:
         found = as_json(results, full=full)
         for label, system in results.systems.items():
             if self.by:
@@ -157,20 +150,15 @@ class _Further:
             listed.append(plain(system.at_threshold(threshold)))
         return found
 
-    def _at_thresholds(self, results: "Results") -> list[tuple["SystemResults", float]]:
+    def _at_thresholds(self, results: Results) -> list[tuple[SystemResults, float]]:
         return [(s, value) for name, value in self.thresholds for s in results.of_system(name)]
 
 
-def _print_rows(results: "Results", name: str, measure: str, as_json: bool) -> None:
-    from muster_analysis.study import plain
-    from muster_analysis.study.trace import trials
-    from muster_app.cli import results_table
-    from muster_app.tabulation import trace
-
+def _print_rows(results: Results, name: str, measure: str, as_json: bool) -> None:
     rates = {system.label: system.rate(measure) for system in results.of_system(name)}
     if as_json:
         listed = {label: trials(results, rate).to_dicts() for label, rate in rates.items()}
         click.echo(json.dumps({"rehearsal": results.rehearsal, "systems": plain(listed)}, indent=2))
     else:
-        tables = [trace.trials_table(results, label, rate) for label, rate in rates.items()]
+        tables = [trace.trials(results, label, rate) for label, rate in rates.items()]
         results_table.print_all(results, tables)

@@ -7,6 +7,8 @@ from pathlib import Path
 
 import click
 
+from muster_analysis.presentation.scores_text import as_text
+from muster_analysis.scores import Options, evaluate, read_scores
 from muster_app.cli.terminal import json_option, tell
 
 # Beyond these counts the bootstrap takes longer than all the rest, so it must be asked for.
@@ -58,9 +60,6 @@ def command(
     FILE holds a label and a score per row, 4 or 5 columns, a matrix with ids, or named columns.
     With two files, the first lists the mated scores and the second the non-mated ones.
     """
-    from muster_analysis.scores import Options, evaluate, read_scores
-    from muster_analysis.scores.text import as_text
-
     if threshold is not None and not math.isfinite(threshold):
         raise click.BadParameter("it must be a finite number.", param_hint="--threshold")
     options = Options(

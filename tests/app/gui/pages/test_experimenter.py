@@ -12,7 +12,7 @@ from PySide6.QtTest import QTest
 from muster_analysis.study import analyse
 from muster_app.gui.pages.results import tracing
 from muster_app.gui.pages.results.chart import Chart
-from muster_app.gui.pages.results.messages import Listing, Part, ResultsRequest
+from muster_app.gui.pages.results.messages import Part, ResultsRequest, TableText
 from muster_app.gui.pages.results.page import TABS, ResultsPage
 from muster_app.gui.pages.results.reminder import Reminder
 from muster_app.gui.pages.results.sheet import ListingTable
@@ -85,7 +85,7 @@ def test_it_follows_a_running_study(qtbot, tmp_path):
     with shown(qtbot, lab.study) as page:
         for topic in TABS:
             assert tab(qtbot, page, topic).sheet.parts, topic
-        assert row(tab(qtbot, page, "rates"), "FRR")[1] == "unknown"
+        assert row(tab(qtbot, page, "rates"), "FRR")[2] == "unknown"
 
         notices = []
         page.workspace.noticed.connect(lambda text, tone: notices.append(text))
@@ -93,7 +93,7 @@ def test_it_follows_a_running_study(qtbot, tmp_path):
         first, *others = lab.enrolled(8)
         lab.visit(first, genuine=[[20]], on="a")
         page.workspace.end_visit("finished")
-        assert row(settled(qtbot, page), "FRR")[1] == "100%"
+        assert row(settled(qtbot, page), "FRR")[2] == "100%"
         assert "Rehearsal" in gui.texts(page)
         assert "interim analysis is due" in notices[0]
         qtbot.waitUntil(lambda: tab(qtbot, page, "claims") and "Go on." in gui.texts(page))
@@ -106,7 +106,7 @@ def test_it_follows_a_running_study(qtbot, tmp_path):
         qtbot.waitUntil(lambda: "Stop: this claim is settled" in gui.texts(page))
         assert [kept.finished_visits for kept in interim.saved(lab.study)] == [16]
         assert "is due" not in gui.texts(page)
-        assert page.sheet.findChildren(Chart)[-1].plot.series[-1].points[1] == (1, 1)
+        assert "a: FRR below 60%" in page.sheet.findChildren(Chart)[-1].plot.svg
         for topic in TABS:
             assert not tab(qtbot, page, topic).grab().isNull()
         assert tables(page)[0].listing.title == "Interim analyses"
@@ -114,13 +114,19 @@ def test_it_follows_a_running_study(qtbot, tmp_path):
         trace = click_rate(qtbot, tab(qtbot, page, "times"), "a")
         assert [row[4] for row in trace.trials.rows] == ["enrolled"] * 8
         trace.accept()
-        page.sheet.rate_chosen.emit(tab(qtbot, page, "progress").sheet.parts[-1].keys[1])
+        page.sheet.rate_chosen.emit(tab(qtbot, page, "progress").sheet.parts[-1].keys[1][0])
         assert settled(qtbot, page).trace.trials.rows[0][4] == "rejected: attempt limit"
+        page.trace.accept()
+
+        effort = tables(tab(qtbot, page, "effort"))[0]
+        effort.clicked.emit(effort.model().index(0, effort.listing.columns.index("FAR")))
+        assert settled(qtbot, page).trace.trials.listing.title.endswith("a, 1, FAR")
+        assert all(row[1] != row[2] for row in page.trace.trials.rows)
         page.trace.accept()
 
         tab(qtbot, page, "rates")
         QTest.keyClick(page.system, Qt.Key.Key_Down)
-        assert row(settled(qtbot, page), "FRR")[1:5:2] == ("0%", "0")
+        assert row(settled(qtbot, page), "FRR")[2:6:2] == ("0%", "0")
         page.hide()
         assert page.analyst is None
 
@@ -133,7 +139,7 @@ def test_a_blind_study_warns_before_it_shows_outcomes(qtbot, tmp_path):
         assert not tab(qtbot, page, "rates").sheet.parts
         assert "hides outcomes" in gui.texts(page)
         gui.click(qtbot, page, "Show outcomes")
-        assert row(settled(qtbot, page), "FRR")[1] == "0%"
+        assert row(settled(qtbot, page), "FRR")[2] == "0%"
         assert query(lab.folder, "SELECT operator FROM events WHERE kind = 'outcomes_shown'") == [
             ("AB",)
         ]
@@ -149,9 +155,9 @@ def test_periods_are_pooled_only_on_request(qtbot, tmp_path):
     lab.visit(after)
     with shown(qtbot, lab.study) as page:
         tab(qtbot, page, "rates")
-        assert (page.system.currentText(), row(page, "FRR")[1]) == ("a (period 1)", "0%")
+        assert (page.system.currentText(), row(page, "FRR")[2]) == ("a (period 1)", "0%")
         gui.click(qtbot, page, "Pool the periods")
-        assert row(settled(qtbot, page), "FRR")[1] == "50%"
+        assert row(settled(qtbot, page), "FRR")[2] == "50%"
 
 
 def test_a_worker_that_dies_is_reported_and_can_be_replaced(qtbot, tmp_path):
@@ -212,12 +218,14 @@ def test_every_tab_and_every_trace_of_other_kinds_of_study(tmp_path, template):
     sheets = Sheets(analyse(simulated(tmp_path / "s", 5, template=template)))
     parts = [part for topic in TABS for part in sheets.answer(ResultsRequest(topic)).parts]
     assert msgspec.json.decode(msgspec.json.encode(parts), type=list[Part]) == parts
-    keys = [key for part in parts if isinstance(part, Listing) for key in part.keys if key]
+    keys = {key for p in parts if isinstance(p, TableText) for row in p.keys for key in row} - {
+        None
+    }
     assert len(keys) > 30
     for key in keys:
         (listing,) = sheets.answer(ResultsRequest("trials", key=key)).parts
         assert {len(row) for row in listing.rows} == {len(listing.columns)}
-        assert sheets.answer(ResultsRequest("presentations", key=listing.keys[0])).parts
+        assert sheets.answer(ResultsRequest("presentations", key=listing.keys[0][0])).parts
 
 
 def test_a_recording_is_played_only_between_visits(qtbot, with_images, tmp_path, monkeypatch):

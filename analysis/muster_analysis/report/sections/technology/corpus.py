@@ -3,7 +3,7 @@
 from collections import Counter
 
 from muster_analysis.offline.measures import RunMeasures, Runs
-from muster_analysis.report import cells
+from muster_analysis.presentation import cells
 from muster_analysis.report.findings import Finding
 from muster_analysis.report.sections.source import TechnologySource
 from muster_analysis.report.writer import Writer

@@ -4,8 +4,9 @@ import numpy as np
 
 from muster_analysis.export.issuing import without_secrets
 from muster_analysis.offline.measures import BOOTSTRAP_UP_TO, RunMeasures, Runs
-from muster_analysis.report import cells
-from muster_analysis.report.document import Cell, CodeBlock
+from muster_analysis.presentation import cells
+from muster_analysis.presentation.model import Cell
+from muster_analysis.report.document import CodeBlock
 from muster_analysis.report.findings import Anchor, Finding
 from muster_analysis.report.sections.source import TechnologySource
 from muster_analysis.report.writer import Writer

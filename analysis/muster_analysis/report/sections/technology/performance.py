@@ -1,21 +1,20 @@
 """The measures of 6.3, as headings within one section."""
 
-from collections.abc import Mapping
-
 import numpy as np
 
-from muster_analysis.offline import paired, text
+from muster_analysis.offline import paired
 from muster_analysis.offline.measures import BOOTSTRAP_UP_TO, RunMeasures, Runs, Segment
 from muster_analysis.offline.results import OfflineResults
 from muster_analysis.offline.timings import NAMES as TIMED
 from muster_analysis.offline.timings import duration
-from muster_analysis.report import cells, charts
-from muster_analysis.report.document import Cell
+from muster_analysis.presentation import cells, charts, offline_text
+from muster_analysis.presentation.model import Cell, Value
+from muster_analysis.presentation.tables.scores import summaries
 from muster_analysis.report.sections.source import TechnologySource
-from muster_analysis.report.sections.technology.tables import NAMES, counted_rates, eer_cell
-from muster_analysis.report.writer import Value, Writer
+from muster_analysis.report.sections.technology.tables import counted_rates, eer_cell
+from muster_analysis.report.writer import Writer
 from muster_analysis.stats.bootstrap import DetBand, det_band
-from muster_analysis.stats.summaries import Summary, bin_edges
+from muster_analysis.stats.summaries import bin_edges
 from muster_analysis.stats.wording import exact, percent
 
 _TARGET_FMRS = (0.01, 0.001, 0.0001, 0.00001)
@@ -51,11 +50,11 @@ def _acquisition(out: Writer, runs: Runs) -> None:
     counted_rates(out, "Failures to enrol and to acquire", runs, "fte", "fta")
     for key in ("fte", "fta"):
         out.shown(key, all(found.rates[key].trials for found in runs.values()), _UNSCORED)
-    qualities = {name: found.enrolment_quality for name, found in runs.items()}
-    given = _summaries(out, "Quality of the samples in references", qualities)
+    qualities = ((name, found.enrolment_quality) for name, found in runs.items())
+    given = out.show(summaries("Quality of the samples in references", ["System"], qualities))
     out.shown("quality", given, "No matcher gives a quality.", "not applicable")
     for name, found in runs.items():
-        if faults := text.overview(found).get("Matcher faults"):
+        if faults := offline_text.overview(found).get("Matcher faults"):
             out.say(f"{name}: {faults}.", "warning")
 
 
@@ -76,8 +75,8 @@ def _verification(out: Writer, runs: Runs, scored: Runs) -> None:
         spreads = {name: _histogram(found) for name, found in scored.items()}
         out.figure("The spread of the scores", charts.histograms(spreads))
     out.shown("scores", bool(scored), _UNSCORED)
-    days = {name: found.elapsed_days for name, found in runs.items()}
-    known = _summaries(out, "Days from enrolment to probe", days)
+    days = ((name, found.elapsed_days) for name, found in runs.items())
+    known = out.show(summaries("Days from enrolment to probe", ["System"], days))
     if not known:
         out.say("The samples carry no dates, so the time from enrolment to probe is not known.")
     out.shown("elapsed", known, "The samples carry no dates.", "unknown")
@@ -176,7 +175,7 @@ def _segments(out: Writer, runs: Runs) -> None:
     for name, found in runs.items():
         out.table(
             f"{name}, by the group of the person who gave the probe",
-            ["Group", "People", *(NAMES[key] for key in keys)],
+            ["Group", "People", *(offline_text.RATE_NAMES[key] for key in keys)],
             map(line, found.segments),
             "l",
             f"{cells.merging(smallest)} {cells.masking(smallest)}",
@@ -198,7 +197,7 @@ def _pairs(out: Writer, pairs: list[paired.Paired]) -> None:
                 paired.NAMES[pair.measure],
                 percent(pair.difference.first.value),
                 percent(pair.difference.second.value),
-                text.difference_text(pair),
+                offline_text.difference_text(pair),
             ]
             for pair in pairs
         ),
@@ -223,8 +222,3 @@ def _times(out: Writer, runs: Runs) -> None:
     out.shown("times")
     finalised = any(found.setup.batch for found in runs.values())
     out.shown("finalising", finalised, "No matcher keeps a gallery.", "not applicable")
-
-
-def _summaries(out: Writer, caption: str, summaries: Mapping[str, Summary]) -> bool:
-    rows = ([Cell(name), *cells.summary(s)] for name, s in summaries.items() if s.count)
-    return out.table(caption, ["System", *cells.SUMMARY_COLUMNS], rows)

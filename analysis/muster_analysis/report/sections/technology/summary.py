@@ -1,6 +1,7 @@
 """Section 1 of the technology report."""
 
-from muster_analysis.offline import paired, text
+from muster_analysis.offline import paired
+from muster_analysis.presentation import offline_text
 from muster_analysis.report.conformance import Conformance
 from muster_analysis.report.sections.source import TechnologySource
 from muster_analysis.report.sections.technology import tables
@@ -28,7 +29,7 @@ def write(out: Writer, source: TechnologySource, assessed: Conformance) -> None:
     )
     out.bullets(
         f"{pair.first} less {pair.second}. {paired.NAMES[pair.measure]}: "
-        f"{text.difference_text(pair)}."
+        f"{offline_text.difference_text(pair)}."
         for pair in source.results.pairs
         if pair.difference.significant
     )

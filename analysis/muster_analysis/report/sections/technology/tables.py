@@ -2,18 +2,11 @@
 
 from muster_analysis.offline.measures import RunMeasures, Runs
 from muster_analysis.offline.results import OfflineResults
-from muster_analysis.report import cells
-from muster_analysis.report.document import Cell
-from muster_analysis.report.writer import Value, Writer
+from muster_analysis.presentation import cells
+from muster_analysis.presentation.model import Cell, Value
+from muster_analysis.presentation.offline_text import RATE_NAMES, origin
+from muster_analysis.report.writer import Writer
 from muster_analysis.stats.wording import percent, share
-
-NAMES = {
-    **{key: key.upper() for key in ("fte", "fta", "fnmr", "fmr", "frr", "far", "gfrr", "gfar")},
-    "rank_miss": "Mate beyond the rank",
-    "fnir_at_rank": "FNIR",
-    "fpir": "FPIR, people not enrolled",
-    "fpir_mates_removed": "FPIR, own reference removed",
-}
 
 
 def eer_cell(found: RunMeasures) -> Cell:
@@ -27,9 +20,8 @@ def counted_rates(out: Writer, caption: str, runs: Runs, *keys: str) -> bool:
     for name, found in runs.items():
         known = [key for key in keys if key in found.rates and found.rates[key].trials]
         for index, key in enumerate(known):
-            rate = found.rates[key]
-            shown = percent(rate.value), cells.interval(rate), rate.errors, rate.trials
-            rows.append([cells.lead(name, index), NAMES[key], *shown, rate.subjects])
+            shown = cells.rate_columns(found.rates[key])
+            rows.append([cells.lead(name, index), RATE_NAMES[key], *shown])
     level = f"{percent(out.plan.analysis.confidence)} interval"
     columns = ["System", "Measure", "Rate", level, "Errors", "Trials", "People"]
     return out.table(caption, columns, rows, "ll")
@@ -39,10 +31,10 @@ def headline(out: Writer, results: OfflineResults) -> None:
     keys = ("fte", "fta", "fnmr", "fmr")
     out.table(
         "Offline results",
-        ["System", "Comparisons", *(NAMES[key] for key in keys), "EER", "Rank\u00a01"],
+        ["System", "Comparisons", *(RATE_NAMES[key] for key in keys), "EER", "Rank\u00a01"],
         (
             [
-                Cell(name, found.setup.origin.name + " (rehearsal)" * found.is_rehearsal),
+                Cell(name, origin(found)),
                 int(found.matrix.scored.sum()),
                 *(
                     cells.rate(found.rates[key]) if key in found.rates else cells.NONE

@@ -3,12 +3,10 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from muster_analysis.offline import paired, text
+from muster_analysis.offline import paired
 from muster_analysis.offline.measures import RunMeasures
 from muster_analysis.offline.results import OfflineResults, offline_results
-from muster_analysis.offline.timings import NAMES as TIMED
-from muster_analysis.offline.timings import duration
-from muster_analysis.report.sections.technology.tables import NAMES
+from muster_analysis.presentation import offline_text
 from muster_analysis.stats.wording import describe, percent
 from muster_app.gui.widgets.table import Cell
 from muster_station.store.offline import runs, samples
@@ -19,55 +17,54 @@ _MOST_NOTES = 200
 
 
 @dataclass(frozen=True)
-class Line:
+class RunLine:
     cells: list[object]
     details: list[tuple[str, str]]
 
 
 @dataclass(frozen=True)
-class Listing:
-    lines: dict[str, Line]
+class RunList:
+    lines: dict[str, RunLine]
     outdated: list[str]
     unfinished: bool
     stored: list[str]
     """The systems that have samples of their own."""
 
 
-def load(folder: Path) -> Listing:
+def load(folder: Path) -> RunList:
     with Snapshot(folder) as study:
         results, stored = offline_results(study), samples.systems_with_samples(study)
         lines = {name: _line(name, found, results) for name, found in results.runs.items()}
         systems = [name for name in study.plan.systems if name in stored]
-        return Listing(lines, results.outdated, runs.is_last_unfinished(folder), systems)
+        return RunList(lines, results.outdated, runs.is_last_unfinished(folder), systems)
 
 
-def _line(name: str, found: RunMeasures, results: OfflineResults) -> Line:
+def _line(name: str, found: RunMeasures, results: OfflineResults) -> RunLine:
     rates = (found.rates.get(key) for key in ("fte", "fta", "fnmr", "fmr"))
     cells: list[object] = [
         Cell(name, "warning") if name in results.outdated else name,
         f"{int(found.matrix.scored.sum()):,}",
         *(percent(rate.value) if rate else "–" for rate in rates),
         percent(found.evaluation.curve.eer if found.evaluation else None),
-        found.setup.origin.name + " (rehearsal)" * found.is_rehearsal,
+        offline_text.origin(found),
     ]
     details = [
-        *text.overview(found).items(),
+        *offline_text.overview(found).items(),
         *(("Threshold", f"{t:g}") for t in [found.setup.threshold] if t is not None),
         *(
             (label, describe(rate))
-            for key, label in NAMES.items()
+            for key, label in offline_text.RATE_NAMES.items()
             if (rate := found.rates.get(key)) and rate.trials
         ),
         *(
-            (paired.NAMES[p.measure], f"{p.first} less {p.second}: {text.difference_text(p)}")
+            (
+                paired.NAMES[p.measure],
+                f"{p.first} less {p.second}: {offline_text.difference_text(p)}",
+            )
             for p in results.pairs
             if name in (p.first, p.second)
         ),
-        *(
-            (TIMED[k], f"{duration(s.mean)} on average")
-            for k, s in found.timings.items()
-            if s.count
-        ),
+        *offline_text.mean_times(found).items(),
     ]
-    notes = [("Note", note) for note in text.notes(found, _MOST_NOTES)]
-    return Line(cells, details + notes)
+    notes = [("Note", note) for note in offline_text.notes(found, _MOST_NOTES)]
+    return RunLine(cells, details + notes)

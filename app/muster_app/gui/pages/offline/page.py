@@ -6,7 +6,7 @@ from pathlib import Path
 from muster_app.gui import widgets
 from muster_app.gui.pages.offline import listing
 from muster_app.gui.pages.offline.exporting import CorpusDialog
-from muster_app.gui.pages.offline.listing import Listing
+from muster_app.gui.pages.offline.listing import RunList
 from muster_app.gui.pages.offline.running import RunDialog
 from muster_app.gui.pages.results.outputs import ReportDialog
 from muster_app.gui.shell.page import Page
@@ -26,7 +26,7 @@ class TechnologyReportDialog(ReportDialog):
 class OfflinePage(Page):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace, "Offline", "Stored samples, all against all")
-        self.listing = Listing({}, [], False, [])
+        self.listing = RunList({}, [], False, [])
         self._loads = 0
         self.export = widgets.button("Export a corpus…", self._export)
         self.take_in = widgets.button("Import a corpus…", self._ask_corpus)
@@ -57,7 +57,7 @@ class OfflinePage(Page):
             slow=True,
         )
 
-    def _show(self, load: int, loaded: Listing) -> None:
+    def _show(self, load: int, loaded: RunList) -> None:
         if load != self._loads:  # Slow tasks may finish out of order.
             return
         self.listing, names = loaded, list(loaded.lines)

@@ -1,4 +1,4 @@
-"""The page's line to its worker. Nothing here waits."""
+"""Sends the page's requests to its worker process, without waiting for the replies."""
 
 import logging
 import sys

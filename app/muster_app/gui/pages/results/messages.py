@@ -1,4 +1,7 @@
-"""What the page and its worker say to each other, as one line of JSON each."""
+"""What the page and its worker say to each other, as one line of JSON each.
+
+These hold only finished text, so that the window's own process need not load the analysis.
+"""
 
 from typing import Any, Literal
 
@@ -19,7 +22,6 @@ Topic = Literal[
     "presentations",
     "interim",
 ]
-Points = list[tuple[float, float]]
 
 
 class ResultsRequest(Struct, frozen=True):
@@ -28,41 +30,27 @@ class ResultsRequest(Struct, frozen=True):
     """A label. One that the study does not have means the first."""
     factor: str = ""
     key: str = ""
-    """Of the row that was clicked."""
+    """Of the cell that was clicked."""
 
 
-class Listing(Struct, tag=True):
+class TableText(Struct, tag=True):
     title: str
-    columns: tuple[str, ...]
+    columns: list[str]
     rows: list[tuple[str, ...]]
     labels: int
-    notes: tuple[str, ...]
-    keys: list[str | None]
-    """What each row leads to: a rate, a transaction or a sample."""
+    """How many columns, from the left, hold words. The others hold numbers."""
+    note: str
+    keys: list[list[str | None]]
+    """What each cell leads to: a rate, a transaction or a sample."""
     spans: list[tuple[float, float, float] | None]
-    """Each rate's lower limit, value and upper limit."""
-
-
-class Series(Struct):
-    name: str
-    style: Literal["line", "dashed", "dotted", "strokes"]
-    """With "strokes", each two points are a stroke of their own."""
-    tone: str
-    points: Points
-
-
-class Axis(Struct):
-    title: str
-    least: float
-    most: float
-    ticks: list[tuple[float, str]]
+    """The lower limit, value and upper limit of each row's rate."""
 
 
 class Plot(Struct, tag=True):
     title: str
-    x: Axis
-    y: Axis
-    series: list[Series]
+    svg: str
+    colours: dict[str, str]
+    """For each colour in the SVG, the name of the theme's colour that replaces it."""
 
 
 class Remark(Struct, tag=True):
@@ -70,7 +58,7 @@ class Remark(Struct, tag=True):
     tone: str = "info"
 
 
-Part = Listing | Plot | Remark
+Part = TableText | Plot | Remark
 
 
 class Outline(Struct):

@@ -14,7 +14,7 @@ from muster_app.gui.pages.results.sheet import SheetView
 from muster_app.gui.pages.results.tracing import TraceDialog
 from muster_app.gui.shell.page import Page
 from muster_app.gui.shell.workspace import Workspace
-from muster_app.operations import interim_analysis
+from muster_app.operations.results import save_interim
 from muster_station.desk import interim
 
 TABS: dict[Topic, str] = {
@@ -98,7 +98,7 @@ class ResultsPage(Page):
         self.body.setSpacing(10)
         for widget in (self._standing, self._banner, self.tabs, self._blind):
             self.body.addWidget(widget)
-        self._hint = widgets.label("Click a row to list the transactions behind it.", "muted")
+        self._hint = widgets.label("Click a rate to list the transactions behind it.", "muted")
         self.body.addLayout(widgets.row(self.system, self.factor, self.pool, None, self._hint))
         self.body.addWidget(widgets.scrolling(self.sheet), 1)
 
@@ -144,7 +144,7 @@ class ResultsPage(Page):
         self.system.setVisible(topic in _OF_ONE_SYSTEM and not covered)
         self.factor.setVisible(topic == "groups" and not covered)
         self._hint.setVisible(topic in _OF_ONE_SYSTEM and not covered)
-        if covered or self._request != self._shown:  # No number may stand under another name.
+        if covered or self._request != self._shown:  # Old numbers must not get a new title.
             self.sheet.show_parts(())
         if self.analyst is not None:
             self._status.setText("Working…")
@@ -207,7 +207,7 @@ class ResultsPage(Page):
         self._saving = False
         self._banner.say(reply.error, "bad")
         if reply.summary is not None:
-            save = partial(interim_analysis.save, self.workspace.study, reply.summary)
+            save = partial(save_interim, self.workspace.study, reply.summary)
             self.workspace.change(save, self._kept)
         if not self.isVisible():
             self._dismiss()

@@ -9,27 +9,31 @@ from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
 from muster_app.gui import widgets
 from muster_app.gui.pages.results.chart import Chart
-from muster_app.gui.pages.results.messages import Listing, Part, Plot, Remark
+from muster_app.gui.pages.results.messages import Part, Plot, Remark, TableText
 from muster_app.gui.widgets import theme
 from muster_app.gui.widgets.table import Table
 
-_ROW_HEIGHT = 28
+_ROW_PADDING = 10
 
 
 class ListingTable(Table):
     """Its keys are row numbers. The last column is spare, and draws each rate's interval."""
 
-    def __init__(self, listing: Listing) -> None:
+    def __init__(self, listing: TableText) -> None:
         count = len(listing.columns)
         super().__init__(*listing.columns, "", numeric=range(listing.labels, count))
         self.listing = listing
         self.setAccessibleName(listing.title)
-        self.verticalHeader().setDefaultSectionSize(_ROW_HEIGHT)
+        lines = max((cell.count("\n") + 1 for row in listing.rows for cell in row), default=1)
+        self._row_height = lines * self.fontMetrics().lineSpacing() + _ROW_PADDING
+        self.verticalHeader().setDefaultSectionSize(self._row_height)
         self.horizontalHeader().setResizeContentsPrecision(1)
         self.horizontalHeader().setMinimumSectionSize(1)  # The spare column forces no scrolling.
         self.set_rows([(*row, "") for row in listing.rows])
         for place, cells in enumerate(zip(*listing.rows, strict=True)):
-            widest = self.fontMetrics().horizontalAdvance(max(cells, key=len))
+            widest = self.fontMetrics().horizontalAdvance(
+                max("\n".join(cells).split("\n"), key=len)
+            )
             self.setColumnWidth(place, max(self.columnWidth(place), int(1.08 * widest) + 28))
         if any(listing.spans):
             self.setItemDelegateForColumn(count, _Interval(self))
@@ -40,10 +44,10 @@ class ListingTable(Table):
         self._fit_rows()
 
     def _fit_rows(self) -> None:
-        """The scroll bar of a narrowed table would else cover its last row."""
+        """Leaves room for a narrow table's scroll bar, which would cover the last row."""
         bar, header = self.horizontalScrollBar(), self.horizontalHeader().sizeHint().height()
         below = bar.sizeHint().height() if bar.maximum() else 0
-        self.setFixedHeight(header + _ROW_HEIGHT * len(self.rows) + below + 4)
+        self.setFixedHeight(header + self._row_height * len(self.rows) + below + 4)
 
 
 class _Interval(QStyledItemDelegate):
@@ -117,13 +121,14 @@ class SheetView(QWidget):
             return widgets.Card(part.title, Chart(part))
         table = ListingTable(part)
         table.show_every_row()
-        if any(part.keys):
+        if any(map(any, part.keys)):
             table.viewport().setCursor(Qt.CursorShape.PointingHandCursor)
-            table.clicked.connect(lambda index: self._choose(part.keys[index.row()]))
-            table.chosen.connect(lambda row: self._choose(part.keys[row]))
-        notes = (widgets.paragraph(note, "muted") for note in part.notes)
+            table.clicked.connect(lambda index: self._choose(part, index))
+            table.chosen.connect(lambda _: self._choose(part, table.currentIndex()))
+        notes = (widgets.paragraph(note, "muted") for note in part.note.splitlines())
         return widgets.Card(part.title, table, *notes)
 
-    def _choose(self, key: str | None) -> None:
-        if key is not None:
+    def _choose(self, table: TableText, index: QModelIndex) -> None:
+        keys = table.keys[index.row()]
+        if key := keys[index.column() % len(keys)]:  # The spare column acts as the first.
             self.rate_chosen.emit(key)

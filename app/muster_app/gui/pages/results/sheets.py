@@ -3,21 +3,22 @@
 from collections.abc import Callable, Iterator
 from functools import cached_property, partial
 
-from muster_analysis.stats.wording import percent
-from muster_analysis.study import NAMES, JudgedClaim, Results
-from muster_app.gui.pages.results import plots
+import polars as pl
+
+from muster_analysis.presentation import cells, drawing, figures, topics
+from muster_analysis.presentation.model import Cell, Figure, Table
+from muster_analysis.presentation.tables import asked, conduct, rates, scores, trace
+from muster_analysis.study import NAMES, Counted, JudgedClaim, Results
 from muster_app.gui.pages.results.messages import (
-    Listing,
     Outline,
     Part,
     Plot,
     Remark,
     ResultsReply,
     ResultsRequest,
+    TableText,
 )
-from muster_app.operations import interim_analysis
-from muster_app.tabulation import cells, study, systems, trace
-from muster_app.tabulation.table import Row, Table
+from muster_app.operations.results import interim_summary
 from muster_station.desk.interim import due, reminder
 
 MOST_ROWS = 2000
@@ -31,26 +32,24 @@ _BALANCE = (
     "Order favours no system while each is about equally often in each position, and after each "
     "other system. Checks warns if that fails."
 )
-_APART = "Mated and non-mated scores do not overlap so far, so the DET curve lies outside its axes."
 
-_Shown = Table | Plot | Remark
+_Shown = Table | Figure | Remark
 
 
 class Sheets:
     def __init__(self, results: Results) -> None:
         self._results = results
         self._traces: list[Callable[[], Table]] = []
-        """Each lists what is behind a row that was shown. The row's key is its place here."""
+        """Each lists what is behind a cell that was shown. The cell's key is its place here."""
 
     def answer(self, request: ResultsRequest) -> ResultsReply:
         results = self._results
         if request.topic == "interim":
-            return ResultsReply(summary=interim_analysis.summary(results))
+            return ResultsReply(summary=interim_summary(results))
         if request.topic == "trials":
-            table = self._traces[int(request.key)]()
-            return ResultsReply(parts=[_listing(table, [row.cells[0] for row in table.rows])])
+            return ResultsReply(parts=[self._part(self._traces[int(request.key)]())])
         if request.topic == "presentations":
-            return ResultsReply(parts=[_listing(*trace.presentations_table(results, request.key))])
+            return ResultsReply(parts=[self._part(trace.presentations(results, request.key))])
         shown = (part for part in self._shown(request) if not isinstance(part, Table) or part.rows)
         parts = [self._part(part) for part in shown]
         return ResultsReply(
@@ -60,12 +59,9 @@ class Sheets:
     @cached_property
     def _outline(self) -> Outline:
         results = self._results
-        marks = [study.REHEARSAL] if results.rehearsal else []
         checkpoint = due(results.frames.snapshot)
         return Outline(
-            " ".join(
-                [*marks, study.standing(results), *([reminder(checkpoint)] if checkpoint else [])]
-            ),
+            " ".join([*topics.standing(results), *([reminder(checkpoint)] if checkpoint else [])]),
             list(results.systems),
             results.varying_factors or results.factors,
             len(results.systems) > len(results.frames.systems),
@@ -77,37 +73,33 @@ class Sheets:
         system = results.systems.get(request.system) or next(iter(results.systems.values()))
         match request.topic:
             case "progress":
-                yield from study.attendance(results)
-                yield study.reconciliation(results)
+                yield from topics.progress(results)
             case "rates":
-                first, *others = systems.headline(system)
+                first, *others = topics.main_rates(system)
                 yield first
                 yield Remark(_SPELLED_OUT, "neutral")
                 yield from others
-                yield systems.second_views(system)
-                yield Remark(" ".join(study.method(results)), "neutral")
+                yield topics.second_views(system)
+                yield Remark(" ".join(topics.method(results)), "neutral")
             case "effort":
-                yield from systems.effort(system)
+                yield from topics.effort([system])
             case "scores":
-                if system.curve and system.curve.det.eer == 0:
-                    yield Remark(_APART)
-                yield from plots.curves(system)
-                yield from systems.scores(system)
+                yield from figures.det([system])
+                yield from figures.cmc(scores.searched([system]))
+                yield from topics.scores_and_ranks([system])
             case "times":
-                yield study.times(results)
-                yield from study.other_measures(results)
-                yield study.comparisons(results)
+                yield from topics.comparisons(results)
             case "groups":
                 factors = self._outline.factors
                 chosen = request.factor if request.factor in factors else factors[0]
-                yield from systems.breakdown(system, chosen)
+                yield from asked.breakdown(system, chosen)
             case "balance":
                 if results.progress.started:
                     yield Remark(_BALANCE, "neutral")
-                yield from study.balance(results)
+                yield from topics.balance(results)
             case "room":
-                yield study.room(results)
-                yield from (plots.room(found) for found in results.room if found.readings.height)
+                yield conduct.room(results)
+                yield from figures.room(results.room)
             case "claims":
                 yield from self._claims()
             case "checks":
@@ -118,13 +110,12 @@ class Sheets:
         if not results.claims:
             yield Remark("The plan states no claim, such as FAR below 1%.")
         for judged in results.claims:
-            claim = judged.claim
-            name = f"{judged.system}: {NAMES[claim.measure]} below {percent(claim.below, 6)}"
             yield Remark(_advice(judged) + judged.sentence, _TONES[judged.verdict.value])
-            if judged.sequential:
-                yield plots.wald(name, judged.sequential)
-            rows = [(NAMES[claim.measure], judged.rate)]
-            yield cells.rates(name, ("All data so far",), rows, results.plan.analysis)
+            yield from figures.wald([judged])
+            rows = [(NAMES[judged.claim.measure], judged.rate)]
+            yield rates.listing(
+                cells.claim(judged), ["All data so far"], rows, results.plan.analysis
+            )
 
     def _checks(self) -> Iterator[_Shown]:
         results = self._results
@@ -132,25 +123,39 @@ class Sheets:
         if not results.flags and results.progress.started:
             kinds = "constant or reversed scores, drift, imbalance, missing data or unusual voids"
             yield Remark(f"There is no sign of {kinds}.", "good")
-        yield interim_analysis.table(results.frames.snapshot)
-        yield from study.conduct(results)
+        yield conduct.interim_analyses(results)
+        yield from conduct.by_operator(results)
 
     def _part(self, shown: _Shown) -> Part:
-        if not isinstance(shown, Table):
+        if isinstance(shown, Remark):
             return shown
-        return _listing(shown, [self._key(shown, row) for row in shown.rows])
-
-    def _key(self, table: Table, row: Row) -> str | None:
-        if row.rate and row.rate.trials:
-            listing = partial(trace.trials_table, rate=row.rate)
-        elif row.behind is not None:
-            listing = partial(trace.transactions_table, behind=row.behind)
-        else:
-            return None
-        name = ", ".join(cell.strip() for cell in row.cells[: table.labels])
-        self._traces.append(
-            partial(listing, self._results, f"{table.title}: {name}", most=MOST_ROWS)
+        if isinstance(shown, Figure):
+            return Plot(shown.caption, shown.svg, drawing.ROLES)
+        rows = [tuple(f"{c.text}\n{c.detail}".rstrip() for c in row) for row in shown.rows]
+        keys = [self._keys(shown, row) for row in shown.rows]
+        return TableText(
+            shown.caption, shown.columns, rows, shown.labels, shown.note, keys, _spans(shown)
         )
+
+    def _keys(self, table: Table, row: list[Cell]) -> list[str | None]:
+        """Each cell's key. The row's labels, or all cells of a row with one key, take the first."""
+        labels = [cell.text for cell in row[: table.labels]]
+        several = sum(cell.behind is not None for cell in row) > 1
+        keys = []
+        for column, cell in zip(table.columns, row, strict=True):
+            name = ", ".join([*labels, column] if several else labels)
+            keys.append(self._key(f"{table.caption}: {name}", cell))
+        sharing = table.labels if several else len(row)
+        return [next(filter(None, keys), None)] * sharing + keys[sharing:]
+
+    def _key(self, caption: str, cell: Cell) -> str | None:
+        results, behind = self._results, cell.behind
+        if isinstance(behind, Counted):
+            self._traces.append(partial(trace.trials, results, caption, behind, MOST_ROWS))
+        elif isinstance(behind, pl.DataFrame):
+            self._traces.append(partial(trace.transactions, results, caption, behind, MOST_ROWS))
+        else:
+            return behind if isinstance(behind, str) else None
         return str(len(self._traces) - 1)
 
 
@@ -160,10 +165,11 @@ def _advice(judged: JudgedClaim) -> str:
     return "Stop: this claim is settled. " if judged.final else "Go on. "
 
 
-def _listing(table: Table, keys: list[str | None]) -> Listing:
-    spans = [
-        (rate.low or 0.0, rate.value or 0.0, rate.high) if rate and rate.high else None
-        for rate in (row.rate for row in table.rows)
+def _spans(table: Table) -> list[tuple[float, float, float] | None]:
+    """Only a table with one column of rates draws them, since they share a scale."""
+    columns = [[cell.behind for cell in column] for column in zip(*table.rows, strict=True)]
+    rated = [column for column in columns if any(isinstance(each, Counted) for each in column)]
+    return [
+        (r.low or 0.0, r.value or 0.0, r.high) if isinstance(r, Counted) and r.high else None
+        for r in (rated[0] if len(rated) == 1 else [])
     ]
-    rows = [row.cells for row in table.rows]
-    return Listing(table.title, table.columns, rows, table.labels, table.notes, keys, spans)

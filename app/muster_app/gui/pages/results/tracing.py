@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from muster_app.gui import widgets
 from muster_app.gui.pages.results.analyst import Analyst
-from muster_app.gui.pages.results.messages import Listing, ResultsReply, ResultsRequest
+from muster_app.gui.pages.results.messages import ResultsReply, ResultsRequest, TableText
 from muster_app.gui.pages.results.sheet import ListingTable
 from muster_app.gui.shell.workspace import Workspace
 from muster_app.gui.widgets import theme
@@ -42,21 +42,21 @@ class TraceDialog(Dialog):
         halves = widgets.column(self._upper, below, spacing=12)
         halves.setStretch(0, 3)
         halves.setStretch(1, 2)
-        name = "Behind this number" + " (rehearsal)" * workspace.is_rehearsal
+        name = "Behind this number" + (" (rehearsal)" if workspace.is_rehearsal else "")
         super().__init__(parent, name, "", halves, action="Close", cancel="")
         self.body.setStretchFactor(halves, 1)
-        self.banner.say("Listing the trials…")
+        self.banner.say("TableText the trials…")
         self.resize_within_window(1120, 700)
         analyst.ask(ResultsRequest("trials", key=key), self._show_trials)
 
     def _place(self, layout: QVBoxLayout, reply: ResultsReply) -> ListingTable | None:
         self.banner.say(reply.error, "bad")
         widgets.clear(layout)
-        if not reply.parts or not isinstance(listing := reply.parts[0], Listing):
+        if not reply.parts or not isinstance(listing := reply.parts[0], TableText):
             return None
         table = ListingTable(listing)
         table.empty = "Nothing was presented in this transaction."
-        notes = [widgets.paragraph(" ".join(listing.notes), "muted")] if listing.notes else []
+        notes = [widgets.paragraph(listing.note, "muted")] if listing.note else []
         for widget in (widgets.heading(listing.title), *notes, table):
             layout.addWidget(widget)
         return table
@@ -71,7 +71,7 @@ class TraceDialog(Dialog):
     def _ask_for_attempts(self) -> None:
         if self.trials is not None and (row := self.trials.selected()) is not None:
             listing = self.trials.listing
-            id, subject = listing.keys[row], listing.rows[row][_SUBJECT_COLUMN]
+            id, subject = listing.keys[row][0], listing.rows[row][_SUBJECT_COLUMN]
             self._show_sample(None, "")
             self._wanted = (subject, None)
             request = ResultsRequest("presentations", key=str(id))
@@ -88,7 +88,7 @@ class TraceDialog(Dialog):
         table, study = self.presentations, self._workspace.study
         if table is None or (row := table.selected()) is None:
             return None
-        subject, digest = wanted = self._wanted = (self._subject, table.listing.keys[row])
+        subject, digest = wanted = self._wanted = (self._subject, table.listing.keys[row][0])
         if digest is None or not study.is_unlocked:
             locked = "The vault is locked, so samples cannot be shown."
             return self._show_sample(None, locked if digest else "No sample was kept.")

@@ -1,5 +1,6 @@
 """The process that answers the page, from one snapshot of the study. It ends with its input."""
 
+import ctypes
 import os
 import sys
 from pathlib import Path
@@ -7,25 +8,23 @@ from pathlib import Path
 import msgspec
 
 from muster_app.gui.pages.results.messages import ResultsReply, ResultsRequest
+from muster_app.operations.results import compute
 from muster_station.errors import MusterError
-from muster_station.store.snapshot import Snapshot
 
 _BELOW_NORMAL_PRIORITY_CLASS = 0x4000
 
 
 def serve(folder: Path, *, pool: bool) -> None:
     try:
-        # The station cannot write while this copy is taken, so priority drops only afterwards.
-        snapshot = Snapshot(folder)
-        _give_way()
-        from muster_analysis.study import Frames, Results
-        from muster_app.gui.pages.results.sheets import Sheets
-
-        sheets = Sheets(Results(Frames(snapshot), pool=pool))
+        results = compute(folder, pool=pool, copied=_give_way)
     except MusterError as error:
         for _ in sys.stdin.buffer:
             _send(ResultsReply(error=str(error)))
         return
+    # This loads Matplotlib, which must wait until the priority has dropped.
+    from muster_app.gui.pages.results.sheets import Sheets
+
+    sheets = Sheets(results)
     for line in sys.stdin.buffer:
         try:
             _send(sheets.answer(msgspec.json.decode(line, type=ResultsRequest)))
@@ -37,10 +36,8 @@ def _give_way() -> None:
     """One thread at low priority, so that a matcher being timed keeps its cores."""
     os.environ.update(POLARS_MAX_THREADS="1", OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1")
     if sys.platform == "win32":
-        from ctypes import c_void_p, windll
-
-        own = c_void_p(windll.kernel32.GetCurrentProcess())
-        windll.kernel32.SetPriorityClass(own, _BELOW_NORMAL_PRIORITY_CLASS)
+        own = ctypes.c_void_p(ctypes.windll.kernel32.GetCurrentProcess())
+        ctypes.windll.kernel32.SetPriorityClass(own, _BELOW_NORMAL_PRIORITY_CLASS)
     else:
         os.nice(10)
 

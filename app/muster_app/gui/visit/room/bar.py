@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QFrame
 
 from muster_app.gui import widgets
 from muster_app.gui.shell.workspace import Workspace
-from muster_app.gui.visit.room.strip import Point, Strip, Trace, name_of, runs_of, unit_of
+from muster_app.gui.visit.room.strip import Point, RecentReadings, Strip, name_of, runs_of, unit_of
 from muster_app.gui.widgets import forms
 from muster_app.gui.widgets.dialogs import Dialog
 from muster_station.errors import MusterError
@@ -90,7 +90,7 @@ class RoomBar(QFrame):
             self._log = RoomLog(self._workspace.study, self._workspace.equipment)
             self._log.start()
 
-    def _draw(self, traces: dict[Quantity, Trace]) -> None:
+    def _draw(self, traces: dict[Quantity, RecentReadings]) -> None:
         for quantity, strip in self.strips.items():
             strip.chart.set_trace(traces[quantity])
 
@@ -121,7 +121,7 @@ class RoomBar(QFrame):
         self._log.key_in_all(values)
 
 
-def _traces(study: Study) -> dict[Quantity, Trace]:
+def _traces(study: Study) -> dict[Quantity, RecentReadings]:
     plan, now = study.plan.environment, study.clock.date()
     span_s = _READINGS_SHOWN * plan.interval_s
     traces = {}
@@ -131,5 +131,5 @@ def _traces(study: Study) -> dict[Quantity, Trace]:
             if at <= now:  # A rehearsal may have run ahead of the calendar.
                 by_sensor[sensor].append(((now - at).total_seconds(), value))
         runs = [run for points in by_sensor.values() for run in runs_of(points, plan.fresh_s)]
-        traces[quantity] = Trace(span_s, runs)
+        traces[quantity] = RecentReadings(span_s, runs)
     return traces

@@ -26,7 +26,7 @@ def unit_of(quantity: Quantity) -> str:
 
 
 @dataclass(frozen=True)
-class Trace:
+class RecentReadings:
     span_s: float = 1.0
     runs: Sequence[Sequence[Point]] = ()
     """Stretches without a gap. No line joins one to the next."""
@@ -72,9 +72,9 @@ class _Chart(QWidget):
         super().__init__()
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         self.setFixedHeight(38)
-        self.limits, self.trace = Range(), Trace()
+        self.limits, self.trace = Range(), RecentReadings()
 
-    def set_trace(self, trace: Trace) -> None:
+    def set_trace(self, trace: RecentReadings) -> None:
         self.trace = trace
         self.update()
 

@@ -1,17 +1,17 @@
-"""Numbers as the report prints them. What is unknown says so, and is never 0."""
+"""Numbers as the cells of a table. An unknown value is shown as unknown, never as 0."""
 
 import math
 from collections.abc import Iterable, Mapping
 from datetime import datetime
 
-from muster_analysis.report.document import Cell
+from muster_analysis.presentation.model import Cell, Value
 from muster_analysis.stats.bootstrap import EerInterval
 from muster_analysis.stats.det import DetCurve
 from muster_analysis.stats.rates import Rate
 from muster_analysis.stats.summaries import Summary
-from muster_analysis.stats.wording import exact, percent
-from muster_analysis.stats.wording import number as number
-from muster_analysis.stats.wording import words as words
+from muster_analysis.stats.wording import exact, number, percent, words
+from muster_analysis.study import NAMES, JudgedClaim
+from muster_station.plan.model import Analysis
 
 UNKNOWN = Cell("unknown", tone="muted")
 WITHHELD = Cell("Withheld", tone="muted")
@@ -25,11 +25,15 @@ def lead(text: str, index: int) -> Cell:
     return Cell(text, tone="muted" if index else "")
 
 
-def interval(rate: Rate, digits: int = 3) -> str:
+def interval_heading(analysis: Analysis) -> str:
+    return f"{percent(analysis.confidence, 6)} {'interval' if analysis.sides == 2 else 'bound'}"
+
+
+def limits(low: float | None, high: float | None, sides: int = 2, digits: int = 3) -> str:
     """`digits` are those of the lower limit. The upper one matters more, and keeps three."""
-    if rate.sides == 1:
-        return f"at most {percent(rate.high)}"
-    return f"{percent(rate.low, digits).removesuffix('%')} to {percent(rate.high)}"
+    if sides == 1:
+        return f"at most {percent(high)}"
+    return f"{percent(low, digits).removesuffix('%')} to {percent(high)}"
 
 
 def rate(found: Rate | None, link: str = "") -> Cell:
@@ -38,24 +42,38 @@ def rate(found: Rate | None, link: str = "") -> Cell:
         return MASKED
     if not found.trials:
         return UNKNOWN
-    detail = f"{interval(found, 2)}\n{found.errors:,} of {found.trials:,}"
-    return Cell(percent(found.value), detail, link)
+    span = limits(found.low, found.high, found.sides, 2)
+    detail = f"{span}\n{found.errors:,} of {found.trials:,}"
+    return Cell(percent(found.value), detail, link, behind=found)
 
 
 def short_rate(found: Rate | None) -> Cell:
     """The same on two lines, for a wide column."""
     if found is None or not found.trials:
         return rate(found)
-    return Cell(percent(found.value), f"{interval(found, 2)}; {found.errors:,}/{found.trials:,}")
+    detail = f"{limits(found.low, found.high, found.sides, 2)}; {found.errors:,}/{found.trials:,}"
+    return Cell(percent(found.value), detail, behind=found)
+
+
+def rate_columns(found: Rate | None) -> list[Value]:
+    """The same over five columns: value, interval, errors, trials and subjects."""
+    if found is None:
+        return [MASKED, "", "", "", ""]
+    if not found.trials:
+        return [UNKNOWN, NONE, NONE, 0, 0]
+    value, span = (
+        Cell(percent(found.value), behind=found),
+        limits(found.low, found.high, found.sides),
+    )
+    return [value, span, found.errors, found.trials, found.subjects]
 
 
 def eer(curve: DetCurve, found: EerInterval | None) -> Cell:
-    limits = f"{percent(found.low, 2).removesuffix('%')} to {percent(found.high)}" if found else ""
-    return Cell(percent(curve.eer), limits)
+    return Cell(percent(curve.eer), limits(found.low, found.high, digits=2) if found else "")
 
 
 def threshold(curve: DetCurve, level: float | None) -> str:
-    """As printed, it gives the same counts."""
+    """With enough digits that the printed threshold gives the same counts."""
     if level is None or math.isinf(level):
         return "rejecting all"
     return f"threshold {exact(curve.rounded(level))}"
@@ -66,8 +84,10 @@ def share(part: int, whole: int) -> Cell:
     return Cell(f"{part:,} ({percent(part / whole)})" if part else "0") if whole else NONE
 
 
-def summary(found: Summary) -> list[Cell]:
-    """Fits `SUMMARY_COLUMNS`."""
+def summary(found: Summary | None) -> list[Cell]:
+    """Fits `SUMMARY_COLUMNS`. None is a masked summary."""
+    if found is None:
+        return [MASKED, *(Cell("") for _ in SUMMARY_COLUMNS[1:])]
     values = (found.mean, found.median, found.least, found.most, found.sd)
     decimals = 2 if abs(found.most or 0) >= 1 else 6  # A quality may lie between 0 and 0.01.
     return [
@@ -78,6 +98,14 @@ def summary(found: Summary) -> list[Cell]:
 
 def p_value(p: float | None) -> str:
     return "no test" if p is None else "p < 0.001" if p < 0.001 else f"p = {number(p, 2)}"
+
+
+def claim(judged: JudgedClaim) -> str:
+    return f"{judged.system}: {NAMES[judged.claim.measure]} below {percent(judged.claim.below, 6)}"
+
+
+def tally(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{words(key)} ({count:,})" for key, count in counts.items())
 
 
 def day(time: datetime | str) -> str:

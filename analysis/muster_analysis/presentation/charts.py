@@ -1,4 +1,4 @@
-"""The report's charts. Each takes finished numbers, and gives SVG."""
+"""How each kind of chart is drawn. Each takes finished numbers, and gives SVG."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -14,7 +14,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from numpy.typing import ArrayLike
 from scipy.special import ndtri
 
-from muster_analysis.report.drawing import (
+from muster_analysis.presentation.drawing import (
     BLUE,
     INK,
     MUTED,
@@ -119,7 +119,7 @@ def det(curves: Mapping[str, Det]) -> Figure:
 
 
 def _det_ticks(edges: tuple[float, float], side_in: float) -> list[float]:
-    """From the highest down, each whose label clears the last."""
+    """The ticks whose labels do not overlap, chosen from the highest down."""
     inches = side_in / float(np.ptp(ndtri(edges)))
     ticks = [edges[1]]
     for tick in (tick for tick in reversed(_DET_TICKS) if edges[0] <= tick < edges[1]):
@@ -226,12 +226,12 @@ def intervals(
 
 
 def _name_lines(axes: Axes, names: Sequence[str], texts: Sequence[str]) -> None:
-    indent_in = 0.1 * any(name.endswith(":") for name in names)
+    indent_in = 0.1 if any(name.endswith(":") for name in names) else 0
     for line, (name, text) in enumerate(zip(names, texts, strict=True)):
         is_heading = name.endswith(":")
         y_in = axes.transData.transform((0, line))[1] / 72
         weight = "bold" if is_heading else "normal"
-        x_in = 0.02 + indent_in * (not is_heading)
+        x_in = 0.02 if is_heading else 0.02 + indent_in
         axes.figure.text(
             x_in, y_in, text, va="center_baseline", weight=weight,
             transform=axes.figure.dpi_scale_trans,
@@ -265,7 +265,9 @@ def wald(tests: Mapping[str, SequentialResult]) -> Figure:
     for axes, (name, test) in zip(drawn, tests.items(), strict=True):
         ends = np.array([0, 1.1 * max(test.steps, test.wald.min_trials)])
         axes.plot(ends, test.wald.reject_line(ends), c=ORANGE, ls="--", label="Reject on or above")
-        axes.plot(ends, test.wald.accept_line(ends), c=MUTED, ls="-.", label="Accept on or below")
+        # The window's SVG renderer does not clip, so this line starts where it rises above 0.
+        opens = np.array([min(test.wald.a / test.wald.c, ends[1]), ends[1]])
+        axes.plot(opens, test.wald.accept_line(opens), c=MUTED, ls="-.", label="Accept on or below")
         path = (0, *test.path)
         axes.plot(path, color=BLUE, drawstyle="steps-post", label="Errors so far", clip_on=False)
         axes.plot(test.steps, path[-1], "o", color=BLUE, clip_on=False)

@@ -1,18 +1,34 @@
-"""What an interim analysis keeps of a study's results, and how the kept ones are listed."""
+"""Computing a study's results, and saving them as an interim analysis.
 
+The window imports this too, so Polars and SciPy are loaded only when results are computed.
+"""
+
+from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from muster_app.tabulation.table import Row, Table
 from muster_station.desk import interim
 from muster_station.errors import MusterError
-from muster_station.store.records.records import Records
+from muster_station.store.snapshot import Snapshot
 from muster_station.store.study import Study
 
 if TYPE_CHECKING:
     from muster_analysis.study import Results
 
 
-def summary(results: "Results") -> dict[str, Any]:
+def compute(
+    folder: Path, *, pool: bool = False, copied: Callable[[], None] | None = None
+) -> "Results":
+    """A station cannot write while the study is copied. `copied` is called once that is over."""
+    snapshot = Snapshot(folder)
+    if copied:
+        copied()
+    from muster_analysis.study import Frames, Results
+
+    return Results(Frames(snapshot), pool=pool)
+
+
+def interim_summary(results: "Results") -> dict[str, Any]:
     """Totals only: no subject, group, operator or Wald path, so erasure need not touch it."""
     from muster_analysis.study import plain
 
@@ -37,22 +53,5 @@ def summary(results: "Results") -> dict[str, Any]:
     }
 
 
-def save(study: Study, found: dict[str, Any]) -> interim.Interim:
+def save_interim(study: Study, found: dict[str, Any]) -> interim.Interim:
     return interim.save(study, found["finished_visits"], found)
-
-
-def table(study: Records) -> Table:
-    rows = tuple(
-        Row(
-            (
-                kept.time[:16].replace("T", " "),
-                kept.operator,
-                ", ".join(sorted({f["kind"].replace("_", " ") for f in kept.summary["flags"]}))
-                or "none",
-                f"{kept.finished_visits:,}",
-                str(kept.summary["plan_version"]),
-            )
-        )
-        for kept in interim.saved(study)
-    )
-    return Table("Interim analyses", ("Saved, UTC", "By", "Warnings", "Visits", "Plan"), rows, 3)

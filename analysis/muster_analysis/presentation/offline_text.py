@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from muster_analysis.offline import paired
 from muster_analysis.offline.measures import RunMeasures
 from muster_analysis.offline.timings import NAMES, duration
-from muster_analysis.scores.text import as_text as scores_text
+from muster_analysis.presentation.scores_text import as_text as scores_text
 from muster_analysis.stats.wording import counted, describe, share
 from muster_station.offline.rules import REPEAT
 from muster_station.store.offline.records import Standing
@@ -18,7 +18,23 @@ STANDINGS: dict[Standing, str] = {
     "outsider": "kept out of the open set",
     "too_few": "with too few samples to enrol",
 }
+RATE_NAMES = {
+    **{key: key.upper() for key in ("fte", "fta", "fnmr", "fmr", "frr", "far", "gfrr", "gfar")},
+    "rank_miss": "Mate beyond the rank",
+    "fnir_at_rank": "FNIR",
+    "fpir": "FPIR, people not enrolled",
+    "fpir_mates_removed": "FPIR, own reference removed",
+}
 NO_CURVE = "There is no EER, since that needs both mated and non-mated scores."
+
+
+def origin(found: RunMeasures) -> str:
+    return found.setup.origin.name + (" (rehearsal)" if found.is_rehearsal else "")
+
+
+def mean_times(found: RunMeasures) -> dict[str, str]:
+    timed = {key: summary for key, summary in found.timings.items() if summary.count}
+    return {NAMES[key]: f"{duration(summary.mean)} on average" for key, summary in timed.items()}
 
 
 def overview(found: RunMeasures) -> dict[str, str]:
@@ -43,13 +59,12 @@ def overview(found: RunMeasures) -> dict[str, str]:
 
 def as_text(name: str, found: RunMeasures) -> str:
     rates = [key for key in ("fte", "fta", "gfrr", "gfar") if key in found.rates]
-    means = {key: summary.mean for key, summary in found.timings.items() if summary.count}
     blocks = [
-        f"{name}: offline results" + " of a REHEARSAL" * found.is_rehearsal,
+        f"{name}: offline results" + (" of a REHEARSAL" if found.is_rehearsal else ""),
         _lines(overview(found)),
         scores_text(found.evaluation) if found.evaluation else NO_CURVE,
         _lines({key.upper(): describe(found.rates[key]) for key in rates}),
-        _lines({NAMES[key]: f"{duration(mean)} on average" for key, mean in means.items()}, 36),
+        _lines(mean_times(found), 36),
     ]
     return "\n\n".join(filter(None, blocks))
 
@@ -82,7 +97,7 @@ def notes(found: RunMeasures, most: int) -> list[str]:
 
 
 def _removals(found: RunMeasures) -> Iterator[str]:
-    """A corpus's files by name. A study's own samples, which have none, by count.
+    """Names the files left out of a corpus. A study's samples have no names, and are counted.
 
     Repeats come last, since there may be many, and they need no mending.
     """
