@@ -23,14 +23,14 @@ def compute(
     snapshot = Snapshot(folder)
     if copied:
         copied()
-    from muster_analysis.study import Frames, Results
+    from muster_analysis.study import Frames, Results  # noqa: PLC0415
 
     return Results(Frames(snapshot), pool=pool)
 
 
 def interim_summary(results: "Results") -> dict[str, Any]:
     """Totals only: no subject, group, operator or Wald path, so erasure need not touch it."""
-    from muster_analysis.study import plain
+    from muster_analysis.study import plain  # noqa: PLC0415
 
     if not results.progress.started:
         raise MusterError("No visit has been held yet, so there is no interim analysis to save.")

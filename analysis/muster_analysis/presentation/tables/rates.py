@@ -163,12 +163,13 @@ def second_views(system: SystemResults) -> list[View]:
 
 
 def adaptation(systems: Systems) -> Table:
+    """Of the systems that may adapt, and of any that did although its plan says not."""
     rows = []
     for system in systems:
-        if found := system.adaptation:
-            rows.append([Cell(system.label), *map(cells.short_rate, found.values())])
-        elif system.plan.adapts != "no":
-            rows.append([Cell(system.label), cells.UNKNOWN, cells.UNKNOWN])
+        found = list((system.adaptation or {}).values())
+        if system.plan.adapts != "no" or any(rate.errors for rate in found):
+            shown = map(cells.short_rate, found) if found else [cells.UNKNOWN] * 2
+            rows.append([Cell(system.label), *shown])
     return tabulate(
         "Transactions that changed a reference", ["System", "Genuine", "Impostor"], rows
     )

@@ -160,9 +160,10 @@ def _picture(sample: Sample | None, ink: str) -> tuple[QImage | None, str]:
 
 
 def _waveform(sample: Sample, ink: str) -> tuple[QImage, str]:
-    import numpy as np
+    # This runs off the GUI thread, so NumPy's import holds up no visit.
+    import numpy as np  # noqa: PLC0415
 
-    from muster_drivers.encoding import decode_audio
+    from muster_drivers.encoding import decode_audio  # noqa: PLC0415
 
     audio, rate = decode_audio(sample)
     parts = np.array_split(np.abs(audio.astype(float)), _WAVE_WIDTH)

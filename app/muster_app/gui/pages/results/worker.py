@@ -22,7 +22,7 @@ def serve(folder: Path, *, pool: bool) -> None:
             _send(ResultsReply(error=str(error)))
         return
     # This loads Matplotlib, which must wait until the priority has dropped.
-    from muster_app.gui.pages.results.sheets import Sheets
+    from muster_app.gui.pages.results.sheets import Sheets  # noqa: PLC0415
 
     sheets = Sheets(results)
     for line in sys.stdin.buffer:
