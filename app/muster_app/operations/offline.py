@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
+from muster_analysis.offline.results import OfflineResults, offline_results
 from muster_drivers.capture.simulated import MEDIA_TYPE as SIMULATED
 from muster_drivers.offline.cluster import ClusterPool, Scheduler
 from muster_drivers.offline.pool import LocalPool, MatcherRecipe, cores
@@ -14,9 +15,10 @@ from muster_station.offline import engine, sources
 from muster_station.plan.faults import suggest
 from muster_station.plan.model import Plan
 from muster_station.plan.systems import SystemPlan
-from muster_station.store.offline import samples
+from muster_station.store.offline import runs, samples
 from muster_station.store.offline.records import OfflineRun
 from muster_station.store.records.records import Records
+from muster_station.store.snapshot import Snapshot
 from muster_station.store.study import Study
 
 IMPORTED = "corpus/{}"
@@ -171,3 +173,11 @@ def _pool(task: engine.Task, request: OfflineRequest, stop: threading.Event) -> 
     if request.scheduler is None:
         return LocalPool(recipe, request.workers or cores(), stop)
     return ClusterPool(recipe, request.scheduler, stop)
+
+
+def latest(folder: Path) -> tuple[OfflineResults, list[str], bool]:
+    """The results so far, the systems with stored samples, and whether a run was cut short."""
+    with Snapshot(folder) as study:
+        stored = samples.systems_with_samples(study)
+        systems = [name for name in study.plan.systems if name in stored]
+        return offline_results(study), systems, runs.is_last_unfinished(folder)

@@ -5,12 +5,11 @@ from pathlib import Path
 
 from muster_analysis.offline import paired
 from muster_analysis.offline.measures import RunMeasures
-from muster_analysis.offline.results import OfflineResults, offline_results
+from muster_analysis.offline.results import OfflineResults
 from muster_analysis.presentation import offline_text
 from muster_analysis.stats.wording import describe, percent
 from muster_app.gui.widgets.table import Cell
-from muster_station.store.offline import runs, samples
-from muster_station.store.snapshot import Snapshot
+from muster_app.operations import offline
 
 COLUMNS = ("System", "Comparisons", "FTE", "FTA", "FNMR", "FMR", "EER", "Samples")
 _MOST_NOTES = 200
@@ -32,11 +31,9 @@ class RunList:
 
 
 def load(folder: Path) -> RunList:
-    with Snapshot(folder) as study:
-        results, stored = offline_results(study), samples.systems_with_samples(study)
-        lines = {name: _line(name, found, results) for name, found in results.runs.items()}
-        systems = [name for name in study.plan.systems if name in stored]
-        return RunList(lines, results.outdated, runs.is_last_unfinished(folder), systems)
+    results, stored, unfinished = offline.latest(folder)
+    lines = {name: _line(name, found, results) for name, found in results.runs.items()}
+    return RunList(lines, results.outdated, unfinished, stored)
 
 
 def _line(name: str, found: RunMeasures, results: OfflineResults) -> RunLine:

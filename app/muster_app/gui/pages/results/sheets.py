@@ -5,10 +5,10 @@ from functools import cached_property, partial
 
 import polars as pl
 
-from muster_analysis.presentation import cells, drawing, figures, topics
-from muster_analysis.presentation.model import Cell, Figure, Table
-from muster_analysis.presentation.tables import asked, conduct, rates, scores, trace
-from muster_analysis.study import NAMES, Counted, JudgedClaim, Results
+from muster_analysis.presentation import topics
+from muster_analysis.presentation.model import Cell, Table
+from muster_analysis.presentation.tables import asked, conduct, trace
+from muster_analysis.study import Counted, Results
 from muster_app.gui.pages.results.messages import (
     Outline,
     Part,
@@ -22,7 +22,6 @@ from muster_app.operations.results import interim_summary
 from muster_station.desk.interim import due, reminder
 
 MOST_ROWS = 2000
-_TONES = {"supported": "good", "rejected": "bad", "undecided": "info"}
 _SPELLED_OUT = (
     "FTE: failure to enrol. FTA: failure to acquire. FNMR and FMR: false non-matches and false "
     "matches, of attempts. FRR and FAR: false rejects and false accepts, of transactions. "
@@ -33,7 +32,7 @@ _BALANCE = (
     "other system. Checks warns if that fails."
 )
 
-_Shown = Table | Figure | Remark
+_Shown = Table | Plot | Remark
 
 
 class Sheets:
@@ -83,10 +82,10 @@ class Sheets:
                 yield Remark(" ".join(topics.method(results)), "neutral")
             case "effort":
                 yield from topics.effort([system])
-            case "scores":
-                yield from figures.det([system])
-                yield from figures.cmc(scores.searched([system]))
-                yield from topics.scores_and_ranks([system])
+            case "scores" | "room" | "claims":
+                from muster_app.gui.pages.results import chart_tabs  # noqa: PLC0415
+
+                yield from chart_tabs.shown(request.topic, results, system)
             case "times":
                 yield from topics.comparisons(results)
             case "groups":
@@ -97,25 +96,8 @@ class Sheets:
                 if results.progress.started:
                     yield Remark(_BALANCE, "neutral")
                 yield from topics.balance(results)
-            case "room":
-                yield conduct.room(results)
-                yield from figures.room(results.room)
-            case "claims":
-                yield from self._claims()
             case "checks":
                 yield from self._checks()
-
-    def _claims(self) -> Iterator[_Shown]:
-        results = self._results
-        if not results.claims:
-            yield Remark("The plan states no claim, such as FAR below 1%.")
-        for judged in results.claims:
-            yield Remark(_advice(judged) + judged.sentence, _TONES[judged.verdict.value])
-            yield from figures.wald([judged])
-            rows = [(NAMES[judged.claim.measure], judged.rate)]
-            yield rates.listing(
-                cells.claim(judged), ["All data so far"], rows, results.plan.analysis
-            )
 
     def _checks(self) -> Iterator[_Shown]:
         results = self._results
@@ -127,10 +109,8 @@ class Sheets:
         yield from conduct.by_operator(results)
 
     def _part(self, shown: _Shown) -> Part:
-        if isinstance(shown, Remark):
+        if not isinstance(shown, Table):
             return shown
-        if isinstance(shown, Figure):
-            return Plot(shown.caption, shown.svg, drawing.ROLES)
         rows = [tuple(f"{c.text}\n{c.detail}".rstrip() for c in row) for row in shown.rows]
         keys = [self._keys(shown, row) for row in shown.rows]
         return TableText(
@@ -157,12 +137,6 @@ class Sheets:
         else:
             return behind if isinstance(behind, str) else None
         return str(len(self._traces) - 1)
-
-
-def _advice(judged: JudgedClaim) -> str:
-    if judged.sequential is None:
-        return ""
-    return "Stop: this claim is settled. " if judged.final else "Go on. "
 
 
 def _spans(table: Table) -> list[tuple[float, float, float] | None]:

@@ -21,7 +21,7 @@ def serve(folder: Path, *, pool: bool) -> None:
         for _ in sys.stdin.buffer:
             _send(ResultsReply(error=str(error)))
         return
-    # This loads Matplotlib, which must wait until the priority has dropped.
+    # This loads the analysis, which must wait until the priority has dropped.
     from muster_app.gui.pages.results.sheets import Sheets  # noqa: PLC0415
 
     sheets = Sheets(results)

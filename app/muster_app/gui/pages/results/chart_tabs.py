@@ -1,0 +1,39 @@
+"""The tabs that have charts. They are apart, so that the others need not wait for Matplotlib."""
+
+from collections.abc import Iterable, Iterator
+
+from muster_analysis.presentation import cells, drawing, figures, topics
+from muster_analysis.presentation.model import Figure, Table
+from muster_analysis.presentation.tables import conduct, rates, scores
+from muster_analysis.study import NAMES, Results, SystemResults
+from muster_app.gui.pages.results.messages import Plot, Remark, Topic
+
+_TONES = {"supported": "good", "rejected": "bad", "undecided": "info"}
+
+
+def shown(topic: Topic, results: Results, system: SystemResults) -> Iterator[Table | Plot | Remark]:
+    if topic == "scores":
+        yield from _plots(figures.det([system]))
+        yield from _plots(figures.cmc(scores.searched([system])))
+        yield from topics.scores_and_ranks([system])
+    elif topic == "room":
+        yield conduct.room(results)
+        yield from _plots(figures.room(results.room))
+    else:
+        yield from _claims(results)
+
+
+def _claims(results: Results) -> Iterator[Table | Plot | Remark]:
+    if not results.claims:
+        yield Remark("The plan states no claim, such as FAR below 1%.")
+    for judged in results.claims:
+        advice = "Stop: this claim is settled. " if judged.final else "Go on. "
+        text = advice + judged.sentence if judged.sequential else judged.sentence
+        yield Remark(text, _TONES[judged.verdict.value])
+        yield from _plots(figures.wald([judged]))
+        rows = [(NAMES[judged.claim.measure], judged.rate)]
+        yield rates.listing(cells.claim(judged), ["All data so far"], rows, results.plan.analysis)
+
+
+def _plots(drawn: Iterable[Figure]) -> list[Plot]:
+    return [Plot(figure.caption, figure.svg, drawing.ROLES) for figure in drawn]
