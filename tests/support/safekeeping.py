@@ -15,7 +15,6 @@ from muster_station.desk import reception
 from muster_station.desk.recovery import recover
 from muster_station.ports import Answer, Identity, Sample
 from muster_station.protocol.person import Person
-from muster_station.runner.equipment import Taken
 from muster_station.runner.views import Reply
 from muster_station.runner.visit import Runner
 from muster_station.stations import merge
@@ -53,12 +52,12 @@ class Device:
         self.station.last = sample, request.references[0].handle, method == "enrol" or score > 50
         times = {"waited_s": 1.0, "duration_s": 0.5, "clock_start": "system", "sample": sample}
         if method != "enrol":
-            return Taken(Answer("compared", score=score, **times))
+            return Answer("compared", score=score, **times)
         if request.collected + 1 < request.needed:
-            return Taken(Answer("acquired", **times))
+            return Answer("acquired", **times)
         if self.station.devices_store:
-            return Taken(Answer("enrolled", **times))
-        return Taken(Answer("enrolled", reference=b"reference " + os.urandom(16), **times))
+            return Answer("enrolled", **times)
+        return Answer("enrolled", reference=b"reference " + os.urandom(16), **times)
 
     def forget(self, handle):
         self.station.forgotten.append(handle)

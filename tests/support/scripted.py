@@ -13,8 +13,8 @@ from muster_station.desk import corrections, reception
 from muster_station.desk.enrolment import standing
 from muster_station.ports import Identity
 from muster_station.protocol import transaction as rules
+from muster_station.protocol.presentation import Presented
 from muster_station.protocol.trial_kinds import ENROLMENT
-from muster_station.store.records.transactions import AttemptResult, Presentation
 from tests.support.studies import open_rehearsal, plan_text
 
 LACKS = "lacks"
@@ -141,11 +141,13 @@ class Scripted:
             place = (state.level, state.attempt, state.after_decision)
             attempt = attempt or ledger.start_attempt(transaction.id, *place)
             presented, score = _presented(entry, plan)
-            ledger.add_presentation(attempt, Presentation(state.presentation, presented.outcome))
+            ledger.add_presentation(
+                attempt, state.presentation, Presented(presented.outcome), timed=False
+            )
             self.study.clock.sleep(1)
             step = rules.advance(of, state, presented)
             if end := step.attempt_end:
-                result = AttemptResult(end.outcome, end.reason, end.stage, score, duration_s=1.0)
+                result = rules.AttemptResult(end.outcome, end.reason, end.stage, 1.0, score=score)
                 ledger.end_attempt(attempt, result)
                 attempt = None
             if verdict := step.verdict:
@@ -160,10 +162,10 @@ class Scripted:
 
 def _presented(entry, plan):
     if not isinstance(entry, str):
-        return rules.Presented("match" if plan.rule.matches(entry) else "non_match", 0, 1), entry
+        return Presented("match" if plan.rule.matches(entry) else "non_match", 0, 1), entry
     if outcome := {"ok": "enrolled", "+": "match", "-": "non_match"}.get(entry):
-        return rules.Presented(outcome, 0, 1), None
-    return rules.Presented("not_acquired", 0, 1, entry), None
+        return Presented(outcome, 0, 1), None
+    return Presented("not_acquired", 0, 1, entry), None
 
 
 def counts(rate):

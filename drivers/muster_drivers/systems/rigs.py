@@ -18,7 +18,7 @@ from muster_station.ports import (
     StandIn,
 )
 from muster_station.protocol.decision import Method
-from muster_station.runner.equipment import Taken
+from muster_station.runner.equipment import FailedPresentation
 
 Starter = Callable[[Callable[[Feedback], None]], dict[str, Remote]]
 
@@ -40,6 +40,10 @@ class _DriverRig:
         self.presenting = False
         self._emit = emit
         self.drivers = start(self._on_feedback)
+
+    @property
+    def log(self) -> str:
+        return self.drivers.get("matcher", self.drivers[self._device]).supervisor.log
 
     def open(self) -> dict[str, Identity]:
         return {role: driver.open() for role, driver in self.drivers.items()}
@@ -86,18 +90,19 @@ class WholeRig(_DriverRig):
             self._cancelled = True
             super().cancel()
 
-    def take(self, method: Method, request: Request, stand_in: StandIn | None) -> Taken:
+    def take(self, method: Method, request: Request, stand_in: StandIn | None) -> Answer:
         system = self.drivers["system"]
         try:
             answer: Answer = getattr(system, method)(request)
         except SystemFailure as failure:
-            return Taken(Answer("not_acquired", "detection" if self._cancelled else None), failure)
+            so_far = Answer("not_acquired", "detection" if self._cancelled else None)
+            raise FailedPresentation(failure, so_far) from failure
         if answer.duration_s is None:
             duration_s = max(system.supervisor.elapsed_s - answer.waited_s, 0.0)
             answer = replace(answer, duration_s=duration_s)
         if answer.waited_s and answer.clock_start == "prompt" and answer.stage != "detection":
             answer = replace(answer, clock_start="system")
-        return Taken(answer, log=system.supervisor.log)
+        return answer
 
     def forget(self, handle: str) -> None:
         self.drivers["system"].forget(handle)
@@ -114,7 +119,7 @@ class PairedRig(_DriverRig):
     _collected: tuple[bytes, ...] = ()
     _so_far: Answer
 
-    def take(self, method: Method, request: Request, stand_in: StandIn | None) -> Taken:
+    def take(self, method: Method, request: Request, stand_in: StandIn | None) -> Answer:
         self._so_far = Answer("not_acquired", "detection")
         try:
             capture = self.drivers["source"].capture(CaptureRequest(request.timeout_s, stand_in))
@@ -130,8 +135,8 @@ class PairedRig(_DriverRig):
             if capture.sample is not None and capture.stage is None:
                 self._match(method, request, capture.sample)
         except SystemFailure as failure:
-            return Taken(self._so_far, failure)
-        return Taken(self._so_far, log=self.drivers["matcher"].supervisor.log)
+            raise FailedPresentation(failure, self._so_far) from failure
+        return self._so_far
 
     def forget(self, handle: str) -> None:
         pass

@@ -268,7 +268,7 @@ def _revoke(study: Records, subject: str, handle: str, reason: str, author: str 
             void_and_repeat(study, used.id, "reference_void", author)
 
 
-def _verdict(of: rules.Rules, attempts: list[Attempt]) -> rules.Verdict:
+def _verdict(of: rules.Rules, attempts: list[Attempt]) -> rules.TransactionResult:
     outcomes = tuple(
         tuple(rules.as_outcome(a.result.outcome) for a in attempts if a.level == level)
         for level in range(1, of.levels + 1)

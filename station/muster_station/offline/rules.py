@@ -9,6 +9,7 @@ from typing import TypeVar
 from muster_station.plan.systems import EnrolmentEffort, SystemPlan
 from muster_station.ports.offline import MatcherOutput
 from muster_station.protocol import transaction
+from muster_station.protocol.presentation import Presented
 from muster_station.store.offline.records import Role, SampleRecord, Standing, StoredSample
 
 T = TypeVar("T")
@@ -101,7 +102,7 @@ def enrol(usable: Sequence[bool], effort: EnrolmentEffort, needed: int) -> Offli
     for index, good in enumerate(usable):
         if good and state.collected + 1 >= needed:
             return OfflineEnrolment("enrolled", index + 1, range(began, index + 1))
-        presented = transaction.Presented("acquired" if good else "not_acquired")
+        presented = Presented("acquired" if good else "not_acquired")
         step = transaction.advance(rules, state, presented)
         state = transaction.State() if step.verdict else step.state
         began = index + 1 if step.attempt_end else began

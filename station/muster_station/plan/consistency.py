@@ -31,8 +31,7 @@ def system_faults(name: str, system: SystemPlan) -> Iterator[Fault]:
         yield fault("It lies outside 'score_range'. Mend one of them.", "threshold")
     if system.least_quality is not None and not paired:
         yield fault("Only a 'matcher' judges quality for Muster. Remove it.", "least_quality")
-    needed = system.enrolment.samples * len(system.levels)
-    if system.enrolment.presentations_per_attempt < needed:
+    if system.enrolment.presentations_per_attempt < (needed := system.enrolment_samples):
         message = f"Nobody could enrol, since a reference needs {needed} samples. Raise it."
         yield fault(message, "enrolment", "presentations_per_attempt")
     camera = system.source.settings if system.source and system.source.is_named("camera") else {}

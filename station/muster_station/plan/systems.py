@@ -189,6 +189,11 @@ class SystemPlan(Section):
         return self.voice.levels if self.has_words else ("",)
 
     @property
+    def enrolment_samples(self) -> int:
+        """The usable samples that make a reference, over all levels."""
+        return self.enrolment.samples * len(self.levels)
+
+    @property
     def rule(self) -> ScoreRule:
         least, most = self.score_range.least, self.score_range.most
         return ScoreRule(

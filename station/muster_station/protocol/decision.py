@@ -57,9 +57,7 @@ def verified(answer: Answer, rule: ScoreRule) -> bool:
 
 
 @dataclass(frozen=True)
-class Search:
-    """One identification search."""
-
+class SearchResult:
     returned: bool
     """Some candidate reached the threshold."""
     mate_rank: int | None
@@ -72,7 +70,7 @@ class Search:
 
 def searched(
     candidates: Sequence[Candidate], mate: str | None, rule: ScoreRule, rank: int
-) -> Search:
+) -> SearchResult:
     def passes(candidate: Candidate) -> bool:
         return candidate.score is None or rule.matches(candidate.score)
 
@@ -83,5 +81,5 @@ def searched(
             if candidate.score is not None:
                 place += sum(other.score == candidate.score for other in candidates[place:])
             found = passes(candidate) and place <= rank
-            return Search(returned, place, candidate.score, top_score, found)
-    return Search(returned, None, None, top_score, False)
+            return SearchResult(returned, place, candidate.score, top_score, found)
+    return SearchResult(returned, None, None, top_score, False)

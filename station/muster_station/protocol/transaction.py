@@ -6,23 +6,12 @@ presentations. `advance` takes one presentation, and says what ended with it.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal
 
 from muster_station.plan.systems import Combine, Effort, SystemPlan
 from muster_station.ports import Stage
-
-Outcome = Literal[
-    "match",
-    "non_match",
-    "acquired",
-    "enrolled",
-    "refused",
-    "not_acquired",
-    "not_detected",
-    "timed_out",
-    "system_failure",
-]
-"""Of a presentation. `not_detected` is the operator's word that the device missed one."""
+from muster_station.protocol.presentation import Presented
 
 AttemptOutcome = Literal["match", "non_match", "enrolled", "refused", "not_acquired"]
 _RESULTS: dict[str, AttemptOutcome] = {
@@ -48,22 +37,6 @@ class Rules:
         effort = system.recognition
         least = effort.attempts_per_transaction if hide_outcome else effort.least_attempts
         return Rules(effort, least, len(system.levels), system.voice.combine)
-
-
-@dataclass(frozen=True)
-class Presented:
-    """One presentation. `duration_s` is None if nothing was presented."""
-
-    outcome: Outcome
-    waited_s: float = 0.0
-    duration_s: float | None = 0.0
-    stage: Stage | None = None
-    final: bool = False
-    """The system is satisfied, though this may be no success: a search named the wrong person."""
-
-    @property
-    def spent_s(self) -> float:
-        return self.waited_s + (self.duration_s or 0.0)
 
 
 @dataclass(frozen=True)
@@ -100,15 +73,24 @@ class State:
 
 
 @dataclass(frozen=True)
-class AttemptEnd:
-    outcome: AttemptOutcome
+class AttemptResult:
+    """The row that ends an attempt."""
+
+    outcome: str
     reason: str
-    stage: Stage | None
-    duration_s: float | None
+    stage: str | None = None
+    duration_s: float | None = None
+    quality: float | None = None
+    score: float | None = None
+    system_accepted: bool | None = None
+    adapted: bool | None = None
+    gallery_size: int | None = None
+    mate_rank: int | None = None
+    top_score: float | None = None
 
 
 @dataclass(frozen=True)
-class Verdict:
+class TransactionResult:
     disposition: Literal["decided", "undecided"]
     accepted: bool
     reason: str
@@ -116,10 +98,10 @@ class Verdict:
 
 
 @dataclass(frozen=True)
-class Step:
+class Transition:
     state: State
-    attempt_end: AttemptEnd | None = None
-    verdict: Verdict | None = None
+    attempt_end: AttemptResult | None = None
+    verdict: TransactionResult | None = None
 
 
 def time_left_s(rules: Rules, state: State) -> float:
@@ -141,7 +123,7 @@ def within_time(rules: Rules, state: State, presented: Presented) -> Presented:
     return presented
 
 
-def advance(rules: Rules, state: State, presented: Presented) -> Step:
+def advance(rules: Rules, state: State, presented: Presented) -> Transition:
     counted = not state.after_decision
     state = replace(
         state,
@@ -152,16 +134,15 @@ def advance(rules: Rules, state: State, presented: Presented) -> Step:
     )
     reason = _why_attempt_ends(rules, state, presented)
     if reason is None:
-        return Step(replace(state, presentation=state.presentation + 1))
+        return Transition(replace(state, presentation=state.presentation + 1))
     outcome = as_outcome(presented.outcome)
-    stage = (presented.stage or "quality") if outcome == "not_acquired" else None
-    ended = AttemptEnd(outcome, reason, stage, state.attempt_span.measured_s)
+    ended = _attempt_result(presented, reason, state.attempt_span.measured_s)
     if counted:
         outcomes = (*state.outcomes[:-1], (*state.outcomes[-1], outcome))
         decided = outcome in _SUCCESSES or (presented.final and outcome == "non_match")
         state = replace(state, outcomes=outcomes, after_decision=decided)
     if reason == "system_failure" and counted:
-        return Step(state, ended, conclude(rules, state, reason))
+        return Transition(state, ended, conclude(rules, state, reason))
     return _after_attempt(rules, state, ended)
 
 
@@ -177,23 +158,39 @@ def _why_attempt_ends(rules: Rules, state: State, presented: Presented) -> str |
     return None
 
 
-def _after_attempt(rules: Rules, state: State, ended: AttemptEnd) -> Step:
+def _attempt_result(last: Presented, reason: str, duration_s: float | None) -> AttemptResult:
+    outcome, answer, search = as_outcome(last.outcome), last.answer, last.search
+    stage = (last.stage or "quality") if outcome == "not_acquired" else None
+    result = partial(AttemptResult, outcome, reason, stage, duration_s, answer.quality)
+    if not last.compared:
+        return result()
+    if search is None:
+        return result(answer.score, answer.accepted, answer.adapted or answer.reference is not None)
+    return result(
+        score=search.mate_score,
+        gallery_size=last.gallery_size,
+        mate_rank=search.mate_rank,
+        top_score=search.top_score,
+    )
+
+
+def _after_attempt(rules: Rules, state: State, ended: AttemptResult) -> Transition:
     fresh = replace(state, presentation=1, collected=0, attempt_span=Span())
     wanted = rules.least_attempts if state.after_decision else rules.effort.attempts_per_transaction
     more_attempts = state.attempt < wanted and ended.reason != "system_failure"
     if more_attempts and time_left_s(rules, fresh) > 0:
-        return Step(replace(fresh, attempt=state.attempt + 1), ended)
+        return Transition(replace(fresh, attempt=state.attempt + 1), ended)
     if state.level == rules.levels and (state.after_decision or not more_attempts):
         reason = "result" if state.after_decision else "attempt_limit"
-        return Step(state, ended, conclude(rules, state, reason))
+        return Transition(state, ended, conclude(rules, state, reason))
     # Every level is run, whatever the others gave, so that no level's rate is censored.
     following = State(state.level + 1, span=state.span, outcomes=(*state.outcomes, ()))
     if time_left_s(rules, following) > 0:
-        return Step(following, ended)
-    return Step(state, ended, conclude(rules, state, "time_limit"))
+        return Transition(following, ended)
+    return Transition(state, ended, conclude(rules, state, "time_limit"))
 
 
-def conclude(rules: Rules, state: State, reason: str) -> Verdict:
+def conclude(rules: Rules, state: State, reason: str) -> TransactionResult:
     """The verdict on the attempts made so far."""
     accepted = combined(rules.combine, sum(map(succeeded, state.outcomes)), rules.levels)
     refused = any(
@@ -203,7 +200,7 @@ def conclude(rules: Rules, state: State, reason: str) -> Verdict:
         for outcome in level
     )
     decided = accepted or (refused and reason != "system_failure")
-    return Verdict(
+    return TransactionResult(
         "decided" if decided else "undecided",
         accepted,
         "result" if accepted else reason,

@@ -1,11 +1,12 @@
-"""What one subject still has to do on one system in this visit."""
+"""What the subject still has to do in this visit, and in which order of systems."""
 
-from functools import partial
+from dataclasses import replace
 
 from muster_station.crew import members
 from muster_station.desk.enrolment import Standing, standing
 from muster_station.protocol.trial_kinds import ENROLMENT
-from muster_station.runner.session import Session
+from muster_station.runner.journal import Journal
+from muster_station.runner.views import SystemProgress
 from muster_station.store.records.events import EventKind
 from muster_station.store.records.transactions import Disposition, Purpose, Transaction
 
@@ -13,12 +14,12 @@ ALREADY_ENROLLED = "already_enrolled"
 
 
 class Agenda:
-    """Read from the store at every step, so a correction or a restart needs no other telling."""
+    """Read from the store at every step, so it follows corrections and restarts by itself."""
 
-    def __init__(self, session: Session, name: str) -> None:
-        self.session, self.name = session, name
-        self.system = session.plan.systems[name]
-        self._study, self._visit = session.study, session.visit
+    def __init__(self, journal: Journal, name: str) -> None:
+        self.journal, self.name = journal, name
+        self.system = journal.plan.systems[name]
+        self._study, self._visit = journal.study, journal.visit
 
     @property
     def has_work(self) -> bool:
@@ -39,9 +40,8 @@ class Agenda:
         return own or next(iter(self.system.characteristics), None)
 
     def agreed(self, scope: str) -> bool:
-        return bool(
-            members.consents(self._study, self._visit.subject, self.session.plan).get(scope)
-        )
+        answers = members.consents(self._study, self._visit.subject, self.journal.plan)
+        return answers.get(scope, False)
 
     def transactions(self) -> list[Transaction]:
         made = self._study.transactions.in_visit(self._visit.id)
@@ -60,12 +60,11 @@ class Agenda:
         return [event.detail for event in events if event.system == self.name]
 
     def add_enrolment(self, purpose: Purpose) -> None:
-        place = (self._visit.id, self.name, ENROLMENT, -1 if purpose == "practice" else 0)
-        self.session.commit(partial(self._study.transactions.add, *place, purpose))
+        add, sequence = self._study.transactions.add, -1 if purpose == "practice" else 0
+        self.journal.commit(add, self._visit.id, self.name, ENROLMENT, sequence, purpose)
 
     def end(self, transaction: Transaction, disposition: Disposition, reason: str) -> None:
-        end = self._study.transactions.end
-        self.session.commit(partial(end, transaction.id, disposition, reason))
+        self.journal.commit(self._study.transactions.end, transaction.id, disposition, reason)
 
     def end_pending(self, disposition: Disposition, reason: str) -> None:
         def write() -> None:
@@ -74,7 +73,7 @@ class Agenda:
                     enrolling = transaction.is_enrolment
                     self.end(transaction, "not_run" if enrolling else disposition, reason)
 
-        self.session.commit(write)
+        self.journal.commit(write)
 
     def _owes_enrolment(self, made: list[Transaction]) -> bool:
         """After a failure within the limit, a skipped first visit, or a void reference."""
@@ -85,3 +84,29 @@ class Agenda:
         )
         needed = bool(made) and not unrun and self.standing == "needed"
         return needed and self.agreed(self.system.modality)
+
+
+def system_order(journal: Journal) -> list[str]:
+    """As assigned, with each deferred system moved to the end."""
+    order = list(journal.visit.assigned_order)
+    for event in journal.study.events.in_visit(journal.visit.id):
+        if event.kind == "deferred" and event.system in order:
+            order.append(order.pop(order.index(event.system)))
+    return order
+
+
+def progress(journal: Journal, current: str | None = None) -> tuple[SystemProgress, ...]:
+    made, systems = journal.study.transactions.in_visit(journal.visit.id), journal.plan.systems
+    order = system_order(journal)
+    return tuple(_progress(name, systems[name].modality, made, name == current) for name in order)
+
+
+def _progress(name: str, modality: str, made: list[Transaction], current: bool) -> SystemProgress:
+    dispositions = [t.disposition for t in made if t.system == name and t.disposition != "void"]
+    total, pending = len(dispositions), dispositions.count("pending")
+    done = SystemProgress(name, modality, "done", total - pending, total)
+    if current or pending:
+        return replace(done, state="current" if current else "waiting")
+    if "barred" in dispositions:
+        return replace(done, state="barred")
+    return replace(done, state="not_run") if set(dispositions) <= {"not_run"} else done

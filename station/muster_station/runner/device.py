@@ -1,10 +1,10 @@
 """Keeps a system's device in working order during its turn."""
 
 from dataclasses import replace
-from functools import partial
 
 from muster_station.errors import BadSetting, EquipmentFault, SystemFailure
 from muster_station.runner.agenda import Agenda
+from muster_station.runner.dialogue import Dialogue
 from muster_station.runner.equipment import Rig
 from muster_station.runner.views import Choice, Question, SubjectView
 from muster_station.store.records import tombstones
@@ -21,25 +21,25 @@ class TurnOver(Exception):
     """The operator has deferred or skipped the system."""
 
 
-class Device:
-    def __init__(self, agenda: Agenda, rig: Rig, *, can_defer: bool) -> None:
-        self.rig = rig
-        self._agenda, self._session, self._name = agenda, agenda.session, agenda.name
+class DeviceKeeper:
+    def __init__(self, agenda: Agenda, dialogue: Dialogue, rig: Rig, *, can_defer: bool) -> None:
+        self.rig, self._dialogue = rig, dialogue
+        self._agenda, self._journal, self._name = agenda, agenda.journal, agenda.name
         self._ways_out = (_DEFER, _SKIP) if can_defer else (_SKIP,)
 
     def open(self) -> str:
-        """Open it, hold it to what it was last time, and give its configuration's id."""
-        station, parts = self._session.study.station, self.rig.open()
+        """Open it, ask about any change since last time, and give its configuration's id."""
+        station, parts = self._journal.study.station, self.rig.open()
         if changes := station.changes(self._name, parts):
             accept = Choice("accept", "Accept, and start a new configuration period", "A")
             title = f"{self._name} is not what it was last time"
             self.ask(Question("changed", title, "\n".join(changes), (accept,)), "system_down")
-        return self._session.commit(partial(station.accept, self._name, parts)).id
+        return self._journal.commit(station.accept, self._name, parts).id
 
     def recover(self, fault: Exception) -> None:
         """Tell the operator, and keep trying until the device is back or is given up."""
-        session, title = self._session, f"{self._name} is not working"
-        session.log("equipment_fault", str(fault))
+        title = f"{self._name} is not working"
+        self._journal.log("equipment_fault", str(fault))
         self.rig.close()
         while True:
             detail = f"{fault}\nA transaction that was under way is void, and will be repeated."
@@ -51,31 +51,30 @@ class Device:
                 fault = still
             else:
                 outcome = f"{self._name} failed, and is working again"
-                session.console = replace(session.console, outcome=outcome, tone="neutral")
+                self._dialogue.screens.update(outcome=outcome, tone="neutral")
                 return
 
     def forget_unused(self) -> None:
         """A system that stores references may hold one from a failed or interrupted enrolment."""
         if self.rig.plan.matcher is not None:
             return
-        study, subject = self._session.study, self._session.visit.subject
+        study, subject = self._journal.study, self._journal.visit.subject
         for held in tombstones.left_on(study, self._name):  # Erased while the device was away.
             self.rig.forget(held.handle)
-            self._session.commit(partial(tombstones.note_erased_on_device, study, held))
+            self._journal.commit(tombstones.note_erased_on_device, study, held)
         valid = study.references.valid(self._name).get(subject)
         settled = {None, valid.handle if valid else None, *self._agenda.happened("forgotten")}
         for made in study.transactions.of(subject):
             if made.system == self._name and made.is_enrolment and made.handle not in settled:
                 self.rig.forget(str(made.handle))
-                self._session.log("forgotten", detail=made.handle)
+                self._journal.log("forgotten", detail=made.handle)
 
     def ask(self, question: Question, skip_reason: str, view: SubjectView | None = None) -> str:
         """Ask, with the ways out of the turn added."""
-        session = self._session
         question = replace(question, choices=(*question.choices, *self._ways_out))
-        choice = session.ask(question, view or session.waiting()).choice
+        choice = self._dialogue.ask(question, view).choice
         if choice == _DEFER.value:
-            session.log("deferred", transaction_id=None, attempt_id=None)
+            self._journal.log("deferred", transaction_id=None, attempt_id=None)
         elif choice == _SKIP.value:
             self._agenda.end_pending("not_run", skip_reason)
         else:

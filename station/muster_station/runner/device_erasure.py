@@ -3,12 +3,12 @@
 from contextlib import closing
 
 from muster_station.errors import MusterError
-from muster_station.runner.equipment import Equipment
+from muster_station.runner.equipment import EquipmentPort
 from muster_station.store.records import tombstones
 from muster_station.store.study import Study
 
 
-def clear_devices(study: Study, equipment: Equipment) -> dict[str, str]:
+def clear_devices(study: Study, equipment: EquipmentPort) -> dict[str, str]:
     """Tell this station's devices to forget, between visits. Gives the faults, by system.
 
     What is on a keyed device, or at another station, stays listed until a person confirms it.

@@ -10,30 +10,28 @@ from muster_station.ports import Answer, Identity, Request, Sample, Sensor, Stan
 from muster_station.protocol.decision import Method
 
 
-@dataclass(frozen=True)
-class Taken:
-    """One presentation. With a `failure`, the answer holds what was known before it."""
+@dataclass(eq=False)
+class FailedPresentation(Exception):
+    """The system hung or crashed while it took a presentation. That is a result."""
 
-    answer: Answer
-    failure: SystemFailure | None = None
-    log: str = ""
-    """What the system has printed, to be kept if its answer turns out to be faulty."""
+    failure: SystemFailure
+    so_far: Answer
+    """What was known of the presentation by then."""
 
 
 class Rig(Protocol):
     """One system under test. Only `trigger` and `cancel` may come from another thread."""
 
-    @property
-    def plan(self) -> SystemPlan:
-        """As it is really run. An unattended rehearsal swaps out the capture device."""
+    plan: SystemPlan
+    """As it is really run. An unattended rehearsal swaps out the capture device."""
+    corpus_people: Sequence[str] | None
+    """The subjects of the corpus that it replays, if it replays one."""
+    presenting: bool
+    """Whether the device has seen a presentation begin since `arm`."""
 
     @property
-    def corpus_people(self) -> Sequence[str] | None:
-        """The subjects of the corpus that it replays, if it replays one."""
-
-    @property
-    def presenting(self) -> bool:
-        """Whether the device has seen a presentation begin since `arm`."""
+    def log(self) -> str:
+        """What the system has printed. It is kept when an answer is faulty."""
 
     def open(self) -> dict[str, Identity]:
         """Make it ready, and say what its parts are. Quick if it is open already."""
@@ -43,8 +41,8 @@ class Rig(Protocol):
     def arm(self) -> None:
         """Called before the prompt shows. From here on a trigger or a cancel is not lost."""
 
-    def take(self, method: Method, request: Request, stand_in: StandIn | None) -> Taken:
-        """Raises `EquipmentFault` for the lab's fault, and `Exhausted` at a corpus's end."""
+    def take(self, method: Method, request: Request, stand_in: StandIn | None) -> Answer:
+        """Raises `FailedPresentation`, `EquipmentFault`, or `Exhausted` at a corpus's end."""
 
     def trigger(self) -> None: ...
 
@@ -55,7 +53,7 @@ class Rig(Protocol):
     def take_incidents(self) -> list[SystemFailure]: ...
 
 
-class Equipment(Protocol):
+class EquipmentPort(Protocol):
     def rig(self, name: str, system: SystemPlan) -> Rig | None:
         """The system's drivers. None for a keyed system, which the operator works."""
 

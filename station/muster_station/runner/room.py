@@ -9,7 +9,7 @@ from typing import Literal
 from muster_station.errors import MusterError, StorageFault
 from muster_station.plan.values import Range
 from muster_station.ports import RANGES, UNITS, Quantity, Reading, with_signs
-from muster_station.runner.equipment import Equipment
+from muster_station.runner.equipment import EquipmentPort
 from muster_station.store.records.events import EventKind
 from muster_station.store.study import Study
 
@@ -30,7 +30,7 @@ class Condition:
 class RoomLog:
     """Follows the plan as it was when made. After an amendment, stop it and make another."""
 
-    def __init__(self, study: Study, equipment: Equipment) -> None:
+    def __init__(self, study: Study, equipment: EquipmentPort) -> None:
         self.faults: dict[str, str] = {}
         """Why each sensor that gives no readings does not."""
         self._study = study

@@ -8,7 +8,7 @@ from muster_station.crew import members
 from muster_station.desk import reception
 from muster_station.errors import MusterError
 from muster_station.plan.crew import DECLINED, HABITUATION, DemographicField
-from muster_station.runner.equipment import Equipment
+from muster_station.runner.equipment import EquipmentPort
 from muster_station.runner.room import RoomLog, device_name
 from muster_station.runner.views import ConsoleView, Question, Reply, SubjectView
 from muster_station.runner.visit import Runner
@@ -23,7 +23,7 @@ _DAY_OPENS, _DAY_CLOSES = time(8, 30), time(17)
 class UnattendedCrew:
     """Needs a rehearsal on a virtual clock. It agrees to everything, and never misses a visit."""
 
-    def __init__(self, study: Study, equipment: Equipment) -> None:
+    def __init__(self, study: Study, equipment: EquipmentPort) -> None:
         study.crew_is_made_up = True
         self.runner = Runner(study, equipment, self)
         self._study = study
@@ -67,7 +67,7 @@ class UnattendedCrew:
             self._read_at_s = clock.now_s()
             for name in self._environment.sensors:
                 self._room.poll(name)
-        # Only a finished transaction shows a device to be back: it may open, and fail again.
+        # A device may open and then fail again, so only a finished transaction resets this.
         if (done := sum(system.done for system in console.systems)) != self._done:
             self._done, self._retries = done, 0
         question = console.question

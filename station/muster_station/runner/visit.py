@@ -1,19 +1,21 @@
 """Runs a visit from wherever it stands. All its progress is in the store, so it can resume."""
 
-from dataclasses import replace
 from functools import partial
 from typing import Literal
 
 from muster_station.desk import reception
 from muster_station.desk.recovery import void_in_flight
-from muster_station.runner.agenda import Agenda
-from muster_station.runner.equipment import Equipment
-from muster_station.runner.session import Left, Place, Session, Stopped
+from muster_station.plan.wording import Wording
+from muster_station.runner.agenda import Agenda, progress, system_order
+from muster_station.runner.dialogue import Dialogue, StationStopped, SubjectLeft, await_storage
+from muster_station.runner.equipment import EquipmentPort
+from muster_station.runner.journal import Journal, Place
+from muster_station.runner.mailbox import Mailbox
+from muster_station.runner.screens import ScreenState
 from muster_station.runner.transaction.claims import Claims
 from muster_station.runner.turn import Turn
-from muster_station.runner.views import Attendant, Intent, Reply, SystemProgress
+from muster_station.runner.views import Attendant, ConsoleView, Intent, Reply
 from muster_station.runner.welcome import welcome
-from muster_station.store.records.transactions import Transaction
 from muster_station.store.records.visits import Visit
 from muster_station.store.study import Study
 
@@ -23,97 +25,75 @@ Ending = Literal["finished", "left", "stopped"]
 class Runner:
     """One for each open study. `run` blocks; `send` and `reply` may come from any thread."""
 
-    def __init__(self, study: Study, equipment: Equipment, attendant: Attendant) -> None:
-        self._study = study
-        self._equipment = equipment
-        self._attendant = attendant
+    def __init__(self, study: Study, equipment: EquipmentPort, attendant: Attendant) -> None:
+        self._study, self._equipment, self._attendant = study, equipment, attendant
         self._claims = Claims(study)
-        self._session: Session | None = None
+        self._dialogue: Dialogue | None = None
 
     def run(self, visit: Visit) -> Ending:
         self._study.check_protected_for_visit()
-        session = self._session = Session(self._study, visit, self._attendant)
+        mailbox = Mailbox(self._study.clock)
+        screens = self._screens(visit, mailbox)
+        on_storage_fault = partial(await_storage, screens, mailbox)
+        journal = Journal(self._study, visit, on_storage_fault)
+        dialogue = self._dialogue = Dialogue(journal, screens, mailbox)
         try:
-            with self._study.ledger.patiently(session.await_storage):
-                ending = self._run(session, visit)
-                session.end()
+            with self._study.ledger.patiently(on_storage_fault):
+                ending = self._conduct(journal, dialogue)
+                if ending != "stopped":
+                    _close(journal, screens, ending)
+                dialogue.end()
                 return ending
         finally:
-            self._session = None
-
-    def _run(self, session: Session, visit: Visit) -> Ending:
-        try:
-            session.commit(partial(void_in_flight, self._study, visit))
-            self._refresh(session, None)
-            welcome(session)
-            self._take_turns(session)
-        except Stopped:
-            return "stopped"
-        except Left:
-            return self._close(session, "left")
-        return self._close(session, "finished")
+            self._dialogue = None
 
     @property
     def latest_presented(self) -> str | None:
         """The transaction that a void would hit now."""
-        session = self._session
-        return session.presented.transaction_id if session else None
+        dialogue = self._dialogue
+        return dialogue.presented.transaction_id if dialogue else None
 
     def send(self, intent: Intent) -> bool:
         """A note or guidance is committed before this returns. Other intents are queued.
 
         False if no visit is running, so that the caller can keep what was typed.
         """
-        if session := self._session:
-            session.send(intent)
-        return session is not None
+        if dialogue := self._dialogue:
+            dialogue.send(intent)
+        return dialogue is not None
 
     def reply(self, question_number: int, reply: Reply) -> None:
-        if session := self._session:
-            session.reply(question_number, reply)
+        if dialogue := self._dialogue:
+            dialogue.mailbox.reply(question_number, reply)
 
-    def _take_turns(self, session: Session) -> None:
-        while True:
-            session.obey()
-            agendas = [Agenda(session, name) for name in self._order(session)]
-            waiting = [agenda for agenda in agendas if agenda.has_work]
-            if not waiting:
-                return
-            refresh = partial(self._refresh, session, waiting[0].name)
-            turn = Turn(waiting[0], self._equipment, self._claims, refresh)
-            turn.run(can_defer=len(waiting) > 1)
+    def _screens(self, visit: Visit, mailbox: Mailbox) -> ScreenState:
+        study, plan = self._study, self._study.plans.plan(visit.plan_id)
+        language = study.subjects.facts(visit.subject, "status").get("language")
+        say = Wording(plan, study.folder, language or plan.crew.language)
+        console = ConsoleView(visit.subject, (visit.number, len(plan.visits)))
+        return ScreenState(self._attendant, mailbox, console, say, plan.procedure.sounds)
 
-    def _order(self, session: Session) -> list[str]:
-        """As assigned, with each deferred system moved to the end."""
-        order = list(session.visit.assigned_order)
-        for event in self._study.events.in_visit(session.visit.id):
-            if event.kind == "deferred" and event.system in order:
-                order.append(order.pop(order.index(event.system)))
-        return order
-
-    def _refresh(self, session: Session, current: str | None) -> None:
-        made = self._study.transactions.in_visit(session.visit.id)
-        systems = tuple(
-            _progress(name, session.plan.systems[name].modality, made, name == current)
-            for name in self._order(session)
-        )
-        session.console = replace(session.console, systems=systems, system=current)
-
-    def _close(self, session: Session, ending: Literal["finished", "left"]) -> Ending:
-        session.place = Place()
-        session.commit(partial(reception.close, self._study, session.visit, ending))
-        self._refresh(session, None)
-        title = "Visit complete" if ending == "finished" else "The subject has left"
-        session.show(session.waiting("goodbye", "goodbye_detail"), title=title, outcome="")
-        return ending
+    def _conduct(self, journal: Journal, dialogue: Dialogue) -> Ending:
+        try:
+            journal.commit(void_in_flight, self._study, journal.visit)
+            dialogue.screens.update(systems=progress(journal))
+            welcome(journal, dialogue)
+            while True:
+                dialogue.obey()
+                agendas = [Agenda(journal, name) for name in system_order(journal)]
+                if not (waiting := [agenda for agenda in agendas if agenda.has_work]):
+                    return "finished"
+                turn = Turn(waiting[0], dialogue, self._equipment, self._claims)
+                turn.run(can_defer=len(waiting) > 1)
+        except StationStopped:
+            return "stopped"
+        except SubjectLeft:
+            return "left"
 
 
-def _progress(name: str, modality: str, made: list[Transaction], current: bool) -> SystemProgress:
-    dispositions = [t.disposition for t in made if t.system == name and t.disposition != "void"]
-    total, pending = len(dispositions), dispositions.count("pending")
-    progress = SystemProgress(name, modality, "done", total - pending, total)
-    if current or pending:
-        return replace(progress, state="current" if current else "waiting")
-    if "barred" in dispositions:
-        return replace(progress, state="barred")
-    return replace(progress, state="not_run") if set(dispositions) <= {"not_run"} else progress
+def _close(journal: Journal, screens: ScreenState, ending: Literal["finished", "left"]) -> None:
+    journal.place = Place()
+    journal.commit(reception.close, journal.study, journal.visit, ending)
+    screens.update(systems=progress(journal), system=None, outcome="")
+    title = "Visit complete" if ending == "finished" else "The subject has left"
+    screens.show(screens.waiting("goodbye", "goodbye_detail"), title=title)

@@ -1,24 +1,25 @@
 """The start of a visit: consent, briefing, the day's conditions, and time to settle."""
 
 from datetime import datetime
-from functools import partial
 
 from muster_station.crew import members
+from muster_station.plan.modalities import MODALITIES
 from muster_station.plan.wording import Wording
-from muster_station.runner.session import WAITED, Session
+from muster_station.runner.dialogue import Dialogue
+from muster_station.runner.journal import Journal
+from muster_station.runner.mailbox import WAITED
 from muster_station.runner.views import Choice, Question, SubjectView
 
 
-def welcome(session: Session) -> None:
+def welcome(journal: Journal, dialogue: Dialogue) -> None:
     """Each step is skipped if it is on record, so a resumed visit does not repeat it."""
-    _consent(session)
-    _briefing(session)
-    _conditions(session)
-    _acclimatization(session)
+    for step in (_consent, _briefing, _conditions, _acclimatization):
+        step(journal, dialogue)
 
 
-def _consent(session: Session) -> None:
-    study, plan, say, subject = session.study, session.plan, session.say, session.visit.subject
+def _consent(journal: Journal, dialogue: Dialogue) -> None:
+    study, plan, subject = journal.study, journal.plan, journal.visit.subject
+    say = dialogue.screens.say
     answered = members.consents(study, subject, plan)
     english = Wording(plan, study.folder, "en")
     for scope in members.consent_scopes(plan):
@@ -32,46 +33,45 @@ def _consent(session: Session) -> None:
             choices=(Choice("yes", say("yes"), "Y"), Choice("no", say("no"), "R")),
         )
         detail = f"The subject reads and answers: “{_consent_question(english, scope)}”"
-        agreed = session.ask(Question("consent", "Consent", detail, choices), view).choice == "yes"
-        session.commit(partial(members.record_consent, study, subject, plan, {scope: agreed}))
+        agreed = dialogue.ask(Question("consent", "Consent", detail, choices), view).choice == "yes"
+        journal.commit(members.record_consent, study, subject, plan, {scope: agreed})
 
 
 def _consent_question(say: Wording, scope: str) -> str:
-    if scope in ("keep_samples", "imitation"):
-        return say(f"consent_{scope}")
-    return say("consent_modality", modality=say(scope))
+    if scope in MODALITIES:
+        return say("consent_modality", modality=say(scope))
+    return say(f"consent_{scope}")
 
 
-def _briefing(session: Session) -> None:
-    text = session.say.of(session.plan.procedure.briefing)
-    if not text or session.study.events.in_visits_of(session.visit.subject, "briefing"):
+def _briefing(journal: Journal, dialogue: Dialogue) -> None:
+    say = dialogue.screens.say
+    text = say.of(journal.plan.procedure.briefing)
+    if not text or journal.study.events.in_visits_of(journal.visit.subject, "briefing"):
         return
     question = Question("briefing", "Briefing", text, (Choice("done", "The subject has read it"),))
-    session.ask(question, SubjectView("read", session.say("briefing"), text))
-    session.log("briefing", detail=session.say.language)
+    dialogue.ask(question, SubjectView("read", say("briefing"), text))
+    journal.log("briefing", detail=say.language)
 
 
-def _conditions(session: Session) -> None:
-    events = session.study.events.in_visit(session.visit.id)
+def _conditions(journal: Journal, dialogue: Dialogue) -> None:
+    events = journal.study.events.in_visit(journal.visit.id)
     recorded = {event.detail for event in events if event.kind == "visit_condition"}
-    for name, values in session.plan.procedure.conditions.items():
+    for name, values in journal.plan.procedure.conditions.items():
         if name not in recorded:
             choices = tuple(Choice(value, value, str(n)) for n, value in enumerate(values, 1))
             question = Question("condition", f"Which {name} today?", choices=choices)
-            chosen = (
-                values[0] if len(values) == 1 else session.ask(question, session.waiting()).choice
-            )
-            session.log("visit_condition", detail=name, value=chosen)
+            chosen = values[0] if len(values) == 1 else dialogue.ask(question).choice
+            journal.log("visit_condition", detail=name, value=chosen)
 
 
-def _acclimatization(session: Session) -> None:
-    visit, study = session.visit, session.study
+def _acclimatization(journal: Journal, dialogue: Dialogue) -> None:
+    visit, study = journal.visit, journal.study
     arrived, skipped = visit.checked_in_at or study.clock.date(), False
     for event in study.events.in_visit(visit.id):
         skipped |= event.kind == "acclimatization_skipped"
         if event.kind == "reopened":  # The subject has come in from outside again.
             arrived, skipped = datetime.fromisoformat(event.time), False
-    wanted_s = session.plan.procedure.acclimatization_s
+    wanted_s = journal.plan.procedure.acclimatization_s
     left_s = min(wanted_s - (study.clock.date() - arrived).total_seconds(), wanted_s)
     if left_s <= 0 or skipped:
         return
@@ -82,8 +82,8 @@ def _acclimatization(session: Session) -> None:
         (Choice("skip", "Start early", "E"),),  # Not S, which skips a system once the wait is over.
         wait_s=left_s,
     )
-    say = session.say
+    say = dialogue.screens.say
     view = SubjectView("wait", say("settling"), say("settling_detail"), countdown_s=left_s)
-    if session.ask(question, view) is not WAITED:
+    if dialogue.ask(question, view) is not WAITED:
         waited_s = (study.clock.date() - arrived).total_seconds()
-        session.log("acclimatization_skipped", value=round(wanted_s - waited_s))
+        journal.log("acclimatization_skipped", value=round(wanted_s - waited_s))

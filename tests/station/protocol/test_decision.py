@@ -6,7 +6,7 @@ import pytest
 
 from muster_station.plan.score_rule import ScoreRule
 from muster_station.ports import Answer, Candidate, Enrolled, Request
-from muster_station.protocol.decision import Search, fault_in, searched, verified
+from muster_station.protocol.decision import SearchResult, fault_in, searched, verified
 
 SIMILARITY, DISTANCE = ScoreRule("similarity", 5, 0, 10), ScoreRule("distance", 5, 0, 10)
 ITS_OWN = ScoreRule("similarity", None)
@@ -73,15 +73,19 @@ def test_a_candidate_list_is_checked(candidates, rule, fault):
 @pytest.mark.parametrize(
     ("candidates", "rank", "search"),
     [
-        ((), 1, Search(False, None, None, None, False)),
-        (listing("xy", 5, 1), 1, Search(True, 1, 5, 5, True)),
-        (listing("xy", 4, 1), 1, Search(False, 1, 4, 4, False)),
-        (listing("xyz", 9, 9, 3), 1, Search(True, 2, 9, 9, False)),  # Ties count against the mate.
-        (listing("yx", 9, 8), 1, Search(True, 2, 8, 9, False)),
-        (listing("yx", 9, 8), 2, Search(True, 2, 8, 9, True)),
-        (listing("yx", 9, 4), 2, Search(True, 2, 4, 9, False)),
-        (listing("yz", 9, 4), 2, Search(True, None, None, 9, False)),
-        (listing("xy", None, None), 1, Search(True, 1, None, None, True)),
+        ((), 1, SearchResult(False, None, None, None, False)),
+        (listing("xy", 5, 1), 1, SearchResult(True, 1, 5, 5, True)),
+        (listing("xy", 4, 1), 1, SearchResult(False, 1, 4, 4, False)),
+        (
+            listing("xyz", 9, 9, 3),
+            1,
+            SearchResult(True, 2, 9, 9, False),
+        ),  # Ties count against the mate.
+        (listing("yx", 9, 8), 1, SearchResult(True, 2, 8, 9, False)),
+        (listing("yx", 9, 8), 2, SearchResult(True, 2, 8, 9, True)),
+        (listing("yx", 9, 4), 2, SearchResult(True, 2, 4, 9, False)),
+        (listing("yz", 9, 4), 2, SearchResult(True, None, None, 9, False)),
+        (listing("xy", None, None), 1, SearchResult(True, 1, None, None, True)),
     ],
 )
 def test_the_mate_is_found_at_the_threshold_and_within_the_rank(candidates, rank, search):

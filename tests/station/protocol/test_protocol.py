@@ -12,6 +12,7 @@ from muster_station.plan.load import parse_plan
 from muster_station.plan.systems import Duration, EnrolmentEffort, RecognitionEffort
 from muster_station.protocol import transaction as rules
 from muster_station.protocol.order import next_order, williams
+from muster_station.protocol.presentation import Presented
 from muster_station.protocol.pseudonyms import parse_badge, pseudonym
 from muster_station.protocol.schedule import in_sequence, is_outsider, slots, window
 from muster_station.protocol.targets import choose_target
@@ -139,9 +140,7 @@ def test_one_slip_never_gives_another_badge(number, place, shift):
 def play(of, *outcomes):
     state, attempts = rules.State(), []
     for index, outcome in enumerate(outcomes, 1):
-        presented = (
-            outcome if isinstance(outcome, rules.Presented) else rules.Presented(outcome, 1, 0.5)
-        )
+        presented = outcome if isinstance(outcome, Presented) else Presented(outcome, 1, 0.5)
         step = rules.advance(of, state, rules.within_time(of, state, presented))
         state = step.state
         attempts += [step.attempt_end.outcome] if step.attempt_end else []
@@ -173,7 +172,7 @@ def test_recognition(outcomes, attempts, disposition, accepted):
 
 
 def test_the_clock_starts_at_the_first_presentation_and_ends_at_the_decision():
-    nobody = rules.Presented("timed_out", 15, None, "detection")
+    nobody = Presented("timed_out", 15, None, "detection")
     assert play(RECOGNITION, nobody, "non_match", "match")[1].duration_s == 0.5 + 1 + 0.5
     assert play(RECOGNITION, nobody, nobody, nobody)[1].duration_s is None
     blind = rules.Rules(RECOGNITION.effort, least_attempts=3)
@@ -192,9 +191,9 @@ def test_a_match_after_the_time_limit_is_no_match():
 
 def test_an_enrolment_attempt_starts_afresh():
     of = rules.Rules(EnrolmentEffort(samples=2, presentations_per_attempt=2))
-    state = rules.advance(of, rules.State(), rules.Presented("acquired")).state
+    state = rules.advance(of, rules.State(), Presented("acquired")).state
     assert state.collected == 1
-    state = rules.advance(of, state, rules.Presented("not_acquired")).state
+    state = rules.advance(of, state, Presented("not_acquired")).state
     assert (state.attempt, state.collected) == (2, 0)
 
 
@@ -217,7 +216,7 @@ def test_a_transaction_always_ends_within_its_limits(data, presentations, attemp
     ended = 0
     for _ in range(presentations * attempts * levels):
         assert state.presentation <= presentations and state.attempt <= attempts
-        step = rules.advance(of, state, rules.Presented(data.draw(kinds), 0.1, 0.1))
+        step = rules.advance(of, state, Presented(data.draw(kinds), 0.1, 0.1))
         state, ended = step.state, ended + bool(step.attempt_end)
         if step.verdict:
             break
@@ -250,14 +249,12 @@ def test_each_time_limit_runs_from_its_own_first_prompt(limit, left_s):
     for expected_s in left_s:
         assert rules.time_left_s(of, state) == expected_s
         for waited_s, outcome in ((expected_s, "match"), (expected_s + 0.01, "timed_out")):
-            assert (
-                rules.within_time(of, state, rules.Presented("match", waited_s)).outcome == outcome
-            )
-        state = rules.advance(of, state, rules.Presented("not_acquired", 1, 0.5)).state
+            assert rules.within_time(of, state, Presented("match", waited_s)).outcome == outcome
+        state = rules.advance(of, state, Presented("not_acquired", 1, 0.5)).state
 
 
 def test_a_wait_after_the_first_presentation_is_in_the_duration():
-    nobody = rules.Presented("timed_out", 15, None, "detection")
+    nobody = Presented("timed_out", 15, None, "detection")
     assert play(RECOGNITION, "non_match", nobody, "match")[1].duration_s == 0.5 + 15 + 1.5
 
 
@@ -279,5 +276,5 @@ def test_a_failure_after_the_decision_ends_the_attempts_and_the_decision_stands(
 
 @pytest.mark.parametrize(("told", "stage"), [("extraction", "extraction"), (None, "quality")])
 def test_an_attempt_fails_at_the_stage_of_its_last_presentation(told, stage):
-    last = rules.Presented("not_acquired", stage=told)
+    last = Presented("not_acquired", stage=told)
     assert rules.advance(RECOGNITION, rules.State(presentation=2), last).attempt_end.stage == stage

@@ -33,10 +33,8 @@ def traces(study, subject):
     items = [(subject, digest) for digest in study.vault.files.held(subject)]
     for made in study.transactions.claiming(subject):
         for attempt in study.transactions.attempts(made.id):
-            items += [
-                (made.subject, shown.sample_sha256)
-                for shown in study.transactions.presentations(attempt.id)
-            ]
+            sql = "SELECT sample_sha256 FROM presentation_records WHERE attempt_id = ?"
+            items += [(made.subject, digest) for digest in study.ledger.column(sql, attempt.id)]
     found += [digest for _, digest in items]
     return [text.encode() for text in found] + [study.vault.files.get(*item).data for item in items]
 

@@ -94,7 +94,7 @@ def test_a_storage_fault_at_every_step_pauses_and_loses_nothing(tmp_path, name):
                 if next(tries) % 2:
                     failing.close()
                     active = False
-            elif not active and subject.heading != station.runner._session.say("goodbye"):
+            elif not active and subject.heading != station.runner._dialogue.screens.say("goodbye"):
                 failing.enter_context(fault(station))
                 active = True
 

@@ -1,14 +1,16 @@
 """A closed device: the operator marks each presentation, and keys what the device shows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from muster_station.errors import MusterError, SystemFailure
 from muster_station.plan.systems import SystemPlan
 from muster_station.ports import Answer, Candidate, Identity, Request, StandIn
 from muster_station.protocol.decision import Method
-from muster_station.runner.equipment import Taken
-from muster_station.runner.session import INTERRUPTED, WAITED, Session
+from muster_station.runner.dialogue import Dialogue
+from muster_station.runner.equipment import FailedPresentation
+from muster_station.runner.journal import Journal
+from muster_station.runner.mailbox import INTERRUPTED, WAITED
 from muster_station.runner.views import Choice, Question, Reply, SubjectView
 from muster_station.typed import typed_number
 
@@ -36,12 +38,12 @@ class _Voided(Exception):
 
 
 class KeyedRig:
-    corpus_people = None
+    log = ""
 
-    def __init__(self, session: Session, plan: SystemPlan) -> None:
-        self.plan = plan
-        self.presenting = False
-        self._session = session
+    def __init__(self, journal: Journal, dialogue: Dialogue, plan: SystemPlan) -> None:
+        self.plan, self.presenting = plan, False
+        self.corpus_people: Sequence[str] | None = None
+        self._journal, self._dialogue, self._screens = journal, dialogue, dialogue.screens
 
     def open(self) -> dict[str, Identity]:
         return {"system": Identity(model="Operator-keyed device")}
@@ -49,17 +51,17 @@ class KeyedRig:
     def arm(self) -> None:
         self.presenting = False
 
-    def take(self, method: Method, request: Request, stand_in: StandIn | None) -> Taken:
+    def take(self, method: Method, request: Request, stand_in: StandIn | None) -> Answer:
         try:
             return self._take(method, request)
         except _Voided:
-            return Taken(Answer("not_acquired", "detection"))
+            return Answer("not_acquired", "detection")
 
     def forget(self, handle: str) -> None:
         title = f"Delete user {handle} from the device"
         detail = "That enrolment is not used. If the device does not list it, just go on."
         question = Question("keyed_forget", title, detail, (Choice("done", "It is gone"),))
-        self._session.ask(question, self._session.waiting())
+        self._dialogue.ask(question)
 
     def close(self) -> None:
         pass
@@ -73,33 +75,34 @@ class KeyedRig:
     def take_incidents(self) -> list[SystemFailure]:
         return []
 
-    def _take(self, method: Method, request: Request) -> Taken:
-        session, clock = self._session, self._session.study.clock
+    def _take(self, method: Method, request: Request) -> Answer:
+        dialogue, screens, clock = self._dialogue, self._screens, self._journal.study.clock
         title = _INSTRUCTIONS[method].format(handle=request.references[0].handle)
-        shown, step = session.subject_view, session.console.step
+        shown, step = screens.subject, screens.console.step
         mark = (Choice("presented", "The subject presents now"),)
         asked_s = clock.now_s()
-        what = session.console.detail  # Which finger, say.
+        what = screens.console.detail  # Which finger, say.
         question = Question("keyed_presentation", title, what, mark, wait_s=request.timeout_s)
-        marked = session.ask_once(question, shown, step=step)
+        marked = screens.pose(question, shown, step=step)
         began_s = clock.now_s()
         if marked in (WAITED, INTERRUPTED):
-            return Taken(Answer("not_acquired", "detection", waited_s=began_s - asked_s))
-        self.presenting, paused_s = True, session.paused_s
+            return Answer("not_acquired", "detection", waited_s=began_s - asked_s)
+        self.presenting, paused_s = True, dialogue.paused_s
         shown = replace(shown, countdown_s=None)
         question = Question("keyed_outcome", "What does the device show?", title, _OUTCOMES[method])
         keyed = self._ask(question, shown).choice
         timed = Answer(
             "not_acquired",
             waited_s=began_s - asked_s,
-            duration_s=clock.now_s() - began_s - (session.paused_s - paused_s),
+            duration_s=clock.now_s() - began_s - (dialogue.paused_s - paused_s),
             clock_start="operator_key",
         )
         if keyed == _HUNG.value:
-            return Taken(timed, SystemFailure("The operator saw the device hang.", hung=True))
+            failure = SystemFailure("The operator saw the device hang.", hung=True)
+            raise FailedPresentation(failure, timed)
         if keyed == _NO_SAMPLE.value:
-            return Taken(replace(timed, stage="quality"))
-        return Taken(self._answer(method, request, timed, keyed == "yes"))
+            return replace(timed, stage="quality")
+        return self._answer(method, request, timed, keyed == "yes")
 
     def _answer(self, method: Method, request: Request, timed: Answer, yes: bool) -> Answer:
         if method == "enrol":
@@ -139,15 +142,15 @@ class KeyedRig:
             question = Question(
                 "keyed_entry", f"Type the {label.lower()}", fault, save, entry=label
             )
-            text = self._ask(question, self._session.subject_view).text.strip()
+            text = self._ask(question, self._screens.subject).text.strip()
             if not (fault := fault_in(text) or ""):
                 return text
 
     def _ask(self, question: Question, shown: SubjectView) -> Reply:
-        session, step = self._session, self._session.console.step
-        transactions, id = session.study.transactions, str(session.place.transaction_id)
-        while (reply := session.ask_once(question, shown, step=step)) is INTERRUPTED:
-            session.obey()
+        journal, step = self._journal, self._screens.console.step
+        transactions, id = journal.study.transactions, str(journal.place.transaction_id)
+        while (reply := self._screens.pose(question, shown, step=step)) is INTERRUPTED:
+            self._dialogue.obey()
             if transactions.get(id).disposition == "void":
                 raise _Voided
         return reply

@@ -1,13 +1,13 @@
 """What the two screens show during a transaction, and what blinding keeps off them."""
 
-from dataclasses import replace
-
 from muster_station.desk.trial_names import Tone, name_trial
 from muster_station.plan.modalities import MODALITIES
+from muster_station.plan.model import Plan
 from muster_station.plan.systems import SystemPlan
 from muster_station.protocol import transaction as rules
-from muster_station.runner.session import Session
-from muster_station.runner.transaction.speech import Line
+from muster_station.protocol.presentation import Presented
+from muster_station.runner.screens import ScreenState
+from muster_station.runner.transaction.speech import SpokenPrompt
 from muster_station.runner.views import StepView, SubjectView
 from muster_station.store.records.transactions import Transaction
 
@@ -28,43 +28,39 @@ _RESULTS: dict[str, tuple[str, Tone]] = {
 class Prompts:
     def __init__(
         self,
-        session: Session,
+        screens: ScreenState,
+        plan: Plan,
         system: SystemPlan,
         transaction: Transaction,
         claimed: str | None,
         characteristic: str | None,
     ) -> None:
-        self._session = session
-        self._system = system
-        self._transaction = transaction
+        self._screens, self._plan = screens, plan
+        self._system, self._transaction = system, transaction
         self._enrolling = transaction.is_enrolment
-        self._blind = session.plan.procedure.hide_outcome and not self._enrolling
+        self._blind = plan.procedure.hide_outcome and not self._enrolling
         self._trial = name_trial(
-            transaction, system, claimed, hidden=session.plan.procedure.hide_trial_type
+            transaction, system, claimed, hidden=plan.procedure.hide_trial_type
         )
         self._modality = MODALITIES[system.modality]
         self._characteristic = characteristic or self._modality.characteristic
         self._failures = 0
         self._outcome: dict[str, str] = {}
 
-    def present(self, of: rules.Rules, state: rules.State, line: Line, *, silent: bool) -> None:
-        session, say, system = self._session, self._session.say, self._system
+    def present(self, of: rules.Rules, state: rules.State, spoken: SpokenPrompt) -> None:
+        screens, say, system = self._screens, self._screens.say, self._system
         timeout_s = rules.time_left_s(of, state)
         heading = say(self._modality.prompt, characteristic=say.term(self._characteristic))
         text = say("practice") if self._transaction.purpose == "practice" else ""
-        text = (
-            say("again")
-            if (state.attempt, state.presentation) != (1, 1) and not line.words
-            else text
-        )
-        words = line.shown
+        if (state.attempt, state.presentation) != (1, 1) and not spoken.words:
+            text = say("again")
+        words, silent = spoken.shown, self._transaction.trial.recording == "replayed"
         if silent:
             heading, text, words = say("stay_silent"), say("stay_silent_detail"), ""
         view = SubjectView(
             "present", heading, text, words, system.modality, system.picture, timeout_s
         )
-        progress = next(s for s in session.console.systems if s.name == self._transaction.system)
-        needed = system.enrolment.samples * len(system.levels)
+        progress = next(s for s in screens.console.systems if s.name == self._transaction.system)
         step = StepView(
             self._transaction.id,
             self._trial,
@@ -72,7 +68,7 @@ class Prompts:
             (state.attempt, of.effort.attempts_per_transaction),
             (state.presentation, of.effort.presentations_per_attempt),
             (state.level, of.levels),
-            (state.collected, needed) if self._enrolling else None,
+            (state.collected, system.enrolment_samples) if self._enrolling else None,
             timeout_s,
             self._guidance(),
             system.source is not None and system.source.waits_for_key,
@@ -81,10 +77,10 @@ class Prompts:
         detail = f"“{words}”" if words else self._characteristic.capitalize()
         if silent:
             detail = "The target's recording plays. The subject stays silent."
-        session.show(view, title=self._trial, detail=detail, step=step, **self._outcome)
+        screens.show(view, title=self._trial, detail=detail, step=step, **self._outcome)
         self._outcome = {}
 
-    def after(self, presented: rules.Presented) -> None:
+    def after(self, presented: Presented) -> None:
         """Note a presentation's outcome, for the next view."""
         outcome = presented.outcome
         if outcome in _UNUSABLE:
@@ -97,7 +93,7 @@ class Prompts:
         self._failures += shown[1] == "bad"
         self._outcome = {"outcome": shown[0], "tone": shown[1]}
 
-    def conclude(self, verdict: rules.Verdict, last: rules.Presented) -> None:
+    def conclude(self, verdict: rules.TransactionResult, last: Presented) -> None:
         tone: Tone = "good" if verdict.accepted else "bad"
         if self._blind:
             key, title, tone = "done", "Transaction complete", "neutral"
@@ -111,17 +107,17 @@ class Prompts:
             title = "The system failed, and was restarted"
         if self._transaction.purpose == "practice":
             key, title, tone = "done", "Practice complete", "neutral"
-        session = self._session
-        session.console = replace(session.console, outcome=title, tone=tone)
-        if session.plan.procedure.result_s:  # Shown for no time, it would only be a flicker.
+        screens = self._screens
+        screens.update(outcome=title, tone=tone)
+        if self._plan.procedure.result_s:  # Shown for no time, it would only be a flicker.
             view = SubjectView(
-                "result", session.say(key), modality=self._system.modality, tone=tone
+                "result", screens.say(key), modality=self._system.modality, tone=tone
             )
-            session.show(view, title=title)
+            screens.show(view, title=title)
 
     def _guidance(self) -> str:
-        guidance = self._session.plan.guidance
+        guidance = self._plan.guidance
         policy = guidance.enrolment if self._enrolling else guidance.recognition
         return (
-            self._session.say.of(policy.script) if self._failures >= policy.after_failures else ""
+            self._screens.say.of(policy.script) if self._failures >= policy.after_failures else ""
         )

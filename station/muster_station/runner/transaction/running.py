@@ -2,147 +2,140 @@
 
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
-from functools import partial
 from random import Random
 
 from muster_station.desk import corrections
-from muster_station.errors import Exhausted
+from muster_station.errors import Exhausted, SystemFailure
 from muster_station.ports import Enrolled, Request, StandIn
 from muster_station.protocol import transaction as rules
-from muster_station.protocol.decision import Method
-from muster_station.runner.equipment import Equipment, Rig
-from muster_station.runner.session import Place, Session
-from muster_station.runner.timekeeping import Pacing, tell_of_jump
+from muster_station.protocol.decision import Method, fault_in
+from muster_station.protocol.presentation import Presented, failed, judge
+from muster_station.runner.agenda import Agenda
+from muster_station.runner.dialogue import Dialogue
+from muster_station.runner.equipment import EquipmentPort, FailedPresentation, Rig
 from muster_station.runner.transaction.claims import Claims
-from muster_station.runner.transaction.judging import Judged, judge
 from muster_station.runner.transaction.prompts import Prompts
 from muster_station.runner.transaction.recording import Recorder
-from muster_station.runner.transaction.speech import Line, Speech
+from muster_station.runner.transaction.speech import Speech, SpokenPrompt
+from muster_station.runner.transaction.timekeeping import Pacing, tell_of_jump
 from muster_station.store.records.transactions import Transaction
 
 
-@dataclass(frozen=True)
-class Bench:
-    """What a transaction is run with."""
-
-    session: Session
-    equipment: Equipment
+@dataclass
+class TransactionRun:
+    agenda: Agenda
+    dialogue: Dialogue
+    equipment: EquipmentPort
     rig: Rig
     claims: Claims
-    configuration_id: str
-    characteristic: str | None
-    keep_samples: bool
+    transaction: Transaction
     person: str | None
     """Whom a stand-in plays. None with a real person."""
+    claimed: str | None
+    """None in enrolment and identification."""
+    chance: Random
 
-
-class TransactionRun:
-    """`claimed` is None in enrolment and identification."""
-
-    def __init__(
-        self, bench: Bench, transaction: Transaction, claimed: str | None, chance: Random
-    ) -> None:
-        self._bench, self._transaction, self._claimed = bench, transaction, claimed
-        self._session = session = bench.session
-        self._study = study = session.study
-        self._system = system = bench.rig.plan
-        self._chance = chance
+    def __post_init__(self) -> None:
+        journal, transaction, system = self.agenda.journal, self.transaction, self.rig.plan
+        self._journal, self._study, self._system = journal, journal.study, system
         enrolling, verifying = transaction.is_enrolment, system.mode == "verification"
         self._method: Method = "enrol" if enrolling else "verify" if verifying else "identify"
-        hidden = session.plan.procedure.hide_outcome
+        hidden = journal.plan.procedure.hide_outcome
         self._rules = rules.Rules.of(system, enrolling=enrolling, hide_outcome=hidden)
-        self._prompts = Prompts(session, system, transaction, claimed, bench.characteristic)
+        self._characteristic = self.agenda.characteristic
+        about = (system, transaction, self.claimed, self._characteristic)
+        self._prompts = Prompts(self.dialogue.screens, journal.plan, *about)
         self._speech: Speech | None = None
-        self._reference = study.references.valid(transaction.system).get(
-            claimed or transaction.subject
-        )
-        handle = self._reference.handle if self._reference else None
-        if enrolling:
-            self._reference, handle = None, bench.claims.new_handle(typed=system.keyed)
+        valid = self._study.references.valid(transaction.system)
+        self._reference = None if enrolling else valid.get(self.claimed or transaction.subject)
+        known = self._reference.handle if self._reference else None
+        self._handle = self.claims.new_handle(typed=system.keyed) if enrolling else known
+        keep = journal.plan.data.keep_samples and self.agenda.agreed("keep_samples")
         listed = system.identification.candidates
-        self._recorder = Recorder(study, transaction, handle, bench.keep_samples, listed)
+        self._recorder = Recorder(self._study, transaction, self._handle, keep, listed)
 
-    def run(self) -> None:
+    def run(self, configuration_id: str) -> None:
         """Leaves the transaction ended, unless it raises. The caller then voids it."""
-        session, state = self._session, rules.State()
+        journal, dialogue, state = self._journal, self.dialogue, rules.State()
+        start = (configuration_id, self.claimed, self._reference, self._characteristic)
         try:
-            session.place = session.commit(partial(self._start, state))
+            journal.place = journal.commit(self._recorder.start, *start)
             if self._system.has_words:
-                self._speech = self._prepare_speech()
+                about = (self.equipment, self._system, self.transaction, self.claimed)
+                self._speech = Speech(journal, dialogue, *about, audible=self.person is None)
                 self._speech.train()
-            pacing = Pacing(session, self._rules.effort)
+            pacing = Pacing(journal, dialogue, self._rules.effort)
             while self._recorder.is_pending:
                 if step := self._present(state):
                     pacing.after(step)
                     state = step.state
-                session.obey()
+                dialogue.obey()
         except Exhausted:
-            session.commit(partial(self._run_out, state))
+            journal.commit(self._run_out, state)
 
-    def _start(self, state: rules.State) -> Place:
-        self._study.transactions.start(
-            self._transaction.id,
-            self._bench.configuration_id,
-            claimed=self._claimed,
-            handle=self._recorder.handle,
-            reference_id=self._reference.id if self._reference else None,
-            characteristic=self._bench.characteristic,
-        )
-        return self._recorder.open_attempt(state)
-
-    def _present(self, state: rules.State) -> rules.Step | None:
+    def _present(self, state: rules.State) -> rules.Transition | None:
         """Take one presentation. None if something broke in before anything was presented."""
-        line, watch = self._line(state), self._session.watch
+        spoken, watch = self._spoken(state), self._journal.watch
         if (jump_s := watch.jump_s()) is not None:  # Between presentations, it spoils no time.
-            tell_of_jump(self._session, jump_s)
+            tell_of_jump(self._journal, self.dialogue, jump_s)
             return None
-        judged = self._take(state, line)
-        if judged is None:
+        presented = self._take(state, spoken)
+        if presented is None:
             return None
-        jump_s = watch.jump_s()
-        if jump_s is None:
-            presented = rules.within_time(self._rules, state, judged.presented)
-            return self._record(state, replace(judged, presented=presented), line)
+        if (jump_s := watch.jump_s()) is None:
+            return self._record(state, rules.within_time(self._rules, state, presented), spoken)
         self._recorder.timed = False
-        step = self._record(state, judged, line)
-        tell_of_jump(self._session, jump_s)
+        step = self._record(state, presented, spoken)
+        tell_of_jump(self._journal, self.dialogue, jump_s)
         return step
 
-    def _take(self, state: rules.State, line: Line) -> Judged | None:
-        session, rig, speech = self._session, self._bench.rig, self._speech
-        request, stand_in = self._request(state, line), self._stand_in()
-        rig.arm()
-        if session.interrupted:
-            rig.cancel()
-        self._prompts.present(self._rules, state, line, silent=bool(speech and speech.replays))
-        with speech.replaying(line) if speech else nullcontext():
-            taken = rig.take(self._method, request, stand_in)
-        mate = self._recorder.handle if self._transaction.trial.claims == "self" else None
-        judged = judge(taken, self._method, request, self._system, mate)
-        if not (judged.saw_nothing and session.interrupted):
-            return judged
-        if judged.failure is not None:
-            session.log("cancel_ignored", f"{judged.failure}\n{judged.failure.log}")
-        if not session.take("not_detected"):
+    def _take(self, state: rules.State, spoken: SpokenPrompt) -> Presented | None:
+        mailbox, speech = self.dialogue.mailbox, self._speech
+        request, stand_in = self._request(state, spoken), self._stand_in()
+        self.rig.arm()
+        if mailbox.intents:
+            self.rig.cancel()
+        self._prompts.present(self._rules, state, spoken)
+        with speech.replaying(spoken) if speech else nullcontext():
+            presented = self._ask_system(request, stand_in)
+        if not (presented.saw_nothing and mailbox.intents):
+            return presented
+        if presented.failure is not None:
+            self._journal.log("cancel_ignored", f"{presented.failure}\n{presented.failure.log}")
+        if not mailbox.take("not_detected"):
             return None
-        missed = rules.Presented("not_detected", judged.presented.spent_s, 0.0, "detection")
-        return Judged(missed, replace(judged.answer, clock_start="operator_key"))
+        answer = replace(presented.answer, clock_start="operator_key")
+        return Presented("not_detected", presented.spent_s, 0.0, "detection", answer)
 
-    def _record(self, state: rules.State, judged: Judged, line: Line) -> rules.Step:
-        session, speech, answer = self._session, self._speech, judged.answer
-        step = rules.advance(self._rules, state, judged.presented)
-        heard = speech.misheard(line, answer.sample) if speech and not judged.failure else None
+    def _ask_system(self, request: Request, stand_in: StandIn | None) -> Presented:
+        try:
+            answer = self.rig.take(self._method, request, stand_in)
+        except FailedPresentation as broken:
+            return failed(broken.so_far, broken.failure)
+        if fault := fault_in(answer, self._method, request, self._system.rule):
+            return failed(answer, SystemFailure(fault, log=self.rig.log))
+        mate = self._handle if self.transaction.trial.claims == "self" else None
+        return judge(answer, self._method, request, self._system, mate)
+
+    def _record(
+        self, state: rules.State, presented: Presented, spoken: SpokenPrompt
+    ) -> rules.Transition:
+        journal, speech, answer = self._journal, self._speech, presented.answer
+        step = rules.advance(self._rules, state, presented)
+        heard = speech.misheard(spoken, answer.sample) if speech and not presented.failure else None
         if heard is not None:
-            judged = replace(judged, answer=replace(answer, flags=("digits_differ", *answer.flags)))
-        place = session.place
-        write = partial(self._recorder.presentation, place, state.presentation, judged, line, step)
-        session.place, session.last_presented = session.commit(write), place
-        self._prompts.after(judged.presented)
-        if speech and heard is not None and not speech.stands(line, heard):
-            void = (self._study, self._transaction.id, "wrong_words", self._study.station.operator)
-            session.commit(partial(corrections.void_and_repeat, *void))
-        if step.verdict is not None and self._study.transactions.get(self._transaction.id).was_run:
-            self._prompts.conclude(step.verdict, judged.presented)
+            flagged = replace(answer, flags=("digits_differ", *answer.flags))
+            presented = replace(presented, answer=flagged)
+        place, write = journal.place, self._recorder.presentation
+        journal.place = journal.commit(write, place, state.presentation, presented, spoken, step)
+        journal.last_presented = place
+        self._prompts.after(presented)
+        study, id = self._study, self.transaction.id
+        if speech and heard is not None and not speech.stands(spoken, heard):
+            void = corrections.void_and_repeat
+            journal.commit(void, study, id, "wrong_words", study.station.operator)
+        if step.verdict is not None and study.transactions.get(id).was_run:
+            self._prompts.conclude(step.verdict, presented)
         return step
 
     def _run_out(self, state: rules.State) -> None:
@@ -150,43 +143,36 @@ class TransactionRun:
         if any(state.outcomes):
             self._recorder.end(rules.conclude(self._rules, state, "no_samples"))
         else:
-            self._study.transactions.end(self._transaction.id, "not_run", "no_samples")
+            self._study.transactions.end(self.transaction.id, "not_run", "no_samples")
 
-    def _line(self, state: rules.State) -> Line:
+    def _spoken(self, state: rules.State) -> SpokenPrompt:
         if self._speech is None:
-            return Line()
+            return SpokenPrompt()
         levels = self._system.levels
         index = state.collected % len(levels) if self._method == "enrol" else state.level - 1
-        return self._speech.line(levels[index], self._chance)
+        return self._speech.prompt(levels[index], self.chance)
 
-    def _request(self, state: rules.State, line: Line) -> Request:
-        claims, name = self._bench.claims, self._transaction.system
+    def _request(self, state: rules.State, spoken: SpokenPrompt) -> Request:
         if self._method == "enrol":
-            references: tuple[Enrolled, ...] = (Enrolled(str(self._recorder.handle)),)
-        elif self._claimed is not None:
-            references = (claims.reference(name, self._claimed),)
+            references: tuple[Enrolled, ...] = (Enrolled(str(self._handle)),)
+        elif self.claimed is not None:
+            references = (self.claims.reference(self.agenda.name, self.claimed),)
         else:
-            references = claims.gallery(self._session.plan, name)
+            references = self.claims.gallery(self._journal.plan, self.agenda.name)
         return Request(
             rules.time_left_s(self._rules, state),
             references,
-            line.utterance,
-            line.challenge,
+            spoken.utterance,
+            spoken.challenge,
             state.collected,
-            self._system.enrolment.samples * len(self._system.levels),
+            self._system.enrolment_samples,
         )
 
     def _stand_in(self) -> StandIn | None:
-        transaction, person = self._transaction, self._bench.person
-        if person is None:
+        if self.person is None:
             return None
         spent: list[str] = []
-        if self._bench.rig.corpus_people is not None:
+        if self.rig.corpus_people is not None:
             made = self._study.transactions
-            spent = made.spent_samples(transaction.subject, transaction.system, self._claimed)
-        return StandIn(person, self._chance.getrandbits(48), tuple(spent))
-
-    def _prepare_speech(self) -> Speech:
-        bench = self._bench
-        arguments = (self._system, self._transaction, self._claimed)
-        return Speech(self._session, bench.equipment, *arguments, audible=bench.person is None)
+            spent = made.spent_samples(self.transaction.subject, self.agenda.name, self.claimed)
+        return StandIn(self.person, self.chance.getrandbits(48), tuple(spent))

@@ -11,8 +11,9 @@ from muster_station.errors import EquipmentFault, Exhausted, SystemFailure
 from muster_station.plan.systems import SystemPlan
 from muster_station.ports import Sample
 from muster_station.protocol import words
-from muster_station.runner.equipment import Equipment
-from muster_station.runner.session import Session
+from muster_station.runner.dialogue import Dialogue
+from muster_station.runner.equipment import EquipmentPort
+from muster_station.runner.journal import Journal
 from muster_station.runner.views import Choice, Question, SubjectView
 from muster_station.store.records.transactions import Transaction
 
@@ -20,7 +21,7 @@ _LEAD_IN_S = 0.5
 
 
 @dataclass(frozen=True)
-class Line:
+class SpokenPrompt:
     """What the subject is asked to say. It is empty for other modalities."""
 
     utterance: str = ""
@@ -35,8 +36,9 @@ class Line:
 class Speech:
     def __init__(
         self,
-        session: Session,
-        equipment: Equipment,
+        journal: Journal,
+        dialogue: Dialogue,
+        equipment: EquipmentPort,
         system: SystemPlan,
         transaction: Transaction,
         target: str | None,
@@ -44,89 +46,83 @@ class Speech:
         audible: bool,
     ) -> None:
         """It is not `audible` when a stand-in plays the subject: no sound is made or checked."""
-        self._session = session
-        self._equipment = equipment
+        self._journal, self._dialogue, self._equipment = journal, dialogue, equipment
         self._voice, self._modality = system.voice, system.modality
         self._audible = audible
         self._trial = transaction.trial
         self._system = transaction.system
         self._target = target or transaction.subject
-        self._words = self._aliases(
-            self._target if self._trial.uses_targets_words else transaction.subject
-        )
+        owner = self._target if self._trial.uses_targets_words else transaction.subject
+        self._words = self._aliases(owner)
         self._recordings = self._load_recordings() if self._trial.recording else []
 
-    @property
-    def replays(self) -> bool:
-        return self._trial.recording == "replayed"
-
-    def line(self, utterance: str, chance: Random) -> Line:
+    def prompt(self, utterance: str, chance: Random) -> SpokenPrompt:
         if utterance != "digits":
-            return Line(utterance, self._words[utterance])
+            return SpokenPrompt(utterance, self._words[utterance])
         challenge = words.digits(self._voice.digits, chance)
-        return Line(utterance, challenge, challenge)
+        return SpokenPrompt(utterance, challenge, challenge)
 
     def train(self) -> None:
         """Let a trained impostor hear one recording of each utterance."""
         if self._trial.recording != "heard":
             return
-        session, say = self._session, self._session.say
+        screens, say = self._dialogue.screens, self._dialogue.screens.say
         view = SubjectView("listen", say("listen"), say("listen_detail"), modality=self._modality)
-        session.show(view, title="Playing the target's recordings")
+        screens.show(view, title="Playing the target's recordings")
         for utterance in dict.fromkeys(self._voice.levels):
             digest, sample = self._recording(utterance)
             for _ in range(self._voice.plays):
                 self._play(sample)
-            session.log("playback", detail=digest, value=self._voice.plays)
+            self._journal.log("playback", detail=digest, value=self._voice.plays)
 
     @contextmanager
-    def replaying(self, line: Line) -> Iterator[None]:
+    def replaying(self, spoken: SpokenPrompt) -> Iterator[None]:
         """At the replay level, play the target's recording while the microphone listens."""
-        if not self.replays:
+        if self._trial.recording != "replayed":
             yield
             return
-        digest, sample = self._recording(line.utterance)
-        self._session.log("replay", detail=digest, value=1)
+        digest, sample = self._recording(spoken.utterance)
+        self._journal.log("replay", detail=digest, value=1)
         with ThreadPoolExecutor(1) as pool:
             played = pool.submit(self._play, sample, _LEAD_IN_S)
             yield
             played.result()
 
-    def misheard(self, line: Line, sample: Sample | None) -> str | None:
+    def misheard(self, spoken: SpokenPrompt, sample: Sample | None) -> str | None:
         """What was heard, if it was not the prompted digits."""
-        spoken_digits = line.utterance in words.DIGIT_UTTERANCES
+        spoken_digits = spoken.utterance in words.DIGIT_UTTERANCES
         if sample is None or not (spoken_digits and self._voice.check_digits and self._audible):
             return None
         try:
-            heard = self._equipment.hear_digits(sample, len(line.words))
+            heard = self._equipment.hear_digits(sample, len(spoken.words))
         except SystemFailure as failure:  # The check is the lab's tool, not the system's.
             raise EquipmentFault(str(failure)) from failure
-        return None if words.same_digits(line.words, heard) else heard
+        return None if words.same_digits(spoken.words, heard) else heard
 
-    def stands(self, line: Line, heard: str) -> bool:
+    def stands(self, spoken: SpokenPrompt, heard: str) -> bool:
         """Ask the operator whether the right words were spoken. A replay is only flagged."""
-        if self.replays:
+        if self._trial.recording == "replayed":
             return True
-        detail = f"Prompted: {line.shown}. Heard: {' '.join(heard) or 'no digits'}."
+        detail = f"Prompted: {spoken.shown}. Heard: {' '.join(heard) or 'no digits'}."
         choices = (
             Choice("keep", "They were right: keep it", "Y"),
             Choice("void", "They were wrong: void and repeat", "R"),
         )
         question = Question("words", "Were the right digits spoken?", detail, choices)
-        keep = self._session.ask(question, self._session.waiting()).choice == "keep"
-        self._session.log("words_confirmed" if keep else "words_wrong")
+        keep = self._dialogue.ask(question).choice == "keep"
+        self._journal.log("words_confirmed" if keep else "words_wrong")
         return keep
 
     def _aliases(self, subject: str) -> dict[str, str]:
-        study = self._session.study
+        study = self._journal.study
         known = study.vault.facts(subject)
         if "phrase" not in known:
             known = words.aliases(chance_for(study, subject, "words"))
-            self._session.commit(lambda: study.vault.put_facts(subject, known))
+            self._journal.commit(study.vault.put_facts, subject, known)
         return known
 
     def _load_recordings(self) -> list[tuple[str, str, Sample]]:
-        study = self._session.study
+        study = self._journal.study
         found = [
             (utterance, digest, sample)
             for utterance, digest in study.transactions.recordings(self._target, self._system)
@@ -142,5 +138,5 @@ class Speech:
 
     def _play(self, sample: Sample, after_s: float = 0.0) -> None:
         if self._audible:
-            self._session.study.clock.sleep(after_s)
+            self._journal.study.clock.sleep(after_s)
             self._equipment.play(self._voice.speaker, sample)

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Any, Literal
 
+from muster_station.protocol.presentation import Presented
+from muster_station.protocol.transaction import AttemptResult
 from muster_station.protocol.trial_kinds import TRIAL_KINDS, StoredKind, TrialKind
 from muster_station.store.db.ledger import Ledger
 from muster_station.store.records.station import Station
@@ -52,43 +54,12 @@ class Transaction:
 
 
 @dataclass(frozen=True)
-class AttemptResult:
-    outcome: str
-    reason: str
-    stage: str | None = None
-    score: float | None = None
-    system_accepted: bool | None = None
-    quality: float | None = None
-    adapted: bool | None = None
-    gallery_size: int | None = None
-    mate_rank: int | None = None
-    top_score: float | None = None
-    duration_s: float | None = None
-
-
-@dataclass(frozen=True)
 class Attempt:
     id: str
     level: int
     number: int
     after_decision: int
     result: AttemptResult
-
-
-@dataclass(frozen=True)
-class Presentation:
-    number: int
-    outcome: str
-    stage: str | None = None
-    waited_s: float | None = None
-    duration_s: float | None = None
-    clock_start: str | None = None
-    quality: float | None = None
-    utterance: str | None = None
-    challenge: str | None = None
-    flags: str | None = None
-    sample_sha256: str | None = None
-    sample_kept: bool | None = None
 
 
 def _columns(record: Any) -> str:
@@ -171,24 +142,13 @@ class Transactions:
         trial = TRIAL_KINDS[row["kind"], row["impostor_level"]]
         return self.add(row["visit_id"], row["system"], trial, row["sequence"], row["purpose"], id)
 
-    def start(
-        self,
-        id: str,
-        configuration_id: str,
-        *,
-        claimed: str | None = None,
-        handle: str | None = None,
-        reference_id: str | None = None,
-        characteristic: str | None = None,
-    ) -> None:
+    def start(self, id: str, configuration_id: str, **claim: str | None) -> None:
+        """`claim` may hold `claimed`, `handle`, `reference_id` and `characteristic`."""
         self._ledger.add(
             "transaction_starts",
             transaction_id=id,
-            claimed=claimed,
-            handle=handle,
-            reference_id=reference_id,
-            characteristic=characteristic,
             configuration_id=configuration_id,
+            **claim,
             **self._station.signature,
         )
 
@@ -243,12 +203,23 @@ class Transactions:
     ) -> None:
         self._ledger.add("attempt_ends", attempt_id=attempt_id, author=author, **vars(result))
 
-    def presentations(self, attempt_id: str) -> list[Presentation]:
-        sql = f"SELECT {_columns(Presentation)} FROM presentation_records WHERE attempt_id = ?"
-        return [Presentation(*row) for row in self._ledger.rows(f"{sql} ORDER BY id", attempt_id)]
-
-    def add_presentation(self, attempt_id: str, presentation: Presentation) -> None:
-        self._ledger.add("presentation_records", attempt_id=attempt_id, **vars(presentation))
+    def add_presentation(
+        self, attempt_id: str, number: int, presented: Presented, *, timed: bool, **about: object
+    ) -> None:
+        """`about` holds the columns on its words and its sample."""
+        self._ledger.add(
+            "presentation_records",
+            attempt_id=attempt_id,
+            number=number,
+            outcome=presented.outcome,
+            stage=presented.stage,
+            waited_s=presented.waited_s if timed else None,
+            duration_s=presented.duration_s if timed else None,
+            clock_start=presented.answer.clock_start,
+            quality=presented.answer.quality,
+            flags=" ".join(flag[:30] for flag in presented.answer.flags[:10]) or None,
+            **about,
+        )
 
     def add_candidates(self, attempt_id: str, ranked: Sequence[tuple[str, float | None]]) -> None:
         for rank, (candidate, score) in enumerate(ranked, 1):

@@ -5,9 +5,8 @@ import pytest
 from muster_station.errors import SystemFailure
 from muster_station.plan.systems import SystemPlan
 from muster_station.ports import Answer, Candidate, Enrolled, Request, Sample
-from muster_station.protocol.transaction import AttemptEnd, Presented
-from muster_station.runner.equipment import Taken
-from muster_station.runner.transaction.judging import judge
+from muster_station.protocol.presentation import Presented, failed, judge
+from muster_station.protocol.transaction import Rules, State, advance
 from tests.support.lab import puppet
 
 SYSTEM = SystemPlan.model_validate(puppet())
@@ -29,7 +28,7 @@ def test_a_device_has_timed_out_if_it_gives_up_empty_handed_at_the_limit(
     stage, sample, waited_s, duration_s, presented
 ):
     answer = Answer("not_acquired", stage, sample=sample, waited_s=waited_s, duration_s=duration_s)
-    assert judge(Taken(answer), "verify", REQUEST, SYSTEM, None).presented == presented
+    assert judge(answer, "verify", REQUEST, SYSTEM, None) == presented
 
 
 @pytest.mark.parametrize(
@@ -43,8 +42,11 @@ def test_a_device_has_timed_out_if_it_gives_up_empty_handed_at_the_limit(
     ],
 )
 def test_a_cancel_excuses_only_what_never_began(stage, sample, failure, excused):
-    taken = Taken(Answer("not_acquired", stage, sample=sample), failure)
-    assert judge(taken, "verify", REQUEST, SYSTEM, None).saw_nothing == excused
+    answer = Answer("not_acquired", stage, sample=sample)
+    presented = (
+        failed(answer, failure) if failure else judge(answer, "verify", REQUEST, SYSTEM, None)
+    )
+    assert presented.saw_nothing == excused
 
 
 @pytest.mark.parametrize(
@@ -59,7 +61,7 @@ def test_a_cancel_excuses_only_what_never_began(stage, sample, failure, excused)
 )
 def test_a_search(mate, top, outcome, final, score, rank):
     answer = Answer("compared", candidates=(Candidate("x", top), Candidate("y", 10)))
-    judged = judge(Taken(answer), "identify", REQUEST, SYSTEM, mate)
-    assert (judged.presented.outcome, judged.presented.final) == (outcome, final)
-    row = judged.result(AttemptEnd(outcome, "result", None, 1.5), timed=True)
+    judged = judge(answer, "identify", REQUEST, SYSTEM, mate)
+    assert (judged.outcome, judged.final) == (outcome, final)
+    row = advance(Rules(SYSTEM.recognition), State(), judged).attempt_end
     assert (row.score, row.mate_rank, row.top_score, row.gallery_size) == (score, rank, top, 3)

@@ -1,17 +1,16 @@
-"""The talk around a system's transactions: bringing the subject over, training, and the rating."""
-
-from functools import partial
+"""What is asked around a system's transactions: the start, training, and the rating."""
 
 from muster_station.crew import members
 from muster_station.runner.agenda import Agenda
-from muster_station.runner.device import Device
-from muster_station.runner.session import Place
+from muster_station.runner.device import DeviceKeeper
+from muster_station.runner.dialogue import Dialogue
+from muster_station.runner.journal import Place
 from muster_station.runner.views import Choice, Question, SubjectView
 
 
-def introduce(agenda: Agenda, device: Device, *, enrolling: bool) -> bool:
+def introduce(agenda: Agenda, dialogue: Dialogue, device: DeviceKeeper, *, enrolling: bool) -> bool:
     """Wait for the operator's go. False if the subject lacks the characteristic instead."""
-    say, used, modality = agenda.session.say, agenda.characteristic, agenda.system.modality
+    say, used, modality = dialogue.screens.say, agenda.characteristic, agenda.system.modality
     missing = Choice("missing", f"No usable {used}" if used else "Lacks the characteristic", "M")
     question = Question(
         "turn",
@@ -25,61 +24,60 @@ def introduce(agenda: Agenda, device: Device, *, enrolling: bool) -> bool:
         _fall_back(agenda, used)
         return False
     device.forget_unused()
-    _train(agenda, can_practise=device.rig.corpus_people is None)
+    _train(agenda, dialogue, can_practise=device.rig.corpus_people is None)
     return True
 
 
-def offer_off_protocol(agenda: Agenda) -> None:
+def offer_off_protocol(agenda: Agenda, dialogue: Dialogue) -> None:
     detail = (
         "The enrolment limit is reached, and this subject's other transactions on this system "
         "are barred. A further try is recorded as off the protocol, and changes no result."
     )
     choices = (Choice("go_on", "Go on"), Choice("try", "Try again, off the protocol", "T"))
     question = Question("failed_to_enrol", f"Failed to enrol on {agenda.name}", detail, choices)
-    if agenda.session.ask(question, agenda.session.waiting()).choice == "try":
+    if dialogue.ask(question).choice == "try":
         agenda.add_enrolment("off_protocol")
 
 
-def ask_rating(agenda: Agenda) -> None:
-    session, say = agenda.session, agenda.session.say
-    events = session.study.events.in_visit(session.visit.id)
+def ask_rating(agenda: Agenda, dialogue: Dialogue) -> None:
+    journal, say = agenda.journal, dialogue.screens.say
+    events = journal.study.events.in_visit(journal.visit.id)
     if any((event.kind, event.system) == ("rating", agenda.name) for event in events):
         return
     choices = (
         *(Choice(mark, say(f"rating_{mark}"), mark) for mark in "12345"),
         Choice("none", say("no_answer"), "0"),
     )
-    session.place = Place(agenda.name)
+    journal.place = Place(agenda.name)
     view = SubjectView("ask", say("rating"), modality=agenda.system.modality, choices=choices)
     question = Question("rating", f"Rating of {agenda.name}", "The subject answers.", choices)
-    mark = session.ask(question, view).choice
-    session.log("rating", value=int(mark) if mark.isdigit() else None)
+    mark = dialogue.ask(question, view).choice
+    journal.log("rating", value=int(mark) if mark.isdigit() else None)
 
 
 def _fall_back(agenda: Agenda, used: str | None) -> None:
-    session, listed = agenda.session, agenda.system.characteristics
+    journal, listed = agenda.journal, agenda.system.characteristics
     following = listed[listed.index(used) + 1 :] if used in listed else ()
     fact = {agenda.name: following[0] if following else members.LACKS}
-    set_facts = session.study.subjects.set_facts
-    session.commit(partial(set_facts, session.visit.subject, "characteristic", fact))
+    set_facts = journal.study.subjects.set_facts
+    journal.commit(set_facts, journal.visit.subject, "characteristic", fact)
 
 
-def _train(agenda: Agenda, *, can_practise: bool) -> None:
+def _train(agenda: Agenda, dialogue: Dialogue, *, can_practise: bool) -> None:
     """Just before the first use, so that the delay from training is alike on every system."""
-    session, system = agenda.session, agenda.system
-    script = session.say.of(system.training.script)
+    journal, say, system = agenda.journal, dialogue.screens.say, agenda.system
+    script = say.of(system.training.script)
     practice = system.training.practice if can_practise else 0
     if not (script or practice) or agenda.happened("training"):
         return
     if script:
         done = (Choice("done", "The subject has been shown"),)
-        heading = session.say("training")
-        view = SubjectView("read", heading, script, "", system.modality, system.picture)
-        session.ask(Question("training", f"Training: {agenda.name}", script, done), view)
+        view = SubjectView("read", say("training"), script, "", system.modality, system.picture)
+        dialogue.ask(Question("training", f"Training: {agenda.name}", script, done), view)
 
     def write() -> None:
-        session.log("training", detail=session.say.language, value=practice)
+        journal.log("training", detail=say.language, value=practice)
         for _ in range(practice):
             agenda.add_enrolment("practice")
 
-    session.commit(write)
+    journal.commit(write)

@@ -1,0 +1,54 @@
+"""What the console and the subject's screen show now."""
+
+from dataclasses import replace
+from typing import Any
+
+from muster_station.plan.wording import Wording
+from muster_station.runner.mailbox import INTERRUPTED, WAITED, Mailbox
+from muster_station.runner.views import Attendant, ConsoleView, Question, Reply, SubjectView
+
+_BLANK = {"title": "", "detail": "", "step": None, "question": None}
+
+
+class ScreenState:
+    def __init__(
+        self,
+        attendant: Attendant,
+        mailbox: Mailbox,
+        console: ConsoleView,
+        say: Wording,
+        sounds: bool,
+    ) -> None:
+        self.say = say
+        self.console = console
+        self.subject = self.waiting("welcome")
+        self._attendant, self._mailbox, self._sounds = attendant, mailbox, sounds
+
+    def waiting(self, heading: str = "please_wait", text: str = "") -> SubjectView:
+        return SubjectView("wait", self.say(heading), text and self.say(text))
+
+    def update(self, **console: Any) -> None:
+        """Change the console's fields, for the next time that it is shown."""
+        self.console = replace(self.console, **console)
+
+    def show(self, subject: SubjectView | None = None, **console: Any) -> None:
+        """By default the subject is asked to wait. The console keeps its systems and outcome."""
+        if "question" not in console:
+            self._mailbox.close_question()
+        self.update(**_BLANK | console)
+        subject = subject or self.waiting()
+        sound = self._sounds and subject.cue in ("present", "result")
+        self.subject = replace(subject, language=self.say.language, sound=sound)
+        self._attendant.show(self.console, self.subject)
+
+    def pose(self, question: Question, subject: SubjectView | None, **console: Any) -> Reply:
+        """Show the question, and wait for its reply or for an intent."""
+        reply = INTERRUPTED
+        try:
+            self.show(subject, question=self._mailbox.open_question(question), **console)
+            reply = self._mailbox.await_reply(question.wait_s)
+            return reply
+        finally:
+            # A fault's question is still on show while the device is tried again. It stays open.
+            if reply is not WAITED:
+                self._mailbox.close_question()
