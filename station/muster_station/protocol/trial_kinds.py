@@ -1,6 +1,7 @@
 """The table of trial kinds. A new one is a row here, and its count in `VisitPlan`."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 from muster_station.plan.model import Plan, VisitPlan
@@ -15,17 +16,19 @@ ZERO_EFFORT = 1
 class TrialKind:
     kind: StoredKind
     impostor_level: int | None
-    """With `kind`, what the store holds of a transaction."""
+    """The store identifies a trial kind by `kind` and this."""
     name: str
     count_key: str
     """The key of a visit that says how many there are. Enrolment has none."""
     claims: Literal["nobody", "self", "target"]
     """Whose reference the sample is compared with in verification."""
     phase: int = 1
-    """Phases run in rising order, so that what one teaches the subject reaches no earlier one.
+    """Phases run in rising order, so that kinds which teach the subject something come last.
     Within a phase the kinds are shuffled."""
     can_be_blind: bool = False
-    """It looks like the others that can, so the plan may keep its kind from the operator."""
+    """The plan may hide its kind from the operator, since all such kinds look alike."""
+    is_usual_presentation: bool = True
+    """The subject presents their own characteristic as usual, so the sample can be used offline."""
     target_consents: tuple[str, ...] = ()
     """What the target must have agreed to, besides the modality."""
     uses_targets_words: bool = False
@@ -43,38 +46,13 @@ class TrialKind:
 ENROLMENT = TrialKind("enrolment", None, "enrolment", "", "nobody", phase=0)
 GENUINE = TrialKind("genuine", None, "genuine", "genuine", "self", can_be_blind=True)
 IMPOSTOR = TrialKind("impostor", 1, "zero effort", "impostor", "target", can_be_blind=True)
-INFORMED = TrialKind(
-    "impostor",
-    2,
-    "informed",
-    count_key="informed",
-    claims="target",
-    phase=2,
-    target_consents=("imitation",),
-    uses_targets_words=True,
+_imitation = partial(
+    TrialKind, "impostor", claims="target", is_usual_presentation=False, uses_targets_words=True
 )
-TRAINED = TrialKind(
-    "impostor",
-    3,
-    "trained",
-    count_key="trained",
-    claims="target",
-    phase=3,
-    target_consents=("imitation", "keep_samples"),
-    uses_targets_words=True,
-    recording="heard",
-)
-REPLAY = TrialKind(
-    "impostor",
-    4,
-    "replay",
-    count_key="replay",
-    claims="target",
-    phase=4,
-    target_consents=("imitation", "keep_samples"),
-    uses_targets_words=True,
-    recording="replayed",
-)
+_RECORDED = ("imitation", "keep_samples")
+INFORMED = _imitation(2, "informed", "informed", phase=2, target_consents=("imitation",))
+TRAINED = _imitation(3, "trained", "trained", phase=3, target_consents=_RECORDED, recording="heard")
+REPLAY = _imitation(4, "replay", "replay", phase=4, target_consents=_RECORDED, recording="replayed")
 TRIAL_KINDS = {
     (row.kind, row.impostor_level): row
     for row in (ENROLMENT, GENUINE, IMPOSTOR, INFORMED, TRAINED, REPLAY)
@@ -83,5 +61,5 @@ IMPOSTOR_LEVELS = {level: row.name for (_, level), row in TRIAL_KINDS.items() if
 
 
 def kinds_asked_for(plan: Plan) -> list[TrialKind]:
-    """The kinds of which some visit has a count, whether or not they fit a system."""
+    """The kinds that at least one visit plans, whether or not they fit a system."""
     return [row for row in TRIAL_KINDS.values() if any(map(row.count_in, plan.visits))]

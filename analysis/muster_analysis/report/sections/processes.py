@@ -12,8 +12,8 @@ from muster_analysis.stats.wording import counted, percent, words
 from muster_analysis.suppliers import supplier_plan
 from muster_station.plan.model import Plan, VisitPlan
 from muster_station.plan.systems import Duration, Effort
+from muster_station.protocol.trial_kinds import GENUINE, IMPOSTOR, kinds_asked_for
 
-_TRIALS = ("genuine", "impostor", "informed", "trained", "replay")
 _LIKE_DELAY_S = 300
 _MOST_CHANGES = 12
 
@@ -31,7 +31,9 @@ def write(out: Writer, source: ScenarioSource) -> None:
 def _visits(out: Writer, source: ScenarioSource) -> None:
     out.heading("Visits and transactions")
     plan = source.plan
-    kinds = [k for k in _TRIALS if k in _TRIALS[:2] or any(getattr(v, k) for v in plan.visits)]
+    kinds = [
+        trial.count_key for trial in dict.fromkeys((GENUINE, IMPOSTOR, *kinds_asked_for(plan)))
+    ]
     out.table(
         "Transactions planned for each subject on each system",
         ["Visit", "Days after the first", "Enrolment", *map(str.capitalize, kinds)],
@@ -74,7 +76,7 @@ def _trials(source: ScenarioSource, kinds: list[str]) -> Iterator[str]:
             "reference. The station picks that target, preferring new pairs and then an even "
             "spread, and mixes these with the genuine transactions at random."
         )
-    if len(kinds) > 2:
+    if any(trial.uses_targets_words for trial in kinds_asked_for(source.plan)):
         yield (
             "On voice systems, an informed impostor is shown the target's words, a trained one "
             "first hears the target's recordings, and in a replay the station plays a recording. "

@@ -8,6 +8,7 @@ from typing import Any
 from muster_station.errors import CHECK, MusterError
 from muster_station.plan.values import in_language
 from muster_station.ports import UNITS, Sample
+from muster_station.protocol.trial_kinds import TRIAL_KINDS
 from muster_station.store.offline.records import (
     Collection,
     Origin,
@@ -128,7 +129,7 @@ def _barred(row: Any, consents: bool) -> str:
 def _why_not(row: Any, held: set[str] | None, instance: str | None) -> str:
     if reason := _barred(row, held is not None):
         return reason
-    if (row["impostor_level"] or 1) > 1:
+    if not TRIAL_KINDS[row["kind"], row["impostor_level"]].is_usual_presentation:
         return "is an imitation or a replay"
     if row["wrong"] or row["characteristic"] != instance:
         return "is of another characteristic"

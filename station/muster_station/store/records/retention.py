@@ -8,13 +8,18 @@ from datetime import date
 from typing import Final
 
 from muster_station.errors import MusterError
-from muster_station.protocol.trial_kinds import REPLAY
+from muster_station.protocol.trial_kinds import TRIAL_KINDS
 from muster_station.store.db.rows import listed
 from muster_station.store.records import tombstones
 from muster_station.store.records.records import Records
 
 _ENDED: Final = "retention_ended"
 """A fact of the study: the plan's date that a person has confirmed as past."""
+_REPLAYS = ", ".join(
+    f"('{trial.kind}', {trial.impostor_level or 0})"
+    for trial in TRIAL_KINDS.values()
+    if trial.recording == "replayed"
+)
 _KEPT = """SELECT DISTINCT t.id FROM all_transactions t
     JOIN attempt_records a ON a.transaction_id = t.id
     JOIN presentation_records p ON p.attempt_id = a.id AND p.sample_kept
@@ -81,7 +86,7 @@ def apply(study: Records) -> int:
         }
         # A replay is a recording of its target's voice, whoever was at the microphone.
         theirs = f"""(t.subject IN (SELECT value FROM json_each(?1))
-            OR t.impostor_level = {REPLAY.impostor_level}
+            OR (t.kind, coalesce(t.impostor_level, 0)) IN (VALUES {_REPLAYS})
             AND t.claimed IN (SELECT value FROM json_each(?1)))"""
         sql = f"{_KEPT} AND {theirs} ORDER BY 1"
         reason, due = "consent_withdrawn", ledger.column(sql, listed(people)) if people else []
