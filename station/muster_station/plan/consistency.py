@@ -1,4 +1,4 @@
-"""Faults and warnings that take more than one key to see."""
+"""Faults and warnings that involve more than one key of the plan."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import PureWindowsPath
@@ -72,8 +72,8 @@ def claim_faults(claims: Sequence[Claim], systems: Sequence[str]) -> Iterator[Fa
         if claim.method == "sequential" and (claim.good is None or claim.good >= claim.below):
             message = "A sequential test needs a 'good' rate that is lower than 'below'."
             yield Fault(("claims", index, "good"), message)
-        # Its steps weigh people alike. Retries weigh them by their errors, and a barred
-        # transaction has no pair, so for these it would test another rate than the one named.
+        # The sequential test weighs all subjects equally. These rates do not: retries give more
+        # weight to subjects with errors, and a barred transaction has no target.
         instead = {"fta": "frr", "fnmr": "frr", "fmr": "far", "gfar": "far"}.get(claim.measure)
         if claim.method == "sequential" and instead:
             message = (
@@ -108,14 +108,14 @@ def amendment_faults(earlier: Sequence[Plan], plan: Plan) -> Iterator[Fault]:
 
 
 def _basis(system: SystemPlan) -> tuple[object, ...]:
-    """What made its references. A plug-in may move to another folder."""
+    """The settings that its references depend on. A plug-in's folder is not one of them."""
     maker = system.matcher or system.system
     words = (maker.driver.casefold(), maker.python, *maker.command) if maker else ()
     return system.modality, system.mode, system.keyed, [PureWindowsPath(w).name for w in words]
 
 
 def _rewords(old: Consent, new: Consent) -> bool:
-    """Adding a translation changes nothing that anyone has agreed to."""
+    """Whether the text changed under the same version. Adding a translation is no change."""
     languages = [""] if isinstance(old.text, str) else old.text
     return old.version == new.version and any(
         in_language(old.text, code).split() != in_language(new.text, code).split()

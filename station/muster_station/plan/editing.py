@@ -33,11 +33,10 @@ SYSTEM_KINDS = {
 
 def value_at(table: Any, location: Location) -> Any:
     """What the plan gives there, or else the default. None if there is neither."""
-    value = _written(table, location)
-    if value is not None:
-        return value
-    given = _given_depth(table, location)
-    return _written(default_at(location[: given + 1]), location[given + 1 :])
+    for depth in range(1, len(location) + 1):
+        if _written(table, location[:depth]) is None:
+            return _written(default_at(location[:depth]), location[depth:])
+    return _written(table, location)
 
 
 def set_value(text: str, location: Location, value: Any) -> str:
@@ -60,7 +59,7 @@ def set_value(text: str, location: Location, value: Any) -> str:
             continue
         if _says(edited, table):
             return edited
-    raise _by_hand(location)
+    raise MusterError(f"{Fault(location, '').key} cannot be changed here. Change it under Text.")
 
 
 def add_entry(text: str, location: Location, name: str, value: Any) -> str:
@@ -119,10 +118,6 @@ def _check_new(text: str, location: Location, name: str, but: str = "") -> None:
         raise MusterError(f"There is a '{name}' already. Choose another name.")
 
 
-def _by_hand(location: Location) -> MusterError:
-    return MusterError(f"{Fault(location, '').key} cannot be changed here. Change it under Text.")
-
-
 def _sections(text: str) -> list[str]:
     return re.split(r"(?m)^(?=\[)", text)
 
@@ -154,11 +149,6 @@ def _written(table: Any, location: Location) -> Any:
         else:
             return None
     return table
-
-
-def _given_depth(table: Any, location: Location) -> int:
-    depths = range(len(location))
-    return next((d for d in depths if _written(table, location[: d + 1]) is None), len(location))
 
 
 def default_at(location: Location, *, explicit: bool = False) -> Any:

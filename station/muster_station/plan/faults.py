@@ -102,10 +102,6 @@ def _follow(model: type[BaseModel], path: Location) -> tuple[Location, list[str]
             annotation = table or next((m for m in members if get_origin(m)), Any)
             continue
         location.append(part)
-        if table is not None:
-            keys = list(table.model_fields)
-            field = table.model_fields.get(str(part))
-            annotation = field.annotation if field else Any
-        else:
-            annotation = shapes.entry_of(annotation)
+        keys = list(table.model_fields) if table else keys
+        annotation = shapes.type_at(annotation, (part,))
     return tuple(location), keys

@@ -29,8 +29,7 @@ def entry_of(annotation: Any) -> Any:
     return held[-1] if held else Any
 
 
-def type_at(model: type[BaseModel], location: tuple[str | int, ...]) -> Any:
-    annotation: Any = model
+def type_at(annotation: Any, location: tuple[str | int, ...]) -> Any:
     for part in location:
         if section := section_of(annotation):
             field = section.model_fields.get(str(part))

@@ -1,4 +1,4 @@
-"""What suggests that two registrations are one person. A person decides (7.2.4)."""
+"""Finds registrations that may be the same person, for staff to decide (7.2.4)."""
 
 import re
 import unicodedata
@@ -44,8 +44,8 @@ def marks(person: Person) -> set[tuple[str, str]]:
 def alike(people: Mapping[Key, Person]) -> Iterator[tuple[Key, Key, str]]:
     """Each person with an earlier one, and what they share, such as "contact and name".
 
-    A contact that many share, such as an agency's, says nothing. Many of one name are each paired
-    with the first few only, so that the pairs cannot outgrow the crew.
+    A contact that many share, such as an agency's, is ignored. People with a common name are
+    paired with its first few holders only, which keeps the number of pairs small.
     """
     marked = {key: marks(person) for key, person in people.items()}
     holders: dict[tuple[str, str], list[Key]] = {}

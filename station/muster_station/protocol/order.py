@@ -13,7 +13,7 @@ Use = tuple[Order, Order]
 
 @dataclass(frozen=True)
 class Share:
-    """One of several stations that hand out a visit's orders, unseen by each other."""
+    """This station's place among several that assign orders with no link between them."""
 
     index: int
     stations: int
@@ -64,9 +64,10 @@ def next_order(
 
 
 def _use(rows: list[Order], uses: Mapping[Use, int]) -> dict[Order, float]:
-    """A row that was not run as assigned counts by the share of its steps that kept their sense.
+    """How often each row has been used.
 
-    If it counted for nothing, everybody would get the same row for as long as a system was down.
+    A row that was not run as assigned counts in part: by the share of neighbouring systems that
+    ran in the assigned order. Otherwise everybody would get that row while a system was down.
     """
     whole, steps = max(len(rows[0]) - 1, 1), Counter[Order]()
     for (assigned, run), count in uses.items():

@@ -19,7 +19,7 @@ Outcome = Literal[
     "timed_out",
     "system_failure",
 ]
-"""`not_detected` is the operator's word that the device missed a presentation."""
+"""`not_detected` means that the operator said that the device missed a presentation."""
 
 # A device that gives up a moment before its timeout has still timed out.
 _TIMER_SLACK_S = 0.05
@@ -27,7 +27,7 @@ _TIMER_SLACK_S = 0.05
 
 @dataclass(frozen=True)
 class Presented:
-    """The state machine, the screens and the store all take this."""
+    """A judged presentation. The state machine, the screens and the store all read it."""
 
     outcome: Outcome
     waited_s: float = 0.0
@@ -54,7 +54,7 @@ class Presented:
 
     @property
     def saw_nothing(self) -> bool:
-        """No presentation began, so a cancel may be what ended it. A crash is never excused."""
+        """Nothing was presented, so a cancel may have ended the wait. False after a crash."""
         unseen = self.answer.stage == "detection" and self.answer.sample is None
         return unseen and (self.failure is None or self.failure.hung)
 

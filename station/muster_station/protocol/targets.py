@@ -25,6 +25,6 @@ def choose_target(
 
 
 def _least(targets: Collection[str], claims: Mapping[str, int]) -> list[str]:
-    """With no loop in Python, since it goes through the whole crew at every impostor's turn."""
+    """The least-claimed targets. It avoids a Python loop, since it scans the whole crew."""
     counts = list(map(claims.get, targets, repeat(0)))
     return list(compress(targets, map(min(counts).__eq__, counts)))

@@ -7,19 +7,13 @@ presentations. `advance` takes one presentation, and says what ended with it.
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Literal
+from typing import Literal, get_args
 
 from muster_station.plan.systems import Combine, Effort, SystemPlan
 from muster_station.ports import Stage
 from muster_station.protocol.presentation import Presented
 
 AttemptOutcome = Literal["match", "non_match", "enrolled", "refused", "not_acquired"]
-_RESULTS: dict[str, AttemptOutcome] = {
-    "match": "match",
-    "non_match": "non_match",
-    "enrolled": "enrolled",
-    "refused": "refused",
-}
 _SUCCESSES = ("match", "enrolled")
 
 
@@ -69,7 +63,8 @@ class State:
     """For each level so far, its attempts up to its decision."""
     after_decision: bool = False
     spent_after_decision_s: float = 0.0
-    """In this level. It is in no duration, but a hidden outcome must not show in the time left."""
+    """Time spent in this level since its decision. It is in no recorded duration. It still runs
+    down the time left, which would otherwise give a hidden outcome away."""
 
 
 @dataclass(frozen=True)
@@ -147,7 +142,7 @@ def advance(rules: Rules, state: State, presented: Presented) -> Transition:
 
 
 def _why_attempt_ends(rules: Rules, state: State, presented: Presented) -> str | None:
-    if presented.outcome in _RESULTS:
+    if as_outcome(presented.outcome) != "not_acquired":
         return "result"
     if presented.outcome == "system_failure":
         return "system_failure"
@@ -209,7 +204,8 @@ def conclude(rules: Rules, state: State, reason: str) -> TransactionResult:
 
 
 def as_outcome(outcome: str) -> AttemptOutcome:
-    return _RESULTS.get(outcome, "not_acquired")
+    """The outcome of an attempt whose last presentation had this outcome."""
+    return next((known for known in get_args(AttemptOutcome) if known == outcome), "not_acquired")
 
 
 def succeeded(outcomes: Sequence[str]) -> bool:

@@ -27,6 +27,6 @@ def digits(count: int, chance: Random) -> str:
 
 
 def same_digits(prompted: str, heard: str) -> bool:
-    """A third may differ: the recogniser errs often, and other digits hardly ever come so close."""
+    """Up to a third may differ: the recogniser often errs, and wrong digits rarely get so near."""
     wrong = sum(map(str.__ne__, prompted, heard))
     return len(heard) == len(prompted) and wrong <= len(prompted) // 3

@@ -76,7 +76,7 @@ class Agenda:
         self.journal.commit(write)
 
     def _owes_enrolment(self, made: list[Transaction]) -> bool:
-        """After a failure within the limit, a skipped first visit, or a void reference."""
+        """Whether to add an enrolment: after a failure, a skipped visit, or a void reference."""
         unrun = any(
             t.is_enrolment and t.counts and t.disposition in ("pending", "not_run")
             for t in made

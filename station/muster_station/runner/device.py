@@ -10,7 +10,7 @@ from muster_station.runner.views import Choice, Question, SubjectView
 from muster_station.store.records import tombstones
 
 FAULTS = (EquipmentFault, SystemFailure, BadSetting)
-"""Outside a presentation, even the system's own failure only means that it is down."""
+"""Outside a presentation, a system's failure is no result. It means that the system is down."""
 
 _RETRY_S = 2.0
 _SKIP = Choice("skip", "Skip it in this visit", "S")
@@ -55,7 +55,7 @@ class DeviceKeeper:
                 return
 
     def forget_unused(self) -> None:
-        """A system that stores references may hold one from a failed or interrupted enrolment."""
+        """Delete from the device the references of erased people and of unfinished enrolments."""
         if self.rig.plan.matcher is not None:
             return
         study, subject = self._journal.study, self._journal.visit.subject
@@ -70,7 +70,7 @@ class DeviceKeeper:
                 self._journal.log("forgotten", detail=made.handle)
 
     def ask(self, question: Question, skip_reason: str, view: SubjectView | None = None) -> str:
-        """Ask, with the ways out of the turn added."""
+        """Ask, and also offer to defer or skip the system. Either raises `TurnOver`."""
         question = replace(question, choices=(*question.choices, *self._ways_out))
         choice = self._dialogue.ask(question, view).choice
         if choice == _DEFER.value:

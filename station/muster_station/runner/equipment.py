@@ -1,4 +1,4 @@
-"""The equipment as the runner holds it: each system's drivers, supervised and put together."""
+"""What the runner needs from the drivers."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

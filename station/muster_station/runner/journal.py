@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, ParamSpec, TypeVar
 
 from muster_station.clock import Watch
-from muster_station.errors import StorageFault
+from muster_station.errors import StorageFault, SystemFailure
 from muster_station.store.records.events import EventKind
 from muster_station.store.records.visits import Visit
 from muster_station.store.study import Study
@@ -51,3 +51,6 @@ class Journal:
         """Add an event at the current place."""
         about = {"visit_id": self.visit.id, **vars(self.place), **details}
         self.commit(self.study.note, kind, note, **about)
+
+    def log_failure(self, kind: EventKind, failure: SystemFailure, detail: str | None) -> None:
+        self.log(kind, f"{failure}\n{failure.log}", detail=detail)

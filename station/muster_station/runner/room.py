@@ -32,7 +32,7 @@ class RoomLog:
 
     def __init__(self, study: Study, equipment: EquipmentPort) -> None:
         self.faults: dict[str, str] = {}
-        """Why each sensor that gives no readings does not."""
+        """The fault of each silent sensor."""
         self._study = study
         self._equipment = equipment
         self._plan = study.plan.environment
@@ -68,12 +68,8 @@ class RoomLog:
             if self.faults.pop(name, None) is not None:
                 self._event("sensor_back", name)
 
-    def key_in(self, quantity: Quantity, value: float) -> None:
-        """A reading that the operator took off an instrument."""
-        self.key_in_all({quantity: value})
-
     def key_in_all(self, values: dict[Quantity, float]) -> None:
-        """All of them, or none if one is not possible."""
+        """Store readings that the operator took by hand. One impossible value refuses them all."""
         self._save(BY_HAND, [_check(Reading(*pair)) for pair in values.items()])
 
     def conditions(self) -> list[Condition]:
@@ -87,17 +83,13 @@ class RoomLog:
             if now_s - at_s > plan.fresh_s or sensor in self.faults:
                 found.append(Condition(quantity, "silent", None, limits))
             else:
-                state: Literal["ok", "out_of_range"] = (
-                    "ok" if limits.holds(value) else "out_of_range"
-                )
-                found.append(Condition(quantity, state, value, limits))
+                holds = limits.holds(value)
+                found.append(Condition(quantity, "ok" if holds else "out_of_range", value, limits))
         return found
 
     def _read(self, name: str) -> list[Reading]:
-        sensor, station = (
-            self._equipment.sensor(name, self._plan.sensors[name]),
-            self._study.station,
-        )
+        station = self._study.station
+        sensor = self._equipment.sensor(name, self._plan.sensors[name])
         parts = {"sensor": sensor.open()}
         if changes := station.changes(device_name(name), parts):
             raise MusterError(f"{changes[0]}. Accept the change in the pre-flight check.")

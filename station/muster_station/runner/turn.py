@@ -1,4 +1,4 @@
-"""One system's turn in a visit: each pending transaction is run, or is given its reason."""
+"""One system's turn in a visit: runs each pending transaction, or records why it cannot."""
 
 from random import Random
 
@@ -148,7 +148,7 @@ class Turn:
         return target
 
     def _person(self, rig: Rig) -> str | None:
-        """Whom a stand-in plays. Each subject keeps one of a corpus's people for good."""
+        """Whom a stand-in plays. With a corpus, a subject is always the same person in it."""
         study, subject = self._study, self._journal.visit.subject
         if rig.plan.source is None or not rig.plan.source.stands_in:
             return None
@@ -166,7 +166,7 @@ class Turn:
     def _after(self, device: DeviceKeeper, transaction: Transaction) -> None:
         agenda, journal = self._agenda, self._journal
         for incident in device.rig.take_incidents():
-            journal.log("system_failure", f"{incident}\n{incident.log}", detail="stray")
+            journal.log_failure("system_failure", incident, "stray")
         might_lock_out = journal.plan.procedure.hide_outcome or not transaction.accepted
         if transaction.is_enrolment:
             device.forget_unused()

@@ -64,7 +64,7 @@ def _fall_back(agenda: Agenda, used: str | None) -> None:
 
 
 def _train(agenda: Agenda, dialogue: Dialogue, *, can_practise: bool) -> None:
-    """Just before the first use, so that the delay from training is alike on every system."""
+    """Train just before the first use, so that the delay is the same on every system."""
     journal, say, system = agenda.journal, dialogue.screens.say, agenda.system
     script = say.of(system.training.script)
     practice = system.training.practice if can_practise else 0

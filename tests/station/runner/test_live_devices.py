@@ -114,8 +114,8 @@ def test_a_gap_in_the_readings_stays_a_gap(make_lab):
     lab = make_lab({"environment": environment})
     room, (first, second) = RoomLog(lab.study, lab.equipment), lab.register(2)
     with pytest.raises(MusterError, match="not a possible temperature"):
-        room.key_in("temperature", 2150)
-    room.key_in("temperature", 27)
+        room.key_in_all({"temperature": 2150})
+    room.key_in_all({"temperature": 27})
     assert [(c.state, c.value) for c in room.conditions()] == [("out_of_range", 27)]
     lab.visit(first)
     lab.clock.sleep(3 * 60 + 1)

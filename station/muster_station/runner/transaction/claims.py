@@ -53,7 +53,7 @@ class Claims:
         return tuple(sorted(self._galleries[system].values(), key=lambda found: found.handle))
 
     def target(self, plan: Plan, transaction: Transaction, chance: Random) -> str | None:
-        """An impostor's target. A repeat keeps its void's, as long as that one is still valid."""
+        """An impostor's target. A repeat keeps the void transaction's, if that is still valid."""
         study, subject, system = self._study, transaction.subject, transaction.system
         trial = transaction.trial
         valid = self.willing(plan, system, trial)
@@ -76,7 +76,7 @@ class Claims:
         return target
 
     def willing(self, plan: Plan, system: str, trial: TrialKind = IMPOSTOR) -> set[str]:
-        """Those with a valid reference whose consent still covers others being tried on it."""
+        """Subjects who have a valid reference, and who consent to being this trial's target."""
         if "keep_samples" in trial.target_consents and not plan.data.keep_samples:
             return set()
         scopes = (plan.systems[system].modality, *trial.target_consents)

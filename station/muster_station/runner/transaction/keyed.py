@@ -16,21 +16,12 @@ from muster_station.typed import typed_number
 
 _NO_SAMPLE = Choice("not_acquired", "No usable sample", "F")
 _HUNG = Choice("hung", "The device hung", "H")
-_OUTCOMES: dict[Method, tuple[Choice, ...]] = {
-    "enrol": (Choice("yes", "Enrolled", "A"), Choice("no", "Refused", "R"), _NO_SAMPLE, _HUNG),
-    "verify": (Choice("yes", "Accepted", "A"), Choice("no", "Rejected", "R"), _NO_SAMPLE, _HUNG),
-    "identify": (
-        Choice("yes", "Named someone", "A"),
-        Choice("no", "No match", "R"),
-        _NO_SAMPLE,
-        _HUNG,
-    ),
+_WORDS: dict[Method, tuple[str, str, str]] = {
+    "enrol": ("Enrol user {handle} on the device", "Enrolled", "Refused"),
+    "verify": ("Enter user {handle} on the device", "Accepted", "Rejected"),
+    "identify": ("Start a search on the device", "Named someone", "No match"),
 }
-_INSTRUCTIONS: dict[Method, str] = {
-    "enrol": "Enrol user {handle} on the device",
-    "verify": "Enter user {handle} on the device",
-    "identify": "Start a search on the device",
-}
+"""The operator's instruction, and the labels for yes and for no."""
 
 
 class _Voided(Exception):
@@ -77,7 +68,8 @@ class KeyedRig:
 
     def _take(self, method: Method, request: Request) -> Answer:
         dialogue, screens, clock = self._dialogue, self._screens, self._journal.study.clock
-        title = _INSTRUCTIONS[method].format(handle=request.references[0].handle)
+        instruction, yes, no = _WORDS[method]
+        title = instruction.format(handle=request.references[0].handle)
         shown, step = screens.subject, screens.console.step
         mark = (Choice("presented", "The subject presents now"),)
         asked_s = clock.now_s()
@@ -89,7 +81,8 @@ class KeyedRig:
             return Answer("not_acquired", "detection", waited_s=began_s - asked_s)
         self.presenting, paused_s = True, dialogue.paused_s
         shown = replace(shown, countdown_s=None)
-        question = Question("keyed_outcome", "What does the device show?", title, _OUTCOMES[method])
+        outcomes = (Choice("yes", yes, "A"), Choice("no", no, "R"), _NO_SAMPLE, _HUNG)
+        question = Question("keyed_outcome", "What does the device show?", title, outcomes)
         keyed = self._ask(question, shown).choice
         timed = Answer(
             "not_acquired",

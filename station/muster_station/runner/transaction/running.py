@@ -13,6 +13,7 @@ from muster_station.protocol.presentation import Presented, failed, judge
 from muster_station.runner.agenda import Agenda
 from muster_station.runner.dialogue import Dialogue
 from muster_station.runner.equipment import EquipmentPort, FailedPresentation, Rig
+from muster_station.runner.journal import Place
 from muster_station.runner.transaction.claims import Claims
 from muster_station.runner.transaction.prompts import Prompts
 from muster_station.runner.transaction.recording import Recorder
@@ -52,16 +53,16 @@ class TransactionRun:
         self._handle = self.claims.new_handle(typed=system.keyed) if enrolling else known
         keep = journal.plan.data.keep_samples and self.agenda.agreed("keep_samples")
         listed = system.identification.candidates
-        self._recorder = Recorder(self._study, transaction, self._handle, keep, listed)
+        self._recorder = Recorder(journal, transaction, self._handle, keep, listed)
 
     def run(self, configuration_id: str) -> None:
         """Leaves the transaction ended, unless it raises. The caller then voids it."""
         journal, dialogue, state = self._journal, self.dialogue, rules.State()
-        start = (configuration_id, self.claimed, self._reference, self._characteristic)
         try:
-            journal.place = journal.commit(self._recorder.start, *start)
+            journal.place = journal.commit(self._start, configuration_id)
             if self._system.has_words:
-                about = (self.equipment, self._system, self.transaction, self.claimed)
+                target = self.claimed or self.transaction.subject
+                about = (self.equipment, self._system, self.transaction, target)
                 self._speech = Speech(journal, dialogue, *about, audible=self.person is None)
                 self._speech.train()
             pacing = Pacing(journal, dialogue, self._rules.effort)
@@ -73,8 +74,19 @@ class TransactionRun:
         except Exhausted:
             journal.commit(self._run_out, state)
 
+    def _start(self, configuration_id: str) -> Place:
+        self._study.transactions.start(
+            self.transaction.id,
+            configuration_id,
+            claimed=self.claimed,
+            handle=self._handle,
+            reference_id=self._reference.id if self._reference else None,
+            characteristic=self._characteristic,
+        )
+        return self._recorder.open_attempt(rules.State())
+
     def _present(self, state: rules.State) -> rules.Transition | None:
-        """Take one presentation. None if something broke in before anything was presented."""
+        """Take one presentation. None if it was interrupted before anything was presented."""
         spoken, watch = self._spoken(state), self._journal.watch
         if (jump_s := watch.jump_s()) is not None:  # Between presentations, it spoils no time.
             tell_of_jump(self._journal, self.dialogue, jump_s)
@@ -101,7 +113,7 @@ class TransactionRun:
         if not (presented.saw_nothing and mailbox.intents):
             return presented
         if presented.failure is not None:
-            self._journal.log("cancel_ignored", f"{presented.failure}\n{presented.failure.log}")
+            self._journal.log_failure("cancel_ignored", presented.failure, None)
         if not mailbox.take("not_detected"):
             return None
         answer = replace(presented.answer, clock_start="operator_key")
@@ -127,7 +139,7 @@ class TransactionRun:
             flagged = replace(answer, flags=("digits_differ", *answer.flags))
             presented = replace(presented, answer=flagged)
         place, write = journal.place, self._recorder.presentation
-        journal.place = journal.commit(write, place, state.presentation, presented, spoken, step)
+        journal.place = journal.commit(write, state.presentation, presented, spoken, step)
         journal.last_presented = place
         self._prompts.after(presented)
         study, id = self._study, self.transaction.id

@@ -33,26 +33,20 @@ class SpokenPrompt:
         return " ".join(self.words) if self.words.isdigit() else self.words
 
 
+@dataclass
 class Speech:
-    def __init__(
-        self,
-        journal: Journal,
-        dialogue: Dialogue,
-        equipment: EquipmentPort,
-        system: SystemPlan,
-        transaction: Transaction,
-        target: str | None,
-        *,
-        audible: bool,
-    ) -> None:
-        """It is not `audible` when a stand-in plays the subject: no sound is made or checked."""
-        self._journal, self._dialogue, self._equipment = journal, dialogue, equipment
-        self._voice, self._modality = system.voice, system.modality
-        self._audible = audible
-        self._trial = transaction.trial
-        self._system = transaction.system
-        self._target = target or transaction.subject
-        owner = self._target if self._trial.uses_targets_words else transaction.subject
+    journal: Journal
+    dialogue: Dialogue
+    equipment: EquipmentPort
+    system: SystemPlan
+    transaction: Transaction
+    target: str
+    audible: bool
+    """False when a stand-in plays the subject: no sound is made or checked."""
+
+    def __post_init__(self) -> None:
+        self._voice, self._trial = self.system.voice, self.transaction.trial
+        owner = self.target if self._trial.uses_targets_words else self.transaction.subject
         self._words = self._aliases(owner)
         self._recordings = self._load_recordings() if self._trial.recording else []
 
@@ -66,14 +60,16 @@ class Speech:
         """Let a trained impostor hear one recording of each utterance."""
         if self._trial.recording != "heard":
             return
-        screens, say = self._dialogue.screens, self._dialogue.screens.say
-        view = SubjectView("listen", say("listen"), say("listen_detail"), modality=self._modality)
+        screens, say = self.dialogue.screens, self.dialogue.screens.say
+        view = SubjectView(
+            "listen", say("listen"), say("listen_detail"), modality=self.system.modality
+        )
         screens.show(view, title="Playing the target's recordings")
         for utterance in dict.fromkeys(self._voice.levels):
             digest, sample = self._recording(utterance)
             for _ in range(self._voice.plays):
                 self._play(sample)
-            self._journal.log("playback", detail=digest, value=self._voice.plays)
+            self.journal.log("playback", detail=digest, value=self._voice.plays)
 
     @contextmanager
     def replaying(self, spoken: SpokenPrompt) -> Iterator[None]:
@@ -82,7 +78,7 @@ class Speech:
             yield
             return
         digest, sample = self._recording(spoken.utterance)
-        self._journal.log("replay", detail=digest, value=1)
+        self.journal.log("replay", detail=digest, value=1)
         with ThreadPoolExecutor(1) as pool:
             played = pool.submit(self._play, sample, _LEAD_IN_S)
             yield
@@ -91,10 +87,10 @@ class Speech:
     def misheard(self, spoken: SpokenPrompt, sample: Sample | None) -> str | None:
         """What was heard, if it was not the prompted digits."""
         spoken_digits = spoken.utterance in words.DIGIT_UTTERANCES
-        if sample is None or not (spoken_digits and self._voice.check_digits and self._audible):
+        if sample is None or not (spoken_digits and self._voice.check_digits and self.audible):
             return None
         try:
-            heard = self._equipment.hear_digits(sample, len(spoken.words))
+            heard = self.equipment.hear_digits(sample, len(spoken.words))
         except SystemFailure as failure:  # The check is the lab's tool, not the system's.
             raise EquipmentFault(str(failure)) from failure
         return None if words.same_digits(spoken.words, heard) else heard
@@ -109,24 +105,24 @@ class Speech:
             Choice("void", "They were wrong: void and repeat", "R"),
         )
         question = Question("words", "Were the right digits spoken?", detail, choices)
-        keep = self._dialogue.ask(question).choice == "keep"
-        self._journal.log("words_confirmed" if keep else "words_wrong")
+        keep = self.dialogue.ask(question).choice == "keep"
+        self.journal.log("words_confirmed" if keep else "words_wrong")
         return keep
 
     def _aliases(self, subject: str) -> dict[str, str]:
-        study = self._journal.study
+        study = self.journal.study
         known = study.vault.facts(subject)
         if "phrase" not in known:
             known = words.aliases(chance_for(study, subject, "words"))
-            self._journal.commit(study.vault.put_facts, subject, known)
+            self.journal.commit(study.vault.put_facts, subject, known)
         return known
 
     def _load_recordings(self) -> list[tuple[str, str, Sample]]:
-        study = self._journal.study
+        study, system = self.journal.study, self.transaction.system
         found = [
             (utterance, digest, sample)
-            for utterance, digest in study.transactions.recordings(self._target, self._system)
-            if (sample := study.vault.files.get(self._target, digest))
+            for utterance, digest in study.transactions.recordings(self.target, system)
+            if (sample := study.vault.files.get(self.target, digest))
         ]
         if not found:
             raise Exhausted("The target's recordings are no longer kept.")
@@ -137,6 +133,6 @@ class Speech:
         return (fitting or self._recordings)[0][1:]
 
     def _play(self, sample: Sample, after_s: float = 0.0) -> None:
-        if self._audible:
-            self._journal.study.clock.sleep(after_s)
-            self._equipment.play(self._voice.speaker, sample)
+        if self.audible:
+            self.journal.study.clock.sleep(after_s)
+            self.equipment.play(self._voice.speaker, sample)

@@ -92,7 +92,7 @@ class Transactions:
         return self._where(f"id IN ({claims})", subject)
 
     def against_oneself(self) -> list[str]:
-        """Claims to one's own second registration, and searches that held it, if not yet void."""
+        """Transactions, not yet void, that compared someone with their own second registration."""
         return self._ledger.column(
             """SELECT DISTINCT t.id FROM duplicates d
             JOIN all_transactions t ON t.subject = d.original
@@ -206,7 +206,7 @@ class Transactions:
     def add_presentation(
         self, attempt_id: str, number: int, presented: Presented, *, timed: bool, **about: object
     ) -> None:
-        """`about` holds the columns on its words and its sample."""
+        """`about` holds the columns for the spoken words and the sample."""
         self._ledger.add(
             "presentation_records",
             attempt_id=attempt_id,
