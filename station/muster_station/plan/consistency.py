@@ -1,10 +1,15 @@
-"""Faults and warnings that involve more than one key of the plan."""
+"""Checks a plan: first each key by the model, then what involves several keys."""
 
+import contextlib
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import PureWindowsPath
+from typing import Any
 
+from pydantic import ValidationError
+
+from muster_station.plan import toml_text
 from muster_station.plan.crew import Consent
-from muster_station.plan.faults import Fault, suggest
+from muster_station.plan.faults import Fault, PlanError, explain, suggest
 from muster_station.plan.model import Claim, Plan, VisitPlan
 from muster_station.plan.systems import SystemPlan
 from muster_station.plan.values import in_language
@@ -13,7 +18,45 @@ _RESERVED_FIELDS = ("subject", "id", "name", "contact", "pin", "language")
 _MOST_TRANSACTIONS = 50_000
 
 
-def system_faults(name: str, system: SystemPlan) -> Iterator[Fault]:
+def checked_plan(text: str, source: str) -> Plan:
+    try:
+        table = toml_text.parse(text)
+    except toml_text.BadToml as error:
+        raise PlanError(source, [Fault((), str(error))]) from None
+    try:
+        plan = Plan.model_validate(table)
+    except ValidationError as error:
+        raise PlanError(source, [*explain(error, Plan), *_faults_in_parts(table)]) from None
+    faults = [
+        *(f for item in plan.systems.items() for f in _system_faults(*item)),
+        *_visit_faults(plan.visits),
+        *_size_faults(plan),
+        *_claim_faults(plan.claims, list(plan.systems)),
+        *_name_faults(list(plan.systems), plan.crew.fields),
+    ]
+    if faults:
+        raise PlanError(source, faults)
+    return plan
+
+
+def _faults_in_parts(table: dict[str, Any]) -> Iterator[Fault]:
+    """Consistency faults in the parts that are valid, so that one run names everything."""
+    table = {key.casefold(): value for key, value in table.items()}
+    systems = table.get("systems")
+    systems = systems if isinstance(systems, dict) else {}
+    for name, system in systems.items():
+        with contextlib.suppress(ValidationError):
+            yield from _system_faults(name, SystemPlan.model_validate(system))
+    with contextlib.suppress(ValidationError, TypeError):
+        yield from _visit_faults(
+            [VisitPlan.model_validate(visit) for visit in table.get("visits", ())]
+        )
+    with contextlib.suppress(ValidationError, TypeError):
+        claims = [Claim.model_validate(claim) for claim in table.get("claims", ())]
+        yield from _claim_faults(claims, list(systems))
+
+
+def _system_faults(name: str, system: SystemPlan) -> Iterator[Fault]:
     def fault(message: str, *keys: str) -> Fault:
         return Fault(("systems", name, *keys), message)
 
@@ -46,7 +89,7 @@ def system_faults(name: str, system: SystemPlan) -> Iterator[Fault]:
         yield fault("It is beyond 'candidates'. Lower it.", "identification", "rank")
 
 
-def visit_faults(visits: Sequence[VisitPlan]) -> Iterator[Fault]:
+def _visit_faults(visits: Sequence[VisitPlan]) -> Iterator[Fault]:
     for index, visit in enumerate(visits):
         if visit.latest_day is not None and visit.latest_day < visit.earliest_day:
             yield Fault(("visits", index, "latest_day"), "It is before 'earliest_day'. Swap them.")
@@ -56,7 +99,7 @@ def visit_faults(visits: Sequence[VisitPlan]) -> Iterator[Fault]:
             yield Fault(("visits", index), "This visit has nothing to do. Add 'genuine'.")
 
 
-def size_faults(plan: Plan) -> Iterator[Fault]:
+def _size_faults(plan: Plan) -> Iterator[Fault]:
     """A study stores a row for each transaction that a subject is to make."""
     total = len(plan.systems) * sum(visit.transactions for visit in plan.visits)
     if total > _MOST_TRANSACTIONS:
@@ -64,7 +107,7 @@ def size_faults(plan: Plan) -> Iterator[Fault]:
         yield Fault(("visits",), message)
 
 
-def claim_faults(claims: Sequence[Claim], systems: Sequence[str]) -> Iterator[Fault]:
+def _claim_faults(claims: Sequence[Claim], systems: Sequence[str]) -> Iterator[Fault]:
     for index, claim in enumerate(claims):
         if claim.system not in systems:
             message = f"There is no system '{claim.system}'. {suggest(claim.system, systems)}"
@@ -83,7 +126,7 @@ def claim_faults(claims: Sequence[Claim], systems: Sequence[str]) -> Iterator[Fa
             yield Fault(("claims", index, "measure"), message)
 
 
-def name_faults(systems: Sequence[str], fields: Mapping[str, object]) -> Iterator[Fault]:
+def _name_faults(systems: Sequence[str], fields: Mapping[str, object]) -> Iterator[Fault]:
     if len({name.casefold() for name in systems}) < len(systems):
         yield Fault(("systems",), "Two names differ only in letter case. Rename one.")
     for name in fields:
