@@ -57,6 +57,7 @@ class Scripted:
         } | (changes or {})
         self.folder, self.firmware, self.serial = folder, "1.0", "1"
         self.study = open_rehearsal(folder, plan_text("simulated", self.changes))
+        self.study.crew_is_made_up = True
         self.study.station.sign_in("AB")
 
     def __enter__(self):
