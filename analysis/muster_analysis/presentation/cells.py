@@ -21,7 +21,7 @@ SUMMARY_COLUMNS = ("Count", "Mean", "Median", "Least", "Most", "SD")
 
 
 def lead(text: str, index: int) -> Cell:
-    """The label of some rows. It is repeated faintly, since a page may break among them."""
+    """A label that several rows share. It is repeated in grey, since a page may break there."""
     return Cell(text, tone="muted" if index else "")
 
 

@@ -1,4 +1,7 @@
-"""The charts of results that both the window and the report show."""
+"""The charts of results that both the window and the report show.
+
+Each function yields one figure, or none if there is nothing to draw.
+"""
 
 from collections.abc import Iterable, Iterator, Mapping
 
@@ -14,7 +17,6 @@ _STRETCHES = 120
 
 
 def det(systems: Iterable[SystemResults]) -> Iterator[Figure]:
-    """Like the others here, it gives one figure, or none if there is nothing to draw."""
     curves = {}
     for system in systems:
         if curve := system.curve:

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
+from msgspec.structs import replace
+
 from muster_analysis.presentation.model import Table
 from muster_analysis.presentation.tables import conduct, rates, scores
 from muster_analysis.presentation.tables.rates import Systems, View
@@ -92,7 +94,9 @@ def comparisons(results: Results) -> Iterator[Table]:
 
 
 def progress(results: Results) -> Iterator[Table]:
-    yield conduct.attendance(results)
+    visits, crew = conduct.attendance(results), results.progress
+    size = f"Planned crew {crew.planned:,}; {crew.withdrawn:,} withdrawn."
+    yield replace(visits, note=f"{size} {visits.note}")
     yield from conduct.crew(results)
     names, outside = results.reconciliation, "Voids and further enrolments are outside the plan."
     note = "\n".join((outside, *conduct.not_run(results, names)))

@@ -38,10 +38,10 @@ class Requirement:
     declared: Sequence[str] = ()
     shown: Sequence[str] = ()
     covers: Sequence[str] = ()
-    """Clauses whose "shall" rows keep this one open or withheld, if they are so."""
+    """This row is open, or withheld, while any "shall" row of these clauses is."""
 
     def systems(self, plan: Plan, rivals: int = 0) -> list[str]:
-        """Those that it applies to. `rivals` were tested too, but are not in this plan."""
+        """The systems that it applies to. `rivals` counts those tested but not in this plan."""
         applies, tested = _WHEN[self.when][0], len(plan.systems) + rivals
         return [name for name, system in plan.systems.items() if applies(tested, system)]
 
@@ -79,7 +79,7 @@ def assess_all(
 
 
 def assess(row: Requirement, plan: Plan, evidence: Evidence, rivals: int = 0) -> Finding:
-    """What the report did not show is open. A declared reason excuses a missing measure."""
+    """A row is open if the report lacks its evidence, unless a declaration says why."""
     if not row.systems(plan, rivals):
         return Finding("not applicable", _WHEN[row.when][1])
     needed: dict[str, list[str | None]] = {}

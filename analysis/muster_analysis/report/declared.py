@@ -39,7 +39,7 @@ def standing(plan: Plan, folder: Path, key: str, system: str | None = None) -> F
 
 
 def attachments(folder: Path, names: str) -> dict[str, list[Path]]:
-    """The files for each of some names or patterns, given with commas between.
+    """The files that match each name or pattern in the comma-separated `names`.
 
     Nothing outside attachments/ is ever found, since a plan may come from someone else.
     """

@@ -82,7 +82,7 @@ class Writer:
         return self.show(tabulate(caption, columns, rows, layout, note))
 
     def show(self, table: Table) -> bool:
-        """With no rows nothing is written: False. The records behind the cells stay out."""
+        """Returns False, and writes nothing, if it has no rows. Cells lose their records."""
         if rows := [[traced(value, None) for value in row] for row in table.rows]:
             label = self._label("Table", Table, table.caption)
             self.add(Table(label, table.columns, rows, table.layout, table.note))
@@ -111,7 +111,7 @@ class Writer:
             self.facts({label: shown})
 
     def standing(self, key: str, system: str | None = None) -> Finding:
-        """How a declaration stands, as far as this reader may know."""
+        """A declaration's state. For a supplier, the lab's text and reasons are withheld."""
         finding = declared.standing(self.plan, self.folder, key, system)
         if self.supplier is None or system is not None or finding == Finding("open"):
             return finding
@@ -126,7 +126,7 @@ class Writer:
         return self.supplier.neutral(kind, name, within) if self.supplier else name
 
     def quoted(self, name: str, is_typed: bool = True) -> None:
-        """Note evidence that a supplier's version lacks, if it is text that the lab typed."""
+        """Note evidence as met, or as withheld if the lab typed it and a supplier reads it."""
         self.shown(name, not (self.supplier and is_typed), state="withheld")
 
     def shown(self, name: str, met: bool = True, lack: str = "", state: State = "open") -> None:

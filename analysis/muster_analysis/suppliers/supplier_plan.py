@@ -1,4 +1,4 @@
-"""A plan as one supplier may read it. A text that is added to the plan's model is withheld."""
+"""A plan as one supplier may read it. Any new text key is withheld by default."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

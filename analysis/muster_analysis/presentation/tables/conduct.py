@@ -45,7 +45,6 @@ def crew(results: Results) -> Iterator[Table]:
             [name, *(share.subjects for share in shares[: len(HABITUATION)])]
             for name, shares in progress.habituation.items()
         ),
-        note=f"Planned crew {progress.planned:,}; {progress.withdrawn:,} withdrawn.",
     )
 
 

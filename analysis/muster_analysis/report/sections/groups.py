@@ -133,7 +133,7 @@ def _under_aliases(
 
 
 def _as_planned(source: ScenarioSource, factor: Factor) -> str:
-    """A field or condition whose name was taken has a prefix as a factor."""
+    """The factor's name in the plan, without the prefix that a clash of names adds."""
     plans = source.frames.plans.values()
     planned = {name for plan in plans for name in (*plan.crew.fields, *plan.procedure.conditions)}
     return factor.name if factor.name in planned else factor.name.partition("_")[2]

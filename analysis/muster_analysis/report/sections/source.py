@@ -110,13 +110,13 @@ class ScenarioSource:
 
     @cached_property
     def events(self) -> pl.DataFrame:
-        """Those of no system, and those of a system that the reader may see."""
+        """The events that concern no system, or one that the reader may see."""
         system = pl.col("system")
         shown = system.is_null() | system.is_in(list(self.planned))
         return self.frames.events.filter(shown, pl.col("kind") != "export")
 
     def notes(self, system: SystemResults) -> list[str]:
-        """How two periods differ may quote the lab's scripts."""
+        """A supplier gets no note on how periods differ, since it may quote the lab's text."""
         return [note for note in system.notes if not (self.supplier and note in system.changes)]
 
     def texts(self, label: str, text: Text, *, of_system: bool = False) -> dict[str, Value]:
@@ -140,7 +140,7 @@ class ScenarioSource:
 
 
 def _neutral(flag: Flag, supplier: Supplier) -> Flag:
-    """The checks speak in Muster's own words, but for two that name a system or a field."""
+    """Gives aliases to the system or field that two of the checks' messages name."""
     message = _SYSTEM_IN_FLAG.sub(lambda name: supplier.alias(name[0]), flag.message)
     message = _FIELD_IN_FLAG.sub(lambda name: supplier.neutral("field", name[0]), message)
     return Flag(flag.kind, flag.system, message)

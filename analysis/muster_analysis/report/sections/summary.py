@@ -111,7 +111,7 @@ def _table(out: Writer, source: ScenarioSource, *, searches: bool) -> None:
 
 
 def _provisos(source: ScenarioSource) -> Iterator[str]:
-    """What the table's rates cannot be read without."""
+    """What a reader must know to read the table's rates correctly."""
     if split := dict.fromkeys(s.name for s in source.systems if s.label != s.name):
         yield f"Equipment or rules changed for {cells.listed(split)}, so each period stands apart."
     for system in source.systems:

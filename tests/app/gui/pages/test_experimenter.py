@@ -7,6 +7,7 @@ import msgspec
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QImage
 from PySide6.QtTest import QTest
 
 from muster_analysis.study import analyse
@@ -18,6 +19,7 @@ from muster_app.gui.pages.results.reminder import Reminder
 from muster_app.gui.pages.results.sheet import ListingTable
 from muster_app.gui.pages.results.sheets import Sheets
 from muster_app.gui.shell.workspace import Workspace
+from muster_app.gui.widgets import theme
 from muster_drivers.encoding import encode_audio
 from muster_drivers.process.host import Remote
 from muster_station.desk import interim
@@ -106,7 +108,11 @@ def test_it_follows_a_running_study(qtbot, tmp_path):
         qtbot.waitUntil(lambda: "Stop: this claim is settled" in gui.texts(page))
         assert [kept.finished_visits for kept in interim.saved(lab.study)] == [16]
         assert "is due" not in gui.texts(page)
-        assert "a: FRR below 60%" in page.sheet.findChildren(Chart)[-1].plot.svg
+        chart = page.sheet.findChildren(Chart)[-1]
+        assert "a: FRR below 60%" in chart.plot.svg
+        assert bytes.fromhex(theme.colours().accent[1:]) in bytes(
+            chart.grab().toImage().convertToFormat(QImage.Format.Format_RGB888).constBits()
+        )
         for topic in TABS:
             assert not tab(qtbot, page, topic).grab().isNull()
         assert tables(page)[0].listing.title == "Interim analyses"

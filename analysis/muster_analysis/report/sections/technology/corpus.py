@@ -138,6 +138,6 @@ def _described(out: Writer, key: str, label: str, known: str) -> None:
 
 
 def _note(out: Writer, name: str, key: str) -> None:
-    """The declaration `key` is the evidence `name`."""
+    """Notes the state of the declaration `key` as the evidence called `name`."""
     finding = out.standing(key)
     out.note(name, Finding("open", f"Declare '{key}'.") if finding.state == "open" else finding)

@@ -118,7 +118,7 @@ class Sheets:
         )
 
     def _keys(self, table: Table, row: list[Cell]) -> list[str | None]:
-        """Each cell's key. The row's labels, or all cells of a row with one key, take the first."""
+        """A key for each cell. Labels lead to the row's first key, or all cells if it has one."""
         labels = [cell.text for cell in row[: table.labels]]
         several = sum(cell.behind is not None for cell in row) > 1
         keys = []
