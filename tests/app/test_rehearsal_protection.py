@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 import sqlcipher3
 
-from muster_app.gui.pages.plan import scratch
-from muster_app.operations import passphrase
+from muster_app.gui.pages.plan import scratch_window
+from muster_app.operations import passphrase, scratch
 from muster_station.crew import members
 from muster_station.desk import reception
 from muster_station.errors import NeedsPassphrase
@@ -217,7 +217,7 @@ def test_the_scratch_window_gets_its_key_through_a_pipe(qtbot, scratch_study, mo
 
     before = readings()
     monkeypatch.setattr(subprocess, "Popen", start)
-    scratch.show(folder, line)
+    scratch_window.show(folder, line)
     try:
         qtbot.waitUntil(lambda: readings() > before, timeout=60_000)  # The study is open there.
     finally:

@@ -21,7 +21,7 @@ from pathlib import Path
 import numpy as np
 import sqlcipher3
 
-from muster_app.gui.visit.conductor import Conductor
+from muster_app.gui.visit.attendant import WindowAttendant
 from muster_app.operations import rehearsal
 from muster_drivers.process import trust
 from muster_drivers.systems.rigs import WholeRig
@@ -121,19 +121,19 @@ class Stopwatch:
 
     def __init__(self):
         self.took_s, answered_s = defaultdict(list), []
-        take, show = WholeRig.take, Conductor.show
+        take, show = WholeRig.take, WindowAttendant.show
 
         def timed_take(rig, *request):
             taken = take(rig, *request)
             answered_s[:] = [time.perf_counter()]
             return taken
 
-        def timed_show(conductor, console, subject):
-            show(conductor, console, subject)
+        def timed_show(attendant, console, subject):
+            show(attendant, console, subject)
             if answered_s:
                 self.took_s[subject.cue].append(time.perf_counter() - answered_s.pop())
 
-        WholeRig.take, Conductor.show = timed_take, timed_show
+        WholeRig.take, WindowAttendant.show = timed_take, timed_show
 
 
 def resources():

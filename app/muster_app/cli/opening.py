@@ -11,20 +11,13 @@ from muster_app.cli.terminal import can_ask, is_watched, tell
 from muster_app.operations import passphrase
 from muster_app.operations.passphrase import (
     VARIABLE,
-    from_environment,
-    open_unasked,
-    unlock_unasked,
 )
+from muster_app.operations.upkeep import erasing
 from muster_drivers.process import trust
 from muster_station.desk.recovery import recover
 from muster_station.errors import MusterError, NeedsPassphrase
 from muster_station.plan.model import Plan
-from muster_station.store.records import retention
-from muster_station.store.records.records import Records
 from muster_station.store.study import Study
-from muster_station.store.vault import keys, vault
-from muster_station.store.vault.keys import Key
-from muster_station.store.vault.vault import Vault
 from muster_station.user_settings import login_name
 
 T = TypeVar("T")
@@ -42,7 +35,7 @@ def opened(
         if protect:
             protect_if_exposed(study)
         recover(study)
-        if remind and (overdue := retention.reminder(study)):
+        if remind and (overdue := erasing.expiry_reminder(study)):
             tell(overdue)
         yield study
 
@@ -51,8 +44,8 @@ def unlock_vault(study: Study, *, offer_key: bool = True) -> None:
     """Whoever types the passphrase is offered the recovery key that the vault still lacks."""
     if study.is_unlocked:
         return
-    if typed := not unlock_unasked(study):
-        study.unlock(ask_passphrase(new=not vault.exists(study.folder)))
+    if typed := not passphrase.unlock_unasked(study):
+        study.unlock(ask_passphrase(new=not passphrase.has_vault(study.folder)))
     if offer_key and study.vault.needs_recovery_key:
         if typed and is_watched():
             show_recovery_key(study)
@@ -75,8 +68,8 @@ def protecting(study: Study, work: Callable[[], T]) -> T:
 
 
 def first_passphrase(why: str) -> str:
-    """For a rehearsal that has had none."""
-    if given := from_environment():
+    """Get a passphrase for a rehearsal that has none yet."""
+    if given := passphrase.from_environment():
         return given
     if not can_ask():
         raise MusterError(f"{why} Set {VARIABLE} to the one that you choose, or use a terminal.")
@@ -85,8 +78,7 @@ def first_passphrase(why: str) -> str:
 
 
 def _protect(study: Study, why: str) -> None:
-    for line in passphrase.change(study, first_passphrase(why)):
-        tell(line)
+    tell(*passphrase.change(study, first_passphrase(why)))
     tell(f"{study.folder} is now protected by that passphrase.")
     if is_watched() and not passphrase.from_environment():
         show_recovery_key(study)
@@ -94,22 +86,17 @@ def _protect(study: Study, why: str) -> None:
         tell_of_missing_key(study)
 
 
-def open_vault(study: Records, *tried: Key) -> Vault:
-    """The existing vault, for reading beside any station."""
-    return open_unasked(study, *tried) or Vault(study.folder, ask_passphrase())
-
-
 def show_recovery_key(study: Study) -> None:
     """Only if `is_watched`. The key counts once part of it is typed back."""
-    key = keys.new_recovery_key()
-    tell(f"The recovery key of {study.folder} is\n\n    {key}\n\n{keys.ADVICE}")
-    question = "Its last four characters, from your note (Enter puts this off)"
+    key = passphrase.NewRecoveryKey(study)
+    tell(f"The recovery key of {study.folder} is\n\n    {key.text}\n\n{key.ADVICE}")
+    question = f"{key.QUESTION} (Enter puts this off)"
     while typed := click.prompt(question, "", show_default=False, err=True).strip():
-        if keys.ends_in(key, typed):
-            for line in passphrase.set_recovery_key(study, key):
-                tell(line)
+        try:
+            tell(*key.confirm(typed))
             return
-        tell("Those are not its last four characters. Check your note.")
+        except passphrase.WrongPassphrase as error:
+            tell(str(error))
     tell("That key is void.")
     if study.vault.needs_recovery_key:
         tell_of_missing_key(study)

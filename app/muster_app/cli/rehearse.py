@@ -4,11 +4,10 @@ from pathlib import Path
 
 from muster_app.cli import opening, terminal
 from muster_app.cli.progress import progress_bar
-from muster_app.operations import rehearsal
+from muster_app.operations import passphrase, rehearsal
 from muster_station.clock import VirtualClock
 from muster_station.errors import MusterError
 from muster_station.store.study import Study
-from muster_station.store.vault import vault
 from muster_station.user_files.corpus import list_corpus
 
 
@@ -23,7 +22,7 @@ def rehearse(
         corpora = rehearsal.corpora_for(study, corpora)
         subjects = _crew_size(study, subjects, rehearsal.corpus_size(study.plan, corpora, folder))
         opening.approve_plug_ins(study.plan, folder, approve)
-        if vault.exists(folder):
+        if passphrase.has_vault(folder):
             opening.unlock_vault(study)
             opening.protect_if_exposed(study)
         rehearsal.begin(study, seed)

@@ -6,7 +6,9 @@ from pathlib import Path
 
 import click
 
-study_argument = click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
+FOLDER = click.Path(path_type=Path)
+FILE = click.Path(dir_okay=False, path_type=Path)
+study_argument = click.argument("folder", metavar="DIR", type=FOLDER)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 approve_option = click.option(
     "--approve", is_flag=True, help="Approve the plan's plug-ins without being asked."
@@ -38,8 +40,9 @@ corpus_option = click.option(
 )
 
 
-def tell(message: str) -> None:
-    click.echo(message, err=True)
+def tell(*messages: str) -> None:
+    for message in messages:
+        click.echo(message, err=True)
 
 
 def can_ask() -> bool:

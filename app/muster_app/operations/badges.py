@@ -56,22 +56,29 @@ def check(out: Path, pins: Path | None, *, names: bool) -> None:
             outputs.check(file, kind)
 
 
-def issue(study: Study, subjects: Sequence[str], out: Path, *, names: bool = False) -> None:
-    """Write their badges to a PDF, and log that. The code holds the pseudonym and nothing else."""
-    people = study.vault.people() if names else {}
+def issue(
+    study: Study,
+    subjects: Sequence[str],
+    out: Path,
+    pins: Path | None = None,
+    *,
+    names: bool = False,
+) -> None:
+    """Write their badges to a PDF, and log that. The code holds the pseudonym and nothing else.
+
+    PIN slips go to a file of their own, so that a badge and its PIN are not lost together.
+    """
+    check(out, pins, names=names)
+    people = study.vault.people() if names or pins else {}
+    if pins:
+        slips = [{"subject": subject, "pin": people[subject].pin} for subject in subjects]
+        _write(study, slips, pins, _kind("PIN slips"))
     cards = [badge(subject, people[subject].name if names else "") for subject in subjects]
     _write(study, cards, out, _kind("badges", names))
     held = states(study)
     with study.atomic():
         for subject in subjects:
             study.events.add(REISSUED if subject in held else ISSUED, subject=subject)
-
-
-def write_pin_slips(study: Study, subjects: Sequence[str], out: Path) -> None:
-    """A file of their own, so that a badge and its PIN are not printed or lost together."""
-    people = study.vault.people()
-    cards = [{"subject": subject, "pin": people[subject].pin} for subject in subjects]
-    _write(study, cards, out, _kind("PIN slips"))
 
 
 def report_lost(study: Study, subject: str) -> str:

@@ -2,6 +2,7 @@
 
 import csv
 from collections import Counter
+from collections.abc import Mapping
 from pathlib import Path
 
 from muster_analysis.export import issuing
@@ -18,6 +19,7 @@ from muster_station.store.folder import outputs
 from muster_station.store.offline import samples
 from muster_station.store.offline.records import Collection
 from muster_station.store.records.records import Records
+from muster_station.store.snapshot import Snapshot
 from muster_station.store.study import Study
 
 _SUFFIXES = {"image/png": ".png", "audio/flac": ".flac"}
@@ -124,8 +126,13 @@ def import_corpus(study: Study, corpus: Path) -> tuple[CorpusManifest, int]:
     return exported, len(collection.items)
 
 
+def trace_folder(folder: Path, corpora: Mapping[str, Path]) -> list[tuple[str, str, Path]]:
+    with Snapshot(folder) as study:
+        return [row for pair in corpora.items() for row in trace_files(study, *pair)]
+
+
 def trace_files(study: Records, modality: str, corpus: Path) -> list[tuple[str, str, Path]]:
-    """Each file of a corpus, after the subject and the label that it has in a stored run."""
+    """For each file of a corpus: its subject and label in a stored run, and its path."""
     system = next(iter(_takers(study, modality, corpus).values()))
     collection = sources.from_folder(study, corpus, system).collection
     aliases = Aliases(collection)

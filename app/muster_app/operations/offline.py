@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
+from muster_analysis.offline import paired
+from muster_analysis.offline.measures import RunMeasures, measure
 from muster_analysis.offline.results import OfflineResults, offline_results
 from muster_drivers.capture.simulated import MEDIA_TYPE as SIMULATED
 from muster_drivers.offline.cluster import ClusterPool, Scheduler
@@ -21,6 +23,7 @@ from muster_station.store.records.records import Records
 from muster_station.store.snapshot import Snapshot
 from muster_station.store.study import Study
 
+Measured = tuple[dict[str, RunMeasures], list[paired.Paired]]
 IMPORTED = "corpus/{}"
 """The station's own note of where a modality's imported corpus is."""
 
@@ -131,6 +134,14 @@ def run(
     for reason in refusals:
         tell(reason)
     return made
+
+
+def measure_and_compare(study: Records, made: list[OfflineRun]) -> Measured:
+    """Earlier runs on the same samples are compared too."""
+    analysis = study.plan.analysis
+    results = {run.layout.setup.system: measure(run, analysis) for run in made}
+    earlier = [measure(run, analysis) for run in runs.alike(study.folder, made)]
+    return results, paired.compare(paired.named([*earlier, *results.values()]), analysis.confidence)
 
 
 def left_out(made: Sequence[OfflineRun], most: int = 5) -> list[str]:

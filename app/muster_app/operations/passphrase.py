@@ -1,9 +1,9 @@
-"""A study's passphrase: having it without a question, and changing it or its recovery key."""
+"""A study's passphrase: finding it without asking, and changing it or its recovery key."""
 
 import contextlib
 import dataclasses
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from muster_station.errors import MusterError
@@ -11,13 +11,16 @@ from muster_station.repair import indexes
 from muster_station.repair.places import Places
 from muster_station.store.backup import backup
 from muster_station.store.erasure import erasure
-from muster_station.store.folder import stamps
+from muster_station.store.folder import outputs, stamps
 from muster_station.store.records.records import Records
 from muster_station.store.study import Study
 from muster_station.store.vault import keys, protection, vault
+from muster_station.store.vault.vault import WrongPassphrase as WrongPassphrase
+from muster_station.store.vault.vault import check_length as check_length
 
 VARIABLE = "MUSTER_PASSPHRASE"
 EXPOSED = "This rehearsal holds names or a person's visit, so it needs a passphrase."
+LENGTH_ADVICE = f"Use at least {vault.SHORTEST_PASSPHRASE} characters"
 _SERVICE = "Muster"
 _in_memory: dict[Path, keys.Key] = {}
 """By folder, the temporary keys that this process holds."""
@@ -36,6 +39,11 @@ def _given(folder: Path) -> keys.Secret:
     return _in_memory.get(folder.resolve()) or from_environment()
 
 
+def has_vault(folder: Path) -> bool:
+    """Until it has one, the study's passphrase is still to be chosen."""
+    return vault.exists(folder)
+
+
 def unlock_unasked(study: Study) -> bool:
     """Unlock the vault if that needs no question. A wrong MUSTER_PASSPHRASE is an error."""
     if study.is_unlocked:
@@ -46,13 +54,13 @@ def unlock_unasked(study: Study) -> bool:
     elif given or (study.mode == "rehearsal" and not vault.exists(study.folder)):
         study.unlock(given)
     elif vault.exists(study.folder) and (kept := _recall(study.id)):
-        with contextlib.suppress(vault.WrongPassphrase):
+        with contextlib.suppress(WrongPassphrase):
             study.unlock(kept)
     return study.is_unlocked
 
 
 def is_exposed(study: Study) -> bool:
-    """Whether an opening for writing has to get a passphrase, and `change` to it."""
+    """Whether this rehearsal holds personal data in a vault that has no passphrase."""
     if study.mode != "rehearsal":
         return False
     if not study.is_unlocked and vault.is_open(study.folder):
@@ -65,20 +73,25 @@ def is_exposed(study: Study) -> bool:
 def open_unasked(study: Records, *tried: keys.Key) -> vault.Vault | None:
     """The existing vault, beside any station. `tried` are the keys of the study's other copies."""
     for key in (None, *tried):
-        with contextlib.suppress(vault.WrongPassphrase):
+        with contextlib.suppress(WrongPassphrase):
             return vault.Vault(study.folder, key)
     if given := _given(study.folder):
         return vault.Vault(study.folder, given)
-    with contextlib.suppress(vault.WrongPassphrase):
+    with contextlib.suppress(WrongPassphrase):
         return vault.Vault(study.folder, _recall(study.id))
     return None
+
+
+def open_vault(study: Records, ask: Callable[[], str | None], *tried: keys.Key) -> vault.Vault:
+    """Like `open_unasked`, but it calls `ask` if no passphrase is at hand."""
+    return open_unasked(study, *tried) or vault.Vault(study.folder, ask())
 
 
 @contextlib.contextmanager
 def vault_if_at_hand(study: Records, *tried: keys.Key) -> Iterator[vault.Vault | None]:
     """For work that needs no passphrase, and does better with one."""
     opened = None
-    with contextlib.suppress(vault.WrongPassphrase):
+    with contextlib.suppress(WrongPassphrase):
         opened = open_unasked(study, *tried) if vault.exists(study.folder) else None
     with contextlib.closing(opened) if opened else contextlib.nullcontext():
         yield opened
@@ -89,12 +102,12 @@ def for_repair(folder: Path, named: Iterable[Path]) -> keys.Secret:
     places, stamp = Places.around(folder, named), stamps.read(folder)
     given = _given(folder)
     for secret in (None, given or (_recall(stamp.study) if stamp else None)):
-        with contextlib.suppress(vault.WrongPassphrase), contextlib.ExitStack() as stack:
+        with contextlib.suppress(WrongPassphrase), contextlib.ExitStack() as stack:
             indexes.open_all(places, secret, stack)
             return secret
     if given:
         return given
-    raise vault.WrongPassphrase(f"This needs the passphrase of {folder}.")
+    raise WrongPassphrase(f"This needs the passphrase of {folder}.")
 
 
 def for_child(study: Study) -> bytes:
@@ -107,10 +120,17 @@ def from_parent(line: bytes) -> list[keys.Key]:
     return [keys.Key(bytes.fromhex(value.decode()), b"") for value in line.split()]
 
 
-def change(study: Study, passphrase: str) -> list[str]:
-    """Also in the backups, and in the OS keyring if it is kept there. Gives what it left out.
+def check_present(study: Study, typed: str) -> None:
+    """An open station is no proof of who is at it, so a change there needs the old passphrase."""
+    key = study.vault.key
+    if key.protects and keys.key_for(study.folder, typed, key.salt) != key:
+        raise MusterError("That is not the present passphrase, nor the recovery key.")
 
-    A new recovery key has to follow.
+
+def change(study: Study, passphrase: str) -> list[str]:
+    """Change it here, in the backups, and in the OS keyring if it is kept there.
+
+    Gives a warning for each copy that it did not reach. A new recovery key has to follow.
     """
     study.vault.change_passphrase(passphrase)
     study.events.add("passphrase_changed")
@@ -119,13 +139,34 @@ def change(study: Study, passphrase: str) -> list[str]:
     return _renew_backups(study) + _protect_earlier_versions(study)
 
 
-def set_recovery_key(study: Study, recovery_key: str) -> list[str]:
-    """Call this once the user has the key. Gives the backups that it did not reach."""
-    try:
-        keys.set_recovery_key(study.folder, study.vault.key, recovery_key)
-    except OSError as error:
-        raise MusterError(f"That key is void: it could not be saved ({error.strerror}).") from error
-    return _renew_backups(study)
+class NewRecoveryKey:
+    """It opens nothing until it is saved, which is done only once the user has it."""
+
+    ADVICE = keys.ADVICE
+    QUESTION = "Its last four characters, from your note"
+
+    def __init__(self, study: Study) -> None:
+        self._study, self.text = study, keys.new_recovery_key()
+
+    def confirm(self, ending: str) -> list[str]:
+        """Save it, if the user has typed its last characters correctly."""
+        if not keys.ends_in(self.text, ending):
+            raise WrongPassphrase("Those are not its last four characters. Check your note.")
+        return self.save()
+
+    def write_to(self, file: Path) -> None:
+        """An earlier key's file is never replaced."""
+        kind = outputs.Kind("a key file", private="recovery key", makes_parents=False)
+        outputs.write(file, kind, f"{self.text}\n".encode())
+
+    def save(self) -> list[str]:
+        """Gives a warning for each backup that it did not reach."""
+        try:
+            keys.set_recovery_key(self._study.folder, self._study.vault.key, self.text)
+        except OSError as error:
+            message = f"That key is void: it could not be saved ({error.strerror})."
+            raise MusterError(message) from error
+        return _renew_backups(self._study)
 
 
 def remember(study: Study, passphrase: str) -> bool:

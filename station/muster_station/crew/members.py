@@ -4,6 +4,8 @@ import secrets
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
 
 from muster_station.errors import MusterError
 from muster_station.plan import wording
@@ -15,6 +17,7 @@ from muster_station.protocol.person import Person
 from muster_station.protocol.trial_kinds import kinds_asked_for
 from muster_station.store.records.records import Records
 from muster_station.store.records.subjects import Topic
+from muster_station.store.snapshot import Snapshot
 from muster_station.store.study import Study
 
 LACKS = "lacks"
@@ -205,6 +208,12 @@ def quotas(study: Records) -> list[Quota]:
             for group, wanted in declared.quotas.items()
         ]
     return found
+
+
+def read_crew(folder: Path) -> tuple[list[dict[str, Any]], list[Quota], bool]:
+    """The demographics, the quotas, and whether it is a rehearsal. A station may be running."""
+    with Snapshot(folder) as study:
+        return study.subjects.demographics(), quotas(study), study.mode == "rehearsal"
 
 
 def _record(study: Study, subject: str, registration: Registration) -> None:

@@ -13,7 +13,7 @@ from muster_station.store.erasure import erasure
 from muster_station.store.records import retention, tombstones
 from muster_station.store.records.events import EventKind
 from muster_station.store.records.records import Records
-from muster_station.store.records.subjects import Relation
+from muster_station.store.records.subjects import Relation as Relation
 from muster_station.store.records.transactions import Attempt, Transaction
 from muster_station.store.study import Study
 from muster_station.store.vault import pairing
@@ -157,7 +157,7 @@ def reassign(study: Study, visit_id: str, subject: str, evidence: str) -> None:
 
 
 def follow_reassignment(study: Records, visit_id: str) -> None:
-    """Undo what rested on the visit being the badge holder's."""
+    """Undo whatever assumed that the badge's holder attended the visit."""
     author = study.station.operator
     retention.give_up(study, _refused(study, study.visits.get(visit_id).subject, visit_id))
     for transaction in study.transactions.in_visit(visit_id):
@@ -207,12 +207,19 @@ def straighten_links(study: Records) -> None:
 
 
 def register_related(study: Study, typed: members.Registration, kin: Mapping[str, Relation]) -> str:
-    """Register someone together with what they are to those whom they look like."""
+    """Register someone, with their relation to each registration that resembles theirs."""
     with study.atomic():
         (subject,) = members.register(study, [typed])
         for other, relation in kin.items():
             relate(study, subject, other, relation)
     return subject
+
+
+def change_consent(study: Study, subject: str, answers: Mapping[str, bool | None]) -> None:
+    """Record a refusal at the desk. Samples that may no longer be kept are deleted at once."""
+    members.record_consent(study, subject, study.plan, answers)
+    if answers.get("keep_samples") is False:
+        erasure.delete_due_samples(study)
 
 
 def _refused(study: Records, subject: str, visit_id: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""Where a subject stands with one system."""
+"""Whether a subject is enrolled on a system."""
 
 from itertools import takewhile
 from typing import Literal

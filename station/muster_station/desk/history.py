@@ -7,7 +7,8 @@ from muster_station.desk.corrections import VOID_REASONS
 from muster_station.desk.trial_names import Tone, name_trial
 from muster_station.plan.model import Plan
 from muster_station.store.records.events import Event, EventKind
-from muster_station.store.records.transactions import Attempt, Transaction
+from muster_station.store.records.transactions import Attempt
+from muster_station.store.records.transactions import Transaction as Transaction
 from muster_station.store.records.visits import Visit
 from muster_station.store.study import Study
 

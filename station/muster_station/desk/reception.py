@@ -10,6 +10,7 @@ from typing import Literal
 
 from muster_station.desk.enrolment import standing
 from muster_station.errors import MusterError
+from muster_station.plan.load import PLAN_FILE
 from muster_station.plan.model import Plan
 from muster_station.plan.systems import SystemPlan
 from muster_station.protocol import schedule
@@ -17,7 +18,8 @@ from muster_station.protocol.order import Share, next_order
 from muster_station.protocol.pseudonyms import parse_badge
 from muster_station.protocol.trial_kinds import ENROLMENT
 from muster_station.store.records.records import Records
-from muster_station.store.records.visits import State, Visit
+from muster_station.store.records.visits import State
+from muster_station.store.records.visits import Visit as Visit
 from muster_station.store.study import Study
 from muster_station.store.vault import pairing
 
@@ -42,6 +44,10 @@ INTERVENTIONS = (
 
 class NeedsConfirmation(MusterError):
     """Check-in is unusual, but the operator may go ahead `anyway`, and that is logged."""
+
+
+class PlanEdited(MusterError):
+    """plan.toml has an edit that must be recorded as an amendment, or undone, before a check-in."""
 
 
 class WrongPin(MusterError):
@@ -112,6 +118,8 @@ def identify(study: Study, badge: str) -> str:
 
 def check_in(study: Study, badge: str, pin: str = "", *, anyway: bool = False) -> Visit:
     """Begin the subject's next visit, or give back the one that was interrupted."""
+    if study.mode is not None and study.plan_is_edited:
+        raise PlanEdited(f"{PLAN_FILE} has been edited. Record that as an amendment, or undo it.")
     subject = identify(study, badge)
     if study.plan.crew.pin and not hmac.compare_digest(
         pin.strip().encode(), study.vault.person(subject).pin.encode()
@@ -138,7 +146,7 @@ def check_in(study: Study, badge: str, pin: str = "", *, anyway: bool = False) -
 
 
 def is_at_home(study: Records, subject: str) -> bool:
-    """Home is where devices hold the subject's references, or else goes by the pseudonym."""
+    """Home is the station whose devices hold the references, or else the pseudonym's station."""
     references, station = study.references, study.station
     valid = (references.valid(system).get(subject) for system in study.plan.systems)
     held = [reference for reference in valid if reference and reference.sha256 is None]

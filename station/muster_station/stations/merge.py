@@ -46,6 +46,8 @@ class Merged:
     new_rows: int
     heads_digest: str
     notes: list[str]
+    is_rehearsal: bool
+    devices_hold_erased: bool
 
 
 @contextmanager
@@ -155,7 +157,8 @@ def _merge(
     ):
         notes += map(out_of_reach.lookalike_line, suppression.lookalikes(study))
     counts = len(study.subjects.all()), len(study.visits.all()), study.entries - known
-    return Merged(*counts, study.heads_digest, notes)
+    on_devices = bool(tombstones.left_on_devices(study))
+    return Merged(*counts, study.heads_digest, notes, study.mode == "rehearsal", on_devices)
 
 
 def _draw_conclusions(study: Records, settled: Mapping[str, Path]) -> None:

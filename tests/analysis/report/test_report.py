@@ -22,7 +22,7 @@ from muster_analysis.report.writing import check, save
 from muster_analysis.stats.wording import percent
 from muster_analysis.study import NAMES
 from muster_app.operations import rehearsal
-from muster_app.operations.advice import undeclared
+from muster_app.operations.checks.advice import undeclared
 from muster_station.desk import corrections, interim, reception
 from muster_station.errors import MusterError
 from muster_station.runner.unattended import UnattendedCrew, recruit

@@ -7,7 +7,7 @@ import pytest
 from click.testing import CliRunner
 
 from muster_app.cli.main import main
-from muster_app.operations import advice
+from muster_app.operations.checks import advice
 from muster_station.plan import wording
 from muster_station.plan.load import parse_plan
 from tests.support.studies import plan_text

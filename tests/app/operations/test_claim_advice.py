@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from muster_app.operations import advice
+from muster_app.operations.checks import advice
 from muster_station.plan.load import parse_plan
 from tests.support.scripted import Scripted
 from tests.support.studies import plan_text

@@ -2,7 +2,7 @@
 
 import pytest
 
-from muster_app.operations import advice
+from muster_app.operations.checks import advice
 from muster_station.crew import members
 from muster_station.desk import corrections, reception
 from muster_station.desk.recovery import recover

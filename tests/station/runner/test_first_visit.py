@@ -2,7 +2,8 @@
 
 import pytest
 
-from muster_app.operations import preflight, rehearsal
+from muster_app.operations import rehearsal
+from muster_app.operations.checks import preflight
 from muster_station.crew import members
 from muster_station.desk import corrections, reception
 from muster_station.desk.recovery import recover

@@ -10,6 +10,7 @@ from muster_analysis.report.sections.source import ScenarioSource
 from muster_analysis.report.writer import Writer
 from muster_analysis.stats.wording import counted, percent, words
 from muster_analysis.suppliers import supplier_plan
+from muster_station.plan.difference import differences
 from muster_station.plan.model import Plan, VisitPlan
 from muster_station.plan.systems import Duration, Effort
 from muster_station.protocol.trial_kinds import GENUINE, IMPOSTOR, kinds_asked_for
@@ -254,10 +255,6 @@ def _changes(source: ScenarioSource, old: Plan, new: Plan) -> str:
 
 
 def _changed_keys(old: dict[str, Any], new: dict[str, Any]) -> Iterator[str]:
-    for key in old | new:
-        was, now = old.get(key), new.get(key)
-        if isinstance(was, dict) and isinstance(now, dict):
-            yield from (f"{key}.{inner}" for inner in _changed_keys(was, now))
-        elif was != now:
-            numbers = {type(was), type(now)} <= {int, float}
-            yield f"{key}: {was:.12g} to {now:.12g}" if numbers else key
+    for location, was, now in differences(old, new):
+        key, numbers = ".".join(map(str, location)), {type(was), type(now)} <= {int, float}
+        yield f"{key}: {was:.12g} to {now:.12g}" if numbers else key

@@ -3,10 +3,8 @@ from pathlib import Path
 import click
 
 from muster_app.cli.terminal import study_argument, tell
-from muster_app.operations import passphrase
+from muster_app.operations.upkeep import backups
 from muster_station.errors import MusterError
-from muster_station.store.backup import backup
-from muster_station.store.folder import copies
 
 
 @click.command("backup")
@@ -21,17 +19,14 @@ def command(folder: Path, out: Path, forget: bool) -> None:
     open it.
     """
     if forget:
-        if copies.find(folder, out) is None:
-            raise MusterError(f"{folder} knows of no copy in {out}.")
-        copies.forget(folder, out)
+        backups.forget(folder, out)
         tell(f"Erasures no longer look for {out}.")
         return
-    made = backup.back_up(folder, out, passphrase.vault_if_at_hand)
+    made = backups.make(folder, out)
     click.echo(f"Backed up to {out}. Files copied: {made.copied:,}; unchanged: {made.unchanged:,}.")
     click.echo(f"Audit digest: {made.heads_digest}")
     if made.rehearsal:
         click.echo("This study is a rehearsal.")
-    for remark in made.remarks:
-        tell(remark)
+    tell(*made.remarks)
     if made.problems:
         raise MusterError(f"The study, and so its copy, has faults. {made.problems[0]}")

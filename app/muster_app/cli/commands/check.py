@@ -4,9 +4,9 @@ from pathlib import Path
 import click
 
 from muster_app.cli import opening, terminal
-from muster_app.operations import advice, preflight
-from muster_app.operations.plug_in_check import PlugInCheck
-from muster_app.operations.preflight import Check
+from muster_app.operations.checks import advice, preflight
+from muster_app.operations.checks.plug_in_check import PlugInCheck
+from muster_app.operations.checks.preflight import Check
 from muster_drivers.equipment import Equipment
 from muster_station.errors import MusterError
 from muster_station.plan.faults import PlanError

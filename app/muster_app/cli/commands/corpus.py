@@ -8,10 +8,7 @@ import click
 
 from muster_analysis.export.formats import inert
 from muster_app.cli import opening, terminal
-from muster_app.operations.corpora import export_corpus, exportable, import_corpus, trace_files
-from muster_station.store.snapshot import Snapshot
-
-_FOLDER = click.Path(path_type=Path)
+from muster_app.operations.corpora import export_corpus, exportable, import_corpus, trace_folder
 
 
 @click.group("corpus")
@@ -21,7 +18,7 @@ def command() -> None:
 
 @command.command("export")
 @terminal.study_argument
-@click.argument("out", type=_FOLDER)
+@click.argument("out", type=terminal.FOLDER)
 @click.option("--system", metavar="NAME", help="Whose samples, if several systems have any.")
 def export(folder: Path, out: Path, system: str | None) -> None:
     """Write the consented samples to OUT, with their hashes and metadata."""
@@ -29,7 +26,7 @@ def export(folder: Path, out: Path, system: str | None) -> None:
         exportable(study, out, system)
         opening.unlock_vault(study)
         written = export_corpus(study, out, system)
-    rehearsal = " of a rehearsal" * written.rehearsal
+    rehearsal = " of a rehearsal" if written.rehearsal else ""
     terminal.tell(
         f"Wrote {len(written.samples):,} samples{rehearsal} to {out}. They are not encrypted, and "
         "erasure cannot reach them there."
@@ -38,12 +35,12 @@ def export(folder: Path, out: Path, system: str | None) -> None:
 
 @command.command("import")
 @terminal.study_argument
-@click.argument("corpus", type=_FOLDER)
+@click.argument("corpus", type=terminal.FOLDER)
 def take_in(folder: Path, corpus: Path) -> None:
     """Check an exported CORPUS against its hashes, and use it in 'muster offline'."""
     with opening.opened(folder, unlock=False) as study:
         exported, count = import_corpus(study, corpus)
-    rehearsal = " of a rehearsal" * exported.rehearsal
+    rehearsal = " of a rehearsal" if exported.rehearsal else ""
     terminal.tell(
         f"{count:,} {exported.modality} samples{rehearsal} match their hashes. They stay in "
         f"{corpus}, where 'muster offline' will read them."
@@ -60,7 +57,6 @@ def trace(folder: Path, corpora: dict[str, Path]) -> None:
     """
     if not corpora:
         raise click.UsageError("Name the corpus with --corpus MODALITY=FOLDER.")
-    with Snapshot(folder) as study:
-        found = [row for pair in corpora.items() for row in trace_files(study, *pair)]
+    found = trace_folder(folder, corpora)
     rows = (inert([subject, label, str(file)]) for subject, label, file in found)
     csv.writer(sys.stdout, lineterminator="\n").writerows([["subject", "sample", "file"], *rows])

@@ -18,7 +18,6 @@ from muster_drivers.process.host import Remote
 from muster_station.errors import MusterError
 from muster_station.ports import UNITS, CaptureRequest, Feedback, Sample
 from muster_station.store.folder import outputs
-from muster_station.store.folder.outputs import Kind
 
 _SUFFIXES = {"image/png": (".png", ".bmp", ".tif", ".tiff"), "audio/flac": (".flac", ".wav")}
 
@@ -122,7 +121,7 @@ def read(driver: str, port: str | None, as_json: bool, settings: dict[str, objec
         click.echo(f"{quantity.replace('_', ' '):<12} {value:>9.10g} {UNITS[quantity]}")
 
 
-def _check_out(out: Path, media_type: str) -> Kind:
+def _check_out(out: Path, media_type: str) -> outputs.Kind:
     """Before anyone has presented in vain. No sample is replaced: it bears no mark of Muster's."""
     if out.suffix.lower() not in _SUFFIXES[media_type]:
         kinds = ", ".join(_SUFFIXES[media_type])

@@ -1,16 +1,11 @@
-from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
 import click
 
 from muster_analysis.export.request import ExportRequest, format_of
-from muster_analysis.export.writing import check, export
 from muster_app.cli import opening, terminal
-from muster_station.errors import MusterError
-from muster_station.store.snapshot import Snapshot
-from muster_station.store.vault import vault
-from muster_station.store.vault.vault import Vault
+from muster_app.operations.export import export_folder
 
 
 @click.command("export")
@@ -39,20 +34,5 @@ def command(folder: Path, out: Path, format: Any, **choices: Any) -> None:
     It is pseudonymous unless you ask for more, never overwrites, and is logged in the study.
     """
     request = ExportRequest(out, format or format_of(out), **choices)
-    with Snapshot(folder) as snapshot, ExitStack() as stack:
-        check(snapshot, request)
-        vault = stack.enter_context(closing(_vault(snapshot))) if request.private else None
-        issued = export(snapshot, request, vault)
-        if snapshot.mode == "rehearsal":
-            terminal.tell("This study is a rehearsal.")
-    for remark in issued.remarks:
-        terminal.tell(remark)
-    for path in issued.paths:
+    for path in export_folder(folder, request, opening.ask_passphrase, terminal.tell):
         click.echo(path)
-
-
-def _vault(snapshot: Snapshot) -> Vault:
-    """Opened beside any running station, and only read."""
-    if not vault.exists(snapshot.folder):
-        raise MusterError(f"{snapshot.folder} has no vault, so no samples, names or notes.")
-    return opening.open_vault(snapshot)

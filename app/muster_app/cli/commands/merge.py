@@ -4,18 +4,9 @@ from pathlib import Path
 import click
 
 from muster_app.cli import opening, terminal
-from muster_station.desk.recovery import recover
+from muster_app.operations import passphrase
+from muster_app.operations.upkeep import stations
 from muster_station.errors import NeedsPassphrase
-from muster_station.stations import merge
-from muster_station.store.folder import layout
-from muster_station.store.records import tombstones
-from muster_station.store.records.records import Records
-from muster_station.store.snapshot import Snapshot
-from muster_station.store.vault import keys, vault
-from muster_station.store.vault.vault import Vault
-from muster_station.user_settings import login_name
-
-_FOLDER = click.Path(path_type=Path)
 
 
 def _choices(
@@ -28,8 +19,8 @@ def _choices(
 
 
 @click.command("merge")
-@click.argument("out", type=_FOLDER)
-@click.argument("folders", metavar="DIR...", nargs=-1, required=True, type=_FOLDER)
+@click.argument("out", type=terminal.FOLDER)
+@click.argument("folders", metavar="DIR...", nargs=-1, required=True, type=terminal.FOLDER)
 @click.option(
     "--keep",
     "choices",
@@ -43,37 +34,21 @@ def command(out: Path, folders: tuple[Path, ...], choices: dict[tuple[str, int],
 
     The order does not matter, and merging twice changes nothing. An erasure in any copy holds.
     """
-    known: list[keys.Key] = []
-
-    def open_vault(copy: Records) -> Vault:
-        opened = opening.open_vault(copy, *known)
-        known.append(opened.key)
-        return opened
-
-    others = [folder for folder in folders if folder.resolve() != out.resolve()]
-    if layout.is_vacant(out):
-        with merge.reading(folders, open_vault) as sources:
-            try:
-                merged = merge.merge_new(out, sources, login_name(), choices)
-            except NeedsPassphrase as refusal:
-                chosen = opening.first_passphrase(str(refusal))
-                merged = merge.merge_new(out, sources, login_name(), choices, chosen)
+    if stations.is_vacant(out):
+        merger = stations.Merger(folders, choices, opening.ask_passphrase)
+        try:
+            merged = merger.merge_new(out)
+        except NeedsPassphrase as refusal:
+            merged = merger.merge_new(out, opening.first_passphrase(str(refusal)))
     else:
-        with opening.opened(out, unlock=False) as study:
-            if vault.exists(out):
-                opening.unlock_vault(study)
-                recover(study)
-                known.append(study.vault.key)
-            with merge.reading(others, open_vault) as sources:
-                merged = opening.protecting(
-                    study, lambda: merge.merge_into(study, sources, choices)
-                )
+        others = [folder for folder in folders if folder.resolve() != out.resolve()]
+        merger = stations.Merger(others, choices, opening.ask_passphrase)
+        with opening.opened(out, unlock=passphrase.has_vault(out)) as study:
+            merged = opening.protecting(study, lambda: merger.merge_into(study))
     click.echo(f"{out} has {merged.subjects:,} subjects and {merged.visits:,} visits.")
     click.echo(f"Audit digest: {merged.heads_digest}")
-    for note in merged.notes:
-        terminal.tell(note)
-    with Snapshot(out) as result:
-        if result.mode == "rehearsal":
-            click.echo("This study is a rehearsal.")
-        if tombstones.left_on_devices(result):
-            terminal.tell(f"Devices still hold erased subjects. Run: muster crew erase {out}")
+    terminal.tell(*merged.notes)
+    if merged.is_rehearsal:
+        click.echo("This study is a rehearsal.")
+    if merged.devices_hold_erased:
+        terminal.tell(f"Devices still hold erased subjects. Run: muster crew erase {out}")

@@ -4,8 +4,6 @@ from typing import Any
 
 import click
 
-from muster_analysis.offline import paired
-from muster_analysis.offline.measures import measure
 from muster_analysis.presentation import offline_text
 from muster_app.cli import opening, terminal
 from muster_app.cli.progress import stages
@@ -14,8 +12,6 @@ from muster_app.operations.offline import OfflineRequest
 from muster_drivers.offline.cluster import Scheduler
 from muster_drivers.offline.pool import RunStopped
 from muster_station.plan.load import load_plan
-from muster_station.store.offline import runs
-from muster_station.store.offline.records import OfflineRun
 from muster_station.store.study import Study
 
 _MOST_NAMED = 200
@@ -68,11 +64,10 @@ def command(
     )
     with opening.opened(folder, unlock=False) as study:
         study.check_plan_unchanged()
-        made = _run(study, request, approve)
-        _show(study, made, as_json)
+        _show(study, _run(study, request, approve), as_json)
 
 
-def _run(study: Study, request: OfflineRequest, approve: bool) -> list[OfflineRun]:
+def _run(study: Study, request: OfflineRequest, approve: bool) -> offline.Measured:
     jobs = offline.jobs(study, request, terminal.tell)
     plan, folder = request.matchers or (study.plan, study.folder)
     if any(job.task.driver.is_plug_in for job in jobs):
@@ -83,16 +78,14 @@ def _run(study: Study, request: OfflineRequest, approve: bool) -> list[OfflineRu
         terminal.tell(offline.cluster_warning(scheduler.address, scheduler.allow_unencrypted))
     try:
         with stages() as progress:
-            return offline.run(study, jobs, request, progress, terminal.tell)
+            made = offline.run(study, jobs, request, progress, terminal.tell)
     except KeyboardInterrupt:
         raise RunStopped from None
+    return offline.measure_and_compare(study, made)
 
 
-def _show(study: Study, made: list[OfflineRun], as_json: bool) -> None:
-    analysis = study.plan.analysis
-    results = {run.layout.setup.system: measure(run, analysis) for run in made}
-    earlier = [measure(run, analysis) for run in runs.alike(study.folder, made)]
-    pairs = paired.compare(paired.named([*earlier, *results.values()]), analysis.confidence)
+def _show(study: Study, measured: offline.Measured, as_json: bool) -> None:
+    results, pairs = measured
     for name, found in results.items():
         for note in offline_text.notes(found, _MOST_NAMED):
             terminal.tell(f"{name}: {note}")
@@ -104,5 +97,8 @@ def _show(study: Study, made: list[OfflineRun], as_json: bool) -> None:
         click.echo(json.dumps(whole, indent=2))
     else:
         blocks = [offline_text.as_text(name, found) for name, found in results.items()]
-        blocks += ["\n".join(offline_text.paired_text(pairs))] * bool(pairs)
-        click.echo("\n\n\n".join(["This study is a rehearsal."] * rehearsal + blocks))
+        if pairs:
+            blocks.append("\n".join(offline_text.paired_text(pairs)))
+        if rehearsal:
+            blocks.insert(0, "This study is a rehearsal.")
+        click.echo("\n\n\n".join(blocks))

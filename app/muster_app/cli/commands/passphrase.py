@@ -7,9 +7,7 @@ from muster_app.cli import opening, terminal
 from muster_app.operations import passphrase
 from muster_station.desk.recovery import recover
 from muster_station.errors import MusterError
-from muster_station.store.folder import outputs
 from muster_station.store.study import Study
-from muster_station.store.vault import keys, vault
 
 
 @click.command("passphrase")
@@ -26,7 +24,7 @@ def command(folder: Path, recovery_key: bool, key_file: Path | None) -> None:
     If the passphrase is forgotten, give the recovery key in its place. Without a terminal, the new
     passphrase is the first line of the standard input, and the key goes only to --key-file.
     """
-    is_new = not vault.exists(folder)
+    is_new = not passphrase.has_vault(folder)
     with opening.opened(folder, unlock=False, protect=False) as study:
         opening.unlock_vault(study, offer_key=False)
         recover(study)
@@ -35,14 +33,14 @@ def command(folder: Path, recovery_key: bool, key_file: Path | None) -> None:
         if not study.vault.protected and (is_new or recovery_key):
             raise MusterError(f"{folder} has no passphrase, so it needs no recovery key.")
         new = None if is_new or recovery_key else _new_passphrase()
-        key = key_file and _write_key(key_file)
+        key = passphrase.NewRecoveryKey(study)
+        if key_file:  # First, so that nothing changes if it cannot be written.
+            key.write_to(key_file)
         if new is not None:
-            for line in passphrase.change(study, new):
-                terminal.tell(line)
+            terminal.tell(*passphrase.change(study, new))
             terminal.tell("The passphrase has been changed, and any earlier recovery key is void.")
-        if key:
-            for line in passphrase.set_recovery_key(study, key):
-                terminal.tell(line)
+        if key_file:
+            terminal.tell(*key.save())
             terminal.tell(f"The recovery key is in {key_file}. Lock it away from this computer.")
         elif terminal.is_watched():
             opening.show_recovery_key(study)
@@ -62,13 +60,5 @@ def _check_no_key_is_lost(study: Study, wanted: bool) -> None:
 
 def _new_passphrase() -> str:
     typed = opening.ask_passphrase(new=True) if terminal.can_ask() else sys.stdin.readline()
-    vault.check_length(typed := typed.rstrip("\r\n"))
+    passphrase.check_length(typed := typed.rstrip("\r\n"))
     return typed
-
-
-def _write_key(file: Path) -> str:
-    """It is on the disk before it counts, and replaces no earlier key's file."""
-    key = keys.new_recovery_key()
-    kind = outputs.Kind("a key file", private="recovery key", makes_parents=False)
-    outputs.write(file, kind, f"{key}\n".encode())
-    return key

@@ -5,9 +5,9 @@ import click
 
 from muster_app.cli import opening, terminal
 from muster_app.operations import passphrase
+from muster_app.operations.passphrase import WrongPassphrase
 from muster_station.errors import MusterError
 from muster_station.repair import mending
-from muster_station.store.vault.vault import WrongPassphrase
 from muster_station.user_settings import login_name
 
 

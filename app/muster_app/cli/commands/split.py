@@ -1,12 +1,10 @@
-import os
 from pathlib import Path
 
 import click
 
 from muster_app.cli import opening, terminal
-from muster_app.operations.passphrase import VARIABLE
-from muster_station.store.merge import split
-from muster_station.store.vault import vault
+from muster_app.operations import passphrase
+from muster_app.operations.upkeep import stations
 
 
 @click.command("split")
@@ -18,12 +16,14 @@ def command(folder: Path, outs: tuple[Path, ...]) -> None:
     Each has its own share of the pseudonyms and device orders. 'muster merge' combines them.
     """
     with opening.opened(folder, unlock=False) as study:
-        split.check(study, outs)
+        stations.check_split(study, outs)
         # Made now, the vault gives all the stations one passphrase and one recovery key.
-        can_choose = os.environ.get(VARIABLE) or (terminal.can_ask() and not study.plan.stand_ins)
-        if can_choose and not vault.exists(folder):
+        can_choose = passphrase.from_environment() or (
+            terminal.can_ask() and not study.plan.stand_ins
+        )
+        if can_choose and not passphrase.has_vault(folder):
             opening.unlock_vault(study)
-        for name, out in zip(split.split(study, outs), outs, strict=True):
+        for name, out in zip(stations.split_study(study, outs), outs, strict=True):
             click.echo(f"{name}: {out}")
         if study.mode == "rehearsal":
             terminal.tell("This study is a rehearsal.")

@@ -41,7 +41,7 @@ _MODALITIES = {
 
 
 @dataclass(frozen=True)
-class Device:
+class FoundDevice:
     role: str
     driver: str
     label: str
@@ -60,11 +60,11 @@ def fits(driver: str, modality: str) -> bool:
     return modality not in _MODALITIES.values() or _MODALITIES.get(driver, modality) == modality
 
 
-def search() -> tuple[list[Device], str]:
+def search() -> tuple[list[FoundDevice], str]:
     """What is plugged in, and any trouble. Native libraries search, so it has its own process."""
     try:
         listed, trouble = child_command.run("devices", "list", "--json", timeout_s=_SEARCH_S)
-        return [Device(**device) for device in json.loads(listed)], trouble
+        return [FoundDevice(**device) for device in json.loads(listed)], trouble
     except (MusterError, ValueError) as error:
         cause = error if isinstance(error, MusterError) else ""
         raise MusterError(

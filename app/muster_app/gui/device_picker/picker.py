@@ -10,12 +10,11 @@ from PySide6.QtWidgets import QWidget
 
 from muster_app.gui import widgets
 from muster_app.gui.device_picker import devices
-from muster_app.gui.device_picker.devices import Device, Setting
-from muster_app.gui.device_picker.trial import Trial
+from muster_app.gui.device_picker.devices import FoundDevice, Setting
+from muster_app.gui.device_picker.tester import DeviceTester
 from muster_app.gui.pages.plan import editors
 from muster_app.gui.pages.plan.outline import name_of
 from muster_app.gui.widgets import forms
-from muster_app.gui.widgets.forms import Picker
 from muster_app.gui.widgets.tasks import Tasks
 from muster_drivers import catalogue
 from muster_station.errors import MusterError
@@ -41,7 +40,7 @@ def summary(driver: Any) -> str:
 
 
 class DevicePicker(QWidget):
-    """With `none`, the words for it, no driver at all is a choice too."""
+    """If `none` is given, it is the label of a further choice: no driver at all."""
 
     def __init__(
         self, tasks: Tasks, role: catalogue.Role, driver: Any, modality: str = "", none: str = ""
@@ -53,23 +52,21 @@ class DevicePicker(QWidget):
             (k for k in _PLUG_INS if k in table), str(table.get("driver", "")).lower()
         )
         self._settings = dict(table["settings"]) if isinstance(table.get("settings"), dict) else {}
-        self._found: list[Device] = []
-        self.choice, self.note = Picker({}), widgets.Banner()
+        self._found: list[FoundDevice] = []
+        self.choice, self.note = forms.Picker({}), widgets.Banner()
         self.runs = forms.line("", _runs(table))
         self.own_settings = forms.line('rate = 2, port = "COM3"', _settings_text(self._settings))
         self._form = widgets.column()
         self._plug_in = widgets.panel(
             widgets.form(("Runs", self.runs), ("Settings", self.own_settings))
         )
-        self.trial = Trial(tasks, role, self.value)
+        self.trial = DeviceTester(tasks, role, self.value)
         self.again = widgets.button("Search again", self.search)
         self._hint = widgets.paragraph("Its settings. Most can stay as they are.", "caption")
         settings = widgets.panel(widgets.column(self._hint, self._form, self._plug_in, None))
-        halves = widgets.row(widgets.scrolling(settings), self.trial, spacing=18)
-        halves.setStretch(0, 1)
-        halves.setStretch(1, 1)
-        top = widgets.row(self.choice, self.again)
-        top.setStretch(0, 1)
+        both = widgets.scrolling(settings), self.trial
+        halves = widgets.row(*both, spacing=18, grow=both)
+        top = widgets.row(self.choice, self.again, grow=[self.choice])
         self.setLayout(widgets.column(top, self.note, halves, spacing=10))
         self.again.setVisible(role not in ("matcher", "system"))
         self.choice.activated.connect(self._chosen)
@@ -104,7 +101,7 @@ class DevicePicker(QWidget):
         self.note.say("Searching for devices…")
         self._tasks.run(devices.search, self.show_found, self._not_searched, slow=True)
 
-    def show_found(self, result: tuple[Sequence[Device], str], *, adopt: bool = False) -> None:
+    def show_found(self, result: tuple[Sequence[FoundDevice], str], *, adopt: bool = False) -> None:
         """With `adopt`, the one device that fits is chosen."""
         found, trouble = result
         self._found = [d for d in found if d.role == self._role and self._fits(d.driver)]
@@ -139,7 +136,7 @@ class DevicePicker(QWidget):
 
     def _chosen(self) -> None:
         picked = self.choice.value()
-        device = self._found[picked] if isinstance(picked, int) else Device("", picked, "")
+        device = self._found[picked] if isinstance(picked, int) else FoundDevice("", picked, "")
         if device.driver != self._kind:
             self._kind, self._settings = device.driver, {}
         if isinstance(picked, int):

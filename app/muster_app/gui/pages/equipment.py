@@ -12,8 +12,8 @@ from muster_app.gui.shell import questions
 from muster_app.gui.shell.page import Page
 from muster_app.gui.shell.workspace import Workspace
 from muster_app.gui.widgets import dialogs, theme
-from muster_app.operations import preflight
-from muster_app.operations.preflight import Check
+from muster_app.operations.checks import preflight
+from muster_app.operations.checks.preflight import Check
 from muster_drivers.process import trust
 from muster_station.errors import MusterError
 
@@ -41,8 +41,7 @@ class EquipmentPage(Page):
         self._list = widgets.column(spacing=12)
         cards = widgets.Card("", self._list), FirstSteps(workspace)
         content = widgets.panel(widgets.column(*cards, None, spacing=14))
-        self.header.addWidget(self._again)
-        self.header.addWidget(self._go)
+        self.add_buttons(self._again, self._go)
         self.body.addWidget(self._summary)
         self.body.addWidget(widgets.scrolling(content), 1)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
@@ -94,10 +93,8 @@ class EquipmentPage(Page):
         name.setFixedWidth(170)
         status.setFixedWidth(100)
         glyph = widgets.Glyph(theme.TONE_ICONS[tone], tone)
-        line = widgets.row(
-            glyph, name, status, widgets.paragraph(check.detail, "muted"), spacing=12
-        )
-        line.setStretch(3, 1)
+        detail = widgets.paragraph(check.detail, "muted")
+        line = widgets.row(glyph, name, status, detail, spacing=12, grow=[detail])
         if check.state == "changed":
             line.addWidget(widgets.button("Accept the change…", partial(self._accept, check)))
         self.checks.append(check)

@@ -1,4 +1,4 @@
-"""Brings an error that nothing caught, in a slot or on any thread, before the operator."""
+"""Shows the operator any error that nothing caught, in a slot or on any thread."""
 
 import sys
 import threading

@@ -12,19 +12,23 @@ from muster_app.gui.pages.data.repairing import RepairDialog
 from muster_app.gui.shell import questions
 from muster_app.gui.shell.workspace import Workspace
 from muster_app.gui.start import recent
+from muster_app.gui.widgets.dialogs import Run
 from muster_app.gui.widgets.tasks import Tasks
 from muster_app.operations import passphrase
 from muster_station.desk import recovery
 from muster_station.errors import MusterError, NeedsRepair
 from muster_station.store.study import Study
-from muster_station.store.vault import vault
 from muster_station.user_settings import login_name
 
 T = TypeVar("T")
+_VOIDED = (
+    "The station stopped in the middle of a transaction. That transaction is void and will be "
+    "repeated; all before it is safe."
+)
 
 
 class Opening(QObject):
-    """The steps are the methods below, in order. If it is given up, the study is let go."""
+    """The steps are the methods below, in order. If opening is abandoned, the study is closed."""
 
     opened = Signal(object, list)
     """The `Workspace`, and warnings for the operator."""
@@ -33,7 +37,8 @@ class Opening(QObject):
 
     def __init__(self, window: QWidget, tasks: Tasks, *, offers_repair: bool = True) -> None:
         super().__init__(window)
-        self._window, self._tasks, self._offers_repair = window, tasks, offers_repair
+        self._tasks, self._offers_repair = tasks, offers_repair
+        self._asking: tuple[QWidget, Run] = window, tasks.run
         self._warnings: list[str] = []
         self._study: Study
         self._folder: Path
@@ -50,7 +55,7 @@ class Opening(QObject):
             self._warnings.append(" ".join([outcome, *done]))
             self.open(folder)
 
-        dialog = RepairDialog(self._window, self._tasks.run, folder, fault, repaired)
+        dialog = RepairDialog(*self._asking, folder, fault, repaired)
         dialog.rejected.connect(lambda: self.abandoned.emit("") if fault else self.open(folder))
         dialog.open()
 
@@ -60,9 +65,7 @@ class Opening(QObject):
 
     def _offer_rehearsal(self, simulated: bool) -> None:
         if simulated:
-            ask = questions.offer_rehearsal(
-                self._window, self._tasks.run, self._study, self._unlock
-            )
+            ask = questions.offer_rehearsal(*self._asking, self._study, self._unlock)
             ask.rejected.connect(self._unlock)
         else:
             self._unlock()
@@ -70,29 +73,29 @@ class Opening(QObject):
     def _unlock(self) -> None:
         study = self._study
         self._step(
-            lambda: (passphrase.unlock_unasked(study), vault.exists(study.folder)),
+            lambda: (passphrase.unlock_unasked(study), passphrase.has_vault(study.folder)),
             lambda found: self._ask_passphrase(*found),
         )
 
     def _ask_passphrase(self, unlocked: bool, exists: bool) -> None:
         if unlocked:
-            self._sign_in("")
+            self._unlocked([])
         else:
             questions.ask_passphrase(
-                self._window, self._tasks.run, self._study, self._sign_in, new=not exists
+                *self._asking, self._study, self._unlocked, new=not exists
             ).rejected.connect(self._abandon)
 
-    def _sign_in(self, warning: str | NeedsRepair) -> None:
-        if isinstance(warning, NeedsRepair):
-            self._abandon(warning)
+    def _unlocked(self, warnings: list[str] | NeedsRepair) -> None:
+        if isinstance(warnings, NeedsRepair):
+            self._abandon(warnings)
             return
-        self._warnings += [warning] * bool(warning)
+        self._warnings += warnings
         self._step(partial(passphrase.is_exposed, self._study), self._protect)
 
     def _protect(self, is_exposed: bool) -> None:
         if is_exposed:
             questions.ask_to_protect(
-                self._window, self._tasks.run, self._study, passphrase.EXPOSED, self._protected
+                *self._asking, self._study, passphrase.EXPOSED, self._protected
             ).rejected.connect(self._abandon)
         else:
             self._protected([])
@@ -108,7 +111,7 @@ class Opening(QObject):
             self._check_plan()
         else:
             questions.ask_operator(
-                self._window, self._tasks.run, sign_in, self._check_plan, "Who is operating?"
+                *self._asking, sign_in, self._check_plan, "Who is operating?"
             ).rejected.connect(self._abandon)
 
     def _check_plan(self) -> None:
@@ -120,7 +123,7 @@ class Opening(QObject):
         if not edited:
             self._recover()
             return
-        dialog = questions.ask_about_edit(self._window, self._tasks.run, self._study, self._recover)
+        dialog = questions.ask_about_edit(*self._asking, self._study, self._recover)
         dialog.rejected.connect(self._abandon)
         if isinstance(edited, MusterError):
             dialog.banner.show_error(edited)
@@ -128,9 +131,8 @@ class Opening(QObject):
     def _recover(self) -> None:
         self._step(partial(_recover, self._study), self._finish)
 
-    def _finish(self, warning: str) -> None:
-        self._warnings += [warning] * bool(warning)
-        self.opened.emit(Workspace(self._study), self._warnings)
+    def _finish(self, warnings: list[str]) -> None:
+        self.opened.emit(Workspace(self._study), self._warnings + warnings)
 
     def _step(self, work: Callable[[], T], then: Callable[[T], object]) -> None:
         self._tasks.run(work, then, self._abandon)
@@ -145,14 +147,12 @@ class Opening(QObject):
             self.abandoned.emit(str(cause))
 
 
-def _recover(study: Study) -> str:
+def _recover(study: Study) -> list[str]:
     if not study.vault.key.is_temporary:
         recent.remember(study.folder)
     voided = recovery.recover(study)
     waiting = ", ".join(v.subject for v in study.visits.open() if v.station == study.station.name)
-    lost = (
-        "The station stopped in the middle of a transaction. That transaction is void and will be "
-        "repeated; all before it is safe. "
-    )
-    resume = f"Check in {waiting} again to go on from the same step."
-    return lost * bool(voided) + resume * bool(waiting)
+    said = [_VOIDED] if voided else []
+    if waiting:
+        said.append(f"Check in {waiting} again to go on from the same step.")
+    return [" ".join(said)] if said else []

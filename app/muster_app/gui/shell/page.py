@@ -17,12 +17,15 @@ class Page(QWidget):
         super().__init__()
         self.workspace = workspace
         self.about = paragraph(about, "muted")
-        self.header = row(column(title(name), self.about, spacing=2))
-        self.header.setStretch(0, 1)
-        self.body = column(self.header, spacing=14)
-        self.body.setContentsMargins(24, 18, 24, 16)
+        named = column(title(name), self.about, spacing=2)
+        self.header = row(named, grow=[named])
+        self.body = column(self.header, spacing=14, margins=(24, 18, 24, 16))
         self.setLayout(self.body)
         workspace.changed.connect(self._reload_if_visible)
+
+    def add_buttons(self, *buttons: QWidget) -> None:
+        for button in buttons:
+            self.header.addWidget(button)
 
     def reload(self) -> None:
         """Fetch what the page shows, through `workspace.run`."""

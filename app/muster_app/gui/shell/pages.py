@@ -32,7 +32,7 @@ PAGES: tuple[PageEntry, ...] = (
 
 SERVICES: tuple[str, ...] = (
     "gui.pages.results.reminder:Reminder",
-    "gui.pages.data.keeper:Keeper",
+    "gui.pages.data.background:BackgroundUpkeep",
 )
 """Factories, named like a page's, of what runs unseen while a study is open. Each is called with
 the Workspace once the window is up, and should give a QObject whose parent is the Workspace."""

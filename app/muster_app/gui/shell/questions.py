@@ -10,24 +10,19 @@ from muster_app.gui.widgets import forms
 from muster_app.gui.widgets.dialogs import Dialog, Run
 from muster_app.operations import passphrase, rehearsal
 from muster_drivers.process import trust
-from muster_station.errors import MusterError, NeedsRepair
+from muster_station.errors import NeedsRepair
 from muster_station.plan.difference import changes
 from muster_station.plan.load import PLAN_FILE, parse_plan, read_plan_text
 from muster_station.store.study import Study
-from muster_station.store.vault.vault import SHORTEST_PASSPHRASE
 
 Then = Callable[[], object]
 _CHOOSING = (
-    f"Use at least {SHORTEST_PASSPHRASE} characters, and keep it safe: "
+    f"{passphrase.LENGTH_ADVICE}, and keep it safe: "
     "without it or the recovery key, nobody can open the vault."
 )
-_DIFFER = "The two differ. Type the same passphrase in both fields."
 
 
 def offer_rehearsal(parent: QWidget, run: Run, study: Study, then: Then) -> Dialog:
-    def begin() -> None:
-        rehearsal.begin(study, None)
-
     text = (
         "The plan has simulated drivers, which a live study refuses. A rehearsal runs like the "
         "real thing, and is marked in every output. It never becomes live. It needs a passphrase "
@@ -35,79 +30,80 @@ def offer_rehearsal(parent: QWidget, run: Run, study: Study, then: Then) -> Dial
     )
     name, action = "Begin as a rehearsal?", "Begin the rehearsal"
     dialog = Dialog(parent, name, text, action=action, cancel="Not yet")
-    dialog.on_submit = partial(dialog.attempt, run, begin, lambda _: then())
-    dialog.open()
-    return dialog
+    return dialog.ask_to(run, partial(rehearsal.begin, study, None), then)
+
+
+class _PassphraseQuestion(Dialog):
+    """Asks for a passphrase, twice if it is `new`."""
+
+    def __init__(
+        self, parent: QWidget, name: str, text: str, *items: QWidget, action: str, new: bool
+    ) -> None:
+        self.first = forms.line("Passphrase", secret=True)
+        self._again, self._new = forms.line("Once more", secret=True), new
+        super().__init__(parent, name, text, self.first, self._again, *items, action=action)
+        self._again.setVisible(new)
+
+    def ask_passphrase(self, use: Callable[[str], object]) -> Dialog:
+        return self.ask(partial(self._check, use), self.first)
+
+    def _check(self, use: Callable[[str], object]) -> None:
+        typed, repeated = self.first.text(), self._again.text()
+        if self._new and not repeated:
+            (self._again if typed else self.first).setFocus()
+            return
+        self.first.setFocus()
+        self.first.selectAll()
+        if self._new and typed != repeated:
+            self.say("The two differ. Type the same passphrase in both fields.", "bad")
+        else:
+            use(typed)
 
 
 def ask_passphrase(
     parent: QWidget,
     run: Run,
     study: Study,
-    then: Callable[[str | NeedsRepair], object],
+    then: Callable[[list[str] | NeedsRepair], object],
     *,
     new: bool,
 ) -> Dialog:
-    """`then` gets a warning for the user, which is usually empty, or the vault's fault."""
-    first, again = forms.line("Passphrase", secret=True), forms.line("Once more", secret=True)
+    """`then` gets warnings for the user, or the vault's fault."""
     keep = QCheckBox("Keep it in this computer's keyring")
-    text = f"It opens the names, samples and notes of the study in {study.folder.name}."
-    if new:
-        text += f" {_CHOOSING}"
-    else:
-        text += " Its recovery key opens them too."
+    more = _CHOOSING if new else "Its recovery key opens them too."
+    text = f"It opens the names, samples and notes of the study in {study.folder.name}. {more}"
     name = "Choose a passphrase" if new else "Passphrase"
-    dialog = Dialog(parent, name, text, first, again, keep, action="Open the study")
+    dialog = _PassphraseQuestion(parent, name, text, keep, action="Open the study", new=new)
 
-    def unlock(typed: str, repeated: str, remember: bool) -> str | NeedsRepair:
-        if new and typed != repeated:
-            raise MusterError(_DIFFER)
+    def unlock(typed: str, remember: bool) -> list[str] | NeedsRepair:
         try:
             study.unlock(typed)
         except NeedsRepair as fault:
             return fault
         lost = remember and not passphrase.remember(study, typed)
-        return "This computer has no keyring, so the passphrase was not kept." if lost else ""
+        return ["This computer has no keyring, so the passphrase was not kept."] if lost else []
 
-    def submit() -> None:
-        if new and not again.text():
-            (again if first.text() else first).setFocus()
-            return
-        first.setFocus()
-        first.selectAll()
-        dialog.attempt(run, partial(unlock, first.text(), again.text(), keep.isChecked()), then)
-
-    again.setVisible(new)
-    dialog.on_submit = submit
-    dialog.open()
-    first.setFocus()
-    return dialog
+    return dialog.ask_passphrase(
+        lambda typed: dialog.attempt(run, partial(unlock, typed, keep.isChecked()), then)
+    )
 
 
 def ask_to_protect(
     parent: QWidget, run: Run, study: Study, why: str, then: Callable[[list[str]], object]
 ) -> Dialog:
     """Gives a rehearsal its first passphrase. `then` gets warnings for the user."""
-    first, again = forms.line("Passphrase", secret=True), forms.line("Once more", secret=True)
-    text = f"{why} {_CHOOSING} It protects the rehearsal's backups too."
-    dialog = Dialog(parent, "Protect this rehearsal", text, first, again, action="Protect it")
+    name, text = (
+        "Protect this rehearsal",
+        f"{why} {_CHOOSING} It protects the rehearsal's backups too.",
+    )
+    dialog = _PassphraseQuestion(parent, name, text, action="Protect it", new=True)
 
-    def protect(typed: str, repeated: str) -> list[str]:
-        if typed != repeated:
-            raise MusterError(_DIFFER)
-        return passphrase.change(study, typed)
+    def protect(typed: str) -> None:
+        dialog.attempt(run, partial(passphrase.change, study, typed), then, slow=True)
 
-    def submit() -> None:
-        if again.text():
-            dialog.attempt(run, partial(protect, first.text(), again.text()), then, slow=True)
-        else:
-            (again if first.text() else first).setFocus()
-
-    dialog.on_submit = submit
-    dialog.open()
-    first.setFocus()
+    dialog.ask_passphrase(protect)
     if given := passphrase.from_environment():
-        dialog.attempt(run, partial(protect, given, given), then, slow=True)
+        protect(given)
     return dialog
 
 
@@ -119,12 +115,9 @@ def ask_operator(
         "Every record from now on carries this operator. It is not encrypted, so use no full name."
     )
     dialog = Dialog(parent, name, text, operator, action="Sign in")
-    dialog.on_submit = lambda: dialog.attempt(
-        run, partial(sign_in, operator.text()), lambda _: then()
+    return dialog.ask(
+        lambda: dialog.attempt(run, partial(sign_in, operator.text()), lambda _: then()), operator
     )
-    dialog.open()
-    operator.setFocus()
-    return dialog
 
 
 def ask_about_edit(parent: QWidget, run: Run, study: Study, then: Then) -> Dialog:
@@ -149,12 +142,9 @@ def ask_about_edit(parent: QWidget, run: Run, study: Study, then: Then) -> Dialo
         dialog.attempt(run, work, lambda _: then())
 
     undo = widgets.button("Undo the edit", partial(attempt, study.undo_plan_edit))
-    dialog.buttons.insertWidget(0, undo)
-    dialog.on_submit = lambda: attempt(partial(amend, author.text(), reason.text()))
+    dialog.add_buttons(undo)
     run(compare, listed.setPlainText, dialog.banner.show_error, slow=False)
-    dialog.open()
-    author.setFocus()
-    return dialog
+    return dialog.ask(lambda: attempt(partial(amend, author.text(), reason.text())), author)
 
 
 def ask_approval(parent: QWidget, run: Run, plug_ins: Sequence[trust.PlugIn], then: Then) -> Dialog:
@@ -171,6 +161,4 @@ def ask_approval(parent: QWidget, run: Run, plug_ins: Sequence[trust.PlugIn], th
         for plug_in in plug_ins:
             trust.approve(plug_in)
 
-    dialog.on_submit = partial(dialog.attempt, run, approve, lambda _: then())
-    dialog.open()
-    return dialog
+    return dialog.ask_to(run, approve, then)

@@ -34,12 +34,12 @@ class Sidebar(QFrame):
         logo = widgets.label()
         logo.setPixmap(theme.app_icon().pixmap(QSize(28, 28), max(self.devicePixelRatioF(), 2)))
         brand = widgets.row(logo, widgets.heading("Muster"), None, spacing=10)
-        top = widgets.column(brand, self._title, widgets.row(self.mode, None))
-        top.setContentsMargins(10, 4, 0, 12)
+        top = widgets.column(
+            brand, self._title, widgets.row(self.mode, None), margins=(10, 4, 0, 12)
+        )
         tools = (self.operator, self.screen_button, self.theme_button, self.close_button)
-        body = widgets.column(top, *self._entries.values(), None, *tools, spacing=2)
-        body.setContentsMargins(8, 14, 8, 10)
-        self.setLayout(body)
+        items = top, *self._entries.values(), None, *tools
+        self.setLayout(widgets.column(*items, spacing=2, margins=(8, 14, 8, 10)))
         self.set_visit_running(False)
 
     def set_study(self, title: str, mode: str | None, operator: str) -> None:

@@ -17,7 +17,7 @@ from muster_app.gui.widgets.tasks import Tasks
 
 if TYPE_CHECKING:  # These are slow to import, so they come through `load`.
     from muster_app.gui.shell.opening import Opening
-    from muster_app.gui.shell.station import Station
+    from muster_app.gui.shell.study_view import StudyView
     from muster_app.gui.shell.workspace import Workspace
 
 _USUAL_SIZE = QSize(1366, 768)
@@ -29,7 +29,7 @@ class MainWindow(QMainWindow):
         super().__init__()
         self.appearance = Appearance(self)
         self.tasks = Tasks(self)
-        self.station: Station | None = None
+        self.station: StudyView | None = None
         self.refusal = ""
         """Why `open_or_quit` quit."""
         self._busy = self._must_open = False
@@ -120,7 +120,7 @@ class MainWindow(QMainWindow):
         return opening
 
     def _opened(self, workspace: "Workspace", warnings: list[str]) -> None:
-        station = load("gui.shell.station:Station")(workspace, self.appearance, self)
+        station = load("gui.shell.study_view:StudyView")(workspace, self.appearance, self)
         self._in_turns([*station.preparations, partial(self._show_station, station, warnings)])
 
     def _in_turns(self, steps: list[Callable[[], object]]) -> None:
@@ -131,7 +131,7 @@ class MainWindow(QMainWindow):
         if steps:
             QTimer.singleShot(1, self, take_turn)  # With 0, Qt may run two with nothing between.
 
-    def _show_station(self, station: "Station", warnings: list[str]) -> None:
+    def _show_station(self, station: "StudyView", warnings: list[str]) -> None:
         self._busy = self._must_open = False
         self.station, workspace = station, station.workspace
         self.setCentralWidget(station)
@@ -144,8 +144,7 @@ class MainWindow(QMainWindow):
         workspace.visit_ended.connect(self._close_station, Qt.ConnectionType.QueuedConnection)
         station.show()
         station.begin()
-        for warning in warnings:
-            workspace.notify(warning, "warning")
+        workspace.warn(warnings)
         self._close_station()
 
     def _not_opened(self, cause: str) -> None:
@@ -172,7 +171,7 @@ class MainWindow(QMainWindow):
         closed = partial(self._closed, station)
         self.tasks.run(station.shut_down, closed, closed)
 
-    def _closed(self, station: "Station", error: Exception | None) -> None:
+    def _closed(self, station: "StudyView", error: Exception | None) -> None:
         station.deleteLater()
         station.workspace.deleteLater()
         self._go_on()
@@ -191,5 +190,5 @@ class MainWindow(QMainWindow):
 
 def _import_station() -> None:
     """Most of the wait for a study is this import, so the window stays live through it."""
-    for module in ("gui.pages.desk.page", "gui.shell.opening", "gui.shell.station"):
+    for module in ("gui.pages.desk.page", "gui.shell.opening", "gui.shell.study_view"):
         load(f"{module}:")

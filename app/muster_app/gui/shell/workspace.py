@@ -10,7 +10,6 @@ from muster_app.gui.widgets.tasks import Failed, Tasks, call_if_alive
 from muster_drivers.equipment import Equipment
 from muster_station.errors import MusterError, NeedsPassphrase
 from muster_station.plan.model import Plan
-from muster_station.store.records.records import Mode
 from muster_station.store.study import Study
 
 T = TypeVar("T")
@@ -54,30 +53,18 @@ class Workspace(QObject):
         self.folder = study.folder
         self.equipment = equipment or Equipment(study.folder, study.clock, self.feedback.emit)
         self.plan: Plan = study.plan
-        self.mode: Mode | None = study.mode
+        self.mode: str | None = study.mode
         self.visit_running = False
         self.hold = ""
         """Why no visit may begin just now."""
         self.tasks = Tasks(self)
         self.tasks.failed.connect(self.failed)
+        self.run = self.tasks.run
+        """Mark work `slow` if it may take over 0.1 s. An unhandled error is shown in a dialog."""
 
     @property
     def is_rehearsal(self) -> bool:
         return self.mode == "rehearsal"
-
-    def run(
-        self,
-        work: Callable[[], T],
-        done: Callable[[T], object] | None = None,
-        failed: Failed | None = None,
-        *,
-        slow: bool = False,
-    ) -> None:
-        """Do `work` off the GUI thread. Mark it `slow` if it may take over a tenth of a second.
-
-        Without `failed`, an error is shown in a dialog.
-        """
-        self.tasks.run(work, done, failed, slow=slow)
 
     def change(
         self,
@@ -111,6 +98,10 @@ class Workspace(QObject):
     def notify(self, text: str, tone: str = "info") -> None:
         self.noticed.emit(text, tone)
 
+    def warn(self, warnings: list[str]) -> None:
+        for warning in warnings:
+            self.notify(warning, "warning")
+
     def set_hold(self, reason: str) -> None:
         self.hold = reason
         self.hold_changed.emit()
@@ -130,7 +121,7 @@ class Workspace(QObject):
         self.equipment.shut_down()
         self.study.close()
 
-    def _refresh(self, plan: Plan, mode: Mode | None) -> None:
+    def _refresh(self, plan: Plan, mode: str | None) -> None:
         amended = plan != self.plan
         self.plan, self.mode = plan, mode
         if amended:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QLabel, QPushButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QBoxLayout, QLabel, QPushButton, QWidget
 
 from muster_app.gui import widgets
 from muster_app.gui.shell.pages import load
@@ -37,9 +37,8 @@ class StartScreen(QWidget):
         self._enable()
         content = widgets.panel(self._content())
         content.setMaximumWidth(980)
-        layout = widgets.row(None, content, None)
+        layout = widgets.row(None, content, None, margins=(32, 48, 32, 36))
         layout.setStretch(1, 100)
-        layout.setContentsMargins(32, 48, 32, 36)
         self.setLayout(layout)
 
     def choose(self, folder: Path) -> None:
@@ -51,7 +50,7 @@ class StartScreen(QWidget):
         super().showEvent(event)
         self.tasks.run(recent.studies, self._list)
 
-    def _content(self) -> QVBoxLayout:
+    def _content(self) -> QBoxLayout:
         logo = QLabel()
         logo.setPixmap(theme.app_icon().pixmap(56, 56))
         about = widgets.label("A station for biometric scenario tests, to ISO/IEC 19795-2", "muted")
@@ -68,9 +67,7 @@ class StartScreen(QWidget):
             widgets.row(None, self.forget, self.reopen),
         )
         top = widgets.row(logo, name, None, spacing=16)
-        content = widgets.column(top, ways, self.banner, listed, spacing=22)
-        content.setStretchFactor(listed, 1)
-        return content
+        return widgets.column(top, ways, self.banner, listed, spacing=22, grow=[listed])
 
     def _list(self, studies: list[recent.Recent]) -> None:
         rows = [

@@ -45,7 +45,7 @@ class Wizard(CarefulDialog):
             "What do you want to test?",
             "What is the study called, and where is it kept?",
         ]
-        self._found: tuple[list[devices.Device], str] | None = None
+        self._found: tuple[list[devices.FoundDevice], str] | None = None
         self.pickers: dict[Location, DevicePicker] = {}
         self.templates = Table("Template", "What it is for")
         self.title = forms.line("The study's title")
@@ -80,7 +80,7 @@ class Wizard(CarefulDialog):
     def _not_searched(self, error: MusterError) -> None:
         self._show_found(([], str(error)))
 
-    def _show_found(self, found: tuple[list[devices.Device], str]) -> None:
+    def _show_found(self, found: tuple[list[devices.FoundDevice], str]) -> None:
         self._found = found
         for location, picker in self.pickers.items():
             picker.show_found(found, adopt=location != _ROOM)

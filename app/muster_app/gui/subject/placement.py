@@ -1,4 +1,4 @@
-"""Finds the subject's screen its place, as displays come and go."""
+"""Chooses where the subject's screen is shown, as displays are plugged in and out."""
 
 from PySide6.QtCore import QEvent, QObject, QRect, Qt, QTimer, Signal
 from PySide6.QtGui import QGuiApplication, QScreen

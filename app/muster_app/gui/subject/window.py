@@ -45,19 +45,9 @@ class SubjectWindow(QWidget):
         self._choices = widgets.row()
         self._buttons: list[QPushButton] = []
         self._unit = 0
-        self._body = widgets.column(
-            widgets.row(self._mark, None),
-            self._pictures,
-            self._heading,
-            self._words,
-            self._text,
-            self._page,
-            self._hint,
-            self._choices,
-            self.countdown,
-        )
-        self._body.setStretchFactor(self._pictures, 1)
-        self._body.setStretchFactor(self._page, 1)
+        texts = self._heading, self._words, self._text, self._page, self._hint
+        items = widgets.row(self._mark, None), self._pictures, *texts, self._choices, self.countdown
+        self._body = widgets.column(*items, grow=[self._pictures, self._page])
         self.setLayout(self._body)
         self.set_mark("")
         self.set_view(self.view)

@@ -1,11 +1,11 @@
-"""Keeps the displays lit and the computer awake, since a subject's finger is no input to it."""
+"""Keeps the displays lit and the computer awake, since it counts a visit as idle time."""
 
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 
-class Awake:
-    """The desktop is asked on a thread of its own. One that cannot oblige stops nothing."""
+class KeepAwake:
+    """The desktop is asked on a thread of its own. If it refuses, the visit goes on."""
 
     def __init__(self) -> None:
         self._thread = ThreadPoolExecutor(1, "muster-awake")

@@ -8,13 +8,13 @@ from PySide6.QtGui import QImage, QKeyEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from muster_app.gui import widgets
-from muster_app.gui.visit.conductor import Conductor
-from muster_app.gui.visit.guard import PressGuard
-from muster_app.gui.visit.incidents import SIDE_KEYS, Incidents
-from muster_app.gui.visit.keyboard import Keyboard
+from muster_app.gui.visit.attendant import WindowAttendant
+from muster_app.gui.visit.badge_filter import BadgeScanFilter
 from muster_app.gui.visit.keycaps import KeyButton, KeyGrid
-from muster_app.gui.visit.order import Order
+from muster_app.gui.visit.press_guard import PressGuard
+from muster_app.gui.visit.side_keys import SIDE_KEYS, SideKeyActions
 from muster_app.gui.visit.step import StepPanel
+from muster_app.gui.visit.system_order import SystemOrderBar
 from muster_app.gui.widgets.keys import key_name
 from muster_app.gui.widgets.preview import Preview
 from muster_station.plan.modalities import modality_named
@@ -29,13 +29,13 @@ _MESSAGE_MS = 5000
 class Console(QWidget):
     answered = Signal()
 
-    def __init__(self, conductor: Conductor) -> None:
+    def __init__(self, attendant: WindowAttendant) -> None:
         super().__init__()
-        self._conductor = conductor
+        self._attendant = attendant
         self.view = ConsoleView("", (0, 0))
         self.guard = PressGuard()
-        self.incidents = Incidents(self, conductor)
-        self.panel, self._order = StepPanel(), Order()
+        self.side_keys = SideKeyActions(self, attendant)
+        self.panel, self._order = StepPanel(), SystemOrderBar()
         self.preview = Preview(drawing_share=0.55)
         self._who, self._visit = widgets.title(""), widgets.label("", "large")
         self._message = widgets.label("", "badge")
@@ -47,7 +47,7 @@ class Console(QWidget):
             key: KeyButton(key, side.label, partial(self._click, key), "quiet")
             for key, side in SIDE_KEYS.items()
         }
-        self._keyboard = Keyboard(self, self._bind)
+        self._badge_filter = BadgeScanFilter(self, self._bind)
         self._last_step: StepView | None = None
         self._open = False
         self._name = ""
@@ -60,7 +60,7 @@ class Console(QWidget):
 
     def begin(self, subject: str, visit: tuple[int, int]) -> None:
         self._last_step, self._name = None, ""
-        self.incidents.reset()
+        self.side_keys.reset()
         self.guard.forget()
         self.panel.entry.clear()
         self.tell("")
@@ -122,7 +122,7 @@ class Console(QWidget):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if key := key_name(event):
-            self._keyboard.press(key)
+            self._badge_filter.press(key)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         """The key that led to the entry line, if it is still held, must not type into it."""
@@ -138,8 +138,8 @@ class Console(QWidget):
     def _lay_out(self) -> None:
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self._seen.setAlignment(Qt.AlignmentFlag.AlignHCenter)
-        device = widgets.Card("", widgets.label("The device", "caption"), self.preview, self._seen)
-        device.body.setStretchFactor(self.preview, 1)
+        caption = widgets.label("The device", "caption")
+        device = widgets.Card("", caption, self.preview, self._seen, grow=[self.preview])
         for card in (device, self.dock):
             card.body.setContentsMargins(12, 8, 12, 8)
             card.body.setSpacing(4)
@@ -154,17 +154,15 @@ class Console(QWidget):
         keys.set_buttons(list(self._side.values()), 5)
         header = widgets.row(self._who, self._visit, None, self._message, spacing=14)
         header.setAlignment(self._message, Qt.AlignmentFlag.AlignVCenter)
-        body = widgets.column(header, self._order, middle, keys, spacing=10)
-        body.setStretchFactor(middle, 1)
-        body.setContentsMargins(24, 14, 24, 8)
-        self.setLayout(body)
+        items = header, self._order, middle, keys
+        self.setLayout(widgets.column(*items, spacing=10, grow=[middle], margins=(24, 14, 24, 8)))
 
     def _connect(self) -> None:
         self._message_timer.timeout.connect(self._message.hide)
-        self._keyboard.badge_ignored.connect(
+        self._badge_filter.badge_ignored.connect(
             partial(self.tell, "A badge was scanned during the visit. It was ignored.")
         )
-        self.incidents.told.connect(self.tell)
+        self.side_keys.told.connect(self.tell)
         self.panel.clicked.connect(self._click)
         self.panel.entry.textEdited.connect(self.guard.forget)
         self.panel.entry.installEventFilter(self)
@@ -205,9 +203,9 @@ class Console(QWidget):
         if question is not None and chosen is not None:
             action = partial(self._answer, question.number, chosen.value)
         elif key == "Space" and question is None and self.view.step is not None:
-            action = partial(self._conductor.send, Intent("trigger"))
+            action = partial(self._attendant.send, Intent("trigger"))
         elif key in SIDE_KEYS and self._is_available(key):
-            action = partial(self.incidents.press, key)
+            action = partial(self.side_keys.press, key)
         elif key in SIDE_KEYS:
             action = partial(self.tell, SIDE_KEYS[key].unavailable)
         else:
@@ -218,7 +216,7 @@ class Console(QWidget):
         question = self.view.question
         if self._open and question is not None and question.number == number:
             self._open = False
-            self._conductor.reply(number, Reply(value, self.panel.entry.text()))
+            self._attendant.reply(number, Reply(value, self.panel.entry.text()))
             if question.entry:
                 self.panel.entry.clear()
             self.panel.set_answerable(False)

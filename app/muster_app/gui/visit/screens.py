@@ -1,4 +1,4 @@
-"""Joins the conductor, the console and the subject's window for the length of a study."""
+"""Joins the attendant, the console and the subject's window while a study is open."""
 
 from functools import partial
 
@@ -10,12 +10,12 @@ from muster_app.gui.shell.workspace import Workspace
 from muster_app.gui.subject import materials
 from muster_app.gui.subject.placement import Placement
 from muster_app.gui.subject.window import SubjectWindow
-from muster_app.gui.visit.awake import Awake
-from muster_app.gui.visit.conductor import Conductor
+from muster_app.gui.visit.attendant import WindowAttendant
+from muster_app.gui.visit.awake import KeepAwake
 from muster_app.gui.visit.console import Console
+from muster_station.desk.reception import Visit
 from muster_station.ports import Feedback
 from muster_station.runner.views import ConsoleView, Intent, SubjectView
-from muster_station.store.records.visits import Visit
 
 _GOODBYE_MS = 10_000
 _DISPLAY_LOST = (
@@ -24,7 +24,7 @@ _DISPLAY_LOST = (
 )
 
 
-class Screens(QObject):
+class VisitScreens(QObject):
     ended = Signal(object, str)
     """The visit and its ending, which is "withdrawn" for a subject who left for good, and "empty"
     for a visit that is complete although nothing was run."""
@@ -32,13 +32,13 @@ class Screens(QObject):
     def __init__(self, workspace: Workspace, host: QWidget) -> None:
         super().__init__(host)
         self._workspace = workspace
-        self.conductor = Conductor(workspace)
-        self.console = Console(self.conductor)
+        self.attendant = WindowAttendant(workspace)
+        self.console = Console(self.attendant)
         self.window = SubjectWindow()
         self.placement = Placement(self.window, host, self.console, self.console.dock)
         self._materials: materials.Materials | None = None
         self._presented = False
-        self._awake = Awake()
+        self._awake = KeepAwake()
         self._goodbye = QTimer(self, singleShot=True, interval=_GOODBYE_MS)
         self._connect()
         self._rest()
@@ -56,13 +56,13 @@ class Screens(QObject):
         self.window.in_use = True
         self.window.set_view(SubjectView("wait", ""))
         self.placement.set_in_visit(True)
-        self.conductor.start(visit)
+        self.attendant.start(visit)
         workspace.run(
             lambda: workspace.study.vault.person(visit.subject).name, self.console.set_name
         )
 
     def stop(self) -> None:
-        self.conductor.send(Intent("stop"))
+        self.attendant.send(Intent("stop"))
 
     def close(self) -> None:
         self._awake.close()
@@ -71,13 +71,13 @@ class Screens(QObject):
         self.window.deleteLater()
 
     def _connect(self) -> None:
-        conductor, console, window = self.conductor, self.console, self.window
-        conductor.prepared.connect(self._use)
-        conductor.subject_shown.connect(self._show_subject)
-        conductor.console_shown.connect(self._show_console)
-        conductor.frame_seen.connect(self._show_frame)
-        conductor.fed_back.connect(self._feed_back)
-        conductor.ended.connect(self._end)
+        attendant, console, window = self.attendant, self.console, self.window
+        attendant.prepared.connect(self._use)
+        attendant.subject_shown.connect(self._show_subject)
+        attendant.console_shown.connect(self._show_console)
+        attendant.frame_seen.connect(self._show_frame)
+        attendant.fed_back.connect(self._feed_back)
+        attendant.ended.connect(self._end)
         console.answered.connect(self._go_on_without_display)
         console.answered.connect(partial(window.set_answerable, False))
         window.chosen.connect(console.choose)
@@ -132,7 +132,7 @@ class Screens(QObject):
     def _lose_display(self) -> None:
         """A prompt that nobody can see would time out, and count against the system."""
         if self._workspace.visit_running:
-            self.conductor.send(Intent("pause"))
+            self.attendant.send(Intent("pause"))
             self._workspace.notify(_DISPLAY_LOST, "warning")
 
     def _go_on_without_display(self) -> None:
@@ -156,8 +156,8 @@ class Screens(QObject):
         else:
             self._goodbye.start()
         self.placement.set_in_visit(False)
-        withdrawn = self.console.incidents.withdrawing
-        self.ended.emit(self.conductor.visit, "withdrawn" if withdrawn else ending)
+        withdrawn = self.console.side_keys.withdrawing
+        self.ended.emit(self.attendant.visit, "withdrawn" if withdrawn else ending)
 
     def _rest(self) -> None:
         workspace = self._workspace

@@ -33,22 +33,12 @@ class StepPanel(widgets.Card):
         self._status = widgets.label("", "heading", tone="info")
         self._keys = KeyGrid(spacing=8)
         self._choices: tuple[Choice, ...] = ()
-        counts = widgets.row(*self._counts, None, spacing=6)
-        counts.setContentsMargins(0, 10, 0, 0)
+        counts = widgets.row(*self._counts, None, spacing=6, margins=(0, 10, 0, 0))
         lines = (self._context, self._title, self._detail, counts)
         reading = widgets.scrolling(widgets.panel(widgets.column(*lines, None, spacing=4)))
         reading.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        super().__init__(
-            "",
-            reading,
-            self._guidance,
-            self.outcome,
-            self.entry,
-            self._status,
-            self._keys,
-            self.countdown,
-        )
-        self.body.setStretchFactor(reading, 1)
+        answering = self.entry, self._status, self._keys, self.countdown
+        super().__init__("", reading, self._guidance, self.outcome, *answering, grow=[reading])
         self.body.setContentsMargins(20, 16, 20, 12)
 
     def set_view(self, view: ConsoleView, choices: tuple[Choice, ...]) -> None:

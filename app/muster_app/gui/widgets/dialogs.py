@@ -1,8 +1,9 @@
 """Dialogs. None blocks: each calls back, so the windows stay live and tests can click them."""
 
 from collections.abc import Callable
+from functools import partial
 from itertools import pairwise
-from typing import Protocol, TypeVar
+from typing import Protocol, Self, TypeVar
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QKeyEvent, QShowEvent
@@ -53,8 +54,8 @@ class Dialog(QDialog):
         self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         top = widgets.paragraph(name, "heading")
         top.setMinimumWidth(460)
-        self.body = widgets.column(top, self.text, *items, self.banner, self.buttons, spacing=14)
-        self.body.setContentsMargins(22, 20, 22, 18)
+        items = top, self.text, *items, self.banner, self.buttons
+        self.body = widgets.column(*items, spacing=14, margins=(22, 20, 22, 18))
         self.body.setSizeConstraint(QLayout.SizeConstraint.SetMinimumSize)
         self.setLayout(self.body)
         self.text.setVisible(bool(text))
@@ -62,6 +63,25 @@ class Dialog(QDialog):
         self._default = self.cancel if (danger or cautious) and cancel else self.action
         self._default.setDefault(True)
         self._working = False
+
+    def ask(self, on_submit: Callable[[], object], focus: QWidget | None = None) -> Self:
+        """Open it, with this as the main button's action."""
+        self.on_submit = on_submit
+        self.open()
+        if focus is not None:
+            focus.setFocus()
+        return self
+
+    def ask_to(
+        self, run: Run, work: Callable[[], T], then: Callable[[], object] = lambda: None
+    ) -> Self:
+        """Open it, to ask whether to do work that needs nothing typed."""
+        return self.ask(partial(self.attempt, run, work, lambda _: then()))
+
+    def add_buttons(self, *buttons: QWidget) -> None:
+        """At the left, away from the main button."""
+        for place, button in enumerate(buttons):
+            self.buttons.insertWidget(place, button)
 
     def attempt(
         self,
@@ -126,7 +146,7 @@ class Dialog(QDialog):
             super().keyPressEvent(event)
 
     def _go_past(self, field: QLineEdit) -> None:
-        """Enter after typing must not cancel: the user would take the deed for done."""
+        """Enter after typing must not cancel, or the user would think that the action was done."""
         self.focusNextChild()
         if isinstance(self.focusWidget(), QPushButton):
             field.setFocus()

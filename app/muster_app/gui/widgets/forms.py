@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QKeyEvent, QWheelEvent
@@ -143,6 +143,9 @@ class PickDialog(Dialog):
         for index, button in enumerate(buttons):
             self._group.addButton(button, index)
         self.setFocus()
+
+    def ask_pick(self, on_pick: Callable[[str], object]) -> Self:
+        return self.ask_pick(on_pick)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         key = key_name(event)

@@ -9,7 +9,7 @@ from typing import Final
 from muster_station.crew import members
 from muster_station.crew.roster import matching, reading
 from muster_station.crew.roster.columns import Meaning
-from muster_station.crew.roster.matching import Change, Entry, Status
+from muster_station.crew.roster.matching import Change, RosterEntry, Status
 from muster_station.crew.roster.reading import Problem, Sheet
 from muster_station.errors import MusterError
 from muster_station.plan import wording
@@ -30,9 +30,9 @@ _COUNTED: dict[Status, str] = {
 
 
 @dataclass(frozen=True)
-class Preview:
+class RosterPreview:
     path: Path
-    entries: list[Entry]
+    entries: list[RosterEntry]
     errors: list[Problem]
     changes: list[Problem]
     """Cells that contradict a registration. They are applied only on request."""
@@ -56,7 +56,7 @@ class RosterError(MusterError):
 
 def preview(
     study: Study, path: Path, *, admit: Collection[int] = (), discreet: bool = False
-) -> Preview:
+) -> RosterPreview:
     """Reads the roster and compares it with the crew. It changes nothing.
 
     The rows in `admit` count as new even if they look like an erased person. A `discreet` preview
@@ -71,7 +71,7 @@ def preview(
     if erased := suppression.tags(study):
         shared = {m for p in people.values() for m in duplicates.marks(p) if m[0] == "contact"}
         entries = [_hold_erased(entry, erased, shared, admit) for entry in entries]
-    return Preview(
+    return RosterPreview(
         path,
         entries,
         sorted(sheet.errors, key=lambda problem: problem.row),
@@ -83,7 +83,7 @@ def preview(
 
 
 def apply(
-    study: Study, shown: Preview, *, update: bool = False, leave_out: Collection[int] = ()
+    study: Study, shown: RosterPreview, *, update: bool = False, leave_out: Collection[int] = ()
 ) -> dict[int, str]:
     """Do what the preview showed, and give the new pseudonyms by row.
 
@@ -109,8 +109,11 @@ def apply(
 
 
 def _hold_erased(
-    entry: Entry, erased: set[str], crew_contacts: set[tuple[str, str]], admit: Collection[int]
-) -> Entry:
+    entry: RosterEntry,
+    erased: set[str],
+    crew_contacts: set[tuple[str, str]],
+    admit: Collection[int],
+) -> RosterEntry:
     """A contact that someone in the crew has as well, such as an agency's, says nothing."""
     if entry.status != "new" or entry.row in admit:
         return entry
@@ -125,7 +128,7 @@ def _hold_erased(
     return replace(entry, status="gone", note=note)
 
 
-def _difference(sheet: Sheet, entry: Entry, change: Change, discreet: bool) -> Problem:
+def _difference(sheet: Sheet, entry: RosterEntry, change: Change, discreet: bool) -> Problem:
     meaning, old, new = change
     message = f"{entry.subject} has '{old}', the roster '{new}'."
     if discreet and meaning.kind in ("name", "contact"):
@@ -133,7 +136,7 @@ def _difference(sheet: Sheet, entry: Entry, change: Change, discreet: bool) -> P
     return Problem(entry.row, sheet.heading(meaning), message)
 
 
-def _duplicates(entries: list[Entry], known: dict[str, Person]) -> dict[int, str]:
+def _duplicates(entries: list[RosterEntry], known: dict[str, Person]) -> dict[int, str]:
     people: dict[str | int, Person] = dict(known.items())
     people |= {entry.row: entry.registration.person for entry in entries if entry.status == "new"}
     found: dict[int, str] = {}

@@ -21,7 +21,7 @@ class Change(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Entry:
+class RosterEntry:
     row: int
     status: Status
     registration: Registration
@@ -32,7 +32,7 @@ class Entry:
     """What a person should know of this row."""
 
 
-def match(sheet: Sheet, known: Mapping[str, Registration]) -> list[Entry]:
+def match(sheet: Sheet, known: Mapping[str, Registration]) -> list[RosterEntry]:
     """An entry for each row that can be placed. The others are added to the sheet's errors."""
     entries = dict(_repeats(sheet))
     rows = {row: new for row, new in sheet.people.items() if row not in entries}
@@ -47,11 +47,11 @@ def match(sheet: Sheet, known: Mapping[str, Registration]) -> list[Entry]:
             if fitting and (placed := place(sheet, row, fitting)):
                 del rows[row]
                 entries[row] = placed
-                if isinstance(placed, Entry):
+                if isinstance(placed, RosterEntry):
                     del free[placed.subject]
-    entries |= {row: Entry(row, "new", new) for row, new in rows.items()}
+    entries |= {row: RosterEntry(row, "new", new) for row, new in rows.items()}
     sheet.errors += [entry for entry in entries.values() if isinstance(entry, Problem)]
-    return [entry for _, entry in sorted(entries.items()) if isinstance(entry, Entry)]
+    return [entry for _, entry in sorted(entries.items()) if isinstance(entry, RosterEntry)]
 
 
 def _id(registration: Registration) -> str:
@@ -67,13 +67,16 @@ def _who(registration: Registration) -> str:
     return " ".join(name_words(person.name) or sorted(contacts(person.contact)))
 
 
-def _repeats(sheet: Sheet) -> Iterator[tuple[int, Entry | Problem]]:
+def _repeats(sheet: Sheet) -> Iterator[tuple[int, RosterEntry | Problem]]:
     ids: dict[str, int] = {}
     contents: dict[str, int] = {}
     for row, new in sheet.people.items():
         first = contents.setdefault(_content(new), row)
         if first != row:
-            yield row, Entry(row, "repeated", new, note=f"It repeats row {first}, and counts once.")
+            yield (
+                row,
+                RosterEntry(row, "repeated", new, note=f"It repeats row {first}, and counts once."),
+            )
         elif _id(new) and (first := ids.setdefault(_id(new), row)) != row:
             message = f"Row {first} has this id too, with other values. Mend or remove one."
             yield row, Problem(row, sheet.heading(Meaning("id")), message)
@@ -87,7 +90,7 @@ def _content(registration: Registration) -> str:
     return repr((who, registration.language, values))
 
 
-def _by_id(sheet: Sheet, row: int, fitting: Mapping[str, Registration]) -> Entry | Problem:
+def _by_id(sheet: Sheet, row: int, fitting: Mapping[str, Registration]) -> RosterEntry | Problem:
     new = sheet.people[row]
     entries = [_entry(row, new, s, old) for s, old in fitting.items() if not _strangers(old, new)]
     if not entries:
@@ -101,7 +104,7 @@ def _by_id(sheet: Sheet, row: int, fitting: Mapping[str, Registration]) -> Entry
 
 def _by_bare_id(
     sheet: Sheet, row: int, fitting: Mapping[str, Registration]
-) -> Entry | Problem | None:
+) -> RosterEntry | Problem | None:
     new = sheet.people[row]
     entries = [_entry(row, new, s, old) for s, old in fitting.items() if not _strangers(old, new)]
     if not entries:
@@ -117,13 +120,15 @@ def _by_bare_id(
     return replace(entry, note=f"{ids}, so the row is taken for {entry.subject}.")
 
 
-def _agreeing(sheet: Sheet, row: int, fitting: Mapping[str, Registration]) -> Entry | None:
+def _agreeing(sheet: Sheet, row: int, fitting: Mapping[str, Registration]) -> RosterEntry | None:
     new = sheet.people[row]
     entries = (_entry(row, new, s, old) for s, old in fitting.items() if not _id(new))
     return next((entry for entry in entries if entry.status == "known"), None)
 
 
-def _by_name(sheet: Sheet, row: int, fitting: Mapping[str, Registration]) -> Entry | Problem | None:
+def _by_name(
+    sheet: Sheet, row: int, fitting: Mapping[str, Registration]
+) -> RosterEntry | Problem | None:
     new = sheet.people[row]
     entries = [
         _entry(row, new, s, old) for s, old in fitting.items() if not (_id(new) and _id(old))
@@ -136,7 +141,7 @@ def _by_name(sheet: Sheet, row: int, fitting: Mapping[str, Registration]) -> Ent
     ]
     if sure:
         entry = _surest(sheet, sure, "name")
-        if isinstance(entry, Entry) and entry.status != "known":
+        if isinstance(entry, RosterEntry) and entry.status != "known":
             entry = replace(entry, note=f"It is taken for {entry.subject}, who has this name.")
         return entry
     if _id(new) or not entries:
@@ -149,7 +154,9 @@ def _by_name(sheet: Sheet, row: int, fitting: Mapping[str, Registration]) -> Ent
     return Problem(row, sheet.heading(Meaning("name")), message)
 
 
-def _surest(sheet: Sheet, entries: list[Entry], kind: Literal["id", "name"]) -> Entry | Problem:
+def _surest(
+    sheet: Sheet, entries: list[RosterEntry], kind: Literal["id", "name"]
+) -> RosterEntry | Problem:
     if len(entries) == 1:
         return entries[0]
     if agreeing := [entry for entry in entries if entry.status == "known"]:
@@ -174,7 +181,7 @@ def _values(registration: Registration) -> dict[Meaning, object]:
     return {meaning: value for meaning, value in values.items() if value != ""}
 
 
-def _entry(row: int, new: Registration, subject: str, old: Registration) -> Entry:
+def _entry(row: int, new: Registration, subject: str, old: Registration) -> RosterEntry:
     """The row laid over the registration. A blank cell takes nothing away."""
     person = old.person
     if name_words(new.person.name) not in ([], name_words(person.name)):
@@ -193,4 +200,4 @@ def _entry(row: int, new: Registration, subject: str, old: Registration) -> Entr
     before, after = _values(old), _values(merged)
     changes = tuple(Change(m, was, after[m]) for m, was in before.items() if was != after[m])
     status: Status = "changed" if changes else "known" if merged == old else "completed"
-    return Entry(row, status, merged, subject, changes)
+    return RosterEntry(row, status, merged, subject, changes)

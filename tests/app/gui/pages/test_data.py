@@ -4,10 +4,10 @@ import threading
 import pytest
 from PySide6.QtWidgets import QRadioButton
 
-from muster_app.gui.pages.data.keeper import Keeper
+from muster_app.gui.pages.data.background import BackgroundUpkeep
 from muster_app.gui.pages.data.page import DataPage
 from muster_app.gui.shell.workspace import Workspace
-from muster_app.operations import automatic_backup
+from muster_app.operations.upkeep import backups
 from muster_station.store.backup import backup
 from muster_station.store.erasure import erasure
 from muster_station.store.folder import copies
@@ -63,12 +63,12 @@ def write_down_key(desk):
 
 
 def test_a_new_vault_shows_its_recovery_key_until_it_is_written_down(desk):
-    Keeper(desk.workspace)
+    BackgroundUpkeep(desk.workspace)
     desk.click(gui.dialog(desk.qtbot, "recovery key"), "Later")
     assert "no recovery key" in gui.texts(desk.page)
     desk.click(desk.page, "Make a recovery key…")
     Vault(desk.station.folder, write_down_key(desk)).close()
-    Keeper(desk.workspace)
+    BackgroundUpkeep(desk.workspace)
     desk.settle()
     assert gui.open_dialog() is None and "no recovery key" not in gui.texts(desk.page)
 
@@ -92,16 +92,16 @@ def test_changing_the_passphrase_needs_the_present_one(desk):
 
 
 def test_the_backup_after_a_visit_does_not_hold_up_the_next(desk, tmp_path, monkeypatch):
-    station, go_on, real = desk.station, threading.Event(), automatic_backup.back_up
+    station, go_on, real = desk.station, threading.Event(), backups.back_up
     keys.set_recovery_key(station.folder, station.study.vault.key, keys.new_recovery_key())
-    Keeper(desk.workspace)
+    BackgroundUpkeep(desk.workspace)
     desk.workspace.end_visit("finished")
     desk.settle()
     ((text, tone),) = desk.notices
     assert "Connect its disk" in text and tone == "bad"
 
     (tmp_path / "disk").mkdir()
-    monkeypatch.setattr(automatic_backup, "back_up", lambda *to: go_on.wait(60) and real(*to))
+    monkeypatch.setattr(backups, "back_up", lambda *to: go_on.wait(60) and real(*to))
     desk.workspace.end_visit("finished")
     station.visit(desk.subjects[0])
     desk.workspace.end_visit("finished")
@@ -223,7 +223,7 @@ def test_a_split_makes_a_sound_copy_for_each_station(desk, tmp_path):
 
 def test_a_destroyed_copy_is_ticked_off_but_not_one_that_is_there(desk, tmp_path):
     page, study, other = desk.page, desk.station.study, tmp_path / "other"
-    out, _ = automatic_backup.into(study, tmp_path)
+    out, _ = backups.into(study, tmp_path)
     copies.note_once(study.folder, [other], "source")
     erasure.withdraw_samples(study, desk.subjects[0])
     desk.workspace.change(lambda: None)

@@ -5,9 +5,10 @@ import pytest
 from PySide6.QtWidgets import QLineEdit, QPushButton
 
 from muster_app.gui.device_picker import devices
-from muster_app.gui.pages.plan import outline, plan_fields, scratch
+from muster_app.gui.pages.plan import outline, scratch_window
 from muster_app.gui.pages.plan.plan_page import PlanPage
 from muster_app.gui.shell.workspace import Workspace
+from muster_app.operations import plan_draft
 from muster_station.errors import MusterError
 from muster_station.plan.load import load_plan
 from muster_station.plan.templates import template_text
@@ -225,7 +226,7 @@ def test_a_rehearsal_plays_the_unsaved_plan_and_leaves_the_study_alone(editor, m
         return {f: f.read_bytes() for f in editor.folder.rglob("*") if f.is_file()}
 
     opened = []
-    monkeypatch.setattr(scratch, "show", lambda folder, key: opened.append(folder))
+    monkeypatch.setattr(scratch_window, "show", lambda folder, key: opened.append(folder))
     editor.type(("title",), "Unsaved")
     editor.type(("data", "backup_folder"), str(editor.folder.parent / "backups"))
     before = files()
@@ -243,7 +244,7 @@ def test_a_rehearsal_plays_the_unsaved_plan_and_leaves_the_study_alone(editor, m
 def test_an_attachment_never_replaces_another(tmp_path):
     picture = tmp_path / "room.png"
     picture.write_bytes(b"one")
-    assert plan_fields.attach(tmp_path, picture) == plan_fields.attach(tmp_path, picture)
+    assert plan_draft.attach(tmp_path, picture) == plan_draft.attach(tmp_path, picture)
     picture.write_bytes(b"two")
     with pytest.raises(MusterError, match="already"):
-        plan_fields.attach(tmp_path, picture)
+        plan_draft.attach(tmp_path, picture)

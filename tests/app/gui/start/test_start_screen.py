@@ -3,7 +3,7 @@ import hashlib
 import pytest
 
 from muster_app.gui.device_picker import devices
-from muster_app.gui.device_picker.devices import Device
+from muster_app.gui.device_picker.devices import FoundDevice
 from muster_app.gui.device_picker.picker import DevicePicker
 from muster_app.gui.pages.model_offer import ModelOffer
 from muster_app.gui.start import recent
@@ -76,9 +76,9 @@ def test_recent_studies_are_listed_latest_first_and_a_lost_one_is_refused(qtbot,
 def test_the_wizard_finds_tries_and_writes_a_camera_and_a_sensor(qtbot, tmp_path, monkeypatch):
     with VirtualCamera() as camera, VirtualLogger() as logger:
         found = [
-            Device("source", "microphone", "Headset", {"device": "Headset"}),
-            Device("source", "camera", "Stream", camera.settings),
-            Device("sensor", "lines", "Logger", logger.settings),
+            FoundDevice("source", "microphone", "Headset", {"device": "Headset"}),
+            FoundDevice("source", "camera", "Stream", camera.settings),
+            FoundDevice("sensor", "lines", "Logger", logger.settings),
         ]
         monkeypatch.setattr(devices, "search", lambda: (found, ""))
         start = shown(qtbot, StartScreen())
@@ -108,7 +108,7 @@ def test_the_wizard_finds_tries_and_writes_a_camera_and_a_sensor(qtbot, tmp_path
 
 
 def test_a_serial_number_is_written_only_to_tell_two_readers_apart(qtbot, tasks):
-    readers = [Device("source", "nb1010", f"Reader {n}", {"serial": n}) for n in "12"]
+    readers = [FoundDevice("source", "nb1010", f"Reader {n}", {"serial": n}) for n in "12"]
     picker = shown(qtbot, DevicePicker(tasks, "source", {"driver": "uru4500"}, "fingerprint"))
     picker.show_found((readers[:1], ""), adopt=True)
     assert picker.value() == {"driver": "nb1010"}

@@ -123,7 +123,7 @@ def test_blind_accepts_and_rejects_look_and_sound_alike(operator, folder, monkey
         window.countdown.run(None)  # The bar moves with the clock.
         seen[-1].append((view.cue, view.sound, window.grab().toImage()))
 
-    operator.station.screens.conductor.subject_shown.connect(look)
+    operator.station.screens.attendant.subject_shown.connect(look)
     for subject, key in ((first, "A"), (second, "A"), (first, "A"), (second, "R")):
         seen.append([])
         operator.check_in(subject)

@@ -9,9 +9,9 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from muster_app.gui.visit.guard import PressGuard
-from muster_app.gui.visit.incidents import SIDE_KEYS
 from muster_app.gui.visit.keycaps import KeyButton
+from muster_app.gui.visit.press_guard import PressGuard
+from muster_app.gui.visit.side_keys import SIDE_KEYS
 from tests.support import gui
 from tests.support.station import rehearsal_folder, simulated_system
 from tests.support.studies import query

@@ -4,6 +4,7 @@ import click
 
 from muster_app.cli.opening import opened
 from muster_app.cli.terminal import (
+    FILE,
     study_argument,
     tell,
 )
@@ -11,17 +12,15 @@ from muster_app.operations import badges
 from muster_station.desk.reception import identify
 from muster_station.errors import MusterError
 
-_FILE = click.Path(dir_okay=False, path_type=Path)
-
 
 @click.command("badges")
 @study_argument
-@click.option("--out", type=_FILE, help="The PDF to write. By default, badges.pdf in the study.")
+@click.option("--out", type=FILE, help="The PDF to write. By default, badges.pdf in the study.")
 @click.option("--subject", "chosen", multiple=True, help="Only this pseudonym. May be repeated.")
 @click.option("--new", is_flag=True, help="Only for those who have no badge.")
 @click.option("--lost", is_flag=True, help="Log each --subject's badge as lost; the PIN changes.")
 @click.option("--names", is_flag=True, help="Print names on the badges. It needs --out.")
-@click.option("--pins", type=_FILE, help="Also write the PIN slips, to this other PDF.")
+@click.option("--pins", type=FILE, help="Also write the PIN slips, to this other PDF.")
 def command(
     folder: Path,
     out: Path | None,
@@ -45,10 +44,9 @@ def command(
             raise MusterError("Nobody is without a badge.")
         for subject in subjects if lost else ():
             badges.report_lost(study, subject)
+        badges.issue(study, subjects, out, pins, names=names)
         if pins:
-            badges.write_pin_slips(study, subjects, pins)
             tell(f"Wrote the PIN slips to {pins}. Delete the file once it is printed.")
-        badges.issue(study, subjects, out, names=names)
         click.echo(out)
         if study.plan.crew.pin and not pins:
             tell("Check-in also needs each subject's PIN. --pins FILE writes the slips.")

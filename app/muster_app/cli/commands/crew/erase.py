@@ -4,13 +4,10 @@ from pathlib import Path
 import click
 
 from muster_app.cli import opening, terminal
+from muster_app.operations.upkeep import erasing
 from muster_drivers.equipment import Equipment
 from muster_station.errors import MusterError
 from muster_station.protocol.pseudonyms import parse_badge
-from muster_station.runner import device_erasure
-from muster_station.store.erasure import erasure, out_of_reach
-from muster_station.store.records import retention, tombstones
-from muster_station.store.study import Study
 
 
 @click.command("erase")
@@ -40,23 +37,24 @@ def command(
         raise click.UsageError("--expired is for everyone's samples, so it takes no SUBJECT.")
     if samples_only and not subject:
         raise click.UsageError("--samples-only needs a SUBJECT.")
-    subject = subject and parse_badge(subject)
+    subject = parse_badge(subject) if subject else ""
+    request = erasing.ErasureRequest(subject, samples_only, today.date() if today else None)
     with opening.opened(folder, remind=today is None) as study:
+        if today or subject:
+            _confirm(request.describe(study), yes)
+        with Equipment(study.folder, study.clock) as equipment:
+            terminal.tell(*request.carry_out(study, equipment))
         if today:
-            retention.check_past(study, today.date())
-            _confirm("This deletes every sample. Results and references stay.", yes)
-            erasure.end_retention(study, today.date())
             click.echo("All samples have been deleted.")
-        elif subject and samples_only:
-            _confirm(erasure.describe(study, subject, samples_only=True), yes)
-            erasure.withdraw_samples(study, subject)
+        elif samples_only:
             click.echo(f"The samples of {subject} have been deleted.")
         elif subject:
-            _confirm(erasure.describe(study, subject), yes)
-            erasure.erase(study, subject)
             click.echo(f"{subject} has been erased.")
-        _clear_devices(study, ask=not yes and terminal.can_ask())
-        lines = out_of_reach.lines(study)
+        for held in erasing.left_on_devices(study) if terminal.can_ask() and not yes else ():
+            question = f"Has user {held.handle} been deleted from {held.system} at {held.station}?"
+            if click.confirm(question, err=True):
+                erasing.note_erased_on_device(study, held)
+        lines = erasing.left_to_do(study)
         if study.mode == "rehearsal":
             click.echo("This study is a rehearsal.")
     click.echo("Left for you to see to:" if lines else "Muster knows of nothing out of its reach.")
@@ -68,13 +66,3 @@ def _confirm(what: str, yes: bool) -> None:
     terminal.tell(what)
     if not (yes or (terminal.can_ask() and click.confirm("It cannot be undone. Go on?", err=True))):
         raise MusterError("Nothing was erased. To go on without being asked, add --yes.")
-
-
-def _clear_devices(study: Study, *, ask: bool) -> None:
-    with Equipment(study.folder, study.clock) as equipment:
-        for system, fault in device_erasure.clear_devices(study, equipment).items():
-            terminal.tell(f"{system} could not be reached: {fault}")
-    for held in tombstones.left_on_devices(study) if ask else ():
-        question = f"Has user {held.handle} been deleted from {held.system} at {held.station}?"
-        if click.confirm(question, err=True):
-            tombstones.note_erased_on_device(study, held)

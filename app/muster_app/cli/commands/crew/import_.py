@@ -9,7 +9,7 @@ from muster_app.cli.terminal import (
     tell,
 )
 from muster_station.crew import roster
-from muster_station.crew.roster import Preview
+from muster_station.crew.roster import RosterPreview
 
 
 @click.command("import")
@@ -41,10 +41,10 @@ def command(folder: Path, file: Path, update: bool, dry_run: bool, admit: tuple[
         click.echo(f"{shown.summary}. The crew has {len(study.subjects.all()):,}.")
 
 
-def _tell_rows(shown: Preview, subjects: dict[int, str]) -> None:
+def _tell_rows(shown: RosterPreview, subjects: dict[int, str]) -> None:
     for entry in shown.entries:
         if entry.note:
-            or_else = f" Or add --admit {entry.row}." * (entry.status == "gone")
+            or_else = f" Or add --admit {entry.row}." if entry.status == "gone" else ""
             tell(f"Row {entry.row}: {entry.note}{or_else}")
     for change in shown.changes:
         tell(str(change))

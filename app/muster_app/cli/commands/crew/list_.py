@@ -9,7 +9,6 @@ from muster_app.cli.terminal import (
     tell,
 )
 from muster_station.crew import members
-from muster_station.store.snapshot import Snapshot
 
 
 @click.command("list")
@@ -17,10 +16,9 @@ from muster_station.store.snapshot import Snapshot
 @json_option
 def command(folder: Path, as_json: bool) -> None:
     """List the pseudonyms with their demographic fields. It needs no passphrase."""
-    with Snapshot(folder) as study:
-        rows, quotas = study.subjects.demographics(), members.quotas(study)
-        if study.mode == "rehearsal":
-            tell("This study is a rehearsal.")
+    rows, quotas, is_rehearsal = members.read_crew(folder)
+    if is_rehearsal:
+        tell("This study is a rehearsal.")
     if as_json:
         click.echo(json.dumps(rows, indent=2))
         return

@@ -11,7 +11,7 @@ from muster_app.gui.shell.workspace import Workspace
 from muster_app.gui.widgets.dialogs import Dialog
 from muster_app.gui.widgets.table import Cell, Table
 from muster_station.crew import roster
-from muster_station.crew.roster.matching import Entry
+from muster_station.crew.roster.matching import RosterEntry
 from muster_station.errors import MusterError
 
 _OUTCOMES = {
@@ -35,10 +35,9 @@ class ImportDialog(Dialog):
         super().__init__(parent, f"Import {path.name}", " ", *items, action="Import")
         self.again = widgets.button("Read the file again", self.read)
         self.skip = widgets.button("Leave this row out", self._toggle)
-        self.buttons.insertWidget(0, self.again)
-        self.buttons.insertWidget(1, self.skip)
+        self.add_buttons(self.again, self.skip)
         self._workspace, self._path = workspace, path
-        self._shown: roster.Preview | None = None
+        self._shown: roster.RosterPreview | None = None
         self._left_out: set[int] = set()
         self._remarks: dict[int, str] = {}
         self.table.selection_changed.connect(self._enable)
@@ -59,7 +58,7 @@ class ImportDialog(Dialog):
         self.table.viewport().update()
         self.banner.show_error(error)
 
-    def _show(self, shown: roster.Preview) -> None:
+    def _show(self, shown: roster.RosterPreview) -> None:
         self._shown = shown
         self.notes.say("\n".join(shown.notes))
         if shown.errors:
@@ -73,11 +72,11 @@ class ImportDialog(Dialog):
         for row, column, message in shown.changes:
             self._remarks[row] = f"{self._remarks.get(row, '')} {column}: {message}".strip()
         doubts = f" Possible duplicates: {len(shown.duplicates)}. Leave them out, or decide later."
-        self.text.setText(f"{shown.summary}.{doubts * bool(shown.duplicates)}")
+        self.text.setText(f"{shown.summary}.{doubts if shown.duplicates else ''}")
         self.corrects.setVisible(bool(shown.changes))
         self._list(shown)
 
-    def _list(self, shown: roster.Preview) -> None:
+    def _list(self, shown: roster.RosterPreview) -> None:
         fields = list(self._workspace.plan.crew.fields)
         # Rows that need a look come first.
         entries = sorted(shown.entries, key=lambda entry: entry.row not in self._remarks)
@@ -96,7 +95,7 @@ class ImportDialog(Dialog):
         headers = ("Row", "Outcome", "Lab's id", "Name", *map(spelled_out, fields), "Language")
         self.table.set_rows(rows, [entry.row for entry in entries], (*headers, "Remark"))
 
-    def _outcome(self, shown: roster.Preview, entry: Entry) -> Cell:
+    def _outcome(self, shown: roster.RosterPreview, entry: RosterEntry) -> Cell:
         if entry.row in self._left_out:
             return _LEFT_OUT
         if entry.row in shown.duplicates:

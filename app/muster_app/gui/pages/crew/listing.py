@@ -14,7 +14,7 @@ from muster_station.store.study import Study
 
 
 @dataclass(frozen=True)
-class Line:
+class CrewLine:
     member: Member
     cells: tuple[object, ...]
     words: str
@@ -23,9 +23,9 @@ class Line:
 
 
 @dataclass(frozen=True)
-class Listing:
+class CrewListing:
     headers: list[str]
-    lines: dict[str, Line]
+    lines: dict[str, CrewLine]
     quotas: list[members.Quota]
     languages: dict[str, str]
 
@@ -39,12 +39,12 @@ class Listing:
         return f"{subject}  {person.name or person.roster_id}".strip()
 
 
-def _status_is(*statuses: str) -> Callable[[Line], bool]:
+def _status_is(*statuses: str) -> Callable[[CrewLine], bool]:
     return lambda line: (due := line.member.appointment) is not None and due.status in statuses
 
 
 DUPLICATES = "Possible duplicates"
-VIEWS: dict[str, Callable[[Line], bool]] = {
+VIEWS: dict[str, Callable[[CrewLine], bool]] = {
     "Everyone": lambda line: True,
     "Due or late": _status_is("due", "late"),
     "Complete": _status_is("complete"),
@@ -56,7 +56,7 @@ VIEWS: dict[str, Callable[[Line], bool]] = {
 }
 
 
-def load(study: Study) -> Listing:
+def load(study: Study) -> CrewListing:
     plan, crew, held = study.plan, crew_list.everyone(study), badges.states(study)
     fields, scopes = list(plan.crew.fields), len(members.consent_scopes(plan))
     people = [member.registration.person for member in crew]
@@ -77,10 +77,10 @@ def load(study: Study) -> Listing:
             plan.systems
         )
         words = " ".join(name_words(text))
-        lines[member.subject] = Line(member, cells, words, held.get(member.subject), missing)
+        lines[member.subject] = CrewLine(member, cells, words, held.get(member.subject), missing)
     headers = ["Subject", *map(columns.__getitem__, shown), "Status", "Consent"]
     headers += map(spelled_out, fields)
-    return Listing(headers, lines, members.quotas(study), wording.languages(study.folder))
+    return CrewListing(headers, lines, members.quotas(study), wording.languages(study.folder))
 
 
 def spelled_out(key: str) -> str:
@@ -98,7 +98,7 @@ def status(member: Member) -> Cell:
         "early": Cell(f"Visit {due.visit} from {due.window.opens}", icon="waiting"),
         "due": Cell(f"Visit {due.visit} due", "info", "clock"),
         "late": Cell(f"Visit {due.visit} late", "warning"),
-        "complete": Cell("Complete" + f", {due.missed} missed" * bool(due.missed), "good"),
+        "complete": Cell(f"Complete, {due.missed} missed" if due.missed else "Complete", "good"),
         "withdrawn": Cell("Withdrawn", icon="skipped"),
     }[due.status]
 

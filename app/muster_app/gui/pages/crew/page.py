@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QGridLayout, QProgressBar, QWidget
 from muster_app.gui import widgets
 from muster_app.gui.pages.crew import listing
 from muster_app.gui.pages.crew.importer import ImportDialog
-from muster_app.gui.pages.crew.listing import Line, Listing, spelled_out
+from muster_app.gui.pages.crew.listing import CrewLine, CrewListing, spelled_out
 from muster_app.gui.pages.crew.printing import BadgeDialog
 from muster_app.gui.pages.crew.registration import RegistrationDialog
 from muster_app.gui.pages.crew.subject_dialogs import (
@@ -22,7 +22,6 @@ from muster_app.gui.shell.page import Page
 from muster_app.gui.shell.workspace import Workspace
 from muster_app.gui.widgets import forms
 from muster_app.gui.widgets.dialogs import Dialog
-from muster_app.gui.widgets.forms import Picker, ask_path
 from muster_app.gui.widgets.table import Table
 from muster_station.crew import members
 from muster_station.plan.model import Plan
@@ -35,20 +34,20 @@ _RELATED = {"same": "Same person as", "twin": "Twin of", "relative": "Relative o
 class CrewPage(Page):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace, "Crew", "Everyone who takes part, under their pseudonyms")
-        self.listing = Listing([], {}, [], {})
+        self.listing = CrewListing([], {}, [], {})
         self._wanted = ""
         self.badges = widgets.button("Print badges…", self._print)
         self.add = widgets.primary_button("Register…", self.register)
         self.add.setEnabled(False)
-        self.header.addWidget(self.badges)
-        self.header.addWidget(widgets.button("Import a roster…", self._ask_roster))
-        self.header.addWidget(self.add)
+        self.add_buttons(
+            self.badges, widgets.button("Import a roster…", self._ask_roster), self.add
+        )
         self._quotas = QGridLayout()
         self._quotas.setHorizontalSpacing(20)
         self.doubts = widgets.Banner("", "warning", widgets.button("Show them", self._show_doubts))
         self.search = forms.line("Search names, ids, contacts")
         self.search.setClearButtonEnabled(True)
-        self.view = Picker({name: name for name in listing.VIEWS})
+        self.view = forms.Picker({name: name for name in listing.VIEWS})
         self.view.setMinimumContentsLength(16)
         self.count, self.table = widgets.label("", "muted"), Table()
         listed = widgets.column(widgets.row(self.search, self.view, self.count), self.table)
@@ -84,7 +83,7 @@ class CrewPage(Page):
         card.setFixedWidth(320)
         return card
 
-    def _show(self, loaded: Listing) -> None:
+    def _show(self, loaded: CrewListing) -> None:
         if loaded.quotas != self.listing.quotas:
             self._show_quotas(loaded.quotas)
         self.listing = loaded
@@ -127,7 +126,7 @@ class CrewPage(Page):
         facts = _facts(line, self.listing, self.workspace.plan) if line else []
         self.facts.setText("\n\n".join(filter(None, map("\n".join, facts))))
 
-    def _open(self, dialog: Callable[[QWidget, Workspace, Listing, str], Dialog]) -> None:
+    def _open(self, dialog: Callable[[QWidget, Workspace, CrewListing, str], Dialog]) -> None:
         dialog(self, self.workspace, self.listing, self.table.selected()).open()
 
     def _correct(self) -> None:
@@ -141,7 +140,7 @@ class CrewPage(Page):
         BadgeDialog(self, self.workspace, self.listing, self.table.selected()).open()
 
     def _ask_roster(self) -> None:
-        ask_path(self, "Choose a roster", "open", self.import_roster, pattern=_ROSTERS)
+        forms.ask_path(self, "Choose a roster", "open", self.import_roster, pattern=_ROSTERS)
 
     def _show_doubts(self) -> None:
         self.search.clear()
@@ -167,7 +166,7 @@ class CrewPage(Page):
         self._select(subject)
 
 
-def _facts(line: Line, listed: Listing, plan: Plan) -> list[list[str]]:
+def _facts(line: CrewLine, listed: CrewListing, plan: Plan) -> list[list[str]]:
     member, known = line.member, line.member.registration
     language = known.language or plan.crew.language
     answers = {True: "agreed", False: "refused", None: "not asked yet"}

@@ -8,7 +8,7 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from muster_app.gui import widgets
-from muster_app.gui.pages.crew.listing import VIEWS, Listing
+from muster_app.gui.pages.crew.listing import VIEWS, CrewListing
 from muster_app.gui.shell.workspace import Workspace
 from muster_app.gui.widgets.dialogs import Dialog
 from muster_app.gui.widgets.forms import Picker, ask_path
@@ -17,7 +17,7 @@ from muster_app.operations import badges
 
 class BadgeDialog(Dialog):
     def __init__(
-        self, parent: QWidget, workspace: Workspace, listing: Listing, selected: str | None
+        self, parent: QWidget, workspace: Workspace, listing: CrewListing, selected: str | None
     ) -> None:
         standing = {s: line for s, line in listing.lines.items() if line.member.appointment}
         without = [subject for subject, line in standing.items() if VIEWS["No badge"](line)]
@@ -39,27 +39,19 @@ class BadgeDialog(Dialog):
         self.on_submit = self._ask_where
 
     def save(self, out: Path) -> None:
-        study, subjects = self._workspace.study, self._groups.get(self.who.value(), [])
+        workspace, subjects = self._workspace, self._groups.get(self.who.value(), [])
         names = self.names.isChecked()
         pins = out.with_name(f"{out.stem}-pins.pdf") if self.pins.isChecked() else None
-
-        def write() -> list[Path]:
-            badges.check(out, pins, names=names)
-            if pins:
-                badges.write_pin_slips(study, subjects, pins)
-            badges.issue(study, subjects, out, names=names)
-            return [pins, out] if pins else [out]
-
-        self.attempt(self._workspace.change, write, partial(_show, self._workspace), slow=True)
+        write = partial(badges.issue, workspace.study, subjects, out, pins, names=names)
+        self.attempt(workspace.change, write, lambda _: _show(workspace, out, pins), slow=True)
 
     def _ask_where(self) -> None:
         start = Path.home() / "badges.pdf"
         ask_path(self, "Save the badges", "save", self.save, start=start, pattern="PDF (*.pdf)")
 
 
-def _show(workspace: Workspace, files: list[Path]) -> None:
-    *pins, out = files
-    slips = "".join(f" The PIN slips are in {file.name}: delete it once printed." for file in pins)
+def _show(workspace: Workspace, out: Path, pins: Path | None) -> None:
+    slips = f" The PIN slips are in {pins.name}: delete it once printed." if pins else ""
     workspace.notify(f"The badges are in {out}.{slips}", "good")
-    for file in files:
+    for file in filter(None, (pins, out)):
         QDesktopServices.openUrl(QUrl.fromLocalFile(file))

@@ -7,16 +7,16 @@ from typing import cast
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from muster_app.gui import widgets
-from muster_app.gui.pages.crew.listing import Listing, spelled_out
+from muster_app.gui.pages.crew.listing import CrewListing, spelled_out
 from muster_app.gui.shell.workspace import Workspace
 from muster_app.gui.widgets.dialogs import CarefulDialog
 from muster_app.gui.widgets.forms import PickDialog, Picker
 from muster_station.crew import members
 from muster_station.crew.members import LACKS, Registration
 from muster_station.desk import corrections
+from muster_station.desk.corrections import Relation
 from muster_station.plan.crew import DECLINED, HABITUATION, DemographicField
 from muster_station.protocol.person import Person
-from muster_station.store.records.subjects import Relation
 
 _MOST_LOOKALIKES = 3
 _UNANSWERED = {"": "Not asked yet"}
@@ -52,7 +52,7 @@ class RegistrationDialog(CarefulDialog):
         self,
         parent: QWidget,
         workspace: Workspace,
-        listing: Listing,
+        listing: CrewListing,
         done: Callable[[str], object],
         subject: str = "",
     ) -> None:
@@ -124,10 +124,7 @@ class RegistrationDialog(CarefulDialog):
             card("Habituation", use, list(self.habituation.items())),
             card("What they present", fallback, list(self.characteristics.items())),
         )
-        columns = widgets.row(left, right)
-        columns.setStretch(0, 1)
-        columns.setStretch(1, 1)
-        content = widgets.panel(columns)
+        content = widgets.panel(widgets.row(left, right, grow=[left, right]))
         area = widgets.scrolling(content)
         area.setMinimumSize(800, min(max(content.sizeHint().height() + 50, 400), 440))
         return area
@@ -160,8 +157,7 @@ class RegistrationDialog(CarefulDialog):
             else:
                 self._decide(typed, decided | {other: cast(Relation, relation)}, rest)
 
-        question.on_pick = picked
-        question.open()
+        question.ask_pick(picked)
 
     def _correct(self) -> None:
         typed = self.typed()
@@ -173,7 +169,7 @@ class RegistrationDialog(CarefulDialog):
         self.attempt(self._workspace.change, correct, self._done)
 
 
-def describe(listing: Listing, subject: str) -> str:
+def describe(listing: CrewListing, subject: str) -> str:
     """Enough for a person to tell two registrations apart."""
     if subject not in listing.lines:
         return subject

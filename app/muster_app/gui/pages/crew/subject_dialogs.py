@@ -7,18 +7,15 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCompleter, QWidget
 
 from muster_app.gui import widgets
-from muster_app.gui.pages.crew.listing import Listing, spelled_out
+from muster_app.gui.pages.crew.listing import CrewListing, spelled_out
 from muster_app.gui.pages.crew.registration import describe
 from muster_app.gui.shell.workspace import Workspace
 from muster_app.gui.widgets import forms
 from muster_app.gui.widgets.dialogs import Dialog, confirm
-from muster_app.gui.widgets.forms import Picker
 from muster_app.operations import badges
 from muster_station.crew import members
 from muster_station.desk import corrections
-from muster_station.store.erasure import erasure
-from muster_station.store.records.subjects import Relation
-from muster_station.store.study import Study
+from muster_station.desk.corrections import Relation
 
 RELATIONS = {
     "distinct": "Two people, not related",
@@ -35,7 +32,7 @@ def scope_name(scope: str) -> str:
 
 class RelationDialog(forms.PickDialog):
     def __init__(
-        self, parent: QWidget, workspace: Workspace, listing: Listing, subject: str
+        self, parent: QWidget, workspace: Workspace, listing: CrewListing, subject: str
     ) -> None:
         member = listing.lines[subject].member
         self.other, self._about = forms.line("Their pseudonym or name"), widgets.paragraph()
@@ -75,14 +72,14 @@ class ConsentDialog(Dialog):
     """Staff can record a refusal, but only the subject can agree, on their own screen."""
 
     def __init__(
-        self, parent: QWidget, workspace: Workspace, listing: Listing, subject: str
+        self, parent: QWidget, workspace: Workspace, listing: CrewListing, subject: str
     ) -> None:
         self._given = listing.lines[subject].member.consents
         self.answers = {}
         for scope in members.consent_scopes(workspace.plan):
             options: dict[bool | None, str] = {True: "Agreed"} if self._given.get(scope) else {}
             options |= {False: "Refuses", None: "Ask at the next visit"}
-            self.answers[scope] = Picker(options, self._given.get(scope))
+            self.answers[scope] = forms.Picker(options, self._given.get(scope))
         text = (
             "Only the subject can agree, on their own screen. Here you record a refusal, or have "
             "them asked again. Results so far stay: to remove those, erase the subject on the "
@@ -96,7 +93,7 @@ class ConsentDialog(Dialog):
     def _save(self) -> None:
         given = self._given
         changed = {s: box.value() for s, box in self.answers.items() if box.value() != given.get(s)}
-        record = partial(_record_consent, self._workspace.study, self._subject, changed)
+        record = partial(corrections.change_consent, self._workspace.study, self._subject, changed)
         save = partial(self.attempt, self._workspace.change, record, slow=True)
         if changed.get("keep_samples") is False:
             name = f"Delete the samples of {self._subject}?"
@@ -104,12 +101,6 @@ class ConsentDialog(Dialog):
             confirm(self, name, text, "Delete them", save, danger=True)
         else:
             save()
-
-
-def _record_consent(study: Study, subject: str, answers: dict[str, bool | None]) -> None:
-    members.record_consent(study, subject, study.plan, answers)
-    if answers.get("keep_samples") is False:
-        erasure.delete_due_samples(study)
 
 
 class PinDialog(Dialog):
@@ -121,8 +112,7 @@ class PinDialog(Dialog):
         self._workspace, self._subject = workspace, subject
         self.reset = widgets.button("Give a new PIN", self._reset)
         self.lost = widgets.button("Badge lost…", self._ask_lost)
-        self.buttons.insertWidget(0, self.reset)
-        self.buttons.insertWidget(1, self.lost)
+        self.add_buttons(self.reset, self.lost)
         look = partial(members.show_pin, workspace.study, subject)
         workspace.run(look, self.pin.setText, self._failed)
 

@@ -9,11 +9,9 @@ from muster_app.gui import widgets
 from muster_app.gui.shell.workspace import Workspace
 from muster_app.gui.widgets import forms
 from muster_app.gui.widgets.dialogs import Dialog
-from muster_app.operations import passphrase
+from muster_app.operations.passphrase import WrongPassphrase
+from muster_app.operations.upkeep.stations import Conflict, Merger, Unsettled
 from muster_station.stations import merge
-from muster_station.store.merge.conflicts import Choices, Conflict, Unsettled
-from muster_station.store.records.records import Records
-from muster_station.store.vault.vault import Vault, WrongPassphrase
 
 _SETTLE = (
     "Nothing has been merged yet. Choose which record of each visit counts, on other evidence than "
@@ -48,19 +46,9 @@ class MergeDialog(Dialog):
             self.say("Choose one record for each visit.", "warning")
             return
         self._choices |= choices
-        work = partial(self._merge, self.secret.text(), dict(self._choices))
+        merger = Merger([self._folder], dict(self._choices), typed=self.secret.text())
+        work = partial(merger.merge_into, self._workspace.study)
         self.attempt(self._workspace.change, work, self._merged, slow=True)
-
-    def _merge(self, typed: str, choices: Choices) -> merge.Merged:
-        study = self._workspace.study
-
-        def open_vault(copy: Records) -> Vault:
-            if typed:
-                return Vault(copy.folder, typed)
-            return passphrase.open_unasked(copy, study.vault.key) or Vault(copy.folder, None)
-
-        with merge.reading([self._folder], open_vault) as sources:
-            return merge.merge_into(study, sources, choices)
 
     def _failed(self, error: Exception) -> None:
         if isinstance(error, WrongPassphrase):
@@ -93,8 +81,7 @@ class MergeDialog(Dialog):
         self.grow()
 
     def _merged(self, merged: merge.Merged) -> None:
-        notify = self._workspace.notify
         now = f"The study now has {merged.subjects:,} subjects and {merged.visits:,} visits."
-        notify(f"Merged. {now}" if merged.new_rows else "That copy held nothing new.", "good")
-        for note in merged.notes:
-            notify(note, "warning")
+        news = f"Merged. {now}" if merged.new_rows else "That copy held nothing new."
+        self._workspace.notify(news, "good")
+        self._workspace.warn(merged.notes)

@@ -1,6 +1,5 @@
 """The Data page."""
 
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -15,43 +14,20 @@ from muster_app.gui.pages.data.splitting import SplitDialog
 from muster_app.gui.shell.page import Page
 from muster_app.gui.shell.workspace import Workspace
 from muster_app.gui.widgets import forms
-from muster_app.gui.widgets.forms import ask_path
 from muster_app.gui.widgets.table import Cell, Table
-from muster_app.operations import automatic_backup
+from muster_app.operations.checks import verifying
+from muster_app.operations.upkeep import backups, overview
+from muster_app.operations.upkeep.erasing import note_erased_on_device
 from muster_station.desk.history import local_time
 from muster_station.errors import MusterError
-from muster_station.store.backup import backup
-from muster_station.store.checks import verify
-from muster_station.store.erasure import out_of_reach
-from muster_station.store.folder import copies
-from muster_station.store.records import retention, tombstones
-from muster_station.store.records.tombstones import DeviceReference
-from muster_station.store.snapshot import Snapshot
-from muster_station.store.study import Study
 
 _MOST_PROBLEMS = 3
-
-
-@dataclass(frozen=True)
-class _State:
-    station: str
-    stations: int
-    automatic: Path | None
-    backups: list[copies.Copy]
-    stale: list[copies.Copy]
-    on_devices: list[DeviceReference]
-    out_of_reach: list[str]
-    copies_left: dict[str, Path]
-    protection: str
-    needs_recovery_key: bool
-    expired: bool
 
 
 class DataPage(Page):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace, "Data", "Backups, checks, erasure and other stations")
-        self._on_devices: list[DeviceReference] = []
-        self._copies_left: dict[str, Path] = {}
+        self._state: overview.DataOverview
         grid = QGridLayout()
         grid.setSpacing(14)
         grid.addWidget(self._backup_card(), 0, 0)
@@ -68,10 +44,10 @@ class DataPage(Page):
         self.body.addWidget(widgets.scrolling(widgets.panel(grid)), 1)
 
     def reload(self) -> None:
-        self.workspace.run(partial(_read, self.workspace.study), self._show)
+        self.workspace.run(partial(overview.read, self.workspace.study), self._show)
 
     def back_up_to(self, out: Path) -> None:
-        work = partial(automatic_backup.into, self.workspace.study, out)
+        work = partial(backups.into, self.workspace.study, out)
         self.backup_state.say("Backing up…")
         self.workspace.change(work, self._backed_up, self.backup_state.show_error, slow=True)
 
@@ -91,12 +67,11 @@ class DataPage(Page):
             lambda: erasing.ask_destroyed(self, self.workspace, self.backups.selected()),
         )
         self.backups.selection_changed.connect(self._follow)
-        choose = partial(ask_path, self, "Where to back up", "folder", self.back_up_to)
+        choose = partial(forms.ask_path, self, "Where to back up", "folder", self.back_up_to)
         new = widgets.primary_button("Back up to…", choose)
         buttons = widgets.row(new, self.update_button, self.lost_button, None)
-        card = widgets.Card("Backups", self.automatic, self.backups, self.backup_state, buttons)
-        card.body.setStretchFactor(self.backups, 1)
-        return card
+        items = self.automatic, self.backups, self.backup_state, buttons
+        return widgets.Card("Backups", *items, grow=[self.backups])
 
     def _erasure_card(self) -> widgets.Card:
         self.badge = forms.CodeLine("Badge number")
@@ -107,15 +82,13 @@ class DataPage(Page):
         self.gone_button = widgets.button("It is off the device", self._confirm_gone)
         erase = widgets.button("Erase…", partial(self._erase, samples_only=False), "danger")
         samples = widgets.button("Delete samples only…", partial(self._erase, samples_only=True))
-        below = widgets.row(self.detail, self.gone_button)
-        below.setStretch(0, 1)
+        below = widgets.row(self.detail, self.gone_button, grow=[self.detail])
         self.expired_button = widgets.button(
             "Delete the expired samples…", lambda: erasing.ExpiryDialog(self, self.workspace).open()
         )
         buttons = widgets.row(erase, samples, None)
-        card = widgets.Card("Erasure", self.badge, buttons, self.expired_button, self.left, below)
-        card.body.setStretchFactor(self.left, 1)
-        return card
+        items = self.badge, buttons, self.expired_button, self.left, below
+        return widgets.Card("Erasure", *items, grow=[self.left])
 
     def _check_card(self) -> widgets.Card:
         about = "Reads every record and sample, and finds damage and changes from outside."
@@ -138,20 +111,20 @@ class DataPage(Page):
 
     def _stations_card(self) -> widgets.Card:
         self.station = widgets.paragraph("", "muted")
-        choose = partial(ask_path, self, "The other copy's folder", "folder", self.merge_from)
+        choose = partial(forms.ask_path, self, "The other copy's folder", "folder", self.merge_from)
         merge = widgets.button("Merge another copy in…", choose)
         self.split = widgets.button("Split…", lambda: SplitDialog(self, self.workspace).open())
         return widgets.Card("Stations", self.station, widgets.row(merge, self.split, None))
 
-    def _show(self, state: _State) -> None:
+    def _show(self, state: overview.DataOverview) -> None:
         self.automatic.setText(
             f"After each visit, the study is backed up to {state.automatic.parent}."
             if state.automatic
             else "Nothing is backed up by itself. Name a backup folder on the Plan page."
         )
-        rows = [(_when(copy, copy in state.stale), copy.path) for copy in state.backups]
+        rows = [(_when(copy.at, copy in state.stale), copy.path) for copy in state.backups]
         self.backups.set_rows(rows, [copy.path for copy in state.backups])
-        self._on_devices, self._copies_left = state.on_devices, state.copies_left
+        self._state = state
         self.left.set_rows([(Cell(line, "warning"),) for line in state.out_of_reach])
         self.expired_button.setVisible(state.expired)
         self.key_button.setVisible(state.needs_recovery_key)
@@ -168,12 +141,13 @@ class DataPage(Page):
         for button in (self.update_button, self.lost_button):
             button.setEnabled(self.backups.selected() is not None)
         line = "" if row is None else str(self.left.rows[row][0])
-        on_device = row is not None and row < len(self._on_devices)
-        self.detail.setText(
-            line or "Pick a line, to read it and to tick it off." * bool(self.left.rows)
-        )
+        on_device = row is not None and row < len(self._state.on_devices)
+        hint = "Pick a line, to read it and to tick it off." if self.left.rows else ""
+        self.detail.setText(line or hint)
         self.gone_button.setText("It is off the device" if on_device else "It is destroyed…")
-        self.gone_button.setVisible(on_device or line in self._copies_left)
+        self.gone_button.setVisible(
+            on_device or (row is not None and line in self._state.copies_left)
+        )
 
     def _backed_up(self, made: tuple[Path, list[str]]) -> None:
         place, remarks = made
@@ -190,25 +164,20 @@ class DataPage(Page):
 
     def _confirm_gone(self) -> None:
         row = self.left.selected()
-        if copy := self._copies_left.get(str(self.left.rows[row][0])):
+        if copy := self._state.copies_left.get(str(self.left.rows[row][0])):
             erasing.ask_destroyed(self, self.workspace, copy)
             return
-        held = self._on_devices[row]
+        held = self._state.on_devices[row]
         self.left.clearSelection()
-        self.workspace.change(partial(tombstones.note_erased_on_device, self.workspace.study, held))
+        self.workspace.change(partial(note_erased_on_device, self.workspace.study, held))
 
     def _check(self) -> None:
-        study = self.workspace.study
-
-        def work() -> verify.Findings:
-            with Snapshot(study.folder) as copy:
-                return verify.verify(copy, study.vault)
-
+        work = partial(verifying.verify_open_study, self.workspace.study)
         self.check_button.setEnabled(False)
         self.verdict.say("Checking…")
         self.workspace.run(work, self._checked, self._check_failed, slow=True)
 
-    def _checked(self, found: verify.Findings) -> None:
+    def _checked(self, found: verifying.Findings) -> None:
         self.check_button.setEnabled(True)
         digest = found.heads_digest  # In halves, it fits a narrow window.
         halves = f"{digest[:32]} {digest[32:]}"
@@ -232,39 +201,13 @@ class DataPage(Page):
         self.verdict.show_error(error)
 
 
-def _read(study: Study) -> _State:
-    return _State(
-        study.station.name,
-        study.station.share[1],
-        backup.automatic_folder(study),
-        backup.managed(study.folder),
-        backup.stale(study),
-        tombstones.left_on_devices(study),
-        out_of_reach.lines(study) if backup.deletions(study) else [],
-        out_of_reach.other_copies(study),
-        _protection(study),
-        study.vault.needs_recovery_key,
-        bool(retention.reminder(study)),
-    )
-
-
-def _protection(study: Study) -> str:
-    if study.vault.key.is_temporary:
-        return "Its key is only in this window's memory. Once that closes, nobody can open it."
-    if not study.vault.protected:
-        return "This rehearsal has no passphrase. It asks for one before a name or a real sample."
-    if study.vault.needs_recovery_key:
-        return "It has no recovery key: if the passphrase is forgotten, the samples are lost."
-    return "The passphrase or the recovery key opens it. A change gives a new recovery key."
-
-
 def _first_few(lines: list[str], command: str) -> list[str]:
     more = len(lines) - _MOST_PROBLEMS
     rest = [f"And {more:,} more, which '{command}' lists."] if more > 0 else []
     return lines[:_MOST_PROBLEMS] + rest
 
 
-def _when(copy: copies.Copy, stale: bool) -> Cell:
-    if stale or not copy.at:
+def _when(at: str | None, stale: bool) -> Cell:
+    if stale or not at:
         return Cell("Missed an erasure" if stale else "Not completed", "bad")
-    return Cell(local_time(copy.at), "good")
+    return Cell(local_time(at), "good")

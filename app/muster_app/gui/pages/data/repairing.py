@@ -10,8 +10,8 @@ from muster_app.gui import widgets
 from muster_app.gui.widgets import forms
 from muster_app.gui.widgets.dialogs import Dialog, Run
 from muster_app.operations import passphrase
+from muster_app.operations.passphrase import WrongPassphrase
 from muster_station.repair import mending
-from muster_station.store.vault.vault import WrongPassphrase
 from muster_station.user_settings import login_name
 
 _HOW = (
@@ -40,7 +40,7 @@ class RepairDialog(Dialog):
         super().__init__(parent, "Repair the study?", "", *items, action="Repair", cautious=True)
         self.body.insertWidget(self.body.indexOf(self.banner) + 1, self.accept_loss)
         choose = partial(forms.ask_path, self, "A backup or another copy", "folder", self.look_in)
-        self.buttons.insertWidget(0, widgets.button("Look in another folder…", choose))
+        self.add_buttons(widgets.button("Look in another folder…", choose))
         for unasked in (self.secret, self.accept_loss, self._also):
             unasked.hide()
         self.on_submit = self._start

@@ -9,8 +9,7 @@ from muster_app.gui import widgets
 from muster_app.gui.shell.workspace import Workspace
 from muster_app.gui.widgets import forms
 from muster_app.gui.widgets.dialogs import Dialog
-from muster_station.store.merge import split
-from muster_station.store.study import Study
+from muster_app.operations.upkeep import stations
 
 _ABOUT = (
     "Each station gets a copy, with this study's passphrase and its own share of the pseudonyms "
@@ -21,7 +20,7 @@ _ABOUT = (
 class SplitDialog(Dialog):
     def __init__(self, parent: QWidget, workspace: Workspace) -> None:
         self._workspace, self._study = workspace, workspace.folder.absolute()
-        self.stations = QSpinBox(minimum=2, maximum=split.MOST_STATIONS)
+        self.stations = QSpinBox(minimum=2, maximum=stations.MOST_STATIONS)
         self.place = forms.FolderField(self._study.parent, self._study.parent)
         self._names = widgets.paragraph("", "muted")
         form = widgets.form(("Stations", self.stations), ("In folder", self.place))
@@ -40,7 +39,7 @@ class SplitDialog(Dialog):
 
     def _start(self) -> None:
         outs = self._outs()
-        work = partial(_split, self._workspace.study, outs)
+        work = partial(stations.split_study, self._workspace.study, outs)
         self.attempt(self._workspace.change, work, lambda _: self._tell(outs), slow=True)
 
     def _tell(self, outs: list[Path]) -> None:
@@ -49,9 +48,3 @@ class SplitDialog(Dialog):
             f"visits on this one, close the study and open {outs[0].name}.",
             "good",
         )
-
-
-def _split(study: Study, outs: list[Path]) -> None:
-    # Closing any handle on a file drops this process's SQLite locks on it, so none may be held.
-    with study.vault.lock:
-        split.split(study, outs)

@@ -23,17 +23,13 @@ def miss(parent: QWidget, workspace: Workspace, due: reception.Appointment) -> N
         "rejection. It can be reopened until the subject's next visit."
     )
     dialog = Dialog(parent, "Mark the visit as missed?", text, action="Mark missed")
-    work = partial(reception.miss, workspace.study, due.subject)
-    dialog.on_submit = partial(dialog.attempt, workspace.change, work)
-    dialog.open()
+    dialog.ask_to(workspace.change, partial(reception.miss, workspace.study, due.subject))
 
 
 def reopen(parent: QWidget, workspace: Workspace, subject: str) -> None:
     text = f"{subject} can then check in, and make up what was missed, skipped or voided."
     dialog = Dialog(parent, "Reopen the last visit?", text, action="Reopen")
-    work = partial(reception.reopen_last, workspace.study, subject)
-    dialog.on_submit = partial(dialog.attempt, workspace.change, work)
-    dialog.open()
+    dialog.ask_to(workspace.change, partial(reception.reopen_last, workspace.study, subject))
 
 
 def withdraw(parent: QWidget, workspace: Workspace, subject: str) -> Dialog:
@@ -49,9 +45,7 @@ def withdraw(parent: QWidget, workspace: Workspace, subject: str) -> Dialog:
         work = partial(reception.withdraw, workspace.study, subject)
         dialog.attempt(workspace.change, work, withdrawn)
 
-    dialog.on_pick = go_on
-    dialog.open()
-    return dialog
+    return dialog.ask_pick(go_on)
 
 
 def log_intervention(parent: QWidget, workspace: Workspace) -> None:
@@ -68,5 +62,4 @@ def log_intervention(parent: QWidget, workspace: Workspace) -> None:
         )
         dialog.attempt(workspace.change, work, lambda _: workspace.notify("Logged.", "good"))
 
-    dialog.on_pick = log
-    dialog.open()
+    dialog.ask_pick(log)

@@ -10,15 +10,11 @@ from muster_app.gui.shell.questions import ask_about_edit
 from muster_app.gui.shell.workspace import Workspace
 from muster_app.gui.widgets import dialogs, forms
 from muster_station.desk import reception
+from muster_station.desk.reception import Visit
 from muster_station.errors import MusterError
 from muster_station.plan.templates import has_own_consent
-from muster_station.store.records.visits import Visit
 
 _RUNNING = "A visit is running. The next subject can be registered and checked in when it ends."
-
-
-class _PlanEdited(MusterError):
-    pass
 
 
 class CheckIn(widgets.Card):
@@ -100,12 +96,7 @@ class CheckIn(widgets.Card):
 
     def _check_in(self, *, anyway: bool = False) -> None:
         study, badge, pin = self._workspace.study, self.badge.text(), self.pin.text()
-
-        def check_in() -> Visit:
-            if study.mode is not None and study.plan_is_edited:
-                raise _PlanEdited
-            return reception.check_in(study, badge, pin, anyway=anyway)
-
+        check_in = partial(reception.check_in, study, badge, pin, anyway=anyway)
         self._working = True
         self._workspace.change(check_in, self._checked_in, self._refuse)
 
@@ -121,7 +112,7 @@ class CheckIn(widgets.Card):
             go_on = partial(self._check_in, anyway=True)
             text = f"{error} Going on is logged."
             dialogs.confirm(self, "Check in anyway?", text, "Check in anyway", go_on, cautious=True)
-        elif isinstance(error, _PlanEdited):
+        elif isinstance(error, reception.PlanEdited):
             ask_about_edit(self, self._workspace.change, self._workspace.study, self._check_in)
         elif isinstance(error, reception.WrongPin):
             self.banner.show_error(error)

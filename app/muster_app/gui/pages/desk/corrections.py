@@ -1,6 +1,6 @@
 """The dialogs that put the record right. Each correction is a new row, with author and reason.
 
-Each tells `tell` what has been done, and what the operator has still to do.
+Each calls `tell` with what has been done, and what the operator still has to do.
 """
 
 from collections.abc import Callable
@@ -13,9 +13,8 @@ from muster_app.gui.shell.workspace import Workspace
 from muster_app.gui.widgets import forms
 from muster_app.gui.widgets.dialogs import Dialog
 from muster_station.desk import corrections, reception
-from muster_station.desk.history import TransactionHistory, local_time
-from muster_station.store.records.transactions import Transaction
-from muster_station.store.records.visits import Visit
+from muster_station.desk.history import Transaction, TransactionHistory, local_time
+from muster_station.desk.reception import Visit
 from muster_station.typed import typed_number
 
 _OUTCOMES = {"match": "Accepted", "non_match": "Rejected", "not_acquired": "No usable sample"}
@@ -33,8 +32,7 @@ def ask_void(
         f"It stays on record. {repeat} A rejection is never a reason."
     )
     dialog = forms.PickDialog(parent, "Void", text, corrections.VOID_REASONS, note, action="Void")
-    dialog.on_pick = lambda reason: then(dialog, reason, note.text())
-    dialog.open()
+    dialog.ask_pick(lambda reason: then(dialog, reason, note.text()))
 
 
 def void(parent: QWidget, workspace: Workspace, made: Transaction, tell: Tell) -> None:
@@ -65,8 +63,7 @@ def correct(parent: QWidget, workspace: Workspace, entry: TransactionHistory, te
             lambda _: tell("The correction is saved."),
         )
 
-    dialog.on_pick = go_on
-    dialog.open()
+    dialog.ask_pick(go_on)
 
 
 def re_enrol(parent: QWidget, workspace: Workspace, subject: str, system: str, tell: Tell) -> None:
@@ -76,13 +73,13 @@ def re_enrol(parent: QWidget, workspace: Workspace, subject: str, system: str, t
         "it, other subjects' too. The subject is enrolled afresh at the system's next turn."
     )
     dialog = Dialog(parent, "Re-enrol", text, note, action="Void the reference", danger=True)
-    dialog.on_submit = lambda: dialog.attempt(
-        workspace.change,
-        partial(corrections.re_enrol, workspace.study, subject, system, note.text()),
-        lambda _: tell(f"The reference is void. {subject} enrols on {system} at its next turn."),
-    )
-    dialog.open()
-    note.setFocus()
+    work = partial(corrections.re_enrol, workspace.study, subject, system)
+    done = f"The reference is void. {subject} enrols on {system} at its next turn."
+
+    def submit() -> None:
+        dialog.attempt(workspace.change, partial(work, note.text()), lambda _: tell(done))
+
+    dialog.ask(submit, note)
 
 
 def reassign(parent: QWidget, workspace: Workspace, visit: Visit, tell: Tell) -> None:
@@ -99,8 +96,7 @@ def reassign(parent: QWidget, workspace: Workspace, visit: Visit, tell: Tell) ->
         corrections.reassign(study, visit.id, subject, why)
         return f"Visit {visit.number} is now in the history of {subject}, not of {visit.subject}."
 
-    dialog.on_submit = lambda: dialog.attempt(
-        workspace.change, partial(work, badge.text(), evidence.text()), tell
-    )
-    dialog.open()
-    badge.setFocus()
+    def submit() -> None:
+        dialog.attempt(workspace.change, partial(work, badge.text(), evidence.text()), tell)
+
+    dialog.ask(submit, badge)

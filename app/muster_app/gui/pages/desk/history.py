@@ -21,27 +21,20 @@ class HistoryDialog(Dialog):
         self.transactions = Table("System", "Trial", "Result", empty="No visit yet.")
         self.lines = Table("Time", "By", "What happened", empty="Nothing.")
         self._blinded, self._about = widgets.label("", "caption"), widgets.label("", "strong")
-        tables = widgets.row(
-            widgets.column(widgets.label("Transactions", "strong"), self.transactions),
-            widgets.column(self._about, self.lines),
-            spacing=12,
-        )
-        tables.setStretch(0, 1)
-        tables.setStretch(1, 1)
+        left = widgets.column(widgets.label("Transactions", "strong"), self.transactions)
+        right = widgets.column(self._about, self.lines)
+        tables = widgets.row(left, right, spacing=12, grow=[left, right])
         name = f"History of {subject}"
         super().__init__(
             parent, name, "", self.visits, tables, self._blinded, action="Close", cancel=""
         )
         self._workspace, self._subject = workspace, subject
         self._records: list[VisitHistory] = []
-        self._buttons = {
-            "void": widgets.button("Void…", self._void),
-            "correct": widgets.button("Correct an attempt…", self._correct),
-            "re_enrol": widgets.button("Re-enrol…", self._re_enrol),
-            "reassign": widgets.button("Reassign the visit…", self._reassign),
-        }
-        for place, button in enumerate(self._buttons.values()):
-            self.buttons.insertWidget(place, button)
+        self.void = widgets.button("Void…", self._void)
+        self.correct = widgets.button("Correct an attempt…", self._correct)
+        self.re_enrol = widgets.button("Re-enrol…", self._re_enrol)
+        self.reassign = widgets.button("Reassign the visit…", self._reassign)
+        self.add_buttons(self.void, self.correct, self.re_enrol, self.reassign)
         self.lines.setWordWrap(True)
         self.resize_within_window(1120, 600)
         self.visits.currentChanged.connect(self._show_visit)
@@ -99,15 +92,11 @@ class HistoryDialog(Dialog):
         self._about.setText("This transaction" if entry else "This visit")
         self.lines.set_rows([(line.at, line.author, line.text) for line in lines])
         self.lines.resizeRowsToContents()
-        made = entry.transaction if entry else None
-        possible = {
-            "void": made is not None and made.was_run,
-            "correct": entry is not None and bool(entry.correctable),
-            "re_enrol": made is not None,
-            "reassign": record is not None,
-        }
-        for name, button in self._buttons.items():
-            button.setEnabled(possible[name] and not self._workspace.visit_running)
+        idle = not self._workspace.visit_running
+        self.void.setEnabled(idle and entry is not None and entry.transaction.was_run)
+        self.correct.setEnabled(idle and entry is not None and bool(entry.correctable))
+        self.re_enrol.setEnabled(idle and entry is not None)
+        self.reassign.setEnabled(idle and record is not None)
 
     def _void(self) -> None:
         if entry := self._entry:

@@ -1,11 +1,11 @@
 """The desk: check-in, and where each subject stands."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 from PySide6.QtCore import QTimer
-from PySide6.QtGui import QKeyEvent, QShowEvent
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QPushButton, QTabBar
 
 from muster_app.gui import widgets
@@ -42,8 +42,7 @@ _FILTERS: dict[str, Callable[[Appointment], bool]] = {
 _REFRESH_MS = 300_000  # Who is due changes at midnight.
 
 
-@dataclass(frozen=True)
-class _Row:
+class _Row(NamedTuple):
     due: Appointment
     cells: tuple[object, ...]
 
@@ -56,24 +55,23 @@ class DeskPage(Page):
         self.table = Table("Subject", "Name", "Status", "Next visit", "When", "Missed")
         self.table.passes_letters = self.table.spreads = True
         self._rows: dict[str, _Row] = {}
-        self._buttons = {
-            "check_in": self._action("Check in", self.check_in.offer),
-            "history": self._action("History and corrections…", self._show_history),
-            "miss": self._action("Mark missed…", self._miss),
-            "reopen": self._action("Reopen last visit…", partial(actions.reopen, self, workspace)),
-            "withdraw": self._action("Withdraw…", partial(actions.withdraw, self, workspace)),
-        }
+        self.admit = self._action("Check in", self.check_in.offer)
+        self.history = self._action("History and corrections…", self._show_history)
+        self.miss = self._action("Mark missed…", self._miss)
+        self.reopen = self._action("Reopen last visit…", partial(actions.reopen, self, workspace))
+        self.withdraw = self._action("Withdraw…", partial(actions.withdraw, self, workspace))
         self._rehearse = widgets.Banner(
             "", "warning", widgets.button("Begin as a rehearsal…", self._begin_rehearsal)
         )
         for name in _FILTERS:
             self.filters.addTab(name)
         intervene = partial(actions.log_intervention, self, workspace)
-        self.header.addWidget(widgets.button("Log an intervention…", intervene, icon="note"))
+        self.add_buttons(widgets.button("Log an intervention…", intervene, icon="note"))
         self.body.addWidget(self._rehearse)
         self.body.addWidget(self.check_in)
         self.body.addLayout(widgets.column(self.filters, self.table, spacing=6), 1)
-        self.body.addLayout(widgets.row(*self._buttons.values(), None))
+        buttons = self.admit, self.history, self.miss, self.reopen, self.withdraw
+        self.body.addLayout(widgets.row(*buttons, None))
         self.setFocusProxy(self.check_in.badge)
         self._connect()
 
@@ -81,11 +79,8 @@ class DeskPage(Page):
         simulated = self.workspace.mode is None and self.workspace.plan.stand_ins
         text = "The plan has simulated drivers, so it can only be run as a rehearsal."
         self._rehearse.say(text if simulated else "", "warning")
-        self.workspace.run(partial(_rows, self.workspace.study), self._loaded)
-
-    def showEvent(self, event: QShowEvent) -> None:
-        super().showEvent(event)
         self._enable()
+        self.workspace.run(partial(_rows, self.workspace.study), self._loaded)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """A scan goes to the badge field, wherever the focus is."""
@@ -125,16 +120,11 @@ class DeskPage(Page):
         idle = row is not None and not self.workspace.visit_running
         has_visit = idle and row is not None and row.due.visit is not None
         active = idle and row is not None and row.due.status != "withdrawn"
-        free = not self.workspace.hold
-        enabled = {
-            "check_in": has_visit and free,
-            "history": row is not None,
-            "miss": has_visit,
-            "reopen": active,
-            "withdraw": active,
-        }
-        for name, button in self._buttons.items():
-            button.setEnabled(enabled[name])
+        self.admit.setEnabled(has_visit and not self.workspace.hold)
+        self.history.setEnabled(row is not None)
+        self.miss.setEnabled(has_visit)
+        self.reopen.setEnabled(active)
+        self.withdraw.setEnabled(active)
 
     def _miss(self, subject: str) -> None:
         actions.miss(self, self.workspace, self._rows[subject].due)
@@ -149,20 +139,13 @@ class DeskPage(Page):
 def _rows(study: Study) -> dict[str, _Row]:
     people, visits, order = study.vault.people(), len(study.plan.visits), list(_STATUS)
     found = sorted(reception.appointments(study), key=lambda due: order.index(due.status))
-    return {
-        due.subject: _Row(
-            due,
-            (
-                due.subject,
-                people[due.subject].name[:40] if due.subject in people else "",
-                _STATUS[due.status],
-                due.visit and f"{due.visit} of {visits}",
-                _days(due),
-                due.missed or None,
-            ),
-        )
-        for due in found
-    }
+    rows = {}
+    for due in found:
+        name = people[due.subject].name[:40] if due.subject in people else ""
+        visit = due.visit and f"{due.visit} of {visits}"
+        cells = due.subject, name, _STATUS[due.status], visit, _days(due), due.missed or None
+        rows[due.subject] = _Row(due, cells)
+    return rows
 
 
 def _days(due: Appointment) -> str:

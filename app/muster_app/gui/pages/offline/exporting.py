@@ -8,14 +8,13 @@ from muster_app.gui import widgets
 from muster_app.gui.shell.workspace import Workspace
 from muster_app.gui.widgets import forms
 from muster_app.gui.widgets.dialogs import Dialog
-from muster_app.gui.widgets.forms import Picker
 from muster_app.operations import corpora
 
 
 class CorpusDialog(Dialog):
     def __init__(self, parent: QWidget, workspace: Workspace, systems: list[str]) -> None:
         self._workspace, study = workspace, workspace.folder.absolute()
-        self.system = Picker({name: name for name in systems})
+        self.system = forms.Picker({name: name for name in systems})
         self.out = forms.FolderField(study.parent, study.with_name(f"{study.name}-corpus"))
         super().__init__(
             parent,

@@ -32,8 +32,7 @@ class OfflinePage(Page):
         self.take_in = widgets.button("Import a corpus…", self._ask_corpus)
         self.report = widgets.button("Write its report…", self._report)
         self.run = widgets.primary_button("Run…", self._run)
-        for button in (self.export, self.take_in, self.report, self.run):
-            self.header.addWidget(button)
+        self.add_buttons(self.export, self.take_in, self.report, self.run)
         self.banner = widgets.Banner()
         self.table = Table(*listing.COLUMNS, empty="Loading…", numeric=range(1, 7))
         self.details = Table("Measure", "Value", empty="The selected run's details appear here.")

@@ -13,7 +13,6 @@ from muster_app.gui import widgets
 from muster_app.gui.shell.workspace import Workspace
 from muster_app.gui.widgets import forms
 from muster_app.gui.widgets.dialogs import Dialog
-from muster_app.gui.widgets.forms import Picker
 from muster_app.operations import offline
 from muster_app.operations.pace import Pace
 from muster_drivers.offline.cluster import Scheduler
@@ -31,7 +30,9 @@ class RunDialog(Dialog):
         systems = [system for system in workspace.plan.systems.values() if system.matcher]
         folders = {f"A folder of {s.modality} samples": s.modality for s in systems}
         choices = {"": "This study's stored or imported samples"}
-        self.samples = Picker(choices | {modality: text for text, modality in folders.items()})
+        self.samples = forms.Picker(
+            choices | {modality: text for text, modality in folders.items()}
+        )
         beside = workspace.folder.absolute().parent
         self.corpus = forms.FolderField(beside, hint="One subfolder per person")
         self.scheduler = forms.line("Leave empty to use this computer")

@@ -8,10 +8,10 @@ from typing import Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from muster_app.gui.pages.plan.draft_file import DraftFile, Edit, Stored
 from muster_app.gui.shell.workspace import Workspace
 from muster_app.gui.widgets.tasks import Failed
-from muster_app.operations import advice
+from muster_app.operations.checks import advice
+from muster_app.operations.plan_draft import DraftFile, Edit, StoredPlan
 from muster_station.errors import MusterError
 from muster_station.plan import editing, toml_text
 from muster_station.plan.faults import Fault, Location, PlanError
@@ -43,7 +43,7 @@ class Draft(QObject):
     def __init__(self, workspace: Workspace, parent: QObject) -> None:
         super().__init__(parent)
         self.workspace = workspace
-        self.stored, self.review = Stored(), Review()
+        self.stored, self.review = StoredPlan(), Review()
         self.text = ""
         self.table: dict[str, Any] | None = None
         """None while the text is not TOML."""
@@ -184,7 +184,7 @@ def review(text: str, folder: Path) -> Review:
 class _Outcome:
     text: str
     table: dict[str, Any] | None
-    stored: Stored
+    stored: StoredPlan
     rebuild: bool
     then: Callable[[], object] | None
 

@@ -1,4 +1,4 @@
-"""A widget for each kind of value in a plan. Each hands on what is typed, and judges none of it."""
+"""A widget for each kind of value in a plan. The plan checks the values, not the widgets."""
 
 import csv
 import math

@@ -74,7 +74,7 @@ class Part:
 
 def name_of(key: str) -> str:
     words = key.removesuffix("_s").replace("_", " ").capitalize()
-    return _NAMES.get(key) or words + " (s)" * key.endswith("_s")
+    return _NAMES.get(key) or (f"{words} (s)" if key.endswith("_s") else words)
 
 
 def worded(fault: Fault) -> str:

@@ -11,18 +11,10 @@ from muster_app.gui.pages.model_offer import ModelOffer
 from muster_app.gui.pages.plan.draft import Draft
 from muster_app.gui.widgets import forms
 from muster_app.gui.widgets.dialogs import Dialog
-from muster_app.gui.widgets.forms import Picker
-from muster_drivers.catalogue import Role
+from muster_app.operations.checks.advice import role_at
 from muster_station.errors import MusterError
 from muster_station.plan import editing
 from muster_station.plan.faults import Location
-
-_ROLES: dict[str | int, Role] = {
-    "source": "source",
-    "matcher": "matcher",
-    "system": "system",
-    "speaker": "player",
-}
 
 
 class NameDialog(Dialog):
@@ -37,7 +29,7 @@ class NameDialog(Dialog):
         kinds: Mapping[str, str] | None = None,
         done: Callable[[str], object] = lambda name: None,
     ) -> None:
-        self.name, self.kind = forms.line(), Picker(kinds or {})
+        self.name, self.kind = forms.line(), forms.Picker(kinds or {})
         rows = [("Name", self.name), *([("Kind", self.kind)] if kinds else [])]
         super().__init__(parent.window(), title, "", widgets.form(*rows), action=title.split()[0])
         self._draft, self._edit, self._done = draft, edit, done
@@ -59,7 +51,7 @@ class NameDialog(Dialog):
 class DriverDialog(Dialog):
     def __init__(self, parent: QWidget, draft: Draft, location: Location) -> None:
         of_system = location[0] == "systems"
-        role = _ROLES[location[-1]] if of_system else "sensor"
+        role = role_at(location)
         modality = str(draft.value((*location[:2], "modality"))) if of_system else ""
         none = "None" if of_system and role != "player" else ""
         tasks = draft.workspace.tasks

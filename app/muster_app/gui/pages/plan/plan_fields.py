@@ -1,7 +1,5 @@
 """Which widget edits which key of a plan."""
 
-import filecmp
-import shutil
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -14,7 +12,7 @@ from muster_app.gui.pages.plan import editors
 from muster_app.gui.pages.plan.draft import Draft
 from muster_app.gui.pages.plan.plan_dialogs import DriverDialog
 from muster_app.gui.widgets.forms import ask_path
-from muster_station.errors import MusterError
+from muster_app.operations.plan_draft import attach
 from muster_station.plan import editing, shapes
 from muster_station.plan.declarations import Withheld
 from muster_station.plan.faults import Location
@@ -90,17 +88,6 @@ def _ask_picture(parent: QWidget, draft: Draft, then: Callable[[str], object]) -
     ask_path(parent, "Choose a picture", "open", chosen, pattern=_IMAGES)
 
 
-def attach(folder: Path, file: Path) -> str:
-    """Copy the file into the study, so that it travels with it, and give its name there."""
-    copy = folder / ATTACHMENTS / file.name
-    copy.parent.mkdir(exist_ok=True)
-    if not copy.exists():
-        shutil.copyfile(file, copy)
-    elif not filecmp.cmp(file, copy, shallow=False):
-        raise MusterError(f"The study has another {file.name} already. Rename this one first.")
-    return file.name
-
-
 def _pair(draft: Draft, location: Location) -> QWidget:
     layout = widgets.row()
     for key, word in (("least", "from"), ("most", "to")):
@@ -118,6 +105,4 @@ def _pair(draft: Draft, location: Location) -> QWidget:
 
 
 def _beside(field: QWidget, action: str, then: Callable[[], object]) -> QWidget:
-    layout = widgets.row(field, widgets.button(action, then))
-    layout.setStretch(0, 1)
-    return widgets.panel(layout)
+    return widgets.panel(widgets.row(field, widgets.button(action, then), grow=[field]))

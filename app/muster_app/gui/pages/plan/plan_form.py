@@ -54,9 +54,7 @@ class PlanForm(QWidget):
         self.buttons: dict[Location, QWidget] = {}
         self._said: set[Location] = set()
         self._body = widgets.column(spacing=12)
-        layout = widgets.column(self._body, None)
-        layout.setContentsMargins(0, 10, 12, 10)
-        self.setLayout(layout)
+        self.setLayout(widgets.column(self._body, None, margins=(0, 10, 12, 10)))
         self._steps = self._top(locations)
         self._timer = QTimer(self, interval=0)
         self._timer.timeout.connect(self._build_some)
@@ -212,16 +210,13 @@ class PlanForm(QWidget):
         label.setAlignment(Qt.AlignmentFlag.AlignTop)
         label.setContentsMargins(0, 0 if editor.inherits("QCheckBox") else 7, 0, 0)
         if editor.inherits("QCheckBox") or editor.maximumWidth() < _NARROW:
-            line: QBoxLayout = widgets.row(editor, *(about or [widgets.label()]), spacing=12)
+            line = widgets.row(editor, *(about or [widgets.label()]), spacing=12)
             line.setStretch(1, 1)
             line.setAlignment(editor, Qt.AlignmentFlag.AlignTop)
         else:
             line = widgets.column(editor, *about, spacing=3)
-        row = widgets.row(
-            label, widgets.column(line, self._remark(location), spacing=3), spacing=12
-        )
-        row.setStretch(1, 1)
-        into.addLayout(row)
+        beside = widgets.column(line, self._remark(location), spacing=3)
+        into.addLayout(widgets.row(label, beside, spacing=12, grow=[beside]))
 
     def _about(self, location: Location) -> list[QLabel]:
         text = _description(location)

@@ -41,8 +41,7 @@ class PlanPage(Page):
             "Rehearse…", partial(self.draft.when_applied, self._rehearse)
         )
         self.save = widgets.primary_button("Save", partial(self.draft.when_applied, self._save))
-        for action in (self.undo, self.rehearse, self.save):
-            self.header.addWidget(action)
+        self.add_buttons(self.undo, self.rehearse, self.save)
         self.verdict = widgets.Banner("", "info", widgets.button("Show", self._show_first))
         self.body.addLayout(widgets.row(self._contents(), self._pane(), spacing=18), 1)
         self.body.addWidget(self.verdict)  # Below, so that no field moves while it is typed in.

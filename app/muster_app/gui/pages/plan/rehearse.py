@@ -6,9 +6,10 @@ from functools import partial
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QProgressBar, QWidget
 
-from muster_app.gui.pages.plan import scratch
+from muster_app.gui.pages.plan import scratch_window
 from muster_app.gui.shell.workspace import Workspace
 from muster_app.gui.widgets.forms import PickDialog
+from muster_app.operations import scratch
 from muster_station.errors import MusterError
 
 _CREW = 12
@@ -46,7 +47,7 @@ class RehearseDialog(PickDialog):
 
         def rehearse() -> None:
             subjects = _CREW if way == "unattended" else 0
-            scratch.show(*scratch.make(workspace.folder, text, subjects, on_visit))
+            scratch_window.show(*scratch.make(workspace.folder, text, subjects, on_visit))
 
         self.action.setEnabled(False)
         self.banner.clear()

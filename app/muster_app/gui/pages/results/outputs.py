@@ -15,7 +15,7 @@ from muster_app.gui.shell.workspace import Workspace
 from muster_app.gui.widgets import forms
 from muster_app.gui.widgets.dialogs import Dialog
 from muster_app.operations import passphrase
-from muster_station.store.snapshot import Snapshot
+from muster_app.operations.export import export_open_study
 from muster_station.store.study import Study
 
 _FORMATS: dict[Format, tuple[str, str]] = {
@@ -125,13 +125,8 @@ class ExportDialog(_Output):
         private = {part: box.isChecked() for part, box in self.private.items()}
 
         def work() -> tuple[Path, ...]:
-            from muster_analysis.export.writing import export
-
             request = ExportRequest(_unused(stem, suffix)[0], format, chosen, supplier, **private)
-            study = workspace.study
-            with Snapshot(workspace.folder) as snapshot:
-                vault = study.vault if request.private else None
-                return export(snapshot, request, vault, study.station.operator).paths
+            return export_open_study(workspace.study, request)
 
         self.attempt(
             workspace.run,

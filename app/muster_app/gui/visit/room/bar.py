@@ -39,9 +39,8 @@ class RoomBar(QFrame):
         self._row = widgets.row(spacing=24)
         key_in = widgets.button("Key in…", self._key_in)
         key_in.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        body = widgets.column(self.warning, widgets.row(self._row, key_in, spacing=18))
-        body.setContentsMargins(24, 8, 24, 8)
-        self.setLayout(body)
+        strips = widgets.row(self._row, key_in, spacing=18)
+        self.setLayout(widgets.column(self.warning, strips, margins=(24, 8, 24, 8)))
         self.hide()
         timer = QTimer(self, interval=_TICK_MS)
         timer.timeout.connect(self.refresh)
@@ -107,9 +106,7 @@ class RoomBar(QFrame):
                 self._workspace.run, partial(self._save, typed), lambda _: self.refresh()
             )
 
-        dialog.on_submit = submit
-        dialog.open()
-        fields[wanted[0]].setFocus()
+        dialog.ask(submit, fields[wanted[0]])
 
     def _save(self, typed: dict[Quantity, str]) -> None:
         values = {

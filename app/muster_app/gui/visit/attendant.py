@@ -11,17 +11,17 @@ from muster_app.gui.shell.workspace import Workspace
 from muster_app.gui.subject import materials
 from muster_app.gui.subject.tones import Tones
 from muster_app.gui.widgets.tasks import Tasks
-from muster_station.desk import corrections
+from muster_app.operations import visits
+from muster_station.desk.history import Transaction
+from muster_station.desk.reception import Visit
 from muster_station.errors import MusterError
 from muster_station.plan.modalities import modality_named
 from muster_station.ports import Feedback
 from muster_station.runner.views import ConsoleView, Intent, Reply, SubjectView
 from muster_station.runner.visit import Ending, Runner
-from muster_station.store.records.transactions import Transaction
-from muster_station.store.records.visits import Visit
 
 
-class Conductor(QObject):
+class WindowAttendant(QObject):
     """The runner's `Attendant`. Its signals all arrive on the GUI thread."""
 
     prepared = Signal(object)
@@ -61,18 +61,11 @@ class Conductor(QObject):
             self._runner.send(intent)
         elif self.visit is not None:
             self._stopping |= intent.kind == "stop"
-            self.tasks.run(partial(self._deliver, intent, self.visit), lambda _: done())
+            deliver = partial(visits.deliver, self._runner, self._study, self.visit, intent)
+            self.tasks.run(deliver, lambda _: done())
 
     def pause_for_void(self, done: Callable[[Transaction | None], object]) -> None:
-        """Hold the visit still, and find the transaction that a void would hit."""
-
-        def find() -> Transaction | None:
-            if (id := self._runner.latest_presented) is None:
-                return None
-            self._runner.send(Intent("pause"))
-            return self._study.transactions.get(id)
-
-        self.tasks.run(find, done)
+        self.tasks.run(partial(visits.pause_for_void, self._runner, self._study), done)
 
     def show(self, console: ConsoleView, subject: SubjectView) -> None:
         if subject.language != self._language:
@@ -107,15 +100,6 @@ class Conductor(QObject):
         finally:
             self._painted.set()
         self.console_shown.emit(console)
-
-    def _deliver(self, intent: Intent, visit: Visit) -> None:
-        """What was being typed as the visit ended is still recorded."""
-        if self._runner.send(intent):
-            return
-        if intent.kind == "void" and intent.transaction_id is not None:
-            corrections.void(self._study, intent.transaction_id, intent.reason, intent.text)
-        elif intent.text:
-            self._study.note(intent.event_kind, intent.text, visit_id=visit.id)
 
     def _feed_back(self, feedback: Feedback) -> None:
         """On the device's thread. A frame that the screens had no time for is dropped."""

@@ -16,11 +16,10 @@ from muster_app.gui.shell.notices import Notices
 from muster_app.gui.shell.sidebar import VISIT, Sidebar
 from muster_app.gui.shell.workspace import Workspace
 from muster_app.gui.visit.room.bar import RoomBar
-from muster_app.gui.visit.screens import Screens
+from muster_app.gui.visit.screens import VisitScreens
 from muster_app.gui.widgets import dialogs
 from muster_station.desk import reception
-from muster_station.errors import MusterError
-from muster_station.store.records.visits import Visit
+from muster_station.desk.reception import Visit
 
 _CHECK_FOUND = "The equipment check found something. See Equipment."
 _ENDINGS = {
@@ -31,7 +30,7 @@ _ENDINGS = {
 }
 
 
-class Station(QWidget):
+class StudyView(QWidget):
     close_wanted = Signal()
 
     def __init__(self, workspace: Workspace, appearance: Appearance, window: QWidget) -> None:
@@ -40,15 +39,14 @@ class Station(QWidget):
         self.sidebar = Sidebar(pages.PAGES)
         self.room = RoomBar(workspace)
         self.current = self._wanted = ""
-        self.screens: Screens
+        self.screens: VisitScreens
         self._appearance = appearance
         self._built: dict[str, QWidget] = {}
         self._stack = QStackedWidget()
         self._checked_drivers = workspace.plan.drivers
         self._first_check = True
         self.notice = Notices()
-        right = widgets.column(self.notice, self._stack, self.room, spacing=0)
-        right.setStretchFactor(self._stack, 1)
+        right = widgets.column(self.notice, self._stack, self.room, spacing=0, grow=[self._stack])
         self.setLayout(widgets.row(self.sidebar, right, spacing=0))
         self._connect()
         self._show_study()
@@ -94,18 +92,18 @@ class Station(QWidget):
         """From here on no visit begins, not even from a check-in that is under way."""
         self.workspace.closing.emit()
         self.workspace.tasks.retire()
-        self.screens.conductor.tasks.retire()
+        self.screens.attendant.tasks.retire()
         self.screens.close()
 
     def shut_down(self) -> None:
         """Waits for devices and work in hand, so not for the GUI thread."""
         self.workspace.tasks.close()
-        self.screens.conductor.tasks.close()
+        self.screens.attendant.tasks.close()
         self.room.stop()
         self.workspace.close()
 
     def _add_screens(self) -> None:
-        self.screens = Screens(self.workspace, self)
+        self.screens = VisitScreens(self.workspace, self)
         self.screens.ended.connect(self._end_visit)
         self.sidebar.screen_button.clicked.connect(self.screens.placement.toggle)
         self._stack.addWidget(self.screens.console)
@@ -115,7 +113,7 @@ class Station(QWidget):
         workspace, sidebar = self.workspace, self.sidebar
         workspace.changed.connect(self._show_study)
         workspace.plan_changed.connect(self._check_new_drivers)
-        workspace.failed.connect(self._show_error)
+        workspace.failed.connect(partial(dialogs.show_error, self))
         workspace.noticed.connect(self.notice.add)
         workspace.retracted.connect(self.notice.retract)
         workspace.page_wanted.connect(self._pick)
@@ -149,11 +147,8 @@ class Station(QWidget):
             workspace.plan.title, workspace.mode, workspace.study.station.operator
         )
         self.sidebar.theme_button.setText(f" Theme: {self._appearance.scheme}")
-        mark = " (rehearsal)" * workspace.is_rehearsal
+        mark = " (rehearsal)" if workspace.is_rehearsal else ""
         self.setWindowTitle(f"{workspace.plan.title}{mark} – Muster")
-
-    def _show_error(self, error: MusterError) -> None:
-        dialogs.show_error(self, error)
 
     def _protect(
         self, why: str, go_on: Callable[[], object], give_up: Callable[[], object]
@@ -161,8 +156,7 @@ class Station(QWidget):
         workspace, parent = self.workspace, QApplication.activeModalWidget() or self
 
         def protected(warnings: list[str]) -> None:
-            for warning in warnings:
-                workspace.notify(warning, "warning")
+            workspace.warn(warnings)
             offer = RecoveryKeyDialog(parent, workspace)
             offer.finished.connect(lambda _: go_on())
             offer.open()

@@ -1,15 +1,19 @@
-"""The text of an edited plan on its way to plan.toml."""
+"""The plan editor's unsaved text, and saving it as plan.toml."""
 
+import filecmp
+import shutil
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
-from muster_app.operations import advice
+from muster_app.operations.checks import advice
+from muster_station.errors import MusterError
 from muster_station.plan import wording
 from muster_station.plan.faults import PlanError
 from muster_station.plan.load import PLAN_FILE, parse_plan, read_plan_text
 from muster_station.store.erasure import amendments
 from muster_station.store.records.plans import PlanVersion
-from muster_station.store.study import Study
+from muster_station.store.study import ATTACHMENTS, Study
 
 DRAFT_FILE = f"{PLAN_FILE}.draft"
 """Holds unsaved edits, so that closing the window loses none."""
@@ -17,8 +21,8 @@ Edit = Callable[[str], str]
 
 
 @dataclass(frozen=True)
-class Stored:
-    """The study's side of things."""
+class StoredPlan:
+    """The plan as the study has it, which the draft is compared with."""
 
     text: str = ""
     versions: list[PlanVersion] = field(default_factory=list)
@@ -34,7 +38,7 @@ class DraftFile:
 
     def __init__(self, study: Study) -> None:
         self._study, self._draft = study, study.folder / DRAFT_FILE
-        self.text, self.stored = "", Stored()
+        self.text, self.stored = "", StoredPlan()
         self._base = ""
 
     def load(self) -> None:
@@ -82,7 +86,7 @@ class DraftFile:
         ) + kept
 
 
-def _stored(study: Study) -> Stored:
+def _stored(study: Study) -> StoredPlan:
     reasons = amendments.reasons(study, study.vault if study.is_unlocked else None)
     versions = [replace(v, reason=reasons.get(v.plan_version)) for v in study.plans.all()]
     present = (study.folder / PLAN_FILE).exists()
@@ -94,4 +98,15 @@ def _stored(study: Study) -> Stored:
     languages, bare = wording.languages(study.folder), study.plan.model_copy(update={"wording": {}})
     says, keys = (wording.Wording(bare, study.folder, code) for code in languages), wording.keys()
     words = {say.language: {key: say(key) for key in keys} for say in says}
-    return Stored(text, versions, languages, words, in_force)
+    return StoredPlan(text, versions, languages, words, in_force)
+
+
+def attach(folder: Path, file: Path) -> str:
+    """Copy the file into the study, so that it travels with it, and give its name there."""
+    copy = folder / ATTACHMENTS / file.name
+    copy.parent.mkdir(exist_ok=True)
+    if not copy.exists():
+        shutil.copyfile(file, copy)
+    elif not filecmp.cmp(file, copy, shallow=False):
+        raise MusterError(f"The study has another {file.name} already. Rename this one first.")
+    return file.name

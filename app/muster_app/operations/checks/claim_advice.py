@@ -11,7 +11,7 @@ from muster_station.plan.model import Claim, Plan
 
 
 @dataclass(frozen=True)
-class _Trials:
+class _PlannedTrials:
     """What the plan yields for one rate, if every subject comes and the system never errs."""
 
     share: float
@@ -49,7 +49,7 @@ def _shortfall(plan: Plan, claim: Claim) -> str | None:
     )
 
 
-def _too_few_steps(claim: Claim, good: float, people: int, trials: _Trials) -> str | None:
+def _too_few_steps(claim: Claim, good: float, people: int, trials: _PlannedTrials) -> str | None:
     lines = wald(good, claim.below, claim.alpha, claim.beta)
     per_step = 1 if trials.targets_each is None else 2
     steps, usual = people // per_step, math.ceil(sequential_saving(lines).at_p1)
@@ -66,18 +66,20 @@ def _too_few_steps(claim: Claim, good: float, people: int, trials: _Trials) -> s
     return f"{have} A rate of {percent(good, 6)} takes about {usual:,}, so it may end undecided."
 
 
-def _trials(plan: Plan, claim: Claim) -> _Trials:
+def _trials(plan: Plan, claim: Claim) -> _PlannedTrials:
     system, measure = plan.systems[claim.system], claim.measure
     genuine = sum(visit.genuine for visit in plan.visits)
     impostor = sum(visit.impostor for visit in plan.visits)
     outside = system.identification.outsiders if system.mode == "open_set" else 0.0
     if measure == "fte":
-        return _Trials(1 - outside, 1)
+        return _PlannedTrials(1 - outside, 1)
     levels = len(system.levels) if measure in ("fta", "fnmr", "fmr") else 1
     if system.mode != "verification":
         searches = 0 if measure in ("fnmr", "fmr") else genuine + (impostor if outside else 0)
-        return _Trials(outside if measure in ("far", "gfar") else 1 - outside, searches * levels)
+        return _PlannedTrials(
+            outside if measure in ("far", "gfar") else 1 - outside, searches * levels
+        )
     if measure in ("fmr", "far", "gfar"):
         attempts = system.recognition.attempts_per_transaction if measure == "fmr" else 1
-        return _Trials(1, levels * attempts, impostor)
-    return _Trials(1, genuine * levels)
+        return _PlannedTrials(1, levels * attempts, impostor)
+    return _PlannedTrials(1, genuine * levels)

@@ -1,11 +1,11 @@
-"""Holds each of a plan's plug-ins to the drivers' contract."""
+"""Tests each of a plan's plug-ins against the drivers' contract."""
 
 import textwrap
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from muster_app.operations.preflight import Check
+from muster_app.operations.checks.preflight import Check
 from muster_drivers import contract
 from muster_drivers.capture.sample_files import load_sample
 from muster_drivers.catalogue import Role

@@ -1,4 +1,4 @@
-"""Whichever page is open: offers a recovery key, recalls expired samples, and backs up."""
+"""Runs behind every page: offers a recovery key, warns of expired samples, and backs up."""
 
 import threading
 
@@ -7,12 +7,11 @@ from PySide6.QtWidgets import QApplication, QMainWindow
 
 from muster_app.gui.pages.data.secrets import RecoveryKeyDialog
 from muster_app.gui.shell.workspace import Workspace
-from muster_app.operations import automatic_backup
+from muster_app.operations.upkeep import backups, erasing
 from muster_station.errors import MusterError
-from muster_station.store.records import retention
 
 
-class Keeper(QObject):
+class BackgroundUpkeep(QObject):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self._workspace = workspace
@@ -21,7 +20,7 @@ class Keeper(QObject):
         workspace.visit_ended.connect(self._back_up)
         study = workspace.study
         workspace.run(lambda: study.is_unlocked and study.vault.needs_recovery_key, self._show_key)
-        workspace.run(lambda: retention.reminder(study), self._remind)
+        workspace.run(lambda: erasing.expiry_reminder(study), self._remind)
 
     def _remind(self, overdue: str) -> None:
         if overdue:
@@ -46,10 +45,10 @@ class Keeper(QObject):
             if not self._wanted.is_set():
                 return []
             self._wanted.clear()
-            return automatic_backup.after_visit(self._workspace.study)
+            return backups.after_visit(self._workspace.study)
 
     def _remark(self, remarks: list[str]) -> None:
-        """Once, and not after every visit."""
+        """The same remarks are shown only once, and not after every visit."""
         if remarks and remarks != self._remarks:
             more = f" And {len(remarks) - 1:,} more." if len(remarks) > 1 else ""
             self._workspace.notify(f"In the backup: {remarks[0]}{more}", "warning")

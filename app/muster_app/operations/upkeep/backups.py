@@ -1,4 +1,4 @@
-"""The backup after each visit, in a process of its own so that it takes no time from the next."""
+"""Backups. The window makes them in a process of their own, so that they slow no visit."""
 
 import os
 import subprocess
@@ -7,14 +7,35 @@ import threading
 from pathlib import Path
 
 from muster_app.operations import passphrase
+from muster_station import children
 from muster_station.errors import MusterError
 from muster_station.store.backup import backup
-from muster_station.store.folder import layout
+from muster_station.store.db import schema
+from muster_station.store.folder import copies, layout
 from muster_station.store.study import Study
+from muster_station.store.vault.keys import Key
+
+
+def make(folder: Path, out: Path, *tried: Key) -> backup.Backup:
+    """Back up in this process. The vault is checked first if it opens without a question."""
+    return backup.back_up(folder, out, lambda study: passphrase.vault_if_at_hand(study, *tried))
+
+
+def forget(folder: Path, copy: Path) -> None:
+    """Note that a copy has been destroyed, so that erasures stop looking for it."""
+    if copies.find(folder, copy) is None:
+        raise MusterError(f"{folder} knows of no copy in {copy}.")
+    copies.forget(folder, copy)
+
+
+def forget_destroyed(folder: Path, copy: Path) -> None:
+    if (copy / schema.DATABASE).exists():
+        raise MusterError(f"{copy} is still there. Delete it first.")
+    copies.forget(folder, copy)
 
 
 def after_visit(study: Study) -> list[str]:
-    """Gives what was left out, as `back_up` does."""
+    """Back up to the plan's folder, if it names one. Gives the backup's remarks."""
     if not (out := backup.automatic_folder(study)):
         return []
     if not out.parent.parent.is_dir():
@@ -23,22 +44,16 @@ def after_visit(study: Study) -> list[str]:
 
 
 def into(study: Study, picked: Path) -> tuple[Path, list[str]]:
-    """People pick the disk, and expect a folder to be made on it. Gives that folder too."""
+    """Back up to `picked`, or to a new folder in it if it holds other things. Gives the folder."""
     usable = layout.is_vacant(picked) or (picked / layout.MANIFEST).exists()
     out = picked if usable else picked / backup.folder_name(study)
     return out, back_up(study.folder, out, passphrase.for_child(study))
 
 
 def back_up(folder: Path, out: Path, key: bytes = b"\n") -> list[str]:
-    """Waits for the backup, and gives its remarks. No other program sees the key in its pipe."""
-    with subprocess.Popen(
-        [sys.executable, "-P", "-X", "utf8", "-m", __name__, str(folder), str(out)],
-        bufsize=0,
-        stdin=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        env={name: value for name, value in os.environ.items() if "PASSPHRASE" not in name},
-        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-    ) as process:
+    """Back up in a child process, and give its remarks. The key goes through a private pipe."""
+    command, pipe = children.command(__name__, str(folder), str(out)), subprocess.PIPE
+    with children.start(command, bufsize=0, stdin=pipe, stderr=pipe) as process:
         assert process.stdin is not None and process.stderr is not None
         process.stdin.write(key)
         said = process.stderr.read().decode(errors="replace").splitlines()
@@ -57,7 +72,7 @@ def _main(folder: Path, out: Path) -> str | None:
     keys = passphrase.from_parent(sys.stdin.buffer.readline())
     threading.Thread(target=_exit_with_station, daemon=True).start()
     try:
-        made = backup.back_up(folder, out, lambda study: passphrase.vault_if_at_hand(study, *keys))
+        made = make(folder, out, *keys)
         sys.stderr.writelines(f"{remark}\n" for remark in made.remarks)
         return next(iter(made.problems), None)
     except MusterError as error:

@@ -1,4 +1,4 @@
-"""Tells a slip of the hand from a meant press."""
+"""Ignores a key that is pressed twice by accident."""
 
 import math
 import time

@@ -21,7 +21,7 @@ _TIMEOUT_S, _READING_S = 60, 1.0
 _ASKS = {"camera": "Aim it, then press Capture.", "microphone": "Say a sentence."}
 
 
-class _Run:
+class _DeviceUse:
     """One use of a device. `stop` and `trigger` may come from any thread, at any time."""
 
     def __init__(self, role: Role, driver: dict[str, Any], post: Callable[[object], None]) -> None:
@@ -75,11 +75,11 @@ class _Run:
         self._post(QImage.fromData(feedback.image) if feedback.image else feedback)
 
 
-class Trial(QWidget):
+class DeviceTester(QWidget):
     def __init__(self, tasks: Tasks, role: Role, driver: Callable[[], dict[str, Any]]) -> None:
         super().__init__()
         self._tasks, self._role, self._driver = tasks, role, driver
-        self._run: _Run | None = None
+        self._run: _DeviceUse | None = None
         self.preview, self.verdict = Preview(), widgets.Banner()
         self.preview.setMinimumSize(280, 170)
         self.start = widgets.button("Try it", self._start_or_stop)
@@ -104,7 +104,9 @@ class Trial(QWidget):
             return
         self.reset()
         driver, post = self._driver(), self._tasks.post
-        self._run = _Run(self._role, driver, lambda news: post(partial(self._show_news, news)))
+        self._run = _DeviceUse(
+            self._role, driver, lambda news: post(partial(self._show_news, news))
+        )
         self.verdict.say("Opening it…")
         self.start.setText("Stop")
         self.capture.setVisible(driver["driver"] == "camera")

@@ -8,7 +8,7 @@ _BADGE_START = "S"
 _NEXT_CHARACTER_MS, _REST_OF_BADGE_MS = 250, 1000
 
 
-class Keyboard(QObject):
+class BadgeScanFilter(QObject):
     """A scanner types S, digits and a letter, which as keys would skip a system and worse.
 
     `bind` gives what a key means at the moment it is pressed.

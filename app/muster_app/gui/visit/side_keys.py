@@ -8,11 +8,11 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from muster_app.gui.pages.desk.corrections import ask_void
-from muster_app.gui.visit.conductor import Conductor
+from muster_app.gui.visit.attendant import WindowAttendant
 from muster_app.gui.widgets import forms
 from muster_app.gui.widgets.dialogs import Dialog
+from muster_station.desk.history import Transaction
 from muster_station.runner.views import Intent, IntentKind
-from muster_station.store.records.transactions import Transaction
 
 
 @dataclass(frozen=True)
@@ -48,13 +48,13 @@ _LEAVING = {
 }
 
 
-class Incidents(QObject):
+class SideKeyActions(QObject):
     told = Signal(str, str)
     """A line for the operator, and its tone."""
 
-    def __init__(self, console: QWidget, conductor: Conductor) -> None:
+    def __init__(self, console: QWidget, attendant: WindowAttendant) -> None:
         super().__init__(console)
-        self._console, self._conductor = console, conductor
+        self._console, self._attendant = console, attendant
         self._draft = ""
         self.withdrawing = False
         """The subject is leaving for good, so the desk must ask about the data."""
@@ -67,7 +67,7 @@ class Incidents(QObject):
         asking: dict[str, Callable[[], object]] = {
             "note": self._note,
             "condition": self._condition,
-            "void": partial(self._conductor.pause_for_void, self._void),
+            "void": partial(self._attendant.pause_for_void, self._void),
             "leave": self._leave,
         }
         if side.kind in asking:
@@ -96,7 +96,7 @@ class Incidents(QObject):
             self.told.emit("Logged: Note", "good")
 
         if self._draft.strip():
-            self._conductor.send(Intent("note", text=self._draft), saved)
+            self._attendant.send(Intent("note", text=self._draft), saved)
 
     def _condition(self) -> None:
         note, text = forms.line("Note (optional)"), "It is recorded. Nothing is excluded."
@@ -108,11 +108,10 @@ class Incidents(QObject):
             self._send(Intent("condition", text=said), "Logged: Condition")
             dialog.accept()
 
-        dialog.on_pick = record
-        dialog.open()
+        dialog.ask_pick(record)
 
     def _void(self, transaction: Transaction | None) -> None:
-        if transaction is None or transaction.disposition == "void":
+        if transaction is None:
             self.told.emit("There is nothing to void. Earlier ones are under History.", "warning")
             return
         id = transaction.id
@@ -133,8 +132,7 @@ class Incidents(QObject):
             self._send(Intent("stop" if how == "stop" else "leave"))
             dialog.accept()
 
-        dialog.on_pick = leave
-        dialog.open()
+        dialog.ask_pick(leave)
 
     def _send(self, intent: Intent, confirmation: str = "") -> None:
-        self._conductor.send(intent, partial(self.told.emit, confirmation, "good"))
+        self._attendant.send(intent, partial(self.told.emit, confirmation, "good"))

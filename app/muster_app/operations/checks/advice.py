@@ -1,26 +1,20 @@
-"""What is worth saying of a valid plan, for `muster check` and the plan editor."""
+"""Faults and warnings in a plan that parses, for `muster check` and the plan editor."""
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import cast
 
 from muster_analysis.report import checklist
-from muster_app.operations import claim_advice
+from muster_app.operations.checks import claim_advice
 from muster_drivers import catalogue
 from muster_station.plan import consistency, wording
-from muster_station.plan.faults import Fault, suggest
+from muster_station.plan.faults import Fault, Location, suggest
 from muster_station.plan.model import Plan
 from muster_station.plan.templates import has_own_consent
 
-_ROLES: dict[str, catalogue.Role] = {
-    "source": "source",
-    "matcher": "matcher",
-    "system": "system",
-    "speaker": "player",
-}
-
 
 def faults(plan: Plan, folder: Path) -> list[Fault]:
-    """Names in the plan that stand for nothing here: drivers, pictures, languages and wording."""
+    """Drivers, pictures, languages and wording that the plan names, but that do not exist."""
     return [
         *_unknown_drivers(plan),
         *_missing_pictures(plan, folder),
@@ -51,9 +45,16 @@ def undeclared(plan: Plan, folder: Path) -> list[Fault]:
     return checklist.undeclared(plan, folder, checklist.rows(*checklist.SCENARIO))
 
 
+def role_at(location: Location) -> catalogue.Role:
+    """The role of the driver at this key of a plan."""
+    if location[0] == "environment":
+        return "sensor"
+    return "player" if location[-1] == "speaker" else cast(catalogue.Role, location[-1])
+
+
 def _unknown_drivers(plan: Plan) -> Iterator[Fault]:
     for key, driver in plan.drivers.items():
-        role = "sensor" if key[0] == "environment" else _ROLES[key[-1]]
+        role = role_at(key)
         if driver.driver and catalogue.find(role, driver.driver) is None:
             known = catalogue.names(role)
             mend = suggest(driver.driver, known) if known else "Use 'python' or 'command'."

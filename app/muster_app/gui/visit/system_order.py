@@ -15,7 +15,7 @@ _STATES = {
 }
 
 
-class Order(QScrollArea):
+class SystemOrderBar(QScrollArea):
     def __init__(self) -> None:
         super().__init__()
         self._row = widgets.row()

@@ -1,17 +1,10 @@
-"""A scratch study in which a plan is rehearsed. It shares no file with the real one.
-
-Run as a program, this opens the scratch study in a window, and deletes it when that closes. Its
-vault's key is random, and comes through the standard input.
-"""
+"""A scratch study in which a plan is rehearsed. It shares no file with the real one."""
 
 import shutil
-import subprocess
-import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from muster_app.gui.shell.launch import launch
 from muster_app.operations import passphrase, rehearsal
 from muster_drivers.process import trust
 from muster_station.clock import VirtualClock
@@ -22,7 +15,7 @@ from muster_station.store.db import schema
 from muster_station.store.folder import layout
 from muster_station.store.vault import keys
 
-_PREFIX = "muster-rehearsal-"
+PREFIX = "muster-rehearsal-"
 _NEVER_COPIED = (PLAN_FILE, schema.DATABASE, layout.VAULT)
 
 
@@ -30,7 +23,7 @@ def make(
     real: Path, text: str, subjects: int, on_visit: Callable[[int, int], None]
 ) -> tuple[Path, bytes]:
     """A rehearsal in which so many simulated subjects have had every visit, and its key."""
-    folder = Path(tempfile.mkdtemp(prefix=_PREFIX))
+    folder = Path(tempfile.mkdtemp(prefix=PREFIX))
     try:
         # Its backups would otherwise land among the real study's.
         study.create(folder, editing.set_value(text, ("data", "backup_folder"), None))
@@ -48,15 +41,6 @@ def make(
     except BaseException:
         shutil.rmtree(folder, ignore_errors=True)
         raise
-
-
-def show(folder: Path, key: bytes) -> None:
-    """In a process of its own, so that nothing in it can reach the real study's window."""
-    command = [sys.executable, "-P", "-m", "muster_app.gui.pages.plan.scratch", str(folder)]
-    pipe = subprocess.Popen(command, stdin=subprocess.PIPE).stdin
-    assert pipe is not None
-    with pipe:
-        pipe.write(key)
 
 
 def _copy_what_is_named(real: Path, folder: Path, text: str) -> None:
@@ -82,16 +66,3 @@ def _carry_approvals(real: Path, folder: Path, text: str) -> None:
     for driver in plan.drivers.values():
         if driver.is_plug_in and trust.describe(driver, real) not in waiting:
             trust.approve(trust.describe(driver, folder))
-
-
-def _open_then_delete(folder: Path) -> None:
-    try:
-        passphrase.hold_in_memory(folder, *passphrase.from_parent(sys.stdin.buffer.readline()))
-        launch(folder)
-    finally:
-        if folder.name.startswith(_PREFIX):
-            shutil.rmtree(folder, ignore_errors=True)
-
-
-if __name__ == "__main__":
-    _open_then_delete(Path(sys.argv[1]))
