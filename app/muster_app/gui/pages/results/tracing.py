@@ -4,7 +4,7 @@ from functools import partial
 
 from PySide6.QtCore import QLineF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter
-from PySide6.QtWidgets import QVBoxLayout, QWidget
+from PySide6.QtWidgets import QBoxLayout, QWidget
 
 from muster_app.gui import widgets
 from muster_app.gui.pages.results.analyst import Analyst
@@ -49,7 +49,7 @@ class TraceDialog(Dialog):
         self.resize_within_window(1120, 700)
         analyst.ask(ResultsRequest("trials", key=key), self._show_trials)
 
-    def _place(self, layout: QVBoxLayout, reply: ResultsReply) -> ListingTable | None:
+    def _place(self, layout: QBoxLayout, reply: ResultsReply) -> ListingTable | None:
         self.banner.say(reply.error, "bad")
         widgets.clear(layout)
         if not reply.parts or not isinstance(listing := reply.parts[0], TableText):
