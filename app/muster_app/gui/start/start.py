@@ -12,7 +12,7 @@ from muster_app.gui.shell.pages import load
 from muster_app.gui.start import recent
 from muster_app.gui.widgets import theme
 from muster_app.gui.widgets.forms import ask_path
-from muster_app.gui.widgets.table import Cell, Table
+from muster_app.gui.widgets.table import IconCell, TableView
 from muster_app.gui.widgets.tasks import Tasks
 from muster_station.errors import MusterError
 from muster_station.plan.load import PLAN_FILE
@@ -29,7 +29,7 @@ class StartScreen(QWidget):
         self.new = widgets.primary_button("New study…", self._open_wizard)
         self.browse = widgets.button("Open a study…", self._ask_folder, icon="folder")
         self.demo = widgets.button("Try the demo", self._prepare_demo)
-        self.table = Table("Study", "Last opened", "Folder", empty="None yet.")
+        self.table = TableView("Study", "Last opened", "Folder", empty="None yet.")
         self.reopen = widgets.button("Open", lambda: self.choose(self.table.selected()))
         self.forget = widgets.button("Remove from this list", self._forget, "quiet")
         self.table.chosen.connect(self.choose)
@@ -72,7 +72,9 @@ class StartScreen(QWidget):
     def _list(self, studies: list[recent.Recent]) -> None:
         rows = [
             (
-                study.title[:60] if study.found else Cell(f"{study.title} (not found)", "warning"),
+                study.title[:60]
+                if study.found
+                else IconCell(f"{study.title} (not found)", "warning"),
                 f"{study.opened:%Y-%m-%d %H:%M}",
                 study.folder,
             )

@@ -15,7 +15,7 @@ from muster_app.gui.device_picker.picker import DevicePicker, summary
 from muster_app.gui.pages.model_offer import ModelOffer
 from muster_app.gui.widgets import forms
 from muster_app.gui.widgets.dialogs import CarefulDialog
-from muster_app.gui.widgets.table import Table
+from muster_app.gui.widgets.table import TableView
 from muster_app.gui.widgets.tasks import Tasks
 from muster_station.errors import MusterError
 from muster_station.plan import editing, templates
@@ -47,7 +47,7 @@ class Wizard(CarefulDialog):
         ]
         self._found: tuple[list[devices.FoundDevice], str] | None = None
         self.pickers: dict[Location, DevicePicker] = {}
-        self.templates = Table("Template", "What it is for")
+        self.templates = TableView("Template", "What it is for")
         self.title = forms.line("The study's title")
         self.folder = _NewFolder(self.title)
         self.review, self.models = widgets.paragraph(), ModelOffer(tasks)

@@ -145,7 +145,9 @@ class PickDialog(Dialog):
         self.setFocus()
 
     def ask_pick(self, on_pick: Callable[[str], object]) -> Self:
-        return self.ask_pick(on_pick)
+        self.on_pick = on_pick
+        self.open()
+        return self
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         key = key_name(event)

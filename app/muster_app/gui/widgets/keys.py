@@ -12,7 +12,7 @@ _OTHER_SCRIPTS = range(0x370, 0x110000)
 _PC_ROWS = {2: "1234567890", 16: "QWERTYUIOP", 30: "ASDFGHJKL", 44: "ZXCVBNM"}
 _MAC_ROWS = {0: "ASDFHGZXCV BQWERYT123465 97 80 OU IP LJ K", 45: "NM"}
 """The keys of a US keyboard, in runs, each under the code of its first."""
-_SCAN_OFFSET = 0 if sys.platform == "win32" else 8
+_XKB_OFFSET = 8
 
 
 def key_name(event: QKeyEvent) -> str:
@@ -39,6 +39,7 @@ def _us_key(event: QKeyEvent) -> str:
     if sys.platform == "darwin":
         rows, code = _MAC_ROWS, event.nativeVirtualKey()
     else:
-        rows, code = _PC_ROWS, event.nativeScanCode() - _SCAN_OFFSET
+        offset = 0 if sys.platform == "win32" else _XKB_OFFSET
+        rows, code = _PC_ROWS, event.nativeScanCode() - offset
     keys = (row[code - first] for first, row in rows.items() if 0 <= code - first < len(row))
     return next(keys, "").strip()

@@ -19,7 +19,7 @@ _LAST_WIDTH = 100
 
 
 @dataclass(frozen=True)
-class Cell:
+class IconCell:
     """Text with an icon before it: the tone's own, unless another is named."""
 
     text: str
@@ -30,7 +30,7 @@ class Cell:
         return self.text
 
 
-class Table(QTableView):
+class TableView(QTableView):
     """Each row may have a key of any type. The selection follows its key when rows are replaced."""
 
     selection_changed = Signal()
@@ -72,7 +72,7 @@ class Table(QTableView):
         keys: Sequence[Any] | None = None,
         headers: Sequence[str] | None = None,
     ) -> None:
-        """A cell is a `Cell`, None, or anything with a `str`. Keys default to the row numbers."""
+        """A cell is an `IconCell`, None, or anything with a `str`. Keys default to row numbers."""
         before = self.selected()
         self._model.beginResetModel()
         self._model.rows, self._keys = rows, range(len(rows)) if keys is None else keys
@@ -128,7 +128,7 @@ class Table(QTableView):
 
 
 class _Model(QAbstractTableModel):
-    def __init__(self, table: Table, headers: Sequence[str], numeric: Sequence[int]) -> None:
+    def __init__(self, table: TableView, headers: Sequence[str], numeric: Sequence[int]) -> None:
         super().__init__(table)
         self.headers = headers
         self.rows: Sequence[Sequence[object]] = ()
@@ -155,7 +155,7 @@ class _Model(QAbstractTableModel):
         cell = self.rows[index.row()][index.column()]
         if role == _Role.DisplayRole:
             return "" if cell is None else str(cell)
-        if isinstance(cell, Cell):
+        if isinstance(cell, IconCell):
             return theme.icon(cell.icon or theme.TONE_ICONS[cell.tone], cell.tone)
         return None
 

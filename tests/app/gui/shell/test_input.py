@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QApplication, QLabel, QProxyStyle, QStyle, QWidget
 
 from muster_app.gui.widgets import dialogs, forms
 from muster_app.gui.widgets.keys import key_name
-from muster_app.gui.widgets.table import Table
+from muster_app.gui.widgets.table import TableView
 from muster_app.gui.widgets.tasks import Tasks
 from muster_station.errors import MusterError
 from muster_station.typed import typed_number
@@ -62,7 +62,7 @@ class SingleClick(QProxyStyle):
 
 
 def test_one_click_only_selects_a_row_even_where_the_desktop_opens_with_it(qtbot):
-    table, style, chosen, activated = Table("Subject"), SingleClick(), [], []
+    table, style, chosen, activated = TableView("Subject"), SingleClick(), [], []
     qtbot.addWidget(table)
     table.setStyle(style)
     table.set_rows([("first",)], ["S0001B"])

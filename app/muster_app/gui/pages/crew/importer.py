@@ -9,25 +9,25 @@ from muster_app.gui import widgets
 from muster_app.gui.pages.crew.listing import spelled_out
 from muster_app.gui.shell.workspace import Workspace
 from muster_app.gui.widgets.dialogs import Dialog
-from muster_app.gui.widgets.table import Cell, Table
+from muster_app.gui.widgets.table import IconCell, TableView
 from muster_station.crew import roster
 from muster_station.crew.roster.matching import RosterEntry
 from muster_station.errors import MusterError
 
 _OUTCOMES = {
-    "new": Cell("New", "good", "add"),
-    "known": Cell("Registered", icon="good"),
-    "completed": Cell("Fills in blanks", "info"),
-    "changed": Cell("Differs", "warning"),
-    "repeated": Cell("Repeated", icon="skipped"),
-    "gone": Cell("Not added again", icon="skipped"),
+    "new": IconCell("New", "good", "add"),
+    "known": IconCell("Registered", icon="good"),
+    "completed": IconCell("Fills in blanks", "info"),
+    "changed": IconCell("Differs", "warning"),
+    "repeated": IconCell("Repeated", icon="skipped"),
+    "gone": IconCell("Not added again", icon="skipped"),
 }
-_LEFT_OUT = Cell("Left out", icon="skipped")
+_LEFT_OUT = IconCell("Left out", icon="skipped")
 
 
 class ImportDialog(Dialog):
     def __init__(self, parent: QWidget, workspace: Workspace, path: Path) -> None:
-        self.table = Table(empty="Reading…")
+        self.table = TableView(empty="Reading…")
         self.table.setMinimumSize(900, 240)
         self.notes, self.remark = widgets.Banner(), widgets.paragraph()
         self.corrects = QCheckBox("The roster is right: correct the registrations that differ")
@@ -63,7 +63,7 @@ class ImportDialog(Dialog):
         self.notes.say("\n".join(shown.notes))
         if shown.errors:
             self.text.setText("Nothing can be imported until these are mended in the file.")
-            rows = [(Cell(str(e.row), "bad"), e.column, e.message) for e in shown.errors]
+            rows = [(IconCell(str(e.row), "bad"), e.column, e.message) for e in shown.errors]
             self._remarks = {index: error.message for index, error in enumerate(shown.errors)}
             self.table.set_rows(rows, headers=("Row", "Column", "What is wrong"))
             return
@@ -95,11 +95,11 @@ class ImportDialog(Dialog):
         headers = ("Row", "Outcome", "Lab's id", "Name", *map(spelled_out, fields), "Language")
         self.table.set_rows(rows, [entry.row for entry in entries], (*headers, "Remark"))
 
-    def _outcome(self, shown: roster.RosterPreview, entry: RosterEntry) -> Cell:
+    def _outcome(self, shown: roster.RosterPreview, entry: RosterEntry) -> IconCell:
         if entry.row in self._left_out:
             return _LEFT_OUT
         if entry.row in shown.duplicates:
-            return Cell("New: a duplicate?", "warning")
+            return IconCell("New: a duplicate?", "warning")
         return _OUTCOMES[entry.status]
 
     def _toggle(self) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from muster_app.gui.widgets.table import Cell
+from muster_app.gui.widgets.table import IconCell
 from muster_app.operations import badges
 from muster_station.crew import members
 from muster_station.desk import crew_list
@@ -87,19 +87,21 @@ def spelled_out(key: str) -> str:
     return key.replace("_", " ").capitalize()
 
 
-def status(member: Member) -> Cell:
+def status(member: Member) -> IconCell:
     due = member.appointment
     if due is None:
-        return Cell("Second registration", icon="skipped")
+        return IconCell("Second registration", icon="skipped")
     if member.lookalikes:
-        return Cell("Possible duplicate", "warning")
+        return IconCell("Possible duplicate", "warning")
     return {
-        "in_progress": Cell(f"In visit {due.visit}", "info", "current"),
-        "early": Cell(f"Visit {due.visit} from {due.window.opens}", icon="waiting"),
-        "due": Cell(f"Visit {due.visit} due", "info", "clock"),
-        "late": Cell(f"Visit {due.visit} late", "warning"),
-        "complete": Cell(f"Complete, {due.missed} missed" if due.missed else "Complete", "good"),
-        "withdrawn": Cell("Withdrawn", icon="skipped"),
+        "in_progress": IconCell(f"In visit {due.visit}", "info", "current"),
+        "early": IconCell(f"Visit {due.visit} from {due.window.opens}", icon="waiting"),
+        "due": IconCell(f"Visit {due.visit} due", "info", "clock"),
+        "late": IconCell(f"Visit {due.visit} late", "warning"),
+        "complete": IconCell(
+            f"Complete, {due.missed} missed" if due.missed else "Complete", "good"
+        ),
+        "withdrawn": IconCell("Withdrawn", icon="skipped"),
     }[due.status]
 
 

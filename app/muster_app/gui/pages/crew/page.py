@@ -22,7 +22,7 @@ from muster_app.gui.shell.page import Page
 from muster_app.gui.shell.workspace import Workspace
 from muster_app.gui.widgets import forms
 from muster_app.gui.widgets.dialogs import Dialog
-from muster_app.gui.widgets.table import Table
+from muster_app.gui.widgets.table import TableView
 from muster_station.crew import members
 from muster_station.plan.model import Plan
 
@@ -49,7 +49,7 @@ class CrewPage(Page):
         self.search.setClearButtonEnabled(True)
         self.view = forms.Picker({name: name for name in listing.VIEWS})
         self.view.setMinimumContentsLength(16)
-        self.count, self.table = widgets.label("", "muted"), Table()
+        self.count, self.table = widgets.label("", "muted"), TableView()
         listed = widgets.column(widgets.row(self.search, self.view, self.count), self.table)
         self.body.addLayout(self._quotas)
         self.body.addWidget(self.doubts)

@@ -14,7 +14,7 @@ from muster_app.gui.pages.data.splitting import SplitDialog
 from muster_app.gui.shell.page import Page
 from muster_app.gui.shell.workspace import Workspace
 from muster_app.gui.widgets import forms
-from muster_app.gui.widgets.table import Cell, Table
+from muster_app.gui.widgets.table import IconCell, TableView
 from muster_app.operations.checks import verifying
 from muster_app.operations.upkeep import backups, overview
 from muster_app.operations.upkeep.erasing import note_erased_on_device
@@ -56,7 +56,7 @@ class DataPage(Page):
 
     def _backup_card(self) -> widgets.Card:
         self.automatic = widgets.paragraph()
-        self.backups = Table("Last backup", "Folder", empty="No backup has been made yet.")
+        self.backups = TableView("Last backup", "Folder", empty="No backup has been made yet.")
         self.backups.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.backup_state = widgets.Banner()
         self.update_button = widgets.button(
@@ -75,7 +75,7 @@ class DataPage(Page):
 
     def _erasure_card(self) -> widgets.Card:
         self.badge = forms.CodeLine("Badge number")
-        self.left = Table("Out of Muster's reach", empty="No erasure has left anything to do.")
+        self.left = TableView("Out of Muster's reach", empty="No erasure has left anything to do.")
         self.left.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.left.selection_changed.connect(self._follow)
         self.detail = widgets.paragraph("", "muted")
@@ -125,7 +125,7 @@ class DataPage(Page):
         rows = [(_when(copy.at, copy in state.stale), copy.path) for copy in state.backups]
         self.backups.set_rows(rows, [copy.path for copy in state.backups])
         self._state = state
-        self.left.set_rows([(Cell(line, "warning"),) for line in state.out_of_reach])
+        self.left.set_rows([(IconCell(line, "warning"),) for line in state.out_of_reach])
         self.expired_button.setVisible(state.expired)
         self.key_button.setVisible(state.needs_recovery_key)
         self.vault_state.setText(state.protection)
@@ -207,7 +207,7 @@ def _first_few(lines: list[str], command: str) -> list[str]:
     return lines[:_MOST_PROBLEMS] + rest
 
 
-def _when(at: str | None, stale: bool) -> Cell:
+def _when(at: str | None, stale: bool) -> IconCell:
     if stale or not at:
-        return Cell("Missed an erasure" if stale else "Not completed", "bad")
-    return Cell(local_time(at), "good")
+        return IconCell("Missed an erasure" if stale else "Not completed", "bad")
+    return IconCell(local_time(at), "good")

@@ -8,7 +8,7 @@ from muster_app.gui import widgets
 from muster_app.gui.pages.desk import corrections
 from muster_app.gui.shell.workspace import Workspace
 from muster_app.gui.widgets.dialogs import Dialog
-from muster_app.gui.widgets.table import Cell, Table
+from muster_app.gui.widgets.table import IconCell, TableView
 from muster_station.desk import history
 from muster_station.desk.history import TransactionHistory, VisitHistory
 
@@ -18,8 +18,8 @@ _STATES = {"open": "in progress", "finished": "finished", "left": "left early", 
 class HistoryDialog(Dialog):
     def __init__(self, parent: QWidget, workspace: Workspace, subject: str) -> None:
         self.visits = QTabBar(expanding=False)
-        self.transactions = Table("System", "Trial", "Result", empty="No visit yet.")
-        self.lines = Table("Time", "By", "What happened", empty="Nothing.")
+        self.transactions = TableView("System", "Trial", "Result", empty="No visit yet.")
+        self.lines = TableView("Time", "By", "What happened", empty="Nothing.")
         self._blinded, self._about = widgets.label("", "caption"), widgets.label("", "strong")
         left = widgets.column(widgets.label("Transactions", "strong"), self.transactions)
         right = widgets.column(self._about, self.lines)
@@ -75,7 +75,7 @@ class HistoryDialog(Dialog):
             self.transactions.set_rows([])
             return
         rows = [("The visit", "", "Notes and events")] + [
-            (e.transaction.system, e.trial, Cell(e.result, e.tone, _icon(e)))
+            (e.transaction.system, e.trial, IconCell(e.result, e.tone, _icon(e)))
             for e in record.entries
         ]
         self.transactions.set_rows(rows, ["visit", *(e.transaction.id for e in record.entries)])

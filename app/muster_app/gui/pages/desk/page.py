@@ -16,18 +16,18 @@ from muster_app.gui.shell.page import Page
 from muster_app.gui.shell.questions import offer_rehearsal
 from muster_app.gui.shell.workspace import Workspace
 from muster_app.gui.widgets.keys import latin_stand_in
-from muster_app.gui.widgets.table import Cell, Table
+from muster_app.gui.widgets.table import IconCell, TableView
 from muster_station.desk import reception
 from muster_station.desk.reception import Appointment
 from muster_station.store.study import Study
 
 _STATUS = {
-    "in_progress": Cell("In progress", "info", "current"),
-    "late": Cell("Late", "warning"),
-    "due": Cell("Due", "info", "clock"),
-    "early": Cell("Not yet due", "neutral", "waiting"),
-    "complete": Cell("Complete", "good"),
-    "withdrawn": Cell("Withdrawn", "neutral", "skipped"),
+    "in_progress": IconCell("In progress", "info", "current"),
+    "late": IconCell("Late", "warning"),
+    "due": IconCell("Due", "info", "clock"),
+    "early": IconCell("Not yet due", "neutral", "waiting"),
+    "complete": IconCell("Complete", "good"),
+    "withdrawn": IconCell("Withdrawn", "neutral", "skipped"),
 }
 """In the order in which the list shows them."""
 _FILTERS: dict[str, Callable[[Appointment], bool]] = {
@@ -52,7 +52,7 @@ class DeskPage(Page):
         super().__init__(workspace, "Desk", "Scan a badge, or pick a subject and press Enter")
         self.check_in = CheckIn(workspace)
         self.filters = QTabBar(expanding=False)
-        self.table = Table("Subject", "Name", "Status", "Next visit", "When", "Missed")
+        self.table = TableView("Subject", "Name", "Status", "Next visit", "When", "Missed")
         self.table.passes_letters = self.table.spreads = True
         self._rows: dict[str, _Row] = {}
         self.admit = self._action("Check in", self.check_in.offer)

@@ -8,7 +8,7 @@ from muster_analysis.offline.measures import RunMeasures
 from muster_analysis.offline.results import OfflineResults
 from muster_analysis.presentation import offline_text
 from muster_analysis.stats.wording import describe, percent
-from muster_app.gui.widgets.table import Cell
+from muster_app.gui.widgets.table import IconCell
 from muster_app.operations import offline
 
 COLUMNS = ("System", "Comparisons", "FTE", "FTA", "FNMR", "FMR", "EER", "Samples")
@@ -39,7 +39,7 @@ def load(folder: Path) -> RunList:
 def _line(name: str, found: RunMeasures, results: OfflineResults) -> RunLine:
     rates = (found.rates.get(key) for key in ("fte", "fta", "fnmr", "fmr"))
     cells: list[object] = [
-        Cell(name, "warning") if name in results.outdated else name,
+        IconCell(name, "warning") if name in results.outdated else name,
         f"{int(found.matrix.scored.sum()):,}",
         *(percent(rate.value) if rate else "–" for rate in rates),
         percent(found.evaluation.curve.eer if found.evaluation else None),

@@ -12,7 +12,7 @@ from muster_app.gui.pages.results.outputs import ReportDialog
 from muster_app.gui.shell.page import Page
 from muster_app.gui.shell.workspace import Workspace
 from muster_app.gui.widgets.forms import ask_path
-from muster_app.gui.widgets.table import Table
+from muster_app.gui.widgets.table import TableView
 from muster_app.operations import corpora
 
 _ROW_PX = 32
@@ -34,8 +34,10 @@ class OfflinePage(Page):
         self.run = widgets.primary_button("Run…", self._run)
         self.add_buttons(self.export, self.take_in, self.report, self.run)
         self.banner = widgets.Banner()
-        self.table = Table(*listing.COLUMNS, empty="Loading…", numeric=range(1, 7))
-        self.details = Table("Measure", "Value", empty="The selected run's details appear here.")
+        self.table = TableView(*listing.COLUMNS, empty="Loading…", numeric=range(1, 7))
+        self.details = TableView(
+            "Measure", "Value", empty="The selected run's details appear here."
+        )
         self.body.addWidget(self.banner)
         self.body.addWidget(self.table)
         self.body.addWidget(self.details, 1)

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QPlainTextEdit, QWidget
 from muster_app.gui import widgets
 from muster_app.gui.pages.plan import outline
 from muster_app.gui.pages.plan.draft import Draft
-from muster_app.gui.widgets.table import Table
+from muster_app.gui.widgets.table import TableView
 from muster_station.desk.history import local_time
 from muster_station.plan.difference import changes
 from muster_station.plan.faults import Fault
@@ -64,7 +64,7 @@ class VersionsView(QWidget):
     def __init__(self, draft: Draft) -> None:
         super().__init__()
         self._versions = versions = draft.stored.versions
-        self.table = Table("Version", "Date", "Author", "Reason")
+        self.table = TableView("Version", "Date", "Author", "Reason")
         self.changes = QPlainTextEdit(readOnly=True)
         about = (
             "Until the first visit, the plan can be changed freely."

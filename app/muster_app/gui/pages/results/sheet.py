@@ -11,12 +11,12 @@ from muster_app.gui import widgets
 from muster_app.gui.pages.results.chart import Chart
 from muster_app.gui.pages.results.messages import Part, Plot, Remark, TableText
 from muster_app.gui.widgets import theme
-from muster_app.gui.widgets.table import Table
+from muster_app.gui.widgets.table import TableView
 
 _ROW_PADDING = 10
 
 
-class ListingTable(Table):
+class ListingTable(TableView):
     """Its keys are row numbers. The last column is spare, and draws each rate's interval."""
 
     def __init__(self, listing: TableText) -> None:
