@@ -134,7 +134,8 @@ def test_a_voice_study_on_real_speech(tmp_path):
     }
 
 
-def test_nbis_aborts_on_a_tiny_image_and_is_restarted(tmp_path):
+def test_nbis_fails_on_a_tiny_image_and_is_restarted(tmp_path):
+    """At 4 x 4 it always gives an error. At 8 x 8 it overruns its memory, and may not crash."""
     corpus = tmp_path / "corpus"
     for finger in ("101", "102"):
         shutil.copytree(
@@ -144,7 +145,7 @@ def test_nbis_aborts_on_a_tiny_image_and_is_restarted(tmp_path):
         )
     (corpus / "101").chmod(0o700)
     cv2.imwrite(
-        str(corpus / "101/2.png"), np.random.default_rng(0).integers(0, 255, (8, 8), np.uint8)
+        str(corpus / "101/2.png"), np.random.default_rng(0).integers(0, 255, (4, 4), np.uint8)
     )
     changes = {"visits": [{}, {"genuine": 2}]}
     study = simulated(
