@@ -23,7 +23,7 @@ _Presenting = Generator[str | None, None, Answer]
 
 
 @dataclass(frozen=True)
-class Trial:
+class CheckInputs:
     """What the checks have to work with."""
 
     samples: Sequence[Sample] = ()
@@ -43,7 +43,7 @@ class Trial:
 
 
 @dataclass
-class Findings:
+class ContractFindings:
     broken: list[str] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)
     """What the protocol allows, but is probably a mistake."""
@@ -59,35 +59,37 @@ class _Untried(Exception):
     pass
 
 
-def check(driver: Remote, trial: Trial) -> Findings:
+def check(driver: Remote, inputs: CheckInputs) -> ContractFindings:
     """Run the contract for the driver's role."""
-    found = Findings()
+    found = ContractFindings()
     try:
         identity = driver.open()
         found.doubts += filter(None, [_unread(driver, "open")])
         if not (identity.make or identity.model):
             found.broken.append("'open' gave neither a make nor a model.")
         try:
-            for fault in filter(None, _CHECKS[driver.supervisor.launch.role](driver, trial)):
+            for fault in filter(None, _CHECKS[driver.supervisor.launch.role](driver, inputs)):
                 (found.doubts if isinstance(fault, _Doubt) else found.broken).append(fault)
         except _Untried as reason:
             found.untried = str(reason)
         for _ in range(2):
             driver.supervisor.call("close", {}, object, driver.answer_s)
         driver.close()
-        if trial.reopen and (again := driver.open()) != identity:
+        if inputs.reopen and (again := driver.open()) != identity:
             found.broken.append(f"A second 'open' gave {again}, not {identity}.")
     except MusterError as error:
         found.broken.append(str(error))
     finally:
         driver.close()
     found.broken += map(str, driver.supervisor.take_incidents())
-    return Findings([*dict.fromkeys(found.broken)], [*dict.fromkeys(found.doubts)], found.untried)
+    return ContractFindings(
+        [*dict.fromkeys(found.broken)], [*dict.fromkeys(found.doubts)], found.untried
+    )
 
 
-def _source(source: Remote, trial: Trial) -> Iterator[str | None]:
-    trial.prompt()
-    capture = source.capture(CaptureRequest(trial.timeout_s, trial.stand_in))
+def _source(source: Remote, inputs: CheckInputs) -> Iterator[str | None]:
+    inputs.prompt()
+    capture = source.capture(CaptureRequest(inputs.timeout_s, inputs.stand_in))
     sample, elapsed_s = capture.sample, source.supervisor.elapsed_s
     yield _unread(source, "capture")
     if (sample is None) == (capture.stage is None):
@@ -95,8 +97,8 @@ def _source(source: Remote, trial: Trial) -> Iterator[str | None]:
     if (reported_s := capture.waited_s + capture.duration_s) > elapsed_s + _SLACK_S:
         yield _mistimed("capture", reported_s, elapsed_s)
     if sample is None:
-        if elapsed_s > trial.timeout_s + _LATE_S:
-            yield f"'capture' took {elapsed_s:.1f} s with a timeout of {trial.timeout_s:g} s."
+        if elapsed_s > inputs.timeout_s + _LATE_S:
+            yield f"'capture' took {elapsed_s:.1f} s with a timeout of {inputs.timeout_s:g} s."
         raise _Untried("It captured nothing, so no sample was checked.")
     if sample.media_type not in _SIGNATURES:
         yield f"'capture' gave {sample.media_type}. A sample is image/png or audio/flac."
@@ -104,20 +106,20 @@ def _source(source: Remote, trial: Trial) -> Iterator[str | None]:
         yield f"'capture' gave data that is not {sample.media_type}."
 
 
-def _matcher(matcher: Remote, trial: Trial) -> Iterator[str | None]:
-    extracted = [matcher.extract(sample) for sample in trial.samples]
+def _matcher(matcher: Remote, inputs: CheckInputs) -> Iterator[str | None]:
+    extracted = [matcher.extract(sample) for sample in inputs.samples]
     yield _unread(matcher, "extract") if extracted else None
     if any((features.data is None) == (features.stage is None) for features in extracted):
         yield "'extract' must give either features or the stage at which it failed."
     usable = [features.data for features in extracted if features.data is not None]
     if not usable:
         raise _Untried("It had no usable sample to compare.")
-    references = [matcher.make_reference([features] * trial.needed) for features in usable]
+    references = [matcher.make_reference([features] * inputs.needed) for features in usable]
     together = matcher.compare(usable[0], references)
     alone = [matcher.compare(usable[0], [reference])[0] for reference in references]
     if any(abs(a - b) > 1e-5 * max(1, abs(a)) for a, b in zip(together, alone, strict=True)):
         yield f"'compare' gave {together} for a list of references, but {alone} one at a time."
-    yield from _own_first("compare", together, trial.rule)
+    yield from _own_first("compare", together, inputs.rule)
     if matcher.supervisor.offers >= wire.BATCH:
         matcher.call("set_gallery", object, references=references)
         packed = matcher.call("compare_gallery", bytes, probes=usable[:1])
@@ -125,7 +127,7 @@ def _matcher(matcher: Remote, trial: Trial) -> Iterator[str | None]:
             yield "'compare_gallery' must give one 64-bit float for each probe and reference."
         else:
             scores = struct.unpack(f"<{len(references)}d", packed)
-            yield from _own_first("compare_gallery", scores, trial.rule)
+            yield from _own_first("compare_gallery", scores, inputs.rule)
 
 
 def _own_first(call: str, scores: Sequence[float], rule: ScoreRule) -> Iterator[str | None]:
@@ -137,19 +139,19 @@ def _own_first(call: str, scores: Sequence[float], rule: ScoreRule) -> Iterator[
     yield from map(rule.fault_in, scores)
 
 
-def _system(system: Remote, trial: Trial) -> Iterator[str | None]:
-    handles = _HANDLES[: 1 if trial.recognition == "verify" else 2]
+def _system(system: Remote, inputs: CheckInputs) -> Iterator[str | None]:
+    handles = _HANDLES[: 1 if inputs.recognition == "verify" else 2]
     try:
         gallery = []
         for handle in handles:
             system.forget(handle)  # It is unknown, unless an earlier check was cut short.
-            answer = yield from _enrol(system, handle, trial)
+            answer = yield from _enrol(system, handle, inputs)
             if answer.outcome == "enrolled":
                 gallery.append(Enrolled(handle, answer.reference))
             elif not gallery:  # A second enrolment of one person may rightly be refused.
                 raise _Untried(f"It answered '{answer.outcome}', so no comparison was checked.")
         system.shut_down()  # As the station does each night. The references must outlive that.
-        yield from _recognise(system, tuple(gallery), trial)
+        yield from _recognise(system, tuple(gallery), inputs)
     except Exception:
         with contextlib.suppress(MusterError):  # Left there, they would turn up in the study.
             _forget(system, handles)
@@ -162,19 +164,21 @@ def _forget(system: Remote, handles: Sequence[str]) -> None:
         system.forget(handle)
 
 
-def _enrol(system: Remote, handle: str, trial: Trial) -> _Presenting:
-    for collected in range(trial.needed):
-        request = Request(trial.timeout_s, (Enrolled(handle),), "", "", collected, trial.needed)
-        answer = yield from _present(system, "enrol", request, trial)
+def _enrol(system: Remote, handle: str, inputs: CheckInputs) -> _Presenting:
+    for collected in range(inputs.needed):
+        request = Request(inputs.timeout_s, (Enrolled(handle),), "", "", collected, inputs.needed)
+        answer = yield from _present(system, "enrol", request, inputs)
         if answer.outcome != "acquired":
             break
     return answer
 
 
-def _recognise(system: Remote, gallery: tuple[Enrolled, ...], trial: Trial) -> Iterator[str | None]:
-    request = Request(trial.timeout_s, gallery, needed=trial.needed)
+def _recognise(
+    system: Remote, gallery: tuple[Enrolled, ...], inputs: CheckInputs
+) -> Iterator[str | None]:
+    request = Request(inputs.timeout_s, gallery, needed=inputs.needed)
     try:
-        answer = yield from _present(system, trial.recognition, request, trial)
+        answer = yield from _present(system, inputs.recognition, request, inputs)
     except MusterError as error:
         if gallery[0].reference is not None:
             raise
@@ -182,27 +186,27 @@ def _recognise(system: Remote, gallery: tuple[Enrolled, ...], trial: Trial) -> I
         raise MusterError(f"{error}\n{hint}") from error
     if answer.outcome != "compared":
         raise _Untried(f"It answered '{answer.outcome}', so no comparison was checked.")
-    if (answer.adapted or answer.reference) and not trial.may_adapt:
+    if (answer.adapted or answer.reference) and not inputs.may_adapt:
         yield _Doubt('It adapted a reference, but the plan has adapts = "no".')
     again: tuple[Enrolled, ...]
-    if trial.recognition == "verify":
-        recognised = verified(answer, trial.rule)
+    if inputs.recognition == "verify":
+        recognised = verified(answer, inputs.rule)
         again = (Enrolled(gallery[0].handle, answer.reference),) if answer.reference else ()
     else:
-        recognised = searched(answer.candidates, None, trial.rule, 1).returned
+        recognised = searched(answer.candidates, None, inputs.rule, 1).returned
         again = gallery[1:]  # It must search only what it is sent, whatever else it holds.
     if not recognised:
         yield _Doubt("It did not recognise whoever enrolled. Check `scores` and `threshold`.")
     if again:
-        yield from _present(system, trial.recognition, replace(request, references=again), trial)
+        yield from _present(system, inputs.recognition, replace(request, references=again), inputs)
 
 
-def _present(system: Remote, method: Method, request: Request, trial: Trial) -> _Presenting:
+def _present(system: Remote, method: Method, request: Request, inputs: CheckInputs) -> _Presenting:
     system.open()
-    trial.prompt()
+    inputs.prompt()
     answer: Answer = getattr(system, method)(request)
     yield _unread(system, method)
-    yield fault_in(answer, method, request, trial.rule)
+    yield fault_in(answer, method, request, inputs.rule)
     reported_s = answer.waited_s + (answer.duration_s or 0.0)
     elapsed_s = system.supervisor.elapsed_s
     too_short = answer.duration_s is not None and reported_s < elapsed_s - _LATE_S
@@ -223,24 +227,24 @@ def _mistimed(call: str, reported_s: float, elapsed_s: float) -> str:
     )
 
 
-def _sensor(sensor: Remote, trial: Trial) -> list[str]:
+def _sensor(sensor: Remote, inputs: CheckInputs) -> list[str]:
     sensor.read()
     return []
 
 
-def _transcriber(transcriber: Remote, trial: Trial) -> Iterator[str]:
-    for digits in (transcriber.hear_digits(sample, 4) for sample in trial.samples):
+def _transcriber(transcriber: Remote, inputs: CheckInputs) -> Iterator[str]:
+    for digits in (transcriber.hear_digits(sample, 4) for sample in inputs.samples):
         if digits and not (digits.isdigit() and len(digits) == 4):
             yield f"'hear_digits' gave {digits!r} when asked for 4 digits."
 
 
-def _player(player: Remote, trial: Trial) -> list[str]:
-    for sample in trial.samples:
+def _player(player: Remote, inputs: CheckInputs) -> list[str]:
+    for sample in inputs.samples:
         player.play(sample)
     return []
 
 
-_CHECKS: dict[str, Callable[[Remote, Trial], Iterable[str | None]]] = {
+_CHECKS: dict[str, Callable[[Remote, CheckInputs], Iterable[str | None]]] = {
     "source": _source,
     "matcher": _matcher,
     "system": _system,

@@ -30,7 +30,7 @@ DRIVERS = [
 
 @pytest.mark.parametrize(("role", "name", "stand_in"), DRIVERS, ids=[row[1] for row in DRIVERS])
 def test_the_contract_holds_and_a_pulled_device_is_found_again(role, name, stand_in):
-    trial = contract.Trial(samples=[encode_audio(utterance(0.1), RATE)], timeout_s=0.2)
+    trial = contract.CheckInputs(samples=[encode_audio(utterance(0.1), RATE)], timeout_s=0.2)
     with stand_in() as device, host.start(role, name, device.settings) as driver:
         assert contract.check(driver, trial).broken == []
         identity, pid = driver.open(), driver.supervisor.pid

@@ -37,14 +37,14 @@ def test_the_contract_holds(role, name):
     with host.start("source", source, settings, clock=VirtualClock()) as stand_in:
         samples = [stand_in.capture(CaptureRequest(30, StandIn(p, 1))).sample for p in people]
     rule = ScoreRule("distance" if name == "dlib" else "similarity", None)
-    trial = contract.Trial(samples, rule, timeout_s=30, stand_in=StandIn(people[0], 1))
+    trial = contract.CheckInputs(samples, rule, timeout_s=30, stand_in=StandIn(people[0], 1))
     with host.start(
         role, name, settings if name == "corpus" else {}, clock=VirtualClock()
     ) as driver:
-        assert contract.check(driver, trial) == contract.Findings()
+        assert contract.check(driver, trial) == contract.ContractFindings()
 
 
 def test_no_driver_is_left_out():
     replayed = [("source", "uru4500"), ("source", "nb1010")]  # In test_usb_readers.py.
     held = {*DRIVERS, *replayed, *(row[:2] for row in HARDWARE)}
-    assert held == {(entry.role, entry.name) for entry in catalogue.ENTRIES}
+    assert held == {(role, name) for role, names in catalogue.DRIVERS.items() for name in names}

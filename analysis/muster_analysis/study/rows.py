@@ -55,7 +55,7 @@ class Rows:
         return replace(self, **tables)
 
     def of_level(self, level: int) -> Self:
-        """As if each recognition had this verification level alone."""
+        """The rows as they would be if each recognition had only this verification level."""
         attempts = self.attempts.filter(ENROLMENT | (pl.col("level") == level))
         attempts = attempts.with_columns(levels_needed=1)
         made = attempts.filter("counted")

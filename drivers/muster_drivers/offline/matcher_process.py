@@ -37,7 +37,7 @@ from muster_station.user_files.corpus import UnreadableSample
 T = TypeVar("T")
 
 _SCORE = np.dtype("<f8")
-# Several probes that overrun this are only tried again one at a time.
+# Seconds for each comparison of a batch. A batch that overruns is tried again probe by probe.
 _SLOWEST_BATCHED_S = 1e-4
 
 
@@ -108,7 +108,7 @@ class MatcherProcess:
         return [self._row(gallery, probe, self._whole(gallery, probe)) for probe in probes]
 
     def _whole(self, gallery: Gallery, probe: Probe) -> _Call[Any]:
-        """One call for a probe. Without a gallery, those that it meets alone are left as NaN."""
+        """Score one probe in one call. A matcher without batches skips those timed alone (NaN)."""
         if self.open().batch:
             call = self._search(gallery, [probe], COMPARISON_S)
             return call if call.result is None else _Call(call.result[0], call.seconds)
@@ -154,7 +154,7 @@ class MatcherProcess:
         def search() -> Any:
             if self._holds != (matcher.supervisor.pid, gallery.token):
                 allowed_s = COMPARISON_S * count
-                matcher.call("set_gallery", Any, allowed_s, references=gallery.references)
+                matcher.call("set_gallery", object, allowed_s, references=gallery.references)
                 self._holds = matcher.supervisor.pid, gallery.token
                 self._gallery_s = matcher.supervisor.elapsed_s
             features, allowed_s = [probe.features for probe in probes], each_s * count * len(probes)

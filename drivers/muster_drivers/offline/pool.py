@@ -53,7 +53,7 @@ class MatcherRecipe:
 
 
 class ProcessSet:
-    """The matcher processes of one Python. Sent to a Dask worker, it arrives empty."""
+    """The matchers that this process has started. A copy sent to a Dask worker has none yet."""
 
     def __init__(self, recipe: MatcherRecipe) -> None:
         self._recipe = recipe

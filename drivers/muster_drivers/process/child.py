@@ -64,7 +64,7 @@ class Child:
             thread.join(timeout=1)
 
     def _end_all(self) -> None:
-        """Only once: by a later time, the id of a child that died may be another program's."""
+        """Kill the child's process group, once only: later its id may be another program's."""
         if self._ended:
             return
         self._ended = True

@@ -9,7 +9,7 @@ import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import msgspec
 
@@ -35,6 +35,8 @@ from muster_station.ports import (
     Sample,
 )
 
+T = TypeVar("T")
+
 # A plug-in reads its own files in the computer's encoding, as it does outside Muster.
 _WORKER = children.command("muster_drivers.process.worker", utf8=False)
 ANSWER_S = 10.0
@@ -45,12 +47,12 @@ _TESTED = ("system", "source", "matcher")
 
 
 def built_in(role: Role, name: str, settings: Mapping[str, Any], folder: Path | None) -> Launch:
-    entry = catalogue.find(role, name)
-    if entry is None:
+    location = catalogue.find(role, name)
+    if location is None:
         known = ", ".join(catalogue.names(role))
         raise BadSetting(f"There is no {role} driver '{name}'. There are: {known}.")
-    command = (*_WORKER, f"muster_drivers.{entry.location}")
-    return Launch(role, f"The {role} '{entry.name}'", command, settings, folder, role == "matcher")
+    label = f"The {role} '{name.casefold()}'"
+    return Launch(role, label, (*_WORKER, location), settings, folder, role == "matcher")
 
 
 def python_plug_in(role: Role, location: str, settings: Mapping[str, Any], folder: Path) -> Launch:
@@ -68,7 +70,7 @@ def program_plug_in(
 
 
 def _program(name: str, folder: Path) -> str:
-    """The study's file of just this name, which is what was approved, or else one on the PATH."""
+    """The file of exactly this name in the study, since that was approved. Else one on the PATH."""
     own = folder.absolute() / name
     if os.path.isfile(own):  # noqa: PTH113 (the method raises on an overlong name)
         if not os.access(own, os.X_OK):
@@ -126,13 +128,13 @@ class Remote:
         with self._turn, contextlib.suppress(MusterError):
             self._identity = None
             if self.supervisor.pid is not None:
-                self.supervisor.call("close", {}, Any, self.answer_s)
+                self.supervisor.call("close", {}, object, self.answer_s)
 
     def shut_down(self) -> None:
         self.close()
         self.supervisor.stop()
 
-    def call(self, name: str, returns: Any, allowed_s: float = 0.0, /, **args: object) -> Any:
+    def call(self, name: str, returns: type[T], allowed_s: float = 0.0, /, **args: object) -> T:
         with self._turn:
             self.open()
             try:
@@ -142,23 +144,19 @@ class Remote:
                 raise
 
     def capture(self, request: CaptureRequest) -> Capture:
-        capture: Capture = self.call("capture", Capture, request.timeout_s, request=request)
+        capture = self.call("capture", Capture, request.timeout_s, request=request)
         self._check(capture.sample, capture.waited_s, capture.duration_s)
         return capture
 
     def extract(self, sample: Sample) -> Features:
-        features: Features = self.call("extract", Features, sample=sample)
-        return features
+        return self.call("extract", Features, sample=sample)
 
     def make_reference(self, features: list[bytes]) -> bytes:
-        reference: bytes = self.call("make_reference", bytes, features=features)
-        return reference
+        return self.call("make_reference", bytes, features=features)
 
     def compare(self, probe: bytes, references: list[bytes]) -> list[float]:
         allowed_s = COMPARISON_S * len(references)
-        scores: list[float] = self.call(
-            "compare", list[float], allowed_s, probe=probe, references=references
-        )
+        scores = self.call("compare", list[float], allowed_s, probe=probe, references=references)
         if len(scores) != len(references) or not all(map(math.isfinite, scores)):
             raise self.supervisor.fail("did not give one finite score for each reference")
         return scores
@@ -173,25 +171,24 @@ class Remote:
         return self._present("identify", request)
 
     def forget(self, handle: str) -> None:
-        self.call("forget", Any, handle=handle)
+        self.call("forget", object, handle=handle)
 
     def read(self) -> Sequence[Reading]:
         """A plug-in's error value, which may be NaN or null, drops that one reading too."""
-        given: list[_Value] = self.call("read", list[_Value])
+        given = self.call("read", list[_Value])
         if len({one.quantity for one in given}) < len(given):
             raise self.supervisor.fail("gave a quantity twice")
         values = {one.quantity: one.value for one in given if one.value is not None}
         return plausible.readings(values, "room sensor")
 
     def hear_digits(self, sample: Sample, count: int) -> str:
-        digits: str = self.call("hear_digits", str, sample=sample, count=count)
-        return digits
+        return self.call("hear_digits", str, sample=sample, count=count)
 
     def play(self, sample: Sample) -> None:
-        self.call("play", Any, _LONGEST_RECORDING_S, sample=sample)
+        self.call("play", object, _LONGEST_RECORDING_S, sample=sample)
 
     def _present(self, name: str, request: Request) -> Answer:
-        answer: Answer = self.call(name, Answer, request.timeout_s, request=request)
+        answer = self.call(name, Answer, request.timeout_s, request=request)
         self._check(answer.sample, answer.waited_s, answer.duration_s or 0.0)
         if name == "verify" and answer.reference == request.references[0].reference:
             return replace(answer, reference=None)  # Handed back unchanged, it has not adapted.

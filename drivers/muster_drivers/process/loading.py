@@ -31,7 +31,7 @@ def load_class(location: str) -> type:
 
 
 def _run_file(file: Path) -> ModuleType:
-    """It hides no installed module, even if it is called `dlib.py`, and neither do its siblings."""
+    """Load a plug-in's file. It and the files beside it never shadow an installed module."""
     file = file.resolve()
     if not file.is_file():
         raise Unavailable(f"There is no file {file}. Check the plug-in's path in the plan.")
@@ -71,7 +71,7 @@ def build(driver_class: type, context: Context, settings: dict[str, Any]) -> obj
 
 
 def _annotation(driver_class: type, parameter: inspect.Parameter) -> Any:
-    """One at a time, since a name may be imported for type checkers only."""
+    """One parameter's type. It is Any if its name was imported for type checkers only."""
     kind = parameter.annotation
     if isinstance(kind, str):
         try:

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -17,6 +17,8 @@ from muster_drivers.process.child import Child
 from muster_station.clock import Clock, VirtualClock
 from muster_station.errors import EquipmentFault, MusterError, SystemFailure, Unavailable
 from muster_station.ports import Feedback
+
+T = TypeVar("T")
 
 START_S = 60.0
 _CANCEL_S = 2.0
@@ -57,7 +59,7 @@ class Supervisor:
         self.offers: frozenset[str] = frozenset()
         """The optional calls that the worker said it has."""
         self.unread: set[str] = set()
-        """The keys of the last result that mean nothing."""
+        """The keys of the last result that the protocol does not have."""
         self._clock = clock
         self._emit = emit
         self._child: Child | None = None
@@ -78,7 +80,7 @@ class Supervisor:
 
     @property
     def log(self) -> str:
-        """The end of what the worker has printed, or else the last one that failed."""
+        """The end of what the worker has printed. With none running, that of the last to fail."""
         child = self._child
         return child.log if child else self._last_log
 
@@ -116,10 +118,10 @@ class Supervisor:
         if child is not None:
             child.kill()
 
-    def call(self, name: str, args: Mapping[str, object], returns: Any, deadline_s: float) -> Any:
+    def call(self, name: str, args: Mapping[str, object], returns: type[T], deadline_s: float) -> T:
         assert self._child is not None, "start() comes first"
         self._id += 1
-        line = wire.line(wire.Order(self._id, name, dict(args)))
+        line = wire.line(wire.Instruction(self._id, name, dict(args)))
         began_s = time.perf_counter()
         with self._signalling:
             self._awaited, self._takes_signals = self._id, name not in _UNINTERRUPTED
@@ -154,7 +156,7 @@ class Supervisor:
         with self._signalling:
             child, awaited = self._child, self._awaited
             if child is not None and awaited is not None and self._takes_signals:
-                child.send(wire.line(wire.Order(awaited, signal=signal)))
+                child.send(wire.line(wire.Instruction(awaited, signal=signal)))
                 if signal == "cancel":
                     self._inbox.put(awaited)
             elif self._held is not None:

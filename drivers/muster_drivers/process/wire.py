@@ -1,13 +1,15 @@
 """The worker protocol: one JSON object a line, with bytes in base64. See docs/plug-ins.md."""
 
 import dataclasses
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
 
 from muster_drivers.catalogue import Role
 from muster_station import ports
 from muster_station.errors import BadSetting, EquipmentFault, Exhausted, MusterError, Unavailable
+
+T = TypeVar("T")
 
 PROTOCOL = 1
 LONGEST_MESSAGE = 64 * 2**20
@@ -39,7 +41,7 @@ ERRORS: dict[ErrorKind, type[MusterError]] = {
 }
 
 
-class Order(msgspec.Struct, omit_defaults=True):
+class Instruction(msgspec.Struct, omit_defaults=True):
     """From the station: a call, or a signal about the call with this id."""
 
     id: int
@@ -71,12 +73,12 @@ class Report(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
     feedback: ports.Feedback | None = None
 
 
-def line(message: Order | Report) -> bytes:
+def line(message: Instruction | Report) -> bytes:
     return msgspec.json.encode(message) + b"\n"
 
 
-def read_result(result: msgspec.Raw, kind: Any) -> tuple[Any, set[str]]:
-    """The value, and the keys in it that mean nothing.
+def read_result(result: msgspec.Raw, kind: type[T]) -> tuple[T, set[str]]:
+    """The value, and those of its keys that the protocol does not have.
 
     A null is the same as a key left out, since languages differ in which they write for nothing.
     """

@@ -27,12 +27,12 @@ _BYTES = ("data", "reference", "make_reference", "compare_gallery")
 
 
 class _Worker:
-    def __init__(self, location: str, orders: BinaryIO, reports: BinaryIO) -> None:
+    def __init__(self, location: str, instructions: BinaryIO, reports: BinaryIO) -> None:
         self._location = location
-        self._orders = orders
+        self._instructions = instructions
         self._reports = reports
         self._writing = threading.Lock()
-        self._calls: queue.SimpleQueue[wire.Order] = queue.SimpleQueue()
+        self._calls: queue.SimpleQueue[wire.Instruction] = queue.SimpleQueue()
         self._context = Context(emit=self._emit)
         self._driver: object = None
         self._port: type = object
@@ -45,31 +45,31 @@ class _Worker:
 
     def _listen(self) -> None:
         current = None
-        for line in self._orders:
-            order = msgspec.json.decode(line, type=wire.Order)
-            if order.call:
+        for line in self._instructions:
+            instruction = msgspec.json.decode(line, type=wire.Instruction)
+            if instruction.call:
                 # Cleared here, so that a signal close behind its call is not lost.
                 self._context.triggered.clear()
                 self._context.cancelled.clear()
-                current = order.id
-                self._calls.put(order)
-            elif order.id == current:
+                current = instruction.id
+                self._calls.put(instruction)
+            elif instruction.id == current:
                 context = self._context
-                (context.triggered if order.signal == "trigger" else context.cancelled).set()
+                (context.triggered if instruction.signal == "trigger" else context.cancelled).set()
         os._exit(0)  # The station has gone, and the driver may be stuck.
 
-    def _answer(self, order: wire.Order) -> wire.Report:
+    def _answer(self, instruction: wire.Instruction) -> wire.Report:
         try:
-            if order.call == "start":
-                return wire.Report(order.id, _raw(self._start(**order.args)))
-            return self._perform(order)
+            if instruction.call == "start":
+                return wire.Report(instruction.id, _raw(self._start(**instruction.args)))
+            return self._perform(instruction)
         except Exception as error:
             for kind, known in wire.ERRORS.items():
                 if isinstance(error, known):
-                    return wire.Report(order.id, error=wire.Error(kind, str(error)))
+                    return wire.Report(instruction.id, error=wire.Error(kind, str(error)))
             traceback.print_exc()
             message = f"{type(error).__name__}: {error}"
-            return wire.Report(order.id, error=wire.Error("failure", message))
+            return wire.Report(instruction.id, error=wire.Error("failure", message))
 
     def _start(
         self, protocol: int, role: Any, settings: dict[str, Any], virtual: bool
@@ -84,23 +84,27 @@ class _Worker:
         offers = frozenset(name for name in wire.OPTIONAL if hasattr(self._driver, name))
         return wire.Greeting(wire.PROTOCOL, offers)
 
-    def _perform(self, order: wire.Order) -> wire.Report:
-        method = getattr(self._driver, order.call, None)
-        if method is None and order.call == "close":
-            return wire.Report(order.id)
+    def _perform(self, instruction: wire.Instruction) -> wire.Report:
+        method = getattr(self._driver, instruction.call, None)
+        if method is None and instruction.call == "close":
+            return wire.Report(instruction.id)
         if method is None:
-            raise NotImplementedError(f"{self._location} has no method '{order.call}'")
-        if order.call not in self._hints:
-            self._hints[order.call] = typing.get_type_hints(getattr(self._port, order.call, method))
-        hints = self._hints[order.call]
-        args = [msgspec.convert(value, hints[name]) for name, value in order.args.items()]
+            raise NotImplementedError(f"{self._location} has no method '{instruction.call}'")
+        if instruction.call not in self._hints:
+            self._hints[instruction.call] = typing.get_type_hints(
+                getattr(self._port, instruction.call, method)
+            )
+        hints = self._hints[instruction.call]
+        args = [msgspec.convert(value, hints[name]) for name, value in instruction.args.items()]
         clock = self._context.clock
         began_s, skipped_s = clock.now_s(), clock.skipped_s
         result = method(*args)
         elapsed_s = clock.now_s() - began_s
         plain = msgspec.to_builtins(result, builtin_types=(bytes,), enc_hook=_plain)
-        _vet(order.call, plain, finite=order.call in _PRESENTATIONS)
-        return wire.Report(order.id, _raw(plain), None, elapsed_s, clock.skipped_s - skipped_s)
+        _vet(instruction.call, plain, finite=instruction.call in _PRESENTATIONS)
+        return wire.Report(
+            instruction.id, _raw(plain), None, elapsed_s, clock.skipped_s - skipped_s
+        )
 
     def _emit(self, feedback: Feedback) -> None:
         self._send(wire.Report(feedback=feedback))
@@ -153,11 +157,11 @@ def main(arguments: list[str]) -> None:
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # Python ignores it, and that is inherited.
         os.execvp(arguments[1], arguments[1:])
     # Vendor libraries print and read as they please, so the protocol gets private descriptors.
-    orders, reports = os.fdopen(os.dup(0), "rb"), children.private_output()
+    instructions, reports = os.fdopen(os.dup(0), "rb"), children.private_output()
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     # The station reads the log as UTF-8, whatever the computer's code page.
     sys.stdout = sys.stderr = os.fdopen(2, "w", 1, "utf-8", "backslashreplace", closefd=False)
-    _Worker(arguments[0], orders, reports).serve()
+    _Worker(arguments[0], instructions, reports).serve()
 
 
 if __name__ == "__main__":

@@ -55,7 +55,7 @@ class Aliases:
 
 
 def naming_the_left_out(stored: RunLayout, named: RunLayout) -> RunLayout:
-    """For whoever has just made the run, and may want to mend those files."""
+    """The stored layout, but with the real names of excluded files, so that they can be mended."""
     entries = [
         plain if plain.is_left_out else hidden
         for hidden, plain in zip(stored.entries, named.entries, strict=True)

@@ -299,7 +299,7 @@ def _check_size(name: str, items: list[StoredSample], needed: int) -> None:
 
 
 def _maker(driver: DriverPlan, matcher: MatcherInfo, dpi: int | None) -> str:
-    """Whatever features depend on, apart from the sample."""
+    """A digest of all that features depend on, apart from the sample. It keys the cache."""
     code = matcher.plug_in_digests if driver.is_plug_in else version("muster-station")
     return _digest(driver.model_dump(mode="json"), code, matcher.identity, dpi)[:16]
 

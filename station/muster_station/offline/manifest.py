@@ -1,4 +1,4 @@
-"""What an exported corpus says of itself."""
+"""The manifest of an exported corpus: its origin, and each file's hash."""
 
 from dataclasses import dataclass, field
 from pathlib import Path

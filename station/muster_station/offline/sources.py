@@ -102,7 +102,7 @@ def _listed(study: Records, folder: Path, system: SystemPlan) -> Collection:
 
 
 def _as_exported(study: Records, found: Collection, exported: CorpusManifest) -> Collection:
-    """Back in the study that made it, a corpus holds only people who still consent."""
+    """Check a corpus against its manifest. In the study that made it, check consent too."""
     own = exported.study == study.id
     allowed = samples.consenting(study, exported.modality) if own else None
     listed = {tuple(each.file.partition("/")[::2]): each for each in exported.samples}

@@ -29,9 +29,9 @@ class SampleFile:
 class Probe:
     features: bytes
     alone: tuple[int, ...] = ()
-    """The references that it meets one at a time, to be timed."""
+    """The references that it is also compared with singly, to time those comparisons."""
     mate: int | None = None
-    """Labels those times. The matcher is never told."""
+    """The mated reference, so that those times can be labelled. The matcher is never told."""
 
 
 @dataclass(frozen=True)
@@ -110,7 +110,7 @@ class MatcherPool(Protocol):
     is_cluster: bool
 
     def matcher(self) -> MatcherInfo:
-        """What the first copy to start says of itself. All others must say the same."""
+        """The matcher's identity and abilities, from the first copy to start. All must agree."""
 
     def share(self, value: object) -> object:
         """A stand-in for a large argument that many jobs have, so that it travels once."""

@@ -33,7 +33,7 @@ with host.start("source", name, {"dpi": 500}) as source:
         pathlib.Path(out).write_bytes(taken.sample.data)
         return taken
     source.capture = keeping
-    assert contract.check(source, contract.Trial(timeout_s=30, reopen=False)).broken == []
+    assert contract.check(source, contract.CheckInputs(timeout_s=30, reopen=False)).broken == []
 """
 SERIAL = "{FB0B9071-2E08-7742-BC16-2FAA247CEF66}"
 

@@ -51,7 +51,7 @@ def product(folder, mood="fine"):
 
 def test_the_usual_shortcuts_work(tmp_path):
     with product(tmp_path) as system:
-        assert contract.check(system, contract.Trial()) == contract.Findings()
+        assert contract.check(system, contract.CheckInputs()) == contract.ContractFindings()
         answer = system.verify(REQUEST)
         assert (system.open().firmware, answer.score, answer.accepted) == ("2", 0.5, True)
 
@@ -64,7 +64,7 @@ def test_a_product_cannot_slip_a_trial_out_of_its_rates(tmp_path, mood):
 
 def test_what_could_not_be_tried_is_not_passed(tmp_path):
     with product(tmp_path, "unseen") as system:
-        assert contract.check(system, contract.Trial()).untried
+        assert contract.check(system, contract.CheckInputs()).untried
 
 
 def test_text_is_not_passed_off_as_base64(tmp_path):
@@ -123,7 +123,9 @@ def gate(folder, flaw=""):
 )
 def test_the_contract_for_searching_and_adapting(tmp_path, flaw, trial, broken, doubted):
     with gate(tmp_path, flaw) as system:
-        found = contract.check(system, contract.Trial(rule=ScoreRule("similarity", 0.5), **trial))
+        found = contract.check(
+            system, contract.CheckInputs(rule=ScoreRule("similarity", 0.5), **trial)
+        )
     for said, expected in ((found.broken, broken), (found.doubts, doubted)):
         assert len(said) == len(expected), said
         assert all(part in line for part, line in zip(expected, said, strict=True)), said

@@ -74,10 +74,10 @@ def search() -> tuple[list[FoundDevice], str]:
 
 def settings_of(role: catalogue.Role, driver: str) -> list[Setting]:
     """Read off the driver's constructor."""
-    entry = catalogue.find(role, driver)
-    if entry is None:
+    location = catalogue.find(role, driver)
+    if location is None:
         return []
-    built = loading.load_class(f"muster_drivers.{entry.location}")
+    built = loading.load_class(location)
     types = typing.get_type_hints(inspect.getattr_static(built, "__init__"))
     return [
         Setting(name, _offered(name, types[name]), None if p.default is p.empty else p.default)

@@ -41,10 +41,10 @@ class PlugInCheck:
                     yield name, self._check(name, role, driver, trial, system.answer_s)
         for name, driver in plan.environment.sensors.items():
             if driver.is_plug_in:
-                yield device_name(name), self._check(name, "sensor", driver, contract.Trial())
+                yield device_name(name), self._check(name, "sensor", driver, contract.CheckInputs())
 
-    def _trial(self, name: str, role: Role, system: SystemPlan) -> contract.Trial:
-        trial = contract.Trial(
+    def _trial(self, name: str, role: Role, system: SystemPlan) -> contract.CheckInputs:
+        trial = contract.CheckInputs(
             self._samples(system) if role == "matcher" else [],
             rule=system.rule,
             recognition="verify" if system.mode == "verification" else "identify",
@@ -62,7 +62,7 @@ class PlugInCheck:
         name: str,
         role: Role,
         driver: DriverPlan,
-        trial: contract.Trial,
+        trial: contract.CheckInputs,
         answer_s: float = host.ANSWER_S,
     ) -> Check:
         name = f"{name} {role} plug-in"

@@ -1,4 +1,4 @@
-"""Features and references that were made once, kept where only their samples' holder can read."""
+"""Caches of features and references. Only someone who has the samples can read them."""
 
 import hashlib
 import os

@@ -120,7 +120,7 @@ class RunFile:
 
     @classmethod
     def create(cls, file: Path, layout: RunLayout) -> Self:
-        """The file takes its name only when it says whose scores it will hold."""
+        """It is a draft until it holds the layout, so that erasure can always tell who is in it."""
         draft = file.parent / "run.new"
         file.parent.mkdir(mode=0o700, exist_ok=True)
         discard_draft(file.parent.parent)
@@ -147,7 +147,7 @@ class RunFile:
 
     @property
     def turn(self) -> tuple[int, str]:
-        """Sorts runs as they were finished. The clock only parts those of different stations."""
+        """Sorts runs in the order of finishing. The time only breaks ties between stations."""
         return int(self._about("turn") or 0), self._about("finished_at")
 
     def setup(self) -> Setup:
@@ -155,11 +155,8 @@ class RunFile:
             return msgspec.json.decode(self._about("setup"), type=Setup)
 
     def layout(self) -> RunLayout:
-        people, entries = (
-            self._records("people", SubjectRecord),
-            self._records("samples", SampleRecord),
-        )
-        return RunLayout(self.setup(), people, entries)
+        people = self._records("people", SubjectRecord)
+        return RunLayout(self.setup(), people, self._records("samples", SampleRecord))
 
     def done(self) -> set[int]:
         """The probes whose scores are stored."""

@@ -49,7 +49,7 @@ def systems_with_samples(study: Records) -> set[str]:
 
 
 def consenting(study: Records, modality: str) -> set[str]:
-    """Those whose last word allows this modality's samples to be kept."""
+    """The subjects whose current consent allows this modality's samples to be kept."""
     kept, given = (study.subjects.crew_facts("consent", s) for s in ("keep_samples", modality))
     return {subject for subject in study.subjects.all() if kept.get(subject) and given.get(subject)}
 

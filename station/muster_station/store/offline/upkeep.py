@@ -12,7 +12,7 @@ from muster_station.store.records.records import Records
 
 
 def erase(study: Records) -> None:
-    """Take out of every run whatever study.db has let go of. It may be repeated.
+    """Remove from every run the subjects and samples erased from study.db. Safe to repeat.
 
     Features of the study's own samples need no step here: they go with their sample.
     """

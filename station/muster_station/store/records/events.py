@@ -76,9 +76,6 @@ class Events:
     def in_visit(self, visit_id: str) -> list[Event]:
         return self._where("visit_id = ?", visit_id)
 
-    def about(self, subject: str) -> list[Event]:
-        return self._where("subject = ?", subject)
-
     def in_visits_of(self, subject: str, kind: EventKind) -> list[Event]:
         held = "visit_id IN (SELECT id FROM all_visits WHERE subject = ?)"
         return self._where(f"{held} AND kind = ?", subject, kind)

@@ -78,9 +78,6 @@ class Station:
             )
         self.operator = operator.strip()
 
-    def operators(self) -> list[str]:
-        return self._ledger.column("SELECT DISTINCT operator FROM event_records ORDER BY 1")
-
     def recall(self, key: str) -> Any:
         return self._ledger.value("SELECT value FROM local WHERE key = ?", key)
 

@@ -182,7 +182,9 @@ def test_badges_are_printed_for_those_without_and_a_loss_changes_the_pin(
     assert old != known(page, "S0002C").person.pin == dialog.pin.text()
     page.view.pick("No badge")
     assert listed(page) == ["S0002C"]
-    kinds = [event.kind for event in page.workspace.study.events.about("S0002C")]
+    kinds = page.workspace.study.ledger.column(
+        "SELECT kind FROM events WHERE subject = 'S0002C' ORDER BY id"
+    )
     assert kinds == ["badge_issued", "pin_shown", "badge_lost", "pin_reset"]
 
 

@@ -134,7 +134,11 @@ def test_a_driver_that_is_only_looked_at_comes_back_unchanged(qtbot, tasks, driv
 def test_the_search_runs_and_every_driver_tells_its_settings():
     found, _ = devices.search()
     assert all(catalogue.find(device.role, device.driver) for device in found)
-    settings = {e.name: devices.settings_of(e.role, e.name) for e in catalogue.ENTRIES}
+    settings = {
+        name: devices.settings_of(role, name)
+        for role, names in catalogue.DRIVERS.items()
+        for name in names
+    }
     assert ("dpi", 512) in [(setting.name, setting.default) for setting in settings["uru4500"]]
 
 
