@@ -1,5 +1,8 @@
 """What a correction or an amendment does to the rows around it."""
 
+import sqlite3
+from contextlib import closing
+
 import pytest
 
 from muster_app.operations.checks import advice
@@ -92,6 +95,24 @@ def test_reassigned_samples_go_if_their_real_owner_refused(make_lab, consent):
     assert files.get(badge, enrolled)
     with Snapshot(lab.folder) as copy:
         assert verify.verify(copy, lab.study.vault).problems == []
+
+
+def test_a_claim_relabels_only_genuine_and_impostor_transactions(make_lab):
+    lab = make_lab()
+    (subject,) = lab.enrolled()
+    lab.visit(subject)
+    with closing(sqlite3.connect(":memory:")) as copy:
+        with closing(sqlite3.connect(lab.folder / "study.db")) as study:
+            study.backup(copy)
+        triggers = "SELECT name FROM sqlite_schema WHERE type = 'trigger'"
+        for (trigger,) in copy.execute(triggers).fetchall():
+            copy.execute(f"DROP TRIGGER {trigger}")
+        copy.execute("PRAGMA ignore_check_constraints = ON")
+        copy.execute("UPDATE transaction_records SET kind = 'attack' WHERE kind = 'genuine'")
+        kinds = "SELECT DISTINCT kind, impostor_level FROM all_transactions WHERE claimed NOTNULL"
+        assert copy.execute(kinds).fetchall() == [("attack", None)]
+        copy.execute("UPDATE transaction_starts SET claimed = 'S0042W' WHERE claimed NOTNULL")
+        assert copy.execute(kinds).fetchall() == [("attack", None)]
 
 
 def test_a_corrected_outcome_must_fit_its_score(make_lab):

@@ -53,16 +53,16 @@ LEFT JOIN visit_states o
 CREATE VIEW visits AS
 SELECT * FROM all_visits WHERE subject NOT IN (SELECT subject FROM duplicates);
 
--- Also holds practice, tries off the protocol, and second registrations. The kind follows from
--- who was there, so that reassigning a visit relabels its transactions.
+-- Also holds practice, tries off the protocol, and second registrations. Reassigning a visit can
+-- turn a genuine transaction into an impostor's, or the reverse. Every other kind stays as stored.
 CREATE VIEW all_transactions AS
 SELECT
     t.id, h.subject, v.number AS visit, t.system,
-    CASE WHEN s.claimed IS NULL THEN t.kind WHEN s.claimed = h.subject THEN 'genuine'
-        ELSE 'impostor' END AS kind,
+    CASE WHEN s.claimed IS NULL OR t.kind NOT IN ('genuine', 'impostor') THEN t.kind
+        WHEN s.claimed = h.subject THEN 'genuine' ELSE 'impostor' END AS kind,
     s.claimed,
-    CASE WHEN s.claimed IS NULL THEN t.impostor_level WHEN s.claimed <> h.subject
-        THEN coalesce(t.impostor_level, 1) END AS impostor_level,
+    CASE WHEN s.claimed IS NULL OR t.kind NOT IN ('genuine', 'impostor') THEN t.impostor_level
+        WHEN s.claimed <> h.subject THEN coalesce(t.impostor_level, 1) END AS impostor_level,
     coalesce(e.disposition, 'pending') AS disposition,
     e.accepted, e.duration_s, e.reason, t.purpose, t.repeats, t.visit_id, t.sequence,
     p.number AS plan_version, c.period AS configuration_period, s.configuration_id,
