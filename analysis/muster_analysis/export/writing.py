@@ -102,7 +102,8 @@ def _add_private(extract: Extract, snapshot: Snapshot, vault: Vault | None, samp
             extract.add(table, private.names(extract, vault))
         else:
             extract.add(table, private.notes(extract, vault))
-            extract.put_reasons(amendments.reasons(snapshot, vault))
+    has_notes = any(table.name == "notes" for table in extract.tables)
+    extract.put_reasons(amendments.reasons(snapshot, vault if has_notes else None))
 
 
 def _about(snapshot: Snapshot, request: ExportRequest, supplier: Supplier | None) -> dict[str, str]:

@@ -36,7 +36,7 @@ def write(
         outs = outs or [place / ("-".join((kind, *own)) + end) for end in (".html", ".pdf")]
         writing.check(outs)
         needs_vault = not (technology or supplier) and any(
-            version.author and not version.reason for version in snapshot.plans.all()
+            version.author for version in snapshot.plans.all()
         )
         with (
             passphrase.vault_if_at_hand(snapshot, *keys) if needs_vault else nullcontext() as vault

@@ -95,8 +95,8 @@ def mend(work: RepairWork, study: Records, found: Indexes, key: keys.Key) -> Vau
     is_faulty = own is None or any(pairing.index_faults(study, own))
     draft = _begin_draft(work, study, key, has_own=own is not None)
     before = draft.people(), draft.notes()
-    if own is not None and own.has_change(change):
-        _erase_again(work, study, draft)
+    if own is not None:
+        _erase_again(work, study, draft, None if own.has_change(change) else found.others)
     ours, held = study.subjects.record_ids(), draft.record_ids()
     draft.remove_people(subject for subject, id in ours.items() if held.get(subject, id) != id)
     if is_faulty or study.events.of_kind(LOSS):
@@ -147,12 +147,22 @@ def _shared_people(study: Records, other: Vault, places: Places) -> dict[str, st
     return {subject: id for subject, id in ours.items() if theirs.get(subject) == id}
 
 
-def _erase_again(work: RepairWork, study: Records, draft: Vault) -> None:
-    """For each erasure that the index shows, and whose tombstone study.db has lost."""
+def _erase_again(
+    work: RepairWork, study: Records, draft: Vault, others: Sequence[Vault] | None
+) -> None:
+    """For each erasure that the index shows, and whose tombstone study.db has lost.
+
+    With `others`, study.db may know people whom this index never had. Then only those count whose
+    details in another index fit what was kept of an erased person.
+    """
     if not (lost := sorted(study.lacks(suppression.noted(draft)))):
         return
     known = set(study.ledger.column("SELECT id FROM tombstones"))
     gone = study.subjects.registered() - draft.people().keys() - subject_files.listed(work.folder)
+    if others is not None:
+        kept = {draft.note(id) for id in lost}
+        people = (item for other in others for item in other.people().items())
+        gone &= {subject for subject, person in people if suppression.note_of(person) in kept}
     for subject in sorted(gone):
         if study.subjects.exists(subject):
             tombstones.bury(study, subject)

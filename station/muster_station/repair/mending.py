@@ -70,7 +70,7 @@ def repair(
         return []
     if work.losses:  # The count of erasures may have gone back, so it no longer tells.
         for copy in backup.managed(folder):
-            copies.note(folder, replace(copy, deletions=-1))
+            copies.note(folder, replace(copy, deletions=-1, away=dict.fromkeys(copy.away, -1)))
     with Study(folder) as repaired:
         repaired.station.sign_in(operator)
         if found.key is not None:

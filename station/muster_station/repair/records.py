@@ -17,7 +17,7 @@ from muster_station.store.erasure import amendments
 from muster_station.store.folder import stamps
 from muster_station.store.folder.stamps import Stamp
 from muster_station.store.merge import conflicts, union
-from muster_station.store.records import tombstones
+from muster_station.store.records import issued, tombstones
 from muster_station.store.records.records import Records
 from muster_station.store.snapshot import Snapshot
 from muster_station.store.vault import pairing
@@ -59,6 +59,8 @@ def choose(work: RepairWork, indexes: Indexes) -> Snapshot:
     if best is not own:
         later = ", with the later rows that could still be read" if best.joined else ""
         work.done.append(f"study.db was restored from {best.file}{later}.")
+        if not best.joined and not study.station.recall(issued.UNKNOWN_SINCE):
+            study.station.remember(issued.UNKNOWN_SINCE, f"{study.last_written:%Y-%m-%d}")
     if place is None and own is not None and best.file.parent in work.places.others:
         place = own.records.station.place
     if place is not None and study.station.place != place:

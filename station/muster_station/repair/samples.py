@@ -20,11 +20,18 @@ from muster_station.store.vault.vault import Vault
 def mend(work: RepairWork, study: Records, draft: Vault, indexes: Sequence[Vault]) -> None:
     stored = SubjectFiles(partial(subject_files.file_of, work.folder), draft.key_of, draft.lock)
     registered, known_lost = study.subjects.registered(), study.lost_items()
+    with_files = subject_files.listed(work.folder)
+    may_hide_erasure = bool(work.losses and with_files)
     for subject in sorted(registered):
         wanted = study.vault_items(subject)
         problems, whole = verify.subject_problems(study, stored, subject)
         if not problems and whole == len(wanted):
             continue
+        if may_hide_erasure and subject not in with_files:
+            work.done.append(
+                f"The file of {subject} was gone, as it is after an erasure. Look in your own "
+                f"records, and if {subject} had been erased, erase them again."
+            )
         found = _gather(work, study, subject, [draft, *indexes])
         if problems or len(found) > whole:
             draft.files.put(subject, found.values())
@@ -32,7 +39,7 @@ def mend(work: RepairWork, study: Records, draft: Vault, indexes: Sequence[Vault
         if lost := wanted - found.keys() - known_lost:
             _give_up(work, study, subject, lost)
     with_keys = draft.people().keys() - tombstones.erased_subjects(study)
-    for subject in sorted(subject_files.listed(work.folder) - registered - with_keys):
+    for subject in sorted(with_files - registered - with_keys):
         _replace(work, subject, "was taken out, since it is of no subject of this study")
 
 

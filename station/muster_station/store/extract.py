@@ -102,9 +102,10 @@ class Extract:
             self._db.executemany(f"INSERT INTO out.{table.name} VALUES ({marks})", rows)
 
     def put_reasons(self, reasons: Mapping[int, str]) -> None:
-        """Fill in why each plan was amended. The reasons are kept in the vault."""
+        """Say why each plan was amended. These replace any that format 1 kept in study.db."""
         sql = "UPDATE out.plans SET reason = ?2 WHERE plan_version = ?1"
         with _write_faults():
+            self._db.execute("UPDATE out.plans SET reason = NULL")
             self._db.executemany(sql, reasons.items())
 
     def count(self, table: str) -> int:

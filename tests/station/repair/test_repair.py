@@ -270,6 +270,23 @@ def test_a_backup_with_the_earlier_passphrase_is_asked_for_and_never_overwritten
     back_up(station, out)
 
 
+def test_a_repair_that_cannot_know_of_an_erasure_names_whose_file_was_gone(station, tmp_path):
+    folder, gone, out = station.folder, station.subjects[0], back_up(station, tmp_path / "backup")
+    out.rename(tmp_path / "away")
+    erasure.erase(station.study, gone)
+    station.study.close()
+    for name in ("study.db", layout.INDEX):
+        (folder / name).unlink()
+    done = command("repair", folder, "--from", tmp_path / "away", "--accept-loss")
+    assert done.stdout.count("was gone") == 1 and f"if {gone} had been erased" in done.stdout
+
+
+def test_one_station_never_replaces_another_s_backup(station, tmp_path):
+    a, b = station.split(tmp_path / "a", tmp_path / "b")
+    assert command("backup", a, tmp_path / "backup").exit_code == 0
+    assert "is the backup of station-1" in command("backup", b, tmp_path / "backup").output
+
+
 def test_opening_and_checking_delete_nothing_that_a_kill_left(station):
     study, subject = station.study, station.subjects[0]
     sample = study.vault.files.get(subject, min(study.vault.files.held(subject)))

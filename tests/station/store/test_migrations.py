@@ -8,6 +8,7 @@ from contextlib import closing
 import pytest
 
 from muster_station.errors import MusterError, NeedsRepair
+from muster_station.ports import Sample
 from muster_station.store.checks import verify
 from muster_station.store.db import migrations, schema
 from muster_station.store.erasure import amendments, erasure
@@ -159,6 +160,23 @@ def test_an_old_study_db_beside_a_later_vault_of_format_1_is_refused_and_repaire
     assert_whole(folder, old["station-1"])
     with Study(folder) as study:
         assert study.station.name == "station-1"
+
+
+def test_samples_without_rows_show_that_a_study_db_of_format_1_is_behind(old, tmp_path):
+    folder, subject = tmp_path / "station-1", min(old["station-1"]["people"])
+    with closing(Vault(folder, KEY)) as vault:
+        vault.files.put(subject, [Sample(b"of a later visit", "image/png")])
+    assert f"lacks records of {subject}" in command("verify", folder).stdout
+
+
+def test_a_reason_of_format_1_goes_out_only_with_the_notes(old, tmp_path, monkeypatch):
+    folder = tmp_path / "live"
+    command("export", folder, tmp_path / "with", "--format=csv", "--notes")
+    command("export", folder, tmp_path / "without", "--format=csv")
+    monkeypatch.delenv("MUSTER_PASSPHRASE")
+    assert command("report", folder, "--out", tmp_path / "without" / "r.html").exit_code == 0
+    assert b"bandage" in plain_bytes(tmp_path / "with")
+    assert b"has a bandage" not in plain_bytes(tmp_path / "without")
 
 
 def rebuilding(condition="1", sequence="sequence"):

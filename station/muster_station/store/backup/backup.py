@@ -168,7 +168,7 @@ def _back_up(study: Snapshot, out: Path, open_vault: OpenVault) -> Backup:
         copies.note(draft, copies.Copy(folder, "source"))
         staging.make_folder(draft / layout.ATTACHMENTS)
     with suppress(OSError):
-        copies.note(folder, copies.Copy(out, "backup", at, done))
+        copies.note_backup(folder, copies.Copy(out, "backup", at, done), before.at)
     remarks += _left_out(folder)
     if expected is None:
         remarks.append(_unchecked(has_earlier, is_behind))

@@ -95,6 +95,8 @@ def _check_records(study: Records, earlier: Records) -> None:
     out, ours = earlier.folder, study.extent
     if earlier.id != study.id:
         raise MusterError(f"{out} is the backup of another study. Choose a new folder.")
+    if not study.station.has_devices_of(name := earlier.station.name):
+        raise MusterError(f"{out} is the backup of {name}. Give each station a folder of its own.")
     if not ours.covers(earlier.extent.ends.values()):
         beyond_looks = """SELECT id FROM audit WHERE source <> 'chains'
             AND id NOT IN (SELECT id FROM event_records WHERE kind IN ('hand_over', 'export'))"""

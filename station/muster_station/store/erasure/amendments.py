@@ -17,8 +17,8 @@ _NAMES_LEFT = "names_left"
 
 
 def reasons(study: Records, vault: Vault | None) -> dict[int, str]:
-    """By plan version. Without the vault, only those that study.db has."""
-    found = {v.plan_version: v.reason or (vault and vault.note(v.id)) for v in study.plans.all()}
+    """By plan version. Without the vault there are none, not even those of format 1."""
+    found = {v.plan_version: vault and (v.reason or vault.note(v.id)) for v in study.plans.all()}
     return {number: reason for number, reason in found.items() if reason}
 
 

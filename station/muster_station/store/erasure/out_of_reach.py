@@ -49,6 +49,10 @@ def other_copies(study: Records) -> dict[str, Path]:
             found[f"Backup not reached: {path}. Back up to it again, or destroy it."] = path
         elif copy.kind != "backup":
             found[f"Another copy: {path}. Merge this study into it, or destroy it."] = path
+        for at, deletions in copy.away.items():
+            if deletions != backup.deletions(study):
+                line = f"Backup not reached: another disk's {path}, last written on {at[:10]}."
+                found[f"{line} Back up to it again, or destroy it."] = path
     return found
 
 
@@ -60,6 +64,11 @@ def _unknown_copies(study: Records) -> Iterator[str]:
         yield (
             f"This folder was a backup on {day}. Look for the study that it was taken from, and "
             "for copies made since. Merge this study into each, or destroy it."
+        )
+    if since := study.station.recall(issued.UNKNOWN_SINCE):
+        yield (
+            f"study.db was restored from a copy that ends on {since}. Look for exports and "
+            "reports that were issued between then and that repair, which are not listed."
         )
     for note in copies.unreadable(study.folder):
         yield f"{note} is damaged. It told where a copy is. Find that copy, then delete this file."
@@ -83,6 +92,8 @@ def _to_check(own: Iterable[str], strays: Iterable[str]) -> list[str]:
     found = set(strays)
     for file in map(Path, own):
         top = file.parts[0]
-        if not (top in (PLAN_FILE, layout.COPIES) or file == features.FILE or runs.is_run(file)):
-            found.add(file.as_posix() if top in (layout.ATTACHMENTS, layout.OFFLINE) else top)
+        is_note = top == layout.COPIES and file.suffix == ".json"
+        if not (is_note or top == PLAN_FILE or file == features.FILE or runs.is_run(file)):
+            is_shared = top in (layout.ATTACHMENTS, layout.OFFLINE, layout.COPIES)
+            found.add(file.as_posix() if is_shared else top)
     return sorted(found)

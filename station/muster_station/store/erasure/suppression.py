@@ -10,6 +10,7 @@ import re
 from collections.abc import Iterable
 
 from muster_station.protocol import duplicates
+from muster_station.protocol.person import Person
 from muster_station.protocol.pseudonyms import pseudonym
 from muster_station.store.study import Study
 from muster_station.store.vault.vault import Vault
@@ -25,12 +26,16 @@ def tag(mark: tuple[str, str]) -> str:
     return kind[0] + hashlib.sha256(text.encode(errors="replace")).hexdigest()[:_DIGITS]
 
 
+def note_of(person: Person) -> str:
+    return _LEAD + "".join(sorted(map(tag, duplicates.marks(person))))
+
+
 def keep(study: Study, erased: Iterable[str]) -> None:
     """Call this before the vault lets go of these subjects."""
     people, notes, stones = study.vault.people(), study.vault.notes(), _tombstones(study)
     study.vault.put_notes(
         {
-            stones[subject][0]: _LEAD + "".join(sorted(map(tag, duplicates.marks(people[subject]))))
+            stones[subject][0]: note_of(people[subject])
             for subject in erased
             if subject in people and not notes.keys() & stones[subject]
         }

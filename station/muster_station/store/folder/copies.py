@@ -6,7 +6,7 @@ Each is one small file, outside study.db, because a backup is made without the s
 import hashlib
 import json
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
@@ -26,6 +26,8 @@ class Copy:
     """When a backup was last completed."""
     deletions: int = -1
     """How many erasures and sample deletions a backup has caught up with."""
+    away: dict[str, int] = field(default_factory=dict)
+    """Other backups that were at this path, as on disks that take turns: `deletions` by `at`."""
 
 
 def known(folder: Path) -> list[Copy]:
@@ -51,6 +53,15 @@ def note(folder: Path, copy: Copy) -> None:
     staging.replace_file(folder / name_of_note(copy.path), json.dumps(entry, indent=1).encode())
 
 
+def note_backup(folder: Path, made: Copy, replaced_at: str) -> None:
+    """`replaced_at` is the time of the backup that was found at that path, if any."""
+    last = find(folder, made.path) or made
+    away = {at: deletions for at, deletions in last.away.items() if at != replaced_at}
+    if last is not made and last.at > replaced_at:
+        away[last.at] = last.deletions
+    note(folder, replace(made, away=away))
+
+
 def note_once(folder: Path, paths: Iterable[Path], kind: Kind) -> None:
     for path in {path.resolve() for path in paths} - {copy.path for copy in known(folder)}:
         if path != folder.resolve():
@@ -58,7 +69,13 @@ def note_once(folder: Path, paths: Iterable[Path], kind: Kind) -> None:
 
 
 def forget(folder: Path, path: Path) -> None:
-    """For a copy that has been destroyed. The backups forget it too, or they would tell again."""
+    """For a copy that has been destroyed. The backups forget it too, or they would tell again.
+
+    Of several backups at one path, the one that is connected stays known.
+    """
+    if (last := find(folder, path)) and last.away and (path / layout.MANIFEST).exists():
+        note(folder, replace(last, away={}))
+        return
     for knower in (folder, *(copy.path for copy in known(folder) if copy.kind == "backup")):
         for file, copy in _notes(knower).items():
             if copy and copy.path == path.resolve():

@@ -17,6 +17,8 @@ from muster_station.store.records.records import Records
 from muster_station.user_settings import settings_folder
 
 KIND: Final = "export"
+UNKNOWN_SINCE = "exports_unknown_since"
+"""In `local`: the day from which a repair may have lost entries, since no stamp names them."""
 
 
 def log(of: Records, path: Path, what: str, operator: str) -> Path | None:

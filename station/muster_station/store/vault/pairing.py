@@ -85,7 +85,7 @@ def index_faults(study: Records, vault: Vault) -> Iterator[str]:
     registered, erased = study.subjects.record_ids(), tombstones.erased_subjects(study)
     yield from _records_faults(study, stamp, "the vault's index")
     if unknown := unknown_in_format_1(study, vault):
-        yield f"{_records_behind(study, 'the vault')} It lacks {_some(unknown)}."
+        yield f"{_records_behind(study, 'the vault')} It lacks records of {_some(unknown)}."
     if not vault.has_change(study.station.recall(INDEX_CHANGE)):
         yield f"{index} is behind study.db: it lacks later changes to names, PINs or notes."
     if missing := (registered.keys() | with_files - erased) - people.keys():
@@ -95,15 +95,25 @@ def index_faults(study: Records, vault: Vault) -> Iterator[str]:
 
 
 def unknown_in_format_1(study: Records, vault: Vault) -> set[str]:
-    """That format has no stamps, but its index may have people whom study.db lacks.
+    """That format has no stamps, but its vault may have people or samples that study.db lacks.
 
-    In a backup that is no fault, unless they have samples: they may have come while it was taken.
+    In a backup they may have come while it was taken, so only unknown people with samples count.
     """
     if vault.stamp is not None:
         return set()
-    people = vault.people().keys() - study.subjects.registered() - tombstones.erased_subjects(study)
-    is_backup = (study.folder / layout.MANIFEST).exists()
-    return people & subject_files.listed(study.folder) if is_backup else people
+    registered, with_files = study.subjects.registered(), subject_files.listed(study.folder)
+    people = vault.people().keys() - registered - tombstones.erased_subjects(study)
+    if (study.folder / layout.MANIFEST).exists():
+        return people & with_files
+    if tombstones.is_unfinished(study):
+        return people
+    # A kill in a transaction leaves a sample without its row.
+    running = "SELECT subject FROM all_transactions WHERE started_at NOTNULL AND ended_at ISNULL"
+    for subject in registered & with_files - set(study.ledger.column(running)):
+        with suppress(MusterError):
+            if vault.files.held(subject) - study.vault_items(subject):
+                people.add(subject)
+    return people
 
 
 def subject_faults(study: Records, files: SubjectFiles, subject: str) -> Iterator[str]:
