@@ -53,10 +53,13 @@ class Model:
     def standing(self):
         return {id: visit for id, visit in self.visits.items() if id not in self.gone}
 
-    def erase(self, *people):
-        self.erased |= set(people)
+    def _erase_linked(self):
         while more := {p for link in self.links if link & self.erased for p in link} - self.erased:
             self.erased |= more
+
+    def erase(self, *people):
+        self.erased |= set(people)
+        self._erase_linked()
         self.gone |= {id for id, visit in self.visits.items() if visit.holder in self.erased}
 
     def samples(self):
@@ -80,6 +83,7 @@ class Model:
             }
         for name in ("people", "links", "notes", "erased", "gone", "overruled", "overruled_voids"):
             setattr(self, name, getattr(self, name) | getattr(other, name))
+        self._erase_linked()
         held_here = {id: visit.holder for id, visit in self.visits.items()}
         for id, visit in other.visits.items():
             if id not in ours:
@@ -104,6 +108,8 @@ class Model:
         mine, other = ([h for h in v.holders if h not in self.overruled] for v in (ours, theirs))
         if set(mine) <= set(other) or set(other) <= set(mine):
             ours.holders = max(mine, other, key=len)
+        elif {mine[-1][1], other[-1][1]} & self.erased:
+            ours.holders = mine if mine[-1][1] in self.erased else other
         else:
             here = is_ours({mine[-1][1].subject, other[-1][1].subject}, ours.number)
             ours.holders, lost = (mine, other) if here else (other, mine)

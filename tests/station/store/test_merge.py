@@ -481,6 +481,17 @@ def test_of_two_reassignments_of_one_visit_the_chosen_one_stands(pair, station, 
     assert third_visits(whole) == {others[winner]: visit}
 
 
+@pytest.mark.parametrize("erased", [0, 1])
+def test_a_visit_that_one_copy_gives_to_an_erased_person_is_erased(pair, station, tmp_path, erased):
+    (a, b), (badge, *others) = pair, station.subjects
+    a.visit(badge)
+    b.take_in(a.folder)
+    for each, who in zip(pair, others, strict=True):
+        reassign(each, badge, who)
+    erasure.erase(pair[1 - erased].study, others[erased])
+    assert third_visits(both_ways(tmp_path, a, b)) == {}
+
+
 def test_a_merge_whose_result_would_fail_its_checks_changes_no_row(pair, station, monkeypatch):
     a, b = pair
     for each in pair:

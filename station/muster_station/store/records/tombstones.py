@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from muster_station.protocol.pseudonyms import number_of, pseudonym
 from muster_station.store.db import rows
+from muster_station.store.db.audit import Extent
 from muster_station.store.db.rows import AMONG, Rows, listed
 from muster_station.store.records.records import Records
 
@@ -38,14 +39,26 @@ def rows_of(study: Records, subject: str) -> Rows:
     """The registration, its visits, and every transaction that was compared with it."""
     queries = {
         "subject_records": "SELECT id FROM subject_records WHERE subject = ?1",
-        "visit_records": "SELECT id FROM all_visits WHERE subject = ?1",
         "transaction_records": "SELECT transaction_id FROM transaction_starts WHERE claimed = ?1",
         # The evidence that a visit was someone else's is about this person too.
         "event_records": """SELECT id FROM event_records WHERE kind = 'reassignment'
             AND visit_id IN (SELECT visit_id FROM visit_holders WHERE subject = ?1)""",
     }
     roots = {table: set(study.ledger.column(sql, subject)) for table, sql in queries.items()}
-    return rows.with_dependants(study.ledger, roots)
+    return rows.with_dependants(study.ledger, roots | {"visit_records": _visits(study, subject)})
+
+
+def _visits(study: Records, subject: str) -> set[str]:
+    """Those that were not reassigned away. Where two copies disagree, the erasure prevails."""
+    ledger, found = study.ledger, set()
+    for id, visit in ledger.rows(
+        "SELECT id, visit_id FROM visit_holders WHERE subject = ?", subject
+    ):
+        sql = "SELECT id FROM visit_holders WHERE visit_id = ? AND id > ?"
+        later = ledger.column(sql, visit, id)
+        if not later or id not in Extent.known_to(ledger.connection, later):
+            found.add(visit)
+    return found
 
 
 def bury(study: Records, subject: str) -> None:
