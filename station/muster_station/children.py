@@ -43,7 +43,7 @@ def run(
             process.kill()
     messages = printed.decode(errors="replace").strip()
     if process.returncode:
-        raise ChildFailed(messages.rpartition("\n")[2])
+        raise ChildFailed(messages.rpartition("\n")[2].removeprefix("Error: "))
     return output, messages
 
 

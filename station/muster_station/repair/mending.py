@@ -31,7 +31,7 @@ class Incomplete(MusterError):
     def __init__(self, work: RepairWork, losses: Iterable[object], locked: list[Path]) -> None:
         self.locked = locked
         lines = ["No copy that Muster can read has the following, so nothing was changed:"]
-        lines += (f"  {loss}" for loss in losses)
+        lines += (f"- {loss}" for loss in losses)
         lines += (f"{path} may have it, but has another passphrase." for path in locked)
         lines += (f"{path} may have it, but is not connected." for path in work.places.absent)
         super().__init__("\n".join(lines))

@@ -33,15 +33,30 @@ def command(folder: Path, named: tuple[Path, ...], accept_loss: bool) -> None:
     except WrongPassphrase:
         secret = opening.ask_passphrase()
     repair = partial(mending.repair, folder, secret, login_name(), named)
-    try:
-        done = repair(accept_loss=accept_loss)
-    except mending.Incomplete as refusal:
-        if not terminal.can_ask():
-            advice = "Name a copy that has it with --from, or go on without it with --accept-loss."
-            raise MusterError(f"{refusal}\n{advice}") from None
-        terminal.tell(f"{refusal}\nIf another copy has it, say no, and name that with --from.")
-        click.confirm("Go on without it?", abort=True, err=True)
-        done = repair(accept_loss=True)
+    done, of_copies = None, list[str]()
+    while done is None:
+        try:
+            done = repair(accept_loss=accept_loss, of_copies=of_copies)
+        except mending.Incomplete as refusal:
+            if not terminal.can_ask():
+                raise MusterError(f"{refusal}\n{_advice(refusal)}") from None
+            terminal.tell(str(refusal))
+            if refusal.locked and (typed := _ask_for_copy()):
+                of_copies.append(typed)
+            else:
+                terminal.tell("If another copy has it, say no, and name that with --from.")
+                accept_loss = click.confirm("Go on without it?", abort=True, err=True)
     for line in done:
         click.echo(line)
     click.echo(f"{folder} has been repaired." if done else f"{folder} needs no repair.")
+
+
+def _advice(refusal: mending.Incomplete) -> str:
+    if refusal.locked:
+        return "Run this in a terminal, where it asks for that passphrase."
+    return "Name a copy that has it with --from, or go on without it with --accept-loss."
+
+
+def _ask_for_copy() -> str:
+    label = "That copy's passphrase, or Enter to do without it"
+    return str(click.prompt(label, "", show_default=False, hide_input=True, err=True))

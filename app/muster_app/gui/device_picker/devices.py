@@ -6,10 +6,10 @@ import typing
 from dataclasses import dataclass, field
 from typing import Any
 
-from muster_app.gui.shell import child_command
 from muster_drivers import catalogue
 from muster_drivers.process import loading
 from muster_drivers.sensors.modbus_table import PRESETS
+from muster_station import children
 from muster_station.errors import MusterError
 
 _SEARCH_S = 60
@@ -63,7 +63,9 @@ def fits(driver: str, modality: str) -> bool:
 def search() -> tuple[list[FoundDevice], str]:
     """What is plugged in, and any trouble. Native libraries search, so it has its own process."""
     try:
-        listed, trouble = child_command.run("devices", "list", "--json", timeout_s=_SEARCH_S)
+        listed, trouble = children.run(
+            "muster_app", "devices", "list", "--json", timeout_s=_SEARCH_S
+        )
         return [FoundDevice(**device) for device in json.loads(listed)], trouble
     except (MusterError, ValueError) as error:
         cause = error if isinstance(error, MusterError) else ""

@@ -29,7 +29,8 @@ def forget(folder: Path, copy: Path) -> None:
 
 
 def forget_destroyed(folder: Path, copy: Path) -> None:
-    if (copy / schema.DATABASE).exists():
+    known = copies.find(folder, copy)
+    if (copy / schema.DATABASE).exists() and not (known and known.away):
         raise MusterError(f"{copy} is still there. Delete it first.")
     copies.forget(folder, copy)
 

@@ -9,6 +9,7 @@ import sys
 import pytest
 from PySide6.QtWidgets import QCheckBox, QPlainTextEdit
 
+from muster_app.cli import terminal
 from muster_app.gui.shell import pages
 from muster_app.gui.visit.room.strip import runs_of
 from muster_app.gui.widgets import theme
@@ -19,7 +20,7 @@ from muster_station.store.backup import backup
 from muster_station.store.erasure import amendments
 from muster_station.store.study import Study, create
 from tests.support import gui
-from tests.support.safekeeping import Station
+from tests.support.safekeeping import Station, command, scribble
 from tests.support.station import rehearsal_folder, simulated_system
 from tests.support.studies import PASSPHRASE, muster, plan_text, query
 
@@ -292,6 +293,39 @@ def test_a_study_with_an_older_file_is_repaired_on_the_way_in(operator, tmp_path
     operator.type("AB\n")
     assert "has been repaired" in operator.opened().station.notice.text()
     assert len(operator.workspace.study.vault.people()) == 2
+
+
+@pytest.fixture
+def backup_has_the_earlier_passphrase(folder, tmp_path):
+    with Station.new(folder, plan_text("door")) as station:
+        station.register(2)
+        backup.back_up(folder, tmp_path / "backup")
+        station.study.vault.change_passphrase("the later one")
+    scribble(folder / "vault/index.db", 5000)
+
+
+@pytest.mark.usefixtures("backup_has_the_earlier_passphrase")
+def test_the_repair_dialog_asks_for_a_copy_s_passphrase(operator, folder, monkeypatch):
+    monkeypatch.setenv("MUSTER_PASSPHRASE", "the later one")
+    operator.window.open_study(folder)
+    dialog = operator.dialog("Repair")
+    operator.click(dialog, "Repair")
+    operator.until(dialog.of_copy.isVisible)
+    assert "the name, contact and PIN" in dialog.banner.text()
+    dialog.of_copy.setText(PASSPHRASE)
+    operator.click(dialog, "Repair")
+    operator.until(lambda: not dialog.of_copy.isVisible())
+    assert "the name, contact and PIN" not in dialog.banner.text()
+    dialog.reject()
+
+
+@pytest.mark.usefixtures("backup_has_the_earlier_passphrase")
+def test_the_repair_command_asks_for_a_copy_s_passphrase(folder, monkeypatch):
+    monkeypatch.setattr(terminal, "can_ask", lambda: True)
+    monkeypatch.setenv("MUSTER_PASSPHRASE", "the later one")
+    done = command("repair", folder, typed=f"a wrong one\n{PASSPHRASE}\ny\n")
+    assert done.exit_code == 0 and done.output.count("has another passphrase") == 2
+    assert "PIN of" not in done.stdout
 
 
 def test_the_data_page_closes_the_study_for_a_repair_and_opens_it_again(operator, folder):

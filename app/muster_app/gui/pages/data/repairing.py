@@ -33,15 +33,18 @@ class RepairDialog(Dialog):
     ) -> None:
         self._run, self._folder, self._then = run, folder, then
         self._named: list[Path] = []
+        self._of_copies: list[str] = []
         self.secret = forms.line("The study's passphrase, or its recovery key", secret=True)
+        self.of_copy = forms.line("That copy's passphrase", secret=True)
         self.accept_loss = QCheckBox("No other copy has it. Go on without it")
         self._also = widgets.paragraph("", "muted")
         items = widgets.Banner(fault, "warning"), widgets.paragraph(_HOW), self._also, self.secret
         super().__init__(parent, "Repair the study?", "", *items, action="Repair", cautious=True)
-        self.body.insertWidget(self.body.indexOf(self.banner) + 1, self.accept_loss)
+        for answer in (self.accept_loss, self.of_copy):
+            self.body.insertWidget(self.body.indexOf(self.banner) + 1, answer)
         choose = partial(forms.ask_path, self, "A backup or another copy", "folder", self.look_in)
         self.add_buttons(widgets.button("Look in another folder…", choose))
-        for unasked in (self.secret, self.accept_loss, self._also):
+        for unasked in (self.secret, self.of_copy, self.accept_loss, self._also):
             unasked.hide()
         self.on_submit = self._start
 
@@ -53,13 +56,17 @@ class RepairDialog(Dialog):
         self.grow()
 
     def _start(self) -> None:
+        self._of_copies += filter(None, [self.of_copy.text()])
+        self.of_copy.clear()
         work = partial(self._repair, self.secret.text(), self.accept_loss.isChecked())
         self.attempt(self._run, work, self._then, slow=True)
 
     def _repair(self, typed: str, accept_loss: bool) -> list[str]:
         folder, named = self._folder, list(self._named)
         secret = typed or passphrase.for_repair(folder, named)
-        return mending.repair(folder, secret, login_name(), named, accept_loss=accept_loss)
+        return mending.repair(
+            folder, secret, login_name(), named, accept_loss=accept_loss, of_copies=self._of_copies
+        )
 
     def _failed(self, error: Exception) -> None:
         is_first_ask = isinstance(error, WrongPassphrase) and self.secret.isHidden()
@@ -67,6 +74,7 @@ class RepairDialog(Dialog):
             self.secret.show()
             self.secret.setFocus()
         self.accept_loss.setVisible(isinstance(error, mending.Incomplete))
+        self.of_copy.setVisible(isinstance(error, mending.Incomplete) and bool(error.locked))
         super()._failed(error)
         if is_first_ask:
             self.say("Type the passphrase, and press Repair.")

@@ -10,12 +10,12 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 
 from muster_analysis.export.request import ExportRequest, Format
 from muster_app.gui import widgets
-from muster_app.gui.shell import child_command
 from muster_app.gui.shell.workspace import Workspace
 from muster_app.gui.widgets import forms
 from muster_app.gui.widgets.dialogs import Dialog
 from muster_app.operations import passphrase
 from muster_app.operations.export import export_open_study
+from muster_station import children
 from muster_station.store.study import Study
 
 _FORMATS: dict[Format, tuple[str, str]] = {
@@ -152,5 +152,7 @@ def _report(
     options = [*(f"--out={file}" for file in files), *(f"--supplier={s}" for s in supplier)]
     options += ["--key-from-parent", *(["--technology"] if technology else [])]
     key = passphrase.for_child(study)
-    _, remarks = child_command.run("report", str(study.folder.absolute()), *options, given=key)
+    _, remarks = children.run(
+        "muster_app", "report", str(study.folder.absolute()), *options, given=key
+    )
     return files[0], remarks
