@@ -1,4 +1,4 @@
-"""Opens a study for a command, asking at the terminal for a passphrase or an approval."""
+"""Opens a study for a command, asking at the terminal for its passphrase."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -12,11 +12,9 @@ from muster_app.operations import passphrase
 from muster_app.operations.passphrase import (
     VARIABLE,
 )
-from muster_app.operations.upkeep import erasing
-from muster_drivers.process import trust
+from muster_app.operations.upkeep import overview
 from muster_station.desk.recovery import recover
 from muster_station.errors import MusterError, NeedsPassphrase
-from muster_station.plan.model import Plan
 from muster_station.store.study import Study
 from muster_station.user_settings import login_name
 
@@ -35,7 +33,7 @@ def opened(
         if protect:
             protect_if_exposed(study)
         recover(study)
-        if remind and (overdue := erasing.expiry_reminder(study)):
+        if remind and (overdue := overview.expiry_reminder(study)):
             tell(overdue)
         yield study
 
@@ -114,12 +112,3 @@ def ask_passphrase(*, new: bool = False) -> str:
         raise MusterError(f"This needs the study's passphrase. Set {VARIABLE}, or use a terminal.")
     label = "Choose a passphrase for this study" if new else "Passphrase"
     return str(click.prompt(label, hide_input=True, confirmation_prompt=new, err=True))
-
-
-def approve_plug_ins(plan: Plan, folder: Path, approve: bool) -> None:
-    """Show what will run, and go on only with the user's word."""
-    for plug_in in trust.unapproved(plan, folder):
-        tell(f"The plan runs this plug-in, with your rights on this computer:\n{plug_in}")
-        if not (approve or (can_ask() and click.confirm("Run it?", err=True))):
-            raise MusterError("The plug-in was not approved. If you trust it, add --approve.")
-        trust.approve(plug_in)

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from muster_app.cli import opening, terminal
+from muster_app.cli.approval import approve_plug_ins
 from muster_app.cli.progress import progress_bar
 from muster_app.operations import passphrase, rehearsal
 from muster_station.clock import VirtualClock
@@ -21,7 +22,7 @@ def rehearse(
             subjects = len(study.subjects.all()) or None
         corpora = rehearsal.corpora_for(study, corpora)
         subjects = _crew_size(study, subjects, rehearsal.corpus_size(study.plan, corpora, folder))
-        opening.approve_plug_ins(study.plan, folder, approve)
+        approve_plug_ins(study.plan, folder, approve)
         if passphrase.has_vault(folder):
             opening.unlock_vault(study)
             opening.protect_if_exposed(study)

@@ -3,15 +3,13 @@
 import contextlib
 import dataclasses
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from muster_station.errors import MusterError
-from muster_station.repair import indexes
-from muster_station.repair.places import Places
 from muster_station.store.backup import backup
 from muster_station.store.erasure import erasure
-from muster_station.store.folder import outputs, stamps
+from muster_station.store.folder import outputs
 from muster_station.store.records.records import Records
 from muster_station.store.study import Study
 from muster_station.store.vault import keys, protection, vault
@@ -35,7 +33,8 @@ def from_environment() -> str | None:
     return os.environ.get(VARIABLE) or None
 
 
-def _given(folder: Path) -> keys.Secret:
+def given_for(folder: Path) -> keys.Secret:
+    """A temporary key that this process holds, or else MUSTER_PASSPHRASE."""
     return _in_memory.get(folder.resolve()) or from_environment()
 
 
@@ -48,12 +47,12 @@ def unlock_unasked(study: Study) -> bool:
     """Unlock the vault if that needs no question. A wrong MUSTER_PASSPHRASE is an error."""
     if study.is_unlocked:
         return True
-    given = _given(study.folder)
+    given = given_for(study.folder)
     if vault.is_open(study.folder):
         study.unlock(None)
     elif given or (study.mode == "rehearsal" and not vault.exists(study.folder)):
         study.unlock(given)
-    elif vault.exists(study.folder) and (kept := _recall(study.id)):
+    elif vault.exists(study.folder) and (kept := recall(study.id)):
         with contextlib.suppress(WrongPassphrase):
             study.unlock(kept)
     return study.is_unlocked
@@ -75,10 +74,10 @@ def open_unasked(study: Records, *tried: keys.Key) -> vault.Vault | None:
     for key in (None, *tried):
         with contextlib.suppress(WrongPassphrase):
             return vault.Vault(study.folder, key)
-    if given := _given(study.folder):
+    if given := given_for(study.folder):
         return vault.Vault(study.folder, given)
     with contextlib.suppress(WrongPassphrase):
-        return vault.Vault(study.folder, _recall(study.id))
+        return vault.Vault(study.folder, recall(study.id))
     return None
 
 
@@ -95,19 +94,6 @@ def vault_if_at_hand(study: Records, *tried: keys.Key) -> Iterator[vault.Vault |
         opened = open_unasked(study, *tried) if vault.exists(study.folder) else None
     with contextlib.closing(opened) if opened else contextlib.nullcontext():
         yield opened
-
-
-def for_repair(folder: Path, named: Iterable[Path]) -> keys.Secret:
-    """Raises WrongPassphrase if it has to be asked for. The study's own files may not open."""
-    places, stamp = Places.around(folder, named), stamps.read(folder)
-    given = _given(folder)
-    for secret in (None, given or (_recall(stamp.study) if stamp else None)):
-        with contextlib.suppress(WrongPassphrase), contextlib.ExitStack() as stack:
-            indexes.open_all(places, secret, stack)
-            return secret
-    if given:
-        return given
-    raise WrongPassphrase(f"This needs the passphrase of {folder}.")
 
 
 def for_child(study: Study) -> bytes:
@@ -134,7 +120,7 @@ def change(study: Study, passphrase: str) -> list[str]:
     """
     study.vault.change_passphrase(passphrase)
     study.events.add("passphrase_changed")
-    if _recall(study.id):
+    if recall(study.id):
         remember(study, passphrase)
     return _renew_backups(study) + _protect_earlier_versions(study)
 
@@ -179,10 +165,11 @@ def remember(study: Study, passphrase: str) -> bool:
         if hasattr(ring, "persist"):  # Windows would let it roam to the user's other computers.
             ring.persist = "local machine"
         ring.set_password(_SERVICE, study.id, passphrase)
-    return _recall(study.id) == passphrase
+    return recall(study.id) == passphrase
 
 
-def _recall(study_id: str) -> str | None:
+def recall(study_id: str) -> str | None:
+    """The passphrase that the OS keyring keeps, if any."""
     import keyring  # noqa: PLC0415 (slow to import, and most commands never need it)
 
     with contextlib.suppress(Exception):

@@ -259,6 +259,11 @@ def hand_over(study: Study, operator: str) -> None:
     study.events.add("hand_over")
 
 
+def log_outcomes_shown(study: Study) -> None:
+    """The plan hides outcomes from the operator, who has now asked to see the results."""
+    study.events.add("outcomes_shown")
+
+
 def log_intervention(study: Study, kind: str, system: str | None, what: str) -> None:
     """Record one of the `INTERVENTIONS` (8.1, 8.2). What was done goes to the vault."""
     if not what.strip():

@@ -4,6 +4,7 @@ from pathlib import Path
 import click
 
 from muster_app.cli import opening, terminal
+from muster_app.cli.approval import approve_plug_ins
 from muster_app.operations.checks import advice, preflight
 from muster_app.operations.checks.plug_in_check import PlugInCheck
 from muster_app.operations.checks.preflight import Check
@@ -35,7 +36,7 @@ def command(
     """
     plan = _check_plan(folder)
     if not plan_only:
-        opening.approve_plug_ins(plan, folder, approve)
+        approve_plug_ins(plan, folder, approve)
         _check_equipment(folder, corpora, accept_changes)
 
 

@@ -6,6 +6,7 @@ import click
 
 from muster_analysis.presentation import offline_text
 from muster_app.cli import opening, terminal
+from muster_app.cli.approval import approve_plug_ins
 from muster_app.cli.progress import stages
 from muster_app.operations import offline
 from muster_app.operations.offline import OfflineRequest
@@ -71,7 +72,7 @@ def _run(study: Study, request: OfflineRequest, approve: bool) -> offline.Measur
     jobs = offline.jobs(study, request, terminal.tell)
     plan, folder = request.matchers or (study.plan, study.folder)
     if any(job.task.driver.is_plug_in for job in jobs):
-        opening.approve_plug_ins(plan, folder, approve)
+        approve_plug_ins(plan, folder, approve)
     if any(isinstance(job.samples, str) for job in jobs):
         opening.unlock_vault(study)
     if scheduler := request.scheduler:

@@ -4,8 +4,8 @@ from pathlib import Path
 import click
 
 from muster_app.cli import opening, terminal
-from muster_app.operations import passphrase
 from muster_app.operations.passphrase import WrongPassphrase
+from muster_app.operations.upkeep import repairing
 from muster_station.errors import MusterError
 from muster_station.repair import mending
 from muster_station.user_settings import login_name
@@ -29,7 +29,7 @@ def command(folder: Path, named: tuple[Path, ...], accept_loss: bool) -> None:
     is in none of them, it says what, and changes nothing.
     """
     try:
-        secret = passphrase.for_repair(folder, named)
+        secret = repairing.find_passphrase(folder, named)
     except WrongPassphrase:
         secret = opening.ask_passphrase()
     repair = partial(mending.repair, folder, secret, login_name(), named)

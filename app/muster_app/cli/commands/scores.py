@@ -72,8 +72,7 @@ def command(
     )
     comparisons = read_scores(file, non_mated_file, options)
     comparisons = replace(comparisons, distance=distance or comparisons.distance)
-    for note in comparisons.notes:
-        tell(note)
+    tell(*comparisons.notes)
     if bootstrap is None:
         mated = comparisons.mated
         bootstrap = 1000 if mated.size <= BOOTSTRAP_SCORES and mated.sum() <= BOOTSTRAP_MATED else 0

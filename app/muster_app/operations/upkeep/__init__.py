@@ -1,1 +1,1 @@
-"""Looking after a study's data: backups, erasure, and the copies for other stations."""
+"""Looking after a study's data: backups, erasure, repair, and the stations' copies."""

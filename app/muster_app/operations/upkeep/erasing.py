@@ -9,7 +9,6 @@ from muster_station.store.erasure import erasure, out_of_reach
 from muster_station.store.records import retention, tombstones
 from muster_station.store.study import Study
 
-expiry_reminder = retention.reminder
 left_to_do = out_of_reach.lines
 left_on_devices = tombstones.left_on_devices
 note_erased_on_device = tombstones.note_erased_on_device

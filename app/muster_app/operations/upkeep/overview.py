@@ -9,6 +9,8 @@ from muster_station.store.folder import copies
 from muster_station.store.records import retention, tombstones
 from muster_station.store.study import Study
 
+expiry_reminder = retention.reminder
+
 
 @dataclass(frozen=True)
 class DataOverview:

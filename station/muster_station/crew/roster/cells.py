@@ -32,7 +32,7 @@ _ROUNDED = re.compile(r"\d[.,]\d+E\+\d+", re.IGNORECASE)
 
 
 def tidy(cell: str) -> str:
-    """Without odd spaces, invisible marks, and what keeps a spreadsheet from making a number."""
+    """Without odd spaces, invisible marks, and the = or ' that marks a number as text."""
     text = _INVISIBLE.sub("", " ".join(cell.split())).strip()
     if _FAILED_FORMULA.fullmatch(text):
         raise MusterError(f"A formula has failed here, with {text}. Mend it, or clear the cell.")

@@ -92,7 +92,9 @@ def _known_headings(plan: Plan) -> Iterator[tuple[str, tuple[Meaning, int]]]:
     for system in plan.systems:
         for word in _USE:
             names = [word + link + squeezed(system) for link in ("", "with", "to")]
-            names += [squeezed(system) + word] + [word] * (len(plan.systems) == 1)
+            names.append(squeezed(system) + word)
+            if len(plan.systems) == 1:
+                names.append(word)
             yield from ((name, (Meaning("use", system), 0)) for name in names)
     for field in plan.crew.fields:
         for synonyms in _FIELDS:

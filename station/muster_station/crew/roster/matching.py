@@ -73,10 +73,8 @@ def _repeats(sheet: Sheet) -> Iterator[tuple[int, RosterEntry | Problem]]:
     for row, new in sheet.people.items():
         first = contents.setdefault(_content(new), row)
         if first != row:
-            yield (
-                row,
-                RosterEntry(row, "repeated", new, note=f"It repeats row {first}, and counts once."),
-            )
+            note = f"It repeats row {first}, and counts once."
+            yield row, RosterEntry(row, "repeated", new, note=note)
         elif _id(new) and (first := ids.setdefault(_id(new), row)) != row:
             message = f"Row {first} has this id too, with other values. Mend or remove one."
             yield row, Problem(row, sheet.heading(Meaning("id")), message)

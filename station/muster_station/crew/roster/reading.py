@@ -148,8 +148,9 @@ def _read_row(sheet: Sheet, row: Row, plan: Plan, languages: Mapping[str, str]) 
         except MusterError as error:
             errors.append(Problem(row.number, sheet.header.row.cells[index], str(error)))
         else:
-            values[meaning] += [value] * (value != "")
-    registration = _registration({meaning: found for meaning, found in values.items() if found})
+            if value != "":
+                values[meaning].append(value)
+    registration = _registration(values)
     if not errors and registration.person == Person():
         message = "It has no id, name or contact. Add one, or remove the row."
         errors.append(Problem(row.number, "", message))

@@ -31,8 +31,7 @@ def command(folder: Path, file: Path, update: bool, dry_run: bool, admit: tuple[
     """
     with opened(folder) as study:
         shown = roster.preview(study, file, admit=admit, discreet=not is_watched())
-        for note in shown.notes:
-            tell(note)
+        tell(*shown.notes)
         if dry_run and not shown.errors:
             _tell_rows(shown, {})
             click.echo(f"{shown.summary}. Nothing was imported, since this is a dry run.")

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QApplication, QMainWindow
 
 from muster_app.gui.pages.data.secrets import RecoveryKeyDialog
 from muster_app.gui.shell.workspace import Workspace
-from muster_app.operations.upkeep import backups, erasing
+from muster_app.operations.upkeep import backups, overview
 from muster_station.errors import MusterError
 
 
@@ -20,7 +20,7 @@ class BackgroundUpkeep(QObject):
         workspace.visit_ended.connect(self._back_up)
         study = workspace.study
         workspace.run(lambda: study.is_unlocked and study.vault.needs_recovery_key, self._show_key)
-        workspace.run(lambda: erasing.expiry_reminder(study), self._remind)
+        workspace.run(lambda: overview.expiry_reminder(study), self._remind)
 
     def _remind(self, overdue: str) -> None:
         if overdue:

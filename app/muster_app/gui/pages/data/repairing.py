@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 from muster_app.gui import widgets
 from muster_app.gui.widgets import forms
 from muster_app.gui.widgets.dialogs import Dialog, Run
-from muster_app.operations import passphrase
 from muster_app.operations.passphrase import WrongPassphrase
+from muster_app.operations.upkeep import repairing
 from muster_station.repair import mending
 from muster_station.user_settings import login_name
 
@@ -63,7 +63,7 @@ class RepairDialog(Dialog):
 
     def _repair(self, typed: str, accept_loss: bool) -> list[str]:
         folder, named = self._folder, list(self._named)
-        secret = typed or passphrase.for_repair(folder, named)
+        secret = typed or repairing.find_passphrase(folder, named)
         return mending.repair(
             folder, secret, login_name(), named, accept_loss=accept_loss, of_copies=self._of_copies
         )

@@ -15,7 +15,7 @@ from muster_app.gui.pages.results.tracing import TraceDialog
 from muster_app.gui.shell.page import Page
 from muster_app.gui.shell.workspace import Workspace
 from muster_app.operations.results import save_interim
-from muster_station.desk import interim
+from muster_station.desk import interim, reception
 
 TABS: dict[Topic, str] = {
     "progress": "Progress",
@@ -171,7 +171,7 @@ class ResultsPage(Page):
 
     def _reveal(self) -> None:
         self._revealed = True
-        self.workspace.run(partial(self.workspace.study.events.add, "outcomes_shown"))
+        self.workspace.run(partial(reception.log_outcomes_shown, self.workspace.study))
         self._ask()
 
     def _conceal(self) -> None:
