@@ -14,7 +14,7 @@ Audio = NDArray[np.int16]
 
 def encode_image(array: Pixels, dpi: int | None = None) -> Sample:
     """A grey or BGR image as a PNG without metadata."""
-    import cv2
+    import cv2  # noqa: PLC0415
 
     _, encoded = cv2.imencode(".png", array)
     return Sample(encoded.tobytes(), "image/png", dpi)
@@ -22,7 +22,7 @@ def encode_image(array: Pixels, dpi: int | None = None) -> Sample:
 
 def decode_image(sample: Sample, *, grey: bool = False) -> Pixels:
     """Rows x columns x BGR, or rows x columns if `grey`."""
-    import cv2
+    import cv2  # noqa: PLC0415
 
     mode = cv2.IMREAD_GRAYSCALE if grey else cv2.IMREAD_COLOR
     pixels = cv2.imdecode(np.frombuffer(sample.data, np.uint8), mode) if sample.data else None
@@ -33,7 +33,7 @@ def decode_image(sample: Sample, *, grey: bool = False) -> Pixels:
 
 def encode_audio(audio: Audio, rate: int) -> Sample:
     """Frames, or frames x channels, as FLAC."""
-    import soundfile
+    import soundfile  # noqa: PLC0415
 
     encoded = io.BytesIO()
     soundfile.write(encoded, audio, rate, format="FLAC", subtype="PCM_16")
@@ -42,7 +42,7 @@ def encode_audio(audio: Audio, rate: int) -> Sample:
 
 def decode_audio(sample: Sample) -> tuple[Audio, int]:
     """Frames (frames x channels, if there are several) and their rate in Hz."""
-    import soundfile
+    import soundfile  # noqa: PLC0415
 
     try:
         audio, rate = soundfile.read(io.BytesIO(sample.data), dtype="int16")
@@ -56,12 +56,12 @@ def in_format(sample: Sample, suffix: str) -> bytes:
     if suffix in (".png", ".flac"):
         return sample.data
     if suffix == ".wav":
-        import soundfile
+        import soundfile  # noqa: PLC0415
 
         wav = io.BytesIO()
         soundfile.write(wav, *decode_audio(sample), format="WAV", subtype="PCM_16")
         return wav.getvalue()
-    import cv2
+    import cv2  # noqa: PLC0415
 
     pixels = cv2.imdecode(np.frombuffer(sample.data, np.uint8), cv2.IMREAD_UNCHANGED)
     if pixels is None:

@@ -27,7 +27,7 @@ def decode_file(path: Path, data: bytes, dpi: int | None = None) -> Sample:
 
 
 def _image(path: Path, data: bytes, dpi: int | None) -> Sample:
-    import cv2
+    import cv2  # noqa: PLC0415
 
     pixels = cv2.imdecode(np.frombuffer(_vetted(path, data), np.uint8), cv2.IMREAD_ANYCOLOR)
     if pixels is None:
@@ -37,7 +37,7 @@ def _image(path: Path, data: bytes, dpi: int | None) -> Sample:
 
 def _vetted(path: Path, data: bytes) -> bytes:
     """What OpenCV cannot do: check the size before decoding, and show transparency as white."""
-    from PIL import Image, ImageOps
+    from PIL import Image, ImageOps  # noqa: PLC0415
 
     too_large = UnreadableSample(path, f"has more than {MOST_PIXELS // 1_000_000} million pixels")
     try:
@@ -58,7 +58,7 @@ def _vetted(path: Path, data: bytes) -> bytes:
 
 
 def _audio(path: Path, data: bytes) -> Sample:
-    import soundfile
+    import soundfile  # noqa: PLC0415
 
     try:
         with soundfile.SoundFile(io.BytesIO(data)) as file:

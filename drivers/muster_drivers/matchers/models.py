@@ -100,7 +100,7 @@ def install(model: Model, path: Path, origin: str = "") -> None:
 
 def download(model: Model, progress: Any = False) -> None:
     """Fetch the model from its maker. `progress` is a bar of the kind that pooch takes."""
-    import pooch
+    import pooch  # noqa: PLC0415
 
     fetch = pooch.HTTPDownloader(progressbar=progress, chunk_size=65536, timeout=30)
     with tempfile.TemporaryDirectory() as scratch:

@@ -26,7 +26,7 @@ class AudioDevice:
 
 def portaudio() -> ModuleType:
     try:
-        import sounddevice
+        import sounddevice  # noqa: PLC0415
     except OSError as error:
         raise Unavailable(
             "Microphones and loudspeakers need PortAudio. "

@@ -168,7 +168,7 @@ class _Shutter:
 
 def _face_counter() -> Callable[[Pixels], int]:
     try:
-        import dlib
+        import dlib  # noqa: PLC0415
     except ImportError as error:
         raise Unavailable(
             "The camera's `face` trigger needs dlib. Install Muster's `reference` extra, or set "

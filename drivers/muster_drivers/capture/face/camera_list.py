@@ -27,8 +27,8 @@ class VideoInput:
 
 
 def attached() -> list[VideoInput]:
-    import cv2
-    from cv2_enumerate_cameras import enumerate_cameras
+    import cv2  # noqa: PLC0415
+    from cv2_enumerate_cameras import enumerate_cameras  # noqa: PLC0415
 
     backends = {"win32": cv2.CAP_MSMF, "darwin": cv2.CAP_AVFOUNDATION}
     backend = backends.get(sys.platform, cv2.CAP_V4L2)
@@ -40,7 +40,7 @@ def attached() -> list[VideoInput]:
 
 def matching(device: str, serial: str) -> list[VideoInput]:
     """The inputs that the settings `device` and `serial` describe."""
-    import cv2
+    import cv2  # noqa: PLC0415
 
     if "://" in device:
         # The host and path alone: a stream's address may hold a password.
