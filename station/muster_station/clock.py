@@ -19,7 +19,7 @@ class Clock:
     def awake_s(self) -> float:
         """Monotonic seconds that stop while the computer sleeps. On Windows `now_s` runs on."""
         if sys.platform == "win32":
-            from ctypes import byref, c_ulonglong, windll
+            from ctypes import byref, c_ulonglong, windll  # noqa: PLC0415 (Windows only)
 
             ticks = c_ulonglong()
             windll.kernel32.QueryUnbiasedInterruptTime(byref(ticks))

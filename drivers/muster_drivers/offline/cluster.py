@@ -120,7 +120,7 @@ class ClusterPool(LocalPool):
 def _client(address: str) -> Any:
     """It talks to the scheduler only, whatever Dask's configuration says."""
     try:
-        from distributed import Client
+        from distributed import Client  # noqa: PLC0415 (optional)
     except ImportError as error:
         raise Unavailable(
             "--scheduler needs Dask. In Muster's source folder, run `pip install '.[cluster]'`."

@@ -6,12 +6,13 @@ until a person accepts the loss.
 
 import json
 from collections.abc import Iterable, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from pathlib import Path
 
 from muster_station.desk.recovery import recover
 from muster_station.errors import MusterError
+from muster_station.plan.load import read_plan_text
 from muster_station.repair import indexes, records, samples
 from muster_station.repair.places import Places
 from muster_station.repair.work import RepairWork
@@ -23,7 +24,7 @@ from muster_station.store.offline import runs, upkeep
 from muster_station.store.records import tombstones
 from muster_station.store.records.records import LOSS, Records
 from muster_station.store.snapshot import Snapshot
-from muster_station.store.study import Study
+from muster_station.store.study import PLAN_FILE_BEHIND, Study
 from muster_station.store.vault import keys, pairing
 
 
@@ -83,6 +84,7 @@ def _build(work: RepairWork, study: Snapshot, found: indexes.Indexes, accept_los
     with ExitStack() as stack:
         has_lost_rows = bool(work.losses)
         _mend_runs(work, study)
+        _follow_plan(work, study)
         if found.key is not None:
             vault = stack.enter_context(closing(indexes.mend(work, study, found, found.key)))
             if has_lost_rows:
@@ -100,6 +102,14 @@ def _build(work: RepairWork, study: Snapshot, found: indexes.Indexes, accept_los
             vault.put_stamp(stamp := pairing.stamp_of(study))
             stamps.write(work.draft, stamp)
         study.save(work.draft / schema.DATABASE)
+
+
+def _follow_plan(work: RepairWork, study: Records) -> None:
+    """A study.db from another copy may have a later amendment than plan.toml."""
+    with suppress(MusterError):
+        earlier = [version.text for version in study.plans.all()[:-1]]
+        if work.done and study.plan_file_differs and read_plan_text(work.folder) in earlier:
+            study.station.remember(PLAN_FILE_BEHIND, True)
 
 
 def _mend_runs(work: RepairWork, study: Records) -> None:

@@ -8,7 +8,7 @@ from muster_station.plan.load import PLAN_FILE
 from muster_station.store.backup import backup
 from muster_station.store.erasure import amendments, suppression
 from muster_station.store.folder import copies, layout, manifest
-from muster_station.store.offline import features, runs
+from muster_station.store.offline import feature_file, runs
 from muster_station.store.records import issued, tombstones
 from muster_station.store.records.records import Records
 from muster_station.store.study import Study
@@ -93,7 +93,7 @@ def _to_check(own: Iterable[str], strays: Iterable[str]) -> list[str]:
     for file in map(Path, own):
         top = file.parts[0]
         is_note = top == layout.COPIES and file.suffix == ".json"
-        if not (is_note or top == PLAN_FILE or file == features.FILE or runs.is_run(file)):
+        if not (is_note or top == PLAN_FILE or file == feature_file.FILE or runs.is_run(file)):
             is_shared = top in (layout.ATTACHMENTS, layout.OFFLINE, layout.COPIES)
             found.add(file.as_posix() if is_shared else top)
     return sorted(found)

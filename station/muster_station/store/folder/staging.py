@@ -129,7 +129,7 @@ def _sync(path: Path, *, drive: bool = True) -> None:
     try:
         os.fsync(descriptor)
         if sys.platform == "darwin" and drive:
-            import fcntl
+            import fcntl  # noqa: PLC0415 (POSIX only)
 
             with suppress(OSError):  # Not every file system offers it.
                 fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)

@@ -2,10 +2,8 @@
 
 import hashlib
 import os
-import sqlite3
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Protocol
 
@@ -13,17 +11,12 @@ import msgspec
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
-from muster_station.errors import StorageFault
 from muster_station.ports.offline import MatcherOutput
-from muster_station.store.db import schema
-from muster_station.store.folder.layout import OFFLINE
+from muster_station.store.offline import feature_file
 from muster_station.store.offline.records import StoredSample
-from muster_station.store.offline.runs import remove
 from muster_station.store.vault.vault import Vault
 
-FILE = Path(OFFLINE, "features.db")
 _NONCE_BYTES = 12
-_TABLE = "CREATE TABLE IF NOT EXISTS made (name BLOB PRIMARY KEY, subject TEXT, box BLOB) STRICT"
 
 Key = tuple[StoredSample, str]
 """A sample, and a text that stands for what was made from it and by which matcher."""
@@ -63,12 +56,12 @@ class CorpusCache:
     """
 
     def __init__(self, folder: Path, *, own: bool = False) -> None:
-        self._file = folder / FILE
+        self._folder = folder
         self._own = own
 
     def get(self, keys: Sequence[Key]) -> dict[Key, MatcherOutput]:
         found = {}
-        with self._connected() as connection:
+        with feature_file.connected(self._folder) as connection:
             for key in keys:
                 name, secret = _name_and_secret(key)
                 for (box,) in connection.execute("SELECT box FROM made WHERE name = ?", (name,)):
@@ -85,37 +78,8 @@ class CorpusCache:
             (name, secret), nonce = _name_and_secret(key), os.urandom(_NONCE_BYTES)
             box = nonce + AESGCM(secret).encrypt(nonce, msgspec.msgpack.encode(value), None)
             rows.append((name, key[0].subject if self._own else None, box))
-        with self._connected() as connection, connection:
+        with feature_file.connected(self._folder) as connection, connection:
             connection.executemany("INSERT OR REPLACE INTO made VALUES (?, ?, ?)", rows)
-
-    def keep_only(self, subjects: set[str]) -> None:
-        """Drop the whole cache if it holds a subject of this study who is not among these."""
-        if not self._file.exists():
-            return
-        try:
-            with self._connected() as connection:
-                held = {subject for (subject,) in connection.execute("SELECT subject FROM made")}
-            if held <= {None, *subjects}:
-                return
-        except StorageFault:
-            pass  # Nobody can tell whom it holds.
-        remove(self._file)
-
-    @contextmanager
-    def _connected(self) -> Iterator[sqlite3.Connection]:
-        self._file.parent.mkdir(mode=0o700, exist_ok=True)
-        if not self._file.exists():
-            self._file.touch(mode=0o600)
-        try:
-            with closing(sqlite3.connect(self._file, timeout=30)) as connection:
-                connection.execute(_TABLE)
-                yield connection
-        except sqlite3.OperationalError as error:
-            raise StorageFault(schema.explain(error, self._file)) from error
-        except sqlite3.DatabaseError as error:
-            raise StorageFault(
-                f"{self._file} is damaged. Delete it: it holds only what can be extracted again."
-            ) from error
 
 
 def _name_and_secret(key: Key) -> tuple[bytes, bytes]:

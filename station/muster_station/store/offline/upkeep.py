@@ -4,8 +4,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from muster_station.errors import MusterError
-from muster_station.store.offline import runs
-from muster_station.store.offline.features import CorpusCache
+from muster_station.store.offline import feature_file, runs
 from muster_station.store.offline.records import OfflineRun, RunLayout
 from muster_station.store.records import tombstones
 from muster_station.store.records.records import Records
@@ -23,7 +22,7 @@ def erase(study: Records) -> None:
                 run.erase(*_due(study, run.layout()))
         except runs.DamagedRun:  # It may hold the person, and cannot be mended.
             runs.remove(file)
-    CorpusCache(study.folder).keep_only(study.subjects.registered())
+    feature_file.keep_only(study.folder, study.subjects.registered())
 
 
 def faults(study: Records, files: Iterable[Path]) -> Iterator[str]:
