@@ -62,7 +62,7 @@ class Body:
         return Body(self.scores[rows], texts, numbers)
 
     def place(self, column: TextColumn, name: str) -> str:
-        """Where a text first stands."""
+        """The first row that holds this text, in words for a message."""
         first = int((column.codes == column.names.index(name)).argmax())
         if self.row_numbers is None:
             return f"row {first + 1} of the data"
@@ -70,7 +70,7 @@ class Body:
 
 
 def from_rows(rows: list[Row], layout: ScoreLayout, decimal: str | None) -> Body:
-    """Takes any spelling, and names the row of whatever it cannot take."""
+    """The slow way, for any spelling of numbers. An error names the row at fault."""
     width, header = layout.width, list(layout.header)
     rows = [row for row in rows[layout.start :] if row.cells[:width] != header]
     for number, cells in rows:
@@ -116,6 +116,37 @@ def from_regular_file(
         with suppress(pl.exceptions.PolarsError):
             return _from_frame(read(null_values=markers), layout)
     return None
+
+
+def refuse_first_row(body: Body, layout: ScoreLayout, head: list[Row]) -> None:
+    """Some tools begin a file with its columns' numbers, or with the count of its rows."""
+    if layout.start or len(head) < 4:
+        return
+    first, *others = (row.cells[layout.roles["score"]] for row in head)
+    cells = head[0].cells[: layout.width]
+    headers = ([*map(str, range(layout.width))], [str(len(body.scores) - 1)])
+    if cells in headers and not any(cell.lstrip("-").isdecimal() for cell in others):
+        raise Unreadable(
+            f"row {head[0].number} looks like a header, since {first} is the only whole score. "
+            "Delete the row, or if it is a comparison, move it down."
+        )
+
+
+def refuse_last_row(body: Body, layout: ScoreLayout) -> None:
+    """A footnote, or a row cut short, would count as somebody's failure to acquire."""
+    if not body.ends_blank:
+        return
+    columns = [
+        body.texts[i] for role, i in layout.roles.items() if role in ("subject", "reference")
+    ]
+    references = layout.header[1:] if layout.is_matrix else ()
+    known = {*references, *(c.names[code] for c in columns for code in np.unique(c.codes[:-1]))}
+    for column in columns:
+        if (name := column.names[column.codes[-1]]) and name not in known:
+            raise Unreadable(
+                f"{body.place(column, name)} has no score, and {name[:40]!r} is in no other row. "
+                "Delete a footnote. For a failure to acquire, write nan."
+            )
 
 
 def _from_frame(frame: pl.DataFrame, layout: ScoreLayout) -> Body | None:

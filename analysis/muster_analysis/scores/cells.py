@@ -32,7 +32,7 @@ def is_score(cell: str) -> bool:
 
 
 def is_garbled(cell: str) -> bool:
-    """More like a score gone wrong than like a title, as are 0.5x, O.53 and #DIV/0!."""
+    """Whether it looks like a damaged score, such as 0.5x, O.53 or #DIV/0!, and not a title."""
     return _GARBLED.fullmatch(cell) is not None and not is_number(cell)
 
 
@@ -45,6 +45,6 @@ def label_code(cell: str) -> int | None:
 
 
 def are_labels(cells: Iterable[str]) -> bool:
-    """Mostly, so that one mistyped label is reported as such and does not change the layout."""
+    """Whether most are labels. A mistyped one is reported later, and does not change the layout."""
     known = [label_code(cell) is not None for cell in cells if cell]
     return sum(known) > 0.7 * len(known)

@@ -1,7 +1,7 @@
 """Recognises what a score file's columns mean, from its first rows."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
@@ -94,16 +94,15 @@ def recognise(rows: list[Row], options: Options, *, one_list: bool) -> ScoreLayo
             return layout
         raise Unreadable("a matrix needs ids along its first row and down its first column.")
     layout = _named(rows, options) or (None if one_list else _matrix(table, sure=False))
-    if layout is not None and layout.is_matrix:
-        return replace(layout, where=_filters(layout, options))
     layout = layout or _unnamed(table, options, one_list)
-    roles = layout.roles.keys()
-    if not one_list and "label" not in roles and not {"subject", "reference"} <= roles:
+    has_truth = "label" in layout.roles or {"subject", "reference"} <= layout.roles.keys()
+    if not (has_truth or one_list or layout.is_matrix):
         raise Unreadable(
             "no column says which comparisons are mated (a system's own decision is not the "
             f"truth). {_NAME_THEM} If the labels are words of your own, add --mated-label."
         )
-    return replace(layout, where=_filters(layout, options))
+    where = {_column(n, layout.header, layout.width): value for n, value in options.where.items()}
+    return replace(layout, where=where)
 
 
 def _named(rows: list[Row], options: Options) -> ScoreLayout | None:
@@ -122,15 +121,15 @@ def _named(rows: list[Row], options: Options) -> ScoreLayout | None:
     for index in headers:
         header = _trimmed(rows[index].cells)
         body = [row.cells for row in rows[index + 1 :] if _trimmed(row.cells) != header]
-        if _heads(header, body):
+        if _is_header_of(header, body):
             return _with_header(header, body, index + 1, options)
     # The first row of data may be the faulty one, which is then named as such.
-    if len(header) > 1 and _heads(header, body[1:]):
+    if len(header) > 1 and _is_header_of(header, body[1:]):
         return _with_header(header, body, index + 1, options)
     return None
 
 
-def _heads(header: list[str], body: list[list[str]]) -> bool:
+def _is_header_of(header: list[str], body: list[list[str]]) -> bool:
     widths = Counter(len(_trimmed(cells)) for cells in body)
     if not body or widths.most_common(1)[0][0] > len(header):
         return False
@@ -145,11 +144,12 @@ def _with_header(
 ) -> ScoreLayout:
     keys = [column_key(name) for name in header]
     roles = {role: _column(name, header, len(header)) for role, name in options.columns.items()}
+    ids_chosen = {"subject", "reference"} <= options.columns.keys()
     for role, names in NAMES.items():
         found = [i for i, key in enumerate(keys) if key in names and i not in roles.values()]
         if role == "label" and options.mated_label is None:
             found = [i for i in found if are_labels(cells[i] for cells in body)]
-        if role in roles or not found or (role == "label" and _ids_chosen(options)):
+        if role in roles or not found or (role == "label" and ids_chosen):
             continue
         if len(found) > 1 and role in ("score", "label"):
             both = " and ".join(repr(header[i]) for i in found)
@@ -160,10 +160,6 @@ def _with_header(
     if systems := [i for i, key in enumerate(keys) if key in SYSTEMS]:
         roles["system"] = systems[0]
     return ScoreLayout("named columns", start, len(header), roles, tuple(header))
-
-
-def _ids_chosen(options: Options) -> bool:
-    return {"subject", "reference"} <= options.columns.keys()
 
 
 def _matrix(table: list[list[str]], *, sure: bool) -> ScoreLayout | None:
@@ -204,7 +200,10 @@ def _unnamed(table: list[list[str]], options: Options, one_list: bool) -> ScoreL
         start = 1  # pandas numbers a column that has no name, and leaves the corner empty.
     above = table[start - 1] if start else []
     if len(above) == width and name == "label and score" and options.mated_label is None:
-        _check_header(above, roles["label"])
+        # Under an unknown name, a column of 1 and 0 might be what the system decided.
+        title = above[roles["label"]]
+        if column_key(title) not in NAMES["label"]:
+            raise Unreadable(f"{title!r} is not known as a name for the truth. {_NAME_THEM}")
     return ScoreLayout(name, start, width, roles)
 
 
@@ -246,12 +245,6 @@ def _only_score(columns: list[tuple[str, ...]]) -> int:
     return max(numeric)
 
 
-def _check_header(header: list[str], label: int) -> None:
-    """Under an unknown name, a column of 1 and 0 might be what the system decided."""
-    if column_key(header[label]) not in NAMES["label"]:
-        raise Unreadable(f"{header[label]!r} is not known as a name for the truth. {_NAME_THEM}")
-
-
 def _label_and_score(columns: list[tuple[str, ...]], options: Options) -> dict[str, int]:
     if options.mated_label is None:
         # Whole scores can pass for labels, so prefer the column with more of them.
@@ -288,12 +281,7 @@ def _first_comparison(table: list[list[str]], width: int, roles: Mapping[str, in
     return start
 
 
-def _filters(layout: ScoreLayout, options: Options) -> dict[int, str]:
-    header = list(layout.header)
-    return {_column(name, header, layout.width): value for name, value in options.where.items()}
-
-
-def _column(name: str, header: list[str], width: int) -> int:
+def _column(name: str, header: Sequence[str], width: int) -> int:
     keys = [column_key(cell) for cell in header]
     if column_key(name) in keys:
         return keys.index(column_key(name))

@@ -9,7 +9,7 @@ from textwrap import shorten
 
 import numpy as np
 
-from muster_analysis.scores import bodies, strays
+from muster_analysis.scores import bodies
 from muster_analysis.scores.bodies import Body, TextColumn
 from muster_analysis.scores.cells import is_number, label_code
 from muster_analysis.scores.evaluation import Comparisons
@@ -53,8 +53,8 @@ def read_scores(
 def _read(path: Path, options: Options, *, one_list: bool) -> Comparisons:
     try:
         layout, body, head = _load(path, options, one_list)
-        strays.refuse_first_row(body, layout, head[:HEAD_ROWS])
-        strays.refuse_last_row(body, layout)
+        bodies.refuse_first_row(body, layout, head[:HEAD_ROWS])
+        bodies.refuse_last_row(body, layout)
         body = _selected(body, layout)
         if layout.is_matrix:
             found = _from_matrix(body, layout)
@@ -192,7 +192,7 @@ def _people(body: Body, *columns: TextColumn) -> list[Codes]:
 
 
 def _without_mate(found: Comparisons) -> int:
-    """Right for an open set, but also how a mistyped id shows."""
+    """Counts subjects without a mated comparison: normal in an open set, or else a mistyped id."""
     if found.subjects is None or found.references is None:
         return 0
     lone = np.zeros(int(found.subjects.max(initial=0)) + 1, bool)
