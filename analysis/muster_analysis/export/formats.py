@@ -73,7 +73,7 @@ def write_xlsx(extract: Extract, file: Path) -> None:
 
 @contextmanager
 def _workbook(out: io.BytesIO, folder: Path) -> Iterator[Workbook]:
-    """Rows wait in files in `folder`. They may hold names, so the system's own will not do.
+    """Rows may hold names, so they wait in `folder` and not in the system's temporary folder.
 
     After a fault the library leaves its files open, and they would keep a full disk full.
     """

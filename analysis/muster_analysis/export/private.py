@@ -9,17 +9,21 @@ from muster_station.store.vault.vault import Vault
 _SUFFIXES = {"image/png": ".png", "audio/flac": ".flac"}
 
 
-def names(extract: Extract, vault: Vault) -> list[tuple[str, str, str, str]]:
-    people = vault.people()
-    known = [(s, people[s]) for (s,) in extract.rows("subjects", "subject") if s in people]
-    return [(subject, p.name, p.contact, p.roster_id) for subject, p in known]
+def fill(extract: Extract, vault: Vault, samples: Path) -> None:
+    """Fills the extract's private tables, and writes any samples to the folder `samples`."""
+    for table in extract.tables:
+        if table.name == "samples":
+            extract.add(table, list(_write_samples(extract, vault, samples)))
+        elif table.name == "names":
+            people = vault.people()
+            known = [(s, people[s]) for (s,) in extract.rows("subjects", "subject") if s in people]
+            extract.add(table, [(s, p.name, p.contact, p.roster_id) for s, p in known])
+        elif table.name == "notes":
+            events = [id for (id,) in extract.rows("events", "id")]
+            extract.add(table, [(id, text) for id in events if (text := vault.note(id))])
 
 
-def notes(extract: Extract, vault: Vault) -> list[tuple[str, str]]:
-    return [(id, text) for (id,) in extract.rows("events", "id") if (text := vault.note(id))]
-
-
-def write_samples(
+def _write_samples(
     extract: Extract, vault: Vault, folder: Path
 ) -> Iterator[tuple[str, str, int | None]]:
     """Each system's folder is laid out as a corpus. Samples past their date are gone already."""

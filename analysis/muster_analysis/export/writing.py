@@ -34,6 +34,8 @@ def export(
 ) -> Issued:
     """`vault` is needed only for samples, names or notes."""
     check(snapshot, request)
+    if request.private and vault is None:
+        raise MusterError(f"The {request.private[0]} are in the vault. Unlock it first.")
     supplier = Supplier(snapshot, request.supplier) if request.supplier else None
     with outputs.scratch_beside(request.out) as scratch:
         database, draft = scratch / "tables.db", scratch / "export"
@@ -44,7 +46,9 @@ def export(
             _write_scores(snapshot, request, supplier, draft)
         else:
             with _extract(snapshot, request, supplier, database) as extract:
-                _add_private(extract, snapshot, vault, samples)
+                if vault:
+                    private.fill(extract, vault, samples)
+                extract.put_reasons(amendments.reasons(snapshot, vault if request.notes else None))
                 if request.format != "sqlite":
                     formats.WRITERS[request.format](extract, draft)
         drafts = (database if request.format == "sqlite" else draft, samples)
@@ -90,20 +94,6 @@ def _extract(
             elif table.source == "view":
                 extract.copy(table, {"text": without_secrets} if table.name == "plans" else {})
         yield extract
-
-
-def _add_private(extract: Extract, snapshot: Snapshot, vault: Vault | None, samples: Path) -> None:
-    for table in (table for table in extract.tables if table.source == "vault"):
-        if vault is None:
-            raise MusterError(f"The {table.name} are in the vault. Unlock it first.")
-        if table.name == "samples":
-            extract.add(table, list(private.write_samples(extract, vault, samples)))
-        elif table.name == "names":
-            extract.add(table, private.names(extract, vault))
-        else:
-            extract.add(table, private.notes(extract, vault))
-    has_notes = any(table.name == "notes" for table in extract.tables)
-    extract.put_reasons(amendments.reasons(snapshot, vault if has_notes else None))
 
 
 def _about(snapshot: Snapshot, request: ExportRequest, supplier: Supplier | None) -> dict[str, str]:
