@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 from matplotlib import dates
@@ -28,6 +28,7 @@ from muster_analysis.presentation.drawing import (
 from muster_analysis.stats.bootstrap import DetBand
 from muster_analysis.stats.det import DetCurve
 from muster_analysis.stats.inputs import Floats
+from muster_analysis.stats.rates import Rate
 from muster_analysis.stats.sequential import SequentialResult
 from muster_analysis.stats.wording import percent
 
@@ -39,20 +40,14 @@ _FILLS: tuple[dict[str, Any], ...] = (
 )
 
 
-class Estimate(Protocol):
-    @property
-    def value(self) -> float | None: ...
-    @property
-    def low(self) -> float | None: ...
-    @property
-    def high(self) -> float | None: ...
-
-
 @dataclass(frozen=True)
 class Spread:
     value: float | None
     low: float | None
     high: float | None
+
+
+Estimate = Rate | Spread
 
 
 @dataclass(frozen=True)
@@ -74,7 +69,7 @@ class Histogram:
 
 @dataclass(frozen=True)
 class Trace:
-    """One quantity over time, as the least, mean and most of each stretch."""
+    """One quantity over time, as the minimum, mean and maximum of each period."""
 
     times: Sequence[datetime]
     least: ArrayLike
@@ -138,7 +133,7 @@ def staircase(curve: DetCurve, top: float) -> tuple[Floats, Floats]:
 
 
 def _to_the_edges(band: DetBand) -> tuple[Floats, Floats, Floats]:
-    """FNMR only falls as FMR rises, so one limit still holds beyond each end."""
+    """Extends the band to both edges. FNMR only falls as FMR rises, so one limit holds there."""
     order = np.argsort(band.fmr)
     fmr, low, high = band.fmr[order], band.low[order], band.high[order]
     return (

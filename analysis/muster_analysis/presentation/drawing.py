@@ -29,6 +29,7 @@ _COLOURS = (BLUE, ORANGE, "#009e73", "#000000", "#cc79a7", "#e69f00", "#56b4e9")
 _DASHES = ("-", "--", "-.", ":")
 _MARKERS = "os^Dv*PX"
 _FONTS = "'Noto Sans', 'Segoe UI', 'Helvetica Neue', Arial, 'DejaVu Sans', sans-serif"
+_BEFORE_ID = re.compile(r' id="|href="#|url\(#')
 _STYLE: Any = {
     "svg.fonttype": "none",
     "svg.hashsalt": "muster",
@@ -126,7 +127,7 @@ def panels(
 
 
 def legend(figure: Figure, columns: int = 4) -> None:
-    """One beneath all panels, with each label once."""
+    """Draws one legend beneath all the panels, with each label once."""
     found = {
         name: handle
         for axes in figure.axes
@@ -146,10 +147,4 @@ def _svg(figure: Figure) -> str:
     svg = re.sub(r'<g id="[^"]*"', "<g", svg).replace("'DejaVu Sans'", _FONTS)
     # Charts share one HTML page, where each id must be unique.
     own = hashlib.sha256(svg.encode()).hexdigest()[:6]
-    return re.sub(r"<[^>]*>", lambda tag: _own_ids(tag[0], own), svg)
-
-
-def _own_ids(tag: str, own: str) -> str:
-    for before in (' id="', 'href="#', "url(#"):
-        tag = tag.replace(before, f"{before}f{own}")
-    return tag
+    return re.sub(r"<[^>]*>", lambda tag: _BEFORE_ID.sub(rf"\g<0>f{own}", tag[0]), svg)

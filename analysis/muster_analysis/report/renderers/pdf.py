@@ -1,6 +1,5 @@
 """A report as a PDF, set by Typst."""
 
-import tempfile
 from importlib.resources import files
 from pathlib import Path
 
@@ -10,17 +9,14 @@ import typst
 
 from muster_analysis.report.document import Document
 
-_TEMPLATE = files("muster_resources") / "report" / "report.typ"
+_TEMPLATE = Path(str(files("muster_resources")), "report", "report.typ")
 
 
 def to_pdf(document: Document) -> bytes:
     """Scripts that the first fonts lack are drawn in any font of this machine that has them."""
-    # The template's folder is all that the typesetter may read, so it gets one of its own.
-    with tempfile.TemporaryDirectory() as folder:
-        template = Path(folder, "report.typ")
-        template.write_bytes(_TEMPLATE.read_bytes())
-        return typst.compile(
-            template,
-            font_paths=[Path(matplotlib.get_data_path(), "fonts", "ttf")],
-            sys_inputs={"document": msgspec.json.encode(document).decode()},
-        )
+    # The typesetter may read only the template's folder, which holds only Muster's own files.
+    return typst.compile(
+        _TEMPLATE,
+        font_paths=[Path(matplotlib.get_data_path(), "fonts", "ttf")],
+        sys_inputs={"document": msgspec.json.encode(document).decode()},
+    )
