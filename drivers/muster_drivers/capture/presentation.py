@@ -16,7 +16,7 @@ _STEP_S = 0.02
 
 
 def pass_time(context: Context, seconds: float) -> float:
-    """Wait as a played person would. Gives the time spent, which is less only after a cancel."""
+    """Wait as a simulated person would. Gives the time spent, which is less only after a cancel."""
     spent_s = 0.0
     while spent_s < seconds and not context.cancelled.is_set():
         until_s = min(spent_s + _STEP_S, seconds)

@@ -33,6 +33,7 @@ class Feed:
 
     def __init__(self, context: Context, camera: VideoInput, size: tuple[int, int]) -> None:
         self._context = context
+        self._now_s = context.clock.now_s
         self._what = f"camera ({camera.identity.model})"
         self._can_end = isinstance(camera.address, str)
         self._changed = threading.Condition()
@@ -67,19 +68,13 @@ class Feed:
 
     def first(self) -> Frame:
         """Wait for the camera to start."""
-        with self._changed:
-            self._changed.wait_for(lambda: self.newest or self._stopped.is_set(), _OPEN_TIMEOUT_S)
-        if self.newest is None:
+        if (frame := self._await_newer(None, _OPEN_TIMEOUT_S)) is None:
             raise self._fault()
-        return self.newest
+        return frame
 
     def after(self, frame: Frame | None, timeout_s: float) -> Frame | None:
         """The newest frame once it is not `frame`, or None. Raises if the stream has stopped."""
-        with self._changed:
-            self._changed.wait_for(
-                lambda: self.newest is not frame or self._stopped.is_set(), timeout_s
-            )
-        newest = self.newest
+        newest = self._await_newer(frame, timeout_s)
         if self._stopped.is_set() or (newest and self._now_s() - newest.at_s > STALL_S):
             raise self._fault()
         return None if newest is frame else newest
@@ -89,8 +84,13 @@ class Feed:
         for thread in self._threads:
             thread.join(STALL_S + 1)
 
-    def _now_s(self) -> float:
-        return self._context.clock.now_s()
+    def _await_newer(self, old: Frame | None, timeout_s: float | None = None) -> Frame | None:
+        """The newest frame, once it is not `old`, the feed has stopped or the time is up."""
+        with self._changed:
+            self._changed.wait_for(
+                lambda: self.newest is not old or self._stopped.is_set(), timeout_s
+            )
+            return self.newest
 
     def _stop(self) -> None:
         with self._changed:
@@ -137,15 +137,9 @@ class Feed:
         return np.asarray(pixels, np.uint8) if read else None
 
     def _preview(self) -> None:
-        """Apart from the reader, so that a slow screen drops previews and builds no backlog."""
+        """On a thread of its own, so that a slow screen drops previews and builds no backlog."""
         frame = None
-        while True:
-            with self._changed:
-                while self.newest is frame and not self._stopped.is_set():
-                    self._changed.wait()
-                frame = self.newest
-            if frame is None or self._stopped.is_set():
-                return
+        while (frame := self._await_newer(frame)) and not self._stopped.is_set():
             small = shrink(frame.pixels, _PREVIEW_HEIGHT)
             _, jpeg = cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, 80])
             self._context.emit(Feedback("preview", image=jpeg.tobytes()))

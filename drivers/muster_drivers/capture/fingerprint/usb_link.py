@@ -93,7 +93,7 @@ class UsbLink:
         return b""
 
     def fault(self, happened: str) -> EquipmentFault:
-        """Let go of the reader, whose state is now unknown, and give the error to raise."""
+        """Closes the reader, whose state is now unknown, and returns the error to raise."""
         self.close()
         return fault(self._model.what, happened)
 
