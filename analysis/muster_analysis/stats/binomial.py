@@ -79,7 +79,7 @@ def rule_of_3(trials: int, confidence: float = 0.95) -> RuleOf3:
 
 
 def clean_trials_needed(limit: float, confidence: float = 0.95) -> int:
-    """The rule of 3 turned round, exactly: trials without an error that bound a rate by `limit`."""
+    """The trials without an error that bound a rate by `limit`: the exact rule of 3, inverted."""
     return math.ceil(math.log(tail(confidence, 1)) / math.log1p(-probability("The rate", limit)))
 
 

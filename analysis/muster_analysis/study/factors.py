@@ -36,7 +36,7 @@ _Labels = tuple[pl.Series, Sequence[str]]
 
 
 class Factors:
-    """What never started, such as a barred transaction, takes its visit's operator and room."""
+    """A transaction that never started, such as a barred one, has its visit's operator and room."""
 
     def __init__(self, frames: Frames, transactions: pl.DataFrame) -> None:
         self._frames = frames

@@ -36,7 +36,7 @@ class Rows:
     """
 
     transactions: pl.DataFrame
-    """`accepted_at` is the least attempt limit under which it would have been accepted."""
+    """`accepted_at` is the lowest attempt limit under which it would have been accepted."""
     attempts: pl.DataFrame
     """Finished attempts. Those that are not `counted` came after the decision."""
     enrolments: pl.DataFrame
@@ -92,12 +92,8 @@ def accepted_at(successes: pl.DataFrame) -> pl.DataFrame:
 def _transactions(frames: Frames) -> pl.DataFrame:
     people = frames.subjects.select("subject").with_row_index("person")
     pairs = frames.relations.filter(pl.col("relation") != "same")
-    related = pl.concat(
-        [
-            pairs.select(subject=a, claimed=b)
-            for a, b in (("subject", "other"), ("other", "subject"))
-        ]
-    )
+    one_way = pairs.select("subject", claimed="other")
+    related = pl.concat([one_way, pairs.select(subject="other", claimed="subject")])
     frame = attach(frames.transactions.with_row_index("row"), people, "subject")
     frame = attach(frame, people.select(claimed="subject", target="person"), "claimed")
     frame = attach(frame, related.unique().with_columns(related=True), "subject", "claimed")

@@ -12,14 +12,14 @@ from muster_analysis.study.measures.counting import SelectedRows
 from muster_analysis.study.measures.definitions import NOT_ACQUIRED
 from muster_analysis.study.rows import COMPARED, FIRST, MATCH
 
-# A study is checked many times, in many ways, so one check may seldom cry wolf.
+# A study is checked many times, in many ways, so each check must rarely give a false alarm.
 RISK = 0.0002
 _FEWEST_SUBJECTS = 10
 
 
 def signs(selection: SelectedRows) -> Iterator[str]:
     """Each subject gives one value per visit, so their correlated attempts count once."""
-    for name, moves, attempts in _series(selection):
+    for name, attempts in _series(selection):
         unit = safe_unit(attempts["value"].drop_nulls().to_numpy())
         means = (
             attempts.group_by("visit", "person")
@@ -29,13 +29,13 @@ def signs(selection: SelectedRows) -> Iterator[str]:
         earlier: pl.DataFrame | None = None
         for (visit,), part in means.group_by("visit", maintain_order=True):
             if trend := _trend(part["value"]):
-                yield f"{name} {moves[trend > 0]} over the course of visit {visit}."
+                yield f"{name} {_moved(trend)} over the course of visit {visit}."
             if earlier is not None:
                 both = part.join(earlier, "person", maintain_order="left")
                 gaps = (both["value"] - both["value_right"]).to_numpy()
                 if differs_from_zero(gaps):
                     yield (
-                        f"{name} {moves[bool(gaps.mean() > 0)]} from visit {earlier['visit'][0]} "
+                        f"{name} {_moved(gaps.mean())} from visit {earlier['visit'][0]} "
                         f"to visit {visit}, for the same people. Ageing or habituation can "
                         "do that, and so can a change in the device or the room."
                     )
@@ -49,22 +49,21 @@ def differs_from_zero(gaps: ArrayLike) -> bool:
     return values.size >= _FEWEST_SUBJECTS and _is_rare(values.sum() / spread if spread else 0)
 
 
-def _series(selection: SelectedRows) -> Iterator[tuple[str, tuple[str, str], pl.DataFrame]]:
+def _series(selection: SelectedRows) -> Iterator[tuple[str, pl.DataFrame]]:
     genuine, impostor = selection.genuine_attempts, selection.impostor_attempts
-    columns, both = ("visit", "person", "ended_at"), ("fell", "rose")
-    first = genuine.filter(FIRST)
-    yield "Failures to acquire", both, first.select(*columns, value=NOT_ACQUIRED.cast(pl.Float64))
+    columns, first = ("visit", "person", "ended_at"), genuine.filter(FIRST)
+    yield "Failures to acquire", first.select(*columns, value=NOT_ACQUIRED.cast(pl.Float64))
     if selection.system.scores == "none" or genuine["score"].is_null().all():
         failed = (~MATCH).cast(pl.Float64)
-        yield "Genuine non-matches", both, first.filter(COMPARED).select(*columns, value=failed)
+        yield "Genuine non-matches", first.filter(COMPARED).select(*columns, value=failed)
         return
-    yield "Genuine scores", both, first.select(*columns, value="score").drop_nulls()
+    yield "Genuine scores", first.select(*columns, value="score").drop_nulls()
     # In a search the best score rises with the gallery, which is no drift.
-    yield (
-        "Impostor scores",
-        both,
-        impostor.filter(FIRST).select(*columns, value="score").drop_nulls(),
-    )
+    yield "Impostor scores", impostor.filter(FIRST).select(*columns, value="score").drop_nulls()
+
+
+def _moved(change: float) -> str:
+    return "rose" if change > 0 else "fell"
 
 
 def _trend(values: pl.Series) -> float:

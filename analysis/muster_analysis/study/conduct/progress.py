@@ -67,7 +67,7 @@ class DispositionCounts:
     extra: int
     """Further and repeated enrolments, outside the plan's count."""
     void: int
-    """Each has a repeat in its place, so they are outside it too."""
+    """Each was repeated, so they too are outside the plan's count."""
 
     @property
     def planned(self) -> int:
@@ -173,7 +173,7 @@ def _line(kind: str, level: int | None, tally: pl.DataFrame) -> DispositionCount
 
 
 def _emptied(frames: Frames) -> Counter[str]:
-    """Places in the remaining subjects' visits. The erased subjects' own are not expected."""
+    """By system, the remaining subjects' transactions that went with an erased target."""
     if not frames.erased:
         return Counter()
     places = frames.read("erased_slots").rename({"visit_id": "id"})
@@ -182,7 +182,6 @@ def _emptied(frames: Frames) -> Counter[str]:
 
 def _expected(frames: Frames) -> Counter[str]:
     """A visit that has begun keeps its plan; one to come follows the current plan."""
-
     held = Counter(frames.visits.select("plan_version", "visit").rows())
     for number in range(1, len(frames.plan.visits) + 1):
         begun = frames.visits.filter(visit=number).height
