@@ -45,7 +45,7 @@ class TraceDialog(Dialog):
         name = "Behind this number" + (" (rehearsal)" if workspace.is_rehearsal else "")
         super().__init__(parent, name, "", halves, action="Close", cancel="")
         self.body.setStretchFactor(halves, 1)
-        self.banner.say("TableText the trials…")
+        self.banner.say("Listing the trials…")
         self.resize_within_window(1120, 700)
         analyst.ask(ResultsRequest("trials", key=key), self._show_trials)
 
