@@ -30,7 +30,7 @@ def offer_rehearsal(parent: QWidget, run: Run, study: Study, then: Then) -> Dial
     )
     name, action = "Begin as a rehearsal?", "Begin the rehearsal"
     dialog = Dialog(parent, name, text, action=action, cancel="Not yet")
-    return dialog.ask_to(run, partial(rehearsal.begin, study, None), then)
+    return dialog.ask_to(run, partial(rehearsal.begin, study, None), lambda _: then())
 
 
 class _PassphraseQuestion(Dialog):
@@ -92,10 +92,8 @@ def ask_to_protect(
     parent: QWidget, run: Run, study: Study, why: str, then: Callable[[list[str]], object]
 ) -> Dialog:
     """Gives a rehearsal its first passphrase. `then` gets warnings for the user."""
-    name, text = (
-        "Protect this rehearsal",
-        f"{why} {_CHOOSING} It protects the rehearsal's backups too.",
-    )
+    name = "Protect this rehearsal"
+    text = f"{why} {_CHOOSING} It protects the rehearsal's backups too."
     dialog = _PassphraseQuestion(parent, name, text, action="Protect it", new=True)
 
     def protect(typed: str) -> None:
@@ -115,9 +113,7 @@ def ask_operator(
         "Every record from now on carries this operator. It is not encrypted, so use no full name."
     )
     dialog = Dialog(parent, name, text, operator, action="Sign in")
-    return dialog.ask(
-        lambda: dialog.attempt(run, partial(sign_in, operator.text()), lambda _: then()), operator
-    )
+    return dialog.ask_to(run, sign_in, lambda _: then(), operator)
 
 
 def ask_about_edit(parent: QWidget, run: Run, study: Study, then: Then) -> Dialog:
@@ -138,13 +134,10 @@ def ask_about_edit(parent: QWidget, run: Run, study: Study, then: Then) -> Dialo
     def amend(by: str, why: str) -> None:
         study.set_plan(read_plan_text(study.folder), by, why)
 
-    def attempt(work: Callable[[], object]) -> None:
-        dialog.attempt(run, work, lambda _: then())
-
-    undo = widgets.button("Undo the edit", partial(attempt, study.undo_plan_edit))
-    dialog.add_buttons(undo)
+    undo = partial(dialog.attempt, run, study.undo_plan_edit, lambda _: then())
+    dialog.add_buttons(widgets.button("Undo the edit", undo))
     run(compare, listed.setPlainText, dialog.banner.show_error, slow=False)
-    return dialog.ask(lambda: attempt(partial(amend, author.text(), reason.text())), author)
+    return dialog.ask_to(run, amend, lambda _: then(), author, reason)
 
 
 def ask_approval(parent: QWidget, run: Run, plug_ins: Sequence[trust.PlugIn], then: Then) -> Dialog:
@@ -161,4 +154,4 @@ def ask_approval(parent: QWidget, run: Run, plug_ins: Sequence[trust.PlugIn], th
         for plug_in in plug_ins:
             trust.approve(plug_in)
 
-    return dialog.ask_to(run, approve, then)
+    return dialog.ask_to(run, approve, lambda _: then())

@@ -54,8 +54,7 @@ class Wizard(CarefulDialog):
         self._last = _page(self.review, self.models, widgets.Banner(_NEXT))
         for page in (self.templates, self._naming(), self._last):
             self.steps.addWidget(page)
-        self.templates.chosen.connect(lambda: self._next())
-        self.on_submit = self._next
+        self.templates.chosen.connect(lambda: self.submit())
         self._go(0)
         tasks.run(_templates, self._list)
         tasks.run(devices.search, self._show_found, self._not_searched, slow=True)
@@ -85,7 +84,7 @@ class Wizard(CarefulDialog):
         for location, picker in self.pickers.items():
             picker.show_found(found, adopt=location != _ROOM)
 
-    def _next(self) -> None:
+    def submit(self) -> None:
         page = self.steps.currentWidget()
         if page is self.templates:
             if name := self.templates.selected():
@@ -94,21 +93,14 @@ class Wizard(CarefulDialog):
             create = partial(_create, self._template, self.folder.value(), self._choices())
             self.attempt(self._tasks.run, create, self._done)
         elif isinstance(page, DevicePicker):
-            self._leave_device(page)
+            page.complete_value()  # It raises if a needed setting is empty.
+            self._go(1)
         else:
             check = partial(_check_place, self.title.text(), self.folder.value())
             self._tasks.run(check, self._placed, self.banner.show_error)
 
     def _placed(self, _: None) -> None:
         if self.steps.currentIndex() == 1:
-            self._go(1)
-
-    def _leave_device(self, picker: DevicePicker) -> None:
-        try:
-            picker.complete_value()
-        except MusterError as error:
-            self._failed(error)
-        else:
             self._go(1)
 
     def _take_template(self, loaded: tuple[str, Plan]) -> None:

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QDialog, QLayout, QLineEdit, QPushButton, QWidget
 
 from muster_app.gui import widgets
 from muster_app.gui.widgets.tasks import Failed
+from muster_station.errors import MusterError
 
 T = TypeVar("T")
 _FRAME = QSize(16, 32)
@@ -27,7 +28,7 @@ class Run(Protocol):
 class Dialog(QDialog):
     """A heading, a text, the given items, a banner for errors, and buttons. Show it with `open`.
 
-    The main button accepts, unless `on_submit` is set. That may call `attempt`.
+    The main button calls `submit`.
     Enter presses it too, unless the action is a `danger` or the dialog is `cautious`.
     """
 
@@ -45,9 +46,9 @@ class Dialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle(name)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.on_submit: Callable[[], object] | None = None
+        self._on_submit: Callable[[], object] | None = None
         self.banner = widgets.Banner()
-        self.action = widgets.button(action, self._submit, "danger" if danger else "primary")
+        self.action = widgets.button(action, self._press, "danger" if danger else "primary")
         self.cancel = widgets.button(cancel, self.reject)
         self.buttons = widgets.row(None, self.cancel, self.action)
         self.text = widgets.paragraph(text)
@@ -64,19 +65,31 @@ class Dialog(QDialog):
         self._default.setDefault(True)
         self._working = False
 
+    def submit(self) -> None:
+        """Subclasses override this. A `MusterError` that it raises is shown in the banner."""
+        (self._on_submit or self.accept)()
+
     def ask(self, on_submit: Callable[[], object], focus: QWidget | None = None) -> Self:
         """Open it, with this as the main button's action."""
-        self.on_submit = on_submit
+        self._on_submit = on_submit
         self.open()
         if focus is not None:
             focus.setFocus()
         return self
 
     def ask_to(
-        self, run: Run, work: Callable[[], T], then: Callable[[], object] = lambda: None
+        self,
+        run: Run,
+        work: Callable[..., T],
+        done: Callable[[T], object] | None = None,
+        *fields: QLineEdit,
     ) -> Self:
-        """Open it, to ask whether to do work that needs nothing typed."""
-        return self.ask(partial(self.attempt, run, work, lambda _: then()))
+        """Open it. The main button attempts the work, which is given the fields' texts."""
+
+        def submit() -> None:
+            self.attempt(run, partial(work, *(field.text() for field in fields)), done)
+
+        return self.ask(submit, fields[0] if fields else None)
 
     def add_buttons(self, *buttons: QWidget) -> None:
         """At the left, away from the main button."""
@@ -162,8 +175,11 @@ class Dialog(QDialog):
         for first, second in pairwise(sorted(stops, key=self.buttons.indexOf)):
             self.setTabOrder(first, second)
 
-    def _submit(self) -> None:
-        (self.on_submit or self.accept)()
+    def _press(self) -> None:
+        try:
+            self.submit()
+        except MusterError as refusal:
+            self.say(str(refusal), "bad")
 
     def _failed(self, error: Exception) -> None:
         self._set_working(False)

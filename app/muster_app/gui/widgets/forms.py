@@ -137,7 +137,6 @@ class PickDialog(Dialog):
         listed = widgets.column(*buttons, spacing=10)
         super().__init__(parent, name, text, listed, *items, action=action)
         self.on_pick: Callable[[str], object] = lambda value: self.accept()
-        self.on_submit = self._submit_pick
         self._values = list(options)
         self._group = QButtonGroup(self)
         for index, button in enumerate(buttons):
@@ -166,7 +165,7 @@ class PickDialog(Dialog):
         lines = [field for field in self.findChildren(QLineEdit) if field.isVisible()]
         return max(lines, key=lambda field: field.mapTo(self, QPoint()).y(), default=None)
 
-    def _submit_pick(self) -> None:
+    def submit(self) -> None:
         if self._group.checkedId() < 0:
             self.say("Choose one first: press its number, or click it.", "warning")
         else:

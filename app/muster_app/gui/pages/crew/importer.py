@@ -42,7 +42,6 @@ class ImportDialog(Dialog):
         self._remarks: dict[int, str] = {}
         self.table.selection_changed.connect(self._enable)
         self.corrects.toggled.connect(self._enable)
-        self.on_submit = self._import
         self.read()
 
     def read(self) -> None:
@@ -118,7 +117,7 @@ class ImportDialog(Dialog):
         self.remark.setText(self._remarks.get(row, ""))
         self.remark.setVisible(row in self._remarks)
 
-    def _import(self) -> None:
+    def submit(self) -> None:
         workspace = self._workspace
         assert self._shown is not None
         work = partial(

@@ -36,7 +36,6 @@ class BadgeDialog(Dialog):
             parent, "Print badges", text, form, self.names, self.pins, action="Save as PDF…"
         )
         self._workspace = workspace
-        self.on_submit = self._ask_where
 
     def save(self, out: Path) -> None:
         workspace, subjects = self._workspace, self._groups.get(self.who.value(), [])
@@ -45,7 +44,7 @@ class BadgeDialog(Dialog):
         write = partial(badges.issue, workspace.study, subjects, out, pins, names=names)
         self.attempt(workspace.change, write, lambda _: _show(workspace, out, pins), slow=True)
 
-    def _ask_where(self) -> None:
+    def submit(self) -> None:
         start = Path.home() / "badges.pdf"
         ask_path(self, "Save the badges", "save", self.save, start=start, pattern="PDF (*.pdf)")
 

@@ -82,7 +82,6 @@ class RegistrationDialog(CarefulDialog):
         )
         self._workspace, self._listing, self._done = workspace, listing, done
         self._subject = subject
-        self.on_submit = self._correct if subject else self._look_for_duplicates
         self._untouched = self.typed()
         self.resize_within_window(844, 640)
         self.name.setFocus()
@@ -129,8 +128,12 @@ class RegistrationDialog(CarefulDialog):
         area.setMinimumSize(800, min(max(content.sizeHint().height() + 50, 400), 440))
         return area
 
-    def _look_for_duplicates(self) -> None:
+    def submit(self) -> None:
         study, typed = self._workspace.study, self.typed()
+        if self._subject:
+            correct = partial(members.update, study, self._subject, typed)
+            self.attempt(self._workspace.change, correct, lambda _: self._done(self._subject))
+            return
         self._set_working(True)
         self._workspace.run(
             lambda: members.registered_like(study, typed)[:_MOST_LOOKALIKES],
@@ -158,15 +161,6 @@ class RegistrationDialog(CarefulDialog):
                 self._decide(typed, decided | {other: cast(Relation, relation)}, rest)
 
         question.ask_pick(picked)
-
-    def _correct(self) -> None:
-        typed = self.typed()
-
-        def correct() -> str:
-            members.update(self._workspace.study, self._subject, typed)
-            return self._subject
-
-        self.attempt(self._workspace.change, correct, self._done)
 
 
 def describe(listing: CrewListing, subject: str) -> str:

@@ -16,6 +16,7 @@ from muster_app.operations import badges
 from muster_station.crew import members
 from muster_station.desk import corrections
 from muster_station.desk.corrections import Relation
+from muster_station.errors import MusterError
 
 RELATIONS = {
     "distinct": "Two people, not related",
@@ -62,8 +63,7 @@ class RelationDialog(forms.PickDialog):
     def _record(self, relation: str) -> None:
         study, typed = self._workspace.study, self._typed()
         if typed == self._subject or typed not in self._listing.lines:
-            self.say("Choose another registered subject from the list.", "bad")
-            return
+            raise MusterError("Choose another registered subject from the list.")
         relate = partial(corrections.relate, study, self._subject, typed, cast(Relation, relation))
         self.attempt(self._workspace.change, relate)
 
@@ -88,9 +88,8 @@ class ConsentDialog(Dialog):
         form = widgets.form(*((scope_name(scope), box) for scope, box in self.answers.items()))
         super().__init__(parent, f"Consent of {subject}", text, form, action="Save")
         self._workspace, self._subject = workspace, subject
-        self.on_submit = self._save
 
-    def _save(self) -> None:
+    def submit(self) -> None:
         given = self._given
         changed = {s: box.value() for s, box in self.answers.items() if box.value() != given.get(s)}
         record = partial(corrections.change_consent, self._workspace.study, self._subject, changed)

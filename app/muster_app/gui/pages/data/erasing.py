@@ -14,6 +14,7 @@ from muster_app.gui.widgets import forms
 from muster_app.gui.widgets.dialogs import Dialog
 from muster_app.operations.upkeep import backups
 from muster_app.operations.upkeep.erasing import ErasureRequest
+from muster_station.errors import MusterError
 from muster_station.protocol.pseudonyms import parse_badge
 
 
@@ -53,15 +54,13 @@ class EraseDialog(Dialog):
         action = "Delete for good" if samples_only else "Erase for good"
         text = f"{what}\n\nIt cannot be undone, and it reaches the backups too."
         super().__init__(parent, name, text, self.typed, action=action, danger=True)
-        self.on_submit = self._submit_typed
         self.rejected.connect(partial(workspace.notify, self._undone, "warning"))
         self.typed.setFocus()
 
-    def _submit_typed(self) -> None:
+    def submit(self) -> None:
         workspace, request = self._workspace, self._request
         if self.typed.text().strip().upper() != request.subject:
-            self.say(f"Type {request.subject} to confirm.", "bad")
-            return
+            raise MusterError(f"Type {request.subject} to confirm.")
         # The equipment check may have the devices. Each is then cleared at its next turn.
         equipment = None if workspace.hold or request.samples_only else workspace.equipment
         work = partial(request.carry_out, workspace.study, equipment)
@@ -90,15 +89,13 @@ class ExpiryDialog(Dialog):
         )
         name = "Delete the expired samples?"
         super().__init__(parent, name, text, self.typed, action="Delete for good", danger=True)
-        self.on_submit = self._submit_typed
         self.typed.setFocus()
 
-    def _submit_typed(self) -> None:
+    def submit(self) -> None:
         try:
             today = date.fromisoformat(self.typed.text().strip())
         except ValueError:
-            self.say("Type the date as year-month-day, with a four-digit year.", "bad")
-            return
+            raise MusterError("Type the date as year-month-day, with a four-digit year.") from None
         workspace = self._workspace
         self.attempt(
             workspace.change,

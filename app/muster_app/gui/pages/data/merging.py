@@ -37,9 +37,8 @@ class MergeDialog(Dialog):
         super().__init__(parent, "Merge another copy in", text, *items, action="Merge")
         self.secret.hide()
         self._scroll.hide()
-        self.on_submit = self._start
 
-    def _start(self) -> None:
+    def submit(self) -> None:
         chosen = [option for button, option in self._options.items() if button.isChecked()]
         choices = {(conflict.subject, conflict.visit): folder for conflict, folder in chosen}
         if len(choices) < len({(c.subject, c.visit) for c, _ in self._options.values()}):

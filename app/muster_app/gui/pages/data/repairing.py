@@ -46,7 +46,6 @@ class RepairDialog(Dialog):
         self.add_buttons(widgets.button("Look in another folder…", choose))
         for unasked in (self.secret, self.of_copy, self.accept_loss, self._also):
             unasked.hide()
-        self.on_submit = self._start
 
     def look_in(self, folder: Path) -> None:
         self._named.append(folder)
@@ -55,7 +54,7 @@ class RepairDialog(Dialog):
         self.accept_loss.setChecked(False)
         self.grow()
 
-    def _start(self) -> None:
+    def submit(self) -> None:
         self._of_copies += filter(None, [self.of_copy.text()])
         self.of_copy.clear()
         work = partial(self._repair, self.secret.text(), self.accept_loss.isChecked())

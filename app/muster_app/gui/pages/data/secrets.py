@@ -28,11 +28,10 @@ class RecoveryKeyDialog(Dialog):
         name, action = "The study's recovery key", "I have written it down"
         items = self.shown, self.typed
         super().__init__(parent, name, self._key.ADVICE, *items, action=action, cancel="Later")
-        self.on_submit = self._save
         workspace.closing.connect(self.close)
         self.typed.setFocus()
 
-    def _save(self) -> None:
+    def submit(self) -> None:
         work = partial(self._key.confirm, self.typed.text())
         self.attempt(self._workspace.change, work, self._workspace.warn, slow=True)
 
@@ -53,9 +52,8 @@ class PassphraseDialog(Dialog):
             "recovery key stop working here and in the backups, but not in other stations' copies."
         )
         super().__init__(parent, "Change the passphrase", text, fields, action="Change it")
-        self.on_submit = self._change
 
-    def _change(self) -> None:
+    def submit(self) -> None:
         typed = self.old.text(), self.new.text(), self.again.text()
         work = partial(_change, self._workspace.study, *typed)
         self.attempt(self._workspace.change, work, self._changed, slow=True)

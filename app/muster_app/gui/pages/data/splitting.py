@@ -26,7 +26,6 @@ class SplitDialog(Dialog):
         form = widgets.form(("Stations", self.stations), ("In folder", self.place))
         super().__init__(parent, "Split for stations", _ABOUT, form, self._names, action="Split")
         self.stations.valueChanged.connect(self._show_names)
-        self.on_submit = self._start
         self._show_names()
 
     def _outs(self) -> list[Path]:
@@ -37,7 +36,7 @@ class SplitDialog(Dialog):
         first, *_, last = self._outs()
         self._names.setText(f"The new folders are {first.name} to {last.name}.")
 
-    def _start(self) -> None:
+    def submit(self) -> None:
         outs = self._outs()
         work = partial(stations.split_study, self._workspace.study, outs)
         self.attempt(self._workspace.change, work, lambda _: self._tell(outs), slow=True)

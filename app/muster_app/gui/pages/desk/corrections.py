@@ -75,11 +75,7 @@ def re_enrol(parent: QWidget, workspace: Workspace, subject: str, system: str, t
     dialog = Dialog(parent, "Re-enrol", text, note, action="Void the reference", danger=True)
     work = partial(corrections.re_enrol, workspace.study, subject, system)
     done = f"The reference is void. {subject} enrols on {system} at its next turn."
-
-    def submit() -> None:
-        dialog.attempt(workspace.change, partial(work, note.text()), lambda _: tell(done))
-
-    dialog.ask(submit, note)
+    dialog.ask_to(workspace.change, work, lambda _: tell(done), note)
 
 
 def reassign(parent: QWidget, workspace: Workspace, visit: Visit, tell: Tell) -> None:
@@ -96,7 +92,4 @@ def reassign(parent: QWidget, workspace: Workspace, visit: Visit, tell: Tell) ->
         corrections.reassign(study, visit.id, subject, why)
         return f"Visit {visit.number} is now in the history of {subject}, not of {visit.subject}."
 
-    def submit() -> None:
-        dialog.attempt(workspace.change, partial(work, badge.text(), evidence.text()), tell)
-
-    dialog.ask(submit, badge)
+    dialog.ask_to(workspace.change, work, tell, badge, evidence)

@@ -25,9 +25,8 @@ class CorpusDialog(Dialog):
             action="Export",
         )
         self.banner.say("A corpus is not encrypted, and erasure cannot reach it.", "warning")
-        self.on_submit = self._export
 
-    def _export(self) -> None:
+    def submit(self) -> None:
         workspace, out = self._workspace, self.out.value()
         self.attempt(
             workspace.change,

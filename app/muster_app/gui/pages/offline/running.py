@@ -40,8 +40,6 @@ class RunDialog(Dialog):
         self.fresh = QCheckBox("Extract and compare everything again")
         self.status, self.bar = widgets.label("", "muted"), QProgressBar()
         self.bar.setTextVisible(False)
-        self.bar.hide()
-        self.status.hide()
         form = widgets.form(
             ("Samples", self.samples), ("Folder", self.corpus), ("Dask scheduler", self.scheduler)
         )
@@ -52,7 +50,6 @@ class RunDialog(Dialog):
         self.samples.currentIndexChanged.connect(self._follow)
         self.scheduler.textChanged.connect(self._follow)
         self.unencrypted.toggled.connect(self._follow)
-        self.on_submit = self._start
         self._follow()
 
     def reject(self) -> None:
@@ -76,20 +73,14 @@ class RunDialog(Dialog):
         warning = offline.cluster_warning(address, self.unencrypted.isChecked())
         self.say(warning if address else "", "warning")
 
-    def _start(self) -> None:
+    def submit(self) -> None:
         modality = self.samples.value()
         if modality and not self.corpus.line.text().strip():
-            self.say("Choose the corpus's folder.", "bad")
-            return
+            raise MusterError("Choose the corpus's folder.")
         address = self.scheduler.text().strip()
-        try:
-            scheduler = Scheduler(address, self.unencrypted.isChecked()) if address else None
-        except MusterError as error:
-            self.say(str(error), "bad")
-            return
         request = offline.OfflineRequest(
             {modality: self.corpus.value()} if modality else {},
-            scheduler=scheduler,
+            scheduler=Scheduler(address, self.unencrypted.isChecked()) if address else None,
             fresh=self.fresh.isChecked(),
         )
         stop = self._stop = threading.Event()

@@ -12,7 +12,6 @@ from muster_app.gui.pages.plan.draft import Draft
 from muster_app.gui.widgets import forms
 from muster_app.gui.widgets.dialogs import Dialog
 from muster_app.operations.checks.advice import role_at
-from muster_station.errors import MusterError
 from muster_station.plan import editing
 from muster_station.plan.faults import Location
 
@@ -33,10 +32,9 @@ class NameDialog(Dialog):
         rows = [("Name", self.name), *([("Kind", self.kind)] if kinds else [])]
         super().__init__(parent.window(), title, "", widgets.form(*rows), action=title.split()[0])
         self._draft, self._edit, self._done = draft, edit, done
-        self.on_submit = self._apply
         self.name.setFocus()
 
-    def _apply(self) -> None:
+    def submit(self) -> None:
         name, kind = self.name.text().strip(), self.kind.value()
         self._set_working(True)
         self._draft.restructure(
@@ -62,7 +60,6 @@ class DriverDialog(Dialog):
         name = f"The {what} of “{location[1]}”" if of_system else f"Sensor “{location[-1]}”"
         super().__init__(parent.window(), name, "", self.picker, self.models, action="Use it")
         self._draft, self._location = draft, location
-        self.on_submit = self._apply
         if role == "matcher":
             self.picker.note.say("Scores differ between matchers. Check the Decision tab after.")
             self.picker.choice.activated.connect(self._look_for_models)
@@ -73,12 +70,8 @@ class DriverDialog(Dialog):
     def _look_for_models(self) -> None:
         self.models.look({self.picker.choice.value()})
 
-    def _apply(self) -> None:
-        try:
-            driver = self.picker.complete_value()
-        except MusterError as error:
-            self._failed(error)
-            return
+    def submit(self) -> None:
+        driver = self.picker.complete_value()
         edit = partial(editing.set_value, location=self._location, value=driver or None)
         self._draft.restructure(edit)
         self.accept()
@@ -95,13 +88,13 @@ class AmendDialog(Dialog):
         text = "This makes a new version of the plan. Visits that have begun keep the old one."
         form = widgets.form(("Author", self.author), ("Reason", self.reason))
         super().__init__(parent, "Amend the plan", text, self.changes, form, action="Amend")
-        self.on_submit = lambda: self.attempt(
-            draft.workspace.change,
-            partial(draft.save, self.author.text(), self.reason.text()),
-            done,
-        )
+        self._draft, self._done = draft, done
         self.author.setFocus()
         keys = {change.partition(":")[0] for change in changes}
         if "consent.version" not in keys and any(key.startswith("consent.text") for key in keys):
             note = "The consent text changes, but not its version, so nobody is asked again."
             self.banner.say(note, "warning")
+
+    def submit(self) -> None:
+        save = partial(self._draft.save, self.author.text(), self.reason.text())
+        self.attempt(self._draft.workspace.change, save, self._done)

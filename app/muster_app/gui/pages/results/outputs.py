@@ -16,6 +16,7 @@ from muster_app.gui.widgets.dialogs import Dialog
 from muster_app.operations import passphrase
 from muster_app.operations.export import export_open_study
 from muster_station import children
+from muster_station.errors import MusterError
 from muster_station.store.study import Study
 
 _FORMATS: dict[Format, tuple[str, str]] = {
@@ -63,9 +64,8 @@ class ReportDialog(_Output):
         self.show_it = QCheckBox("Open it when it is written")
         self.show_it.setChecked(True)
         self.form.addRow("", self.show_it)
-        self.on_submit = self._write
 
-    def _write(self) -> None:
+    def submit(self) -> None:
         kind = "technology-report" if self.technology else "report"
         workspace, stem, supplier = self.workspace, self.stem(kind), self.supplier
         show_it = self.show_it.isChecked()
@@ -103,7 +103,6 @@ class ExportDialog(_Output):
             box.toggled.connect(self._follow)
         self.format.currentIndexChanged.connect(self._follow)
         self.reader.currentIndexChanged.connect(self._follow)
-        self.on_submit = self._export
 
     def _follow(self) -> None:
         for part, box in self.private.items():
@@ -114,11 +113,10 @@ class ExportDialog(_Output):
         warning = "This export holds personal data, unencrypted. Erasure cannot reach it."
         self.say(warning if personal else "", "warning")
 
-    def _export(self) -> None:
+    def submit(self) -> None:
         visits = tuple(n for n, box in enumerate(self.visits, 1) if box.isChecked())
         if not visits:
-            self.say("Choose at least one visit.", "bad")
-            return
+            raise MusterError("Choose at least one visit.")
         workspace, format, supplier = self.workspace, self.format.value(), self.supplier
         stem, suffix = self.stem(format if not _FORMATS[format][1] else "data"), _FORMATS[format][1]
         chosen = () if len(visits) == len(self.visits) else visits

@@ -2,6 +2,7 @@
 
 import threading
 from collections import defaultdict
+from collections.abc import Sequence
 from datetime import timedelta
 from functools import partial
 
@@ -99,19 +100,12 @@ class RoomBar(QFrame):
         form = widgets.form(*((f"{name_of(q)} ({unit_of(q)})", f) for q, f in fields.items()))
         text = "Type what the instruments show now. Leave the rest empty."
         dialog = Dialog(self, "Key in readings", text, form, action="Save")
+        save = partial(self._save, wanted)
+        dialog.ask_to(self._workspace.run, save, lambda _: self.refresh(), *fields.values())
 
-        def submit() -> None:
-            typed = {quantity: field.text() for quantity, field in fields.items()}
-            dialog.attempt(
-                self._workspace.run, partial(self._save, typed), lambda _: self.refresh()
-            )
-
-        dialog.ask(submit, fields[wanted[0]])
-
-    def _save(self, typed: dict[Quantity, str]) -> None:
-        values = {
-            q: value for q, text in typed.items() if (value := typed_number(text)) is not None
-        }
+    def _save(self, quantities: Sequence[Quantity], *typed: str) -> None:
+        numbers = zip(quantities, map(typed_number, typed), strict=True)
+        values = {quantity: number for quantity, number in numbers if number is not None}
         if not values:
             raise MusterError("Type at least one reading.")
         assert self._log is not None
