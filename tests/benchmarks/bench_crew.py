@@ -14,6 +14,7 @@ from muster_app.gui.shell.workspace import Workspace
 from muster_app.gui.widgets import theme
 from muster_station.crew import roster
 from tests.benchmarks.windows import offscreen, watch
+from tests.support.gui import is_idle
 from tests.support.studies import PASSPHRASE, open_rehearsal, plan_text
 
 
@@ -45,7 +46,8 @@ def plan_stalls(workspace):
     page.resize(1166, 768)
 
     def ready():
-        return not workspace.tasks.busy and page.draft.is_settled and page.view.is_built
+        page.draft.flush()
+        return is_idle(page)
 
     print(f"Plan page, opening: longest stall {watch(page.show, ready)[1] * 1000:.0f} ms")
     for part in ("Visits", "System: face-c", "Crew", "Wording", "Declarations"):

@@ -1,6 +1,6 @@
 """Helpers for tests in the real windows."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QLabel
 
@@ -8,6 +8,12 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QLabel
 def settle(qtbot, workspace):
     """Wait until the work that the pages have given out is done and shown."""
     qtbot.waitUntil(lambda: not workspace.tasks.busy, timeout=60_000)
+
+
+def is_idle(page):
+    """No work is under way, and no form or sheet is still being built between events."""
+    building = any(timer.isActive() and not timer.interval() for timer in page.findChildren(QTimer))
+    return not (building or page.workspace.tasks.busy)
 
 
 def texts(widget):

@@ -51,7 +51,9 @@ def shown(qtbot, study):
 
 
 def settled(qtbot, page):
-    qtbot.waitUntil(lambda: not (page.busy or page.workspace.tasks.busy), timeout=60_000)
+    qtbot.waitUntil(
+        lambda: gui.is_idle(page) and not (page.analyst and page.analyst.busy), timeout=60_000
+    )
     return page
 
 

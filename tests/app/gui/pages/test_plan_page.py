@@ -38,14 +38,7 @@ class Editor:
     def settle(self):
         page = self.page
         page.draft.flush()
-        self.qtbot.waitUntil(
-            lambda: (
-                not self.workspace.tasks.busy
-                and page.draft.is_settled
-                and getattr(page.view, "is_built", True)
-            ),
-            timeout=60_000,
-        )
+        self.qtbot.waitUntil(lambda: gui.is_idle(page), timeout=60_000)
         return page.view
 
     def go(self, *place):

@@ -58,10 +58,6 @@ class Draft(QObject):
     def is_unsaved(self) -> bool:
         return bool(self._typed) or self.text != self.stored.text or not self.stored.in_force
 
-    @property
-    def is_settled(self) -> bool:
-        return not (self._typed or self._working) and self.review.text == self.text
-
     def value(self, location: Location) -> Any:
         return editing.value_at(self.table, location)
 

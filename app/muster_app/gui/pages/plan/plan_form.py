@@ -61,10 +61,6 @@ class PlanForm(QWidget):
         self._timer.start()
         draft.reviewed.connect(self._show_review)
 
-    @property
-    def is_built(self) -> bool:
-        return not self._timer.isActive()
-
     def place_of(self, location: Location) -> Location | None:
         """The nearest key at or above `location` that this form shows."""
         above = (location[:depth] for depth in range(len(location), 0, -1))

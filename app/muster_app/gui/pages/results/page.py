@@ -63,10 +63,6 @@ class ResultsPage(Page):
         workspace.closing.connect(self._close)
 
     @property
-    def busy(self) -> bool:
-        return self.sheet.busy or (self.analyst is not None and self.analyst.busy)
-
-    @property
     def topic(self) -> Topic:
         return list(TABS)[self.tabs.currentIndex()]
 

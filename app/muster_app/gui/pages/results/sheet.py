@@ -96,10 +96,6 @@ class SheetView(QWidget):
         self._timer = QTimer(self, interval=0)
         self._timer.timeout.connect(self._add_next)
 
-    @property
-    def busy(self) -> bool:
-        return bool(self._to_add)
-
     def show_parts(self, parts: Sequence[Part]) -> None:
         if parts != self.parts:
             if self.isAncestorOf(self.window().focusWidget() or self.window()):
