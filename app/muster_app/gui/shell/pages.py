@@ -29,10 +29,3 @@ PAGES: tuple[PageEntry, ...] = (
     PageEntry("Equipment", "equipment", "gui.pages.equipment:EquipmentPage"),
     PageEntry("Data", "data", "gui.pages.data.page:DataPage", during_visit=False),
 )
-
-SERVICES: tuple[str, ...] = (
-    "gui.pages.results.reminder:Reminder",
-    "gui.pages.data.background:BackgroundUpkeep",
-)
-"""Factories, named like a page's, of what runs unseen while a study is open. Each is called with
-the Workspace once the window is up, and should give a QObject whose parent is the Workspace."""

@@ -7,7 +7,7 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QFrame, QPushButton
 
 from muster_app.gui import widgets
-from muster_app.gui.shell.pages import PageEntry
+from muster_app.gui.shell.pages import PAGES
 from muster_app.gui.widgets import theme
 
 VISIT = "Visit"
@@ -17,14 +17,13 @@ _MODES = {"rehearsal": ("Rehearsal", "warning"), "live": ("Live study", "good")}
 class Sidebar(QFrame):
     picked = Signal(str)
 
-    def __init__(self, pages: tuple[PageEntry, ...]) -> None:
+    def __init__(self) -> None:
         super().__init__()
         self.setProperty("role", "sidebar")
         self.setFixedWidth(200)
-        self._pages = pages
         self._title, self.mode = widgets.paragraph("", "strong"), widgets.label("", "badge")
         self._entries = {VISIT: self._entry(VISIT, "current", 0)}
-        for number, page in enumerate(pages, 1):
+        for number, page in enumerate(PAGES, 1):
             self._entries[page.title] = self._entry(page.title, page.icon, number)
         self.operator = _tool("", "person")
         self.screen_button = _tool("Subject's screen", "screen")
@@ -55,7 +54,7 @@ class Sidebar(QFrame):
 
     def set_visit_running(self, running: bool) -> None:
         self._entries[VISIT].setVisible(running)
-        for page in self._pages:
+        for page in PAGES:
             entry, free = self._entries[page.title], page.during_visit or not running
             keys = entry.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
             entry.setEnabled(free)

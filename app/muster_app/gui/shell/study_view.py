@@ -12,6 +12,7 @@ from muster_app.gui.pages.desk import actions
 from muster_app.gui.pages.equipment import EquipmentPage
 from muster_app.gui.shell import pages, questions
 from muster_app.gui.shell.appearance import Appearance
+from muster_app.gui.shell.background import BackgroundUpkeep
 from muster_app.gui.shell.notices import Notices
 from muster_app.gui.shell.sidebar import VISIT, Sidebar
 from muster_app.gui.shell.workspace import Workspace
@@ -36,7 +37,7 @@ class StudyView(QWidget):
     def __init__(self, workspace: Workspace, appearance: Appearance, window: QWidget) -> None:
         super().__init__(window)
         self.workspace = workspace
-        self.sidebar = Sidebar(pages.PAGES)
+        self.sidebar = Sidebar()
         self.room = RoomBar(workspace)
         self.current = self._wanted = ""
         self.screens: VisitScreens
@@ -67,12 +68,11 @@ class StudyView(QWidget):
         return [desk, equipment, self._add_screens, self.ensurePolished]
 
     def begin(self) -> None:
-        """Once the window is up: the pre-flight check and the services."""
+        """Once the window is up: the pre-flight check, and the work behind the pages."""
         self.show_page("Equipment")
         self.equipment.finished.connect(self._checked)
         self.equipment.check()
-        for service in pages.SERVICES:
-            self.workspace.run(partial(pages.load, service), lambda make: make(self.workspace))
+        BackgroundUpkeep(self.workspace, self)
 
     def page(self, title: str) -> QWidget:
         if title not in self._built:

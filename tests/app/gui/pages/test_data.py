@@ -4,8 +4,8 @@ import threading
 import pytest
 from PySide6.QtWidgets import QRadioButton
 
-from muster_app.gui.pages.data.background import BackgroundUpkeep
 from muster_app.gui.pages.data.page import DataPage
+from muster_app.gui.shell.background import BackgroundUpkeep
 from muster_app.gui.shell.workspace import Workspace
 from muster_app.operations.upkeep import backups
 from muster_station.store.backup import backup
@@ -63,12 +63,12 @@ def write_down_key(desk):
 
 
 def test_a_new_vault_shows_its_recovery_key_until_it_is_written_down(desk):
-    BackgroundUpkeep(desk.workspace)
+    BackgroundUpkeep(desk.workspace, desk.page)
     desk.click(gui.dialog(desk.qtbot, "recovery key"), "Later")
     assert "no recovery key" in gui.texts(desk.page)
     desk.click(desk.page, "Make a recovery key…")
     Vault(desk.station.folder, write_down_key(desk)).close()
-    BackgroundUpkeep(desk.workspace)
+    BackgroundUpkeep(desk.workspace, desk.page)
     desk.settle()
     assert gui.open_dialog() is None and "no recovery key" not in gui.texts(desk.page)
 
@@ -94,7 +94,7 @@ def test_changing_the_passphrase_needs_the_present_one(desk):
 def test_the_backup_after_a_visit_does_not_hold_up_the_next(desk, tmp_path, monkeypatch):
     station, go_on, real = desk.station, threading.Event(), backups.back_up
     keys.set_recovery_key(station.folder, station.study.vault.key, keys.new_recovery_key())
-    BackgroundUpkeep(desk.workspace)
+    BackgroundUpkeep(desk.workspace, desk.page)
     desk.workspace.end_visit("finished")
     desk.settle()
     ((text, tone),) = desk.notices

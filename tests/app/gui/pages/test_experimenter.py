@@ -15,9 +15,9 @@ from muster_app.gui.pages.results import tracing
 from muster_app.gui.pages.results.chart import Chart
 from muster_app.gui.pages.results.messages import Part, ResultsRequest, TableText
 from muster_app.gui.pages.results.page import TABS, ResultsPage
-from muster_app.gui.pages.results.reminder import Reminder
 from muster_app.gui.pages.results.sheet import ListingTable
 from muster_app.gui.pages.results.sheets import Sheets
+from muster_app.gui.shell.background import BackgroundUpkeep
 from muster_app.gui.shell.workspace import Workspace
 from muster_app.gui.widgets import theme
 from muster_drivers.encoding import encode_audio
@@ -93,7 +93,7 @@ def test_it_follows_a_running_study(qtbot, tmp_path):
 
         notices = []
         page.workspace.noticed.connect(lambda text, tone: notices.append(text))
-        Reminder(page.workspace)
+        BackgroundUpkeep(page.workspace, page)
         first, *others = lab.enrolled(8)
         lab.visit(first, genuine=[[20]], on="a")
         page.workspace.end_visit("finished")

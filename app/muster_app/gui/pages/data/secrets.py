@@ -18,7 +18,7 @@ from muster_station.store.study import Study
 class RecoveryKeyDialog(Dialog):
     """The key counts once part of it is typed back. Until then, each opening offers one."""
 
-    def __init__(self, parent: QWidget | None, workspace: Workspace) -> None:
+    def __init__(self, parent: QWidget, workspace: Workspace) -> None:
         self._workspace, self._key = workspace, passphrase.NewRecoveryKey(workspace.study)
         self.shown = widgets.label(self._key.text, "large")
         family = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont).family()

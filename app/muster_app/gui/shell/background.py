@@ -1,38 +1,48 @@
-"""Runs behind every page: offers a recovery key, warns of expired samples, and backs up."""
+"""Runs behind every page: it backs up after each visit, and says what is due.
+
+That may be a recovery key, an interim analysis, or the deletion of expired samples.
+"""
 
 import threading
 
 from PySide6.QtCore import QObject
-from PySide6.QtWidgets import QApplication, QMainWindow
+from PySide6.QtWidgets import QWidget
 
 from muster_app.gui.pages.data.secrets import RecoveryKeyDialog
 from muster_app.gui.shell.workspace import Workspace
 from muster_app.operations.upkeep import backups, overview
+from muster_station.desk import interim
 from muster_station.errors import MusterError
 
 
 class BackgroundUpkeep(QObject):
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, window: QWidget) -> None:
         super().__init__(workspace)
-        self._workspace = workspace
+        self._workspace, self._window = workspace, window
         self._wanted, self._running = threading.Event(), threading.Lock()
         self._remarks: list[str] = []
+        workspace.visit_ended.connect(self._check_interim)
         workspace.visit_ended.connect(self._back_up)
+        self._check_interim()
         study = workspace.study
         workspace.run(lambda: study.is_unlocked and study.vault.needs_recovery_key, self._show_key)
-        workspace.run(lambda: overview.expiry_reminder(study), self._remind)
+        workspace.run(lambda: overview.expiry_reminder(study), self._warn_of_expiry)
 
-    def _remind(self, overdue: str) -> None:
+    def _check_interim(self) -> None:
+        if self._workspace.plan.analysis.interim_after:
+            self._workspace.run(lambda: interim.due(self._workspace.study), self._remind)
+
+    def _remind(self, checkpoint: int | None) -> None:
+        if checkpoint:
+            self._workspace.notify(f"{interim.reminder(checkpoint)} Save one under Results.")
+
+    def _warn_of_expiry(self, overdue: str) -> None:
         if overdue:
             self._workspace.notify(overdue, "warning")
 
     def _show_key(self, needed: bool) -> None:
         if needed:
-            # Not the active window, which may be the subject's.
-            windows = (w for w in QApplication.topLevelWidgets() if isinstance(w, QMainWindow))
-            window = next((window for window in windows if window.isVisible()), None)
-            self._dialog = RecoveryKeyDialog(window, self._workspace)
-            self._dialog.open()
+            RecoveryKeyDialog(self._window, self._workspace).open()
 
     def _back_up(self) -> None:
         if self._workspace.plan.data.backup_folder:
