@@ -3,13 +3,17 @@
 import gc
 import signal
 import sys
+import threading
+from functools import partial
 from pathlib import Path
 
+import shiboken6
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
-from muster_app.gui.shell import faults
 from muster_app.gui.shell.window import MainWindow
+from muster_app.gui.widgets import dialogs
+from muster_app.gui.widgets.tasks import explain
 from muster_station.errors import MusterError
 
 _SWITCH_S = 0.0002
@@ -31,7 +35,7 @@ def launch(folder: Path | None) -> None:
     """Show the study, or else the start screen, until the window is closed."""
     app = application()
     window = MainWindow()
-    faults.show_uncaught(window, window.tasks)
+    show_uncaught(window)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: QTimer.singleShot(0, window.quit))
     pulse = QTimer(window, interval=500)  # Python handles a signal only while it runs.
@@ -46,3 +50,21 @@ def launch(folder: Path | None) -> None:
     app.exec()
     if window.refusal:
         raise MusterError(window.refusal)
+
+
+def show_uncaught(window: MainWindow) -> None:
+    """Show the operator any error that nothing caught, in a slot or on any thread."""
+    shown: dialogs.Dialog | None = None
+
+    def show(error: MusterError) -> None:
+        nonlocal shown
+        # One at a time, since a fault in painting would otherwise open hundreds.
+        if shown is None or not (shiboken6.isValid(shown) and shown.isVisible()):
+            shown = dialogs.show_error(QApplication.activeModalWidget() or window, error)
+
+    def report(error: BaseException | None) -> None:
+        if error is not None:
+            window.tasks.post(partial(show, explain(error)))
+
+    sys.excepthook = lambda kind, error, trace: report(error)
+    threading.excepthook = lambda raised: report(raised.exc_value)

@@ -12,10 +12,9 @@ from PySide6.QtTest import QTest
 
 from muster_analysis.study import analyse
 from muster_app.gui.pages.results import tracing
-from muster_app.gui.pages.results.chart import Chart
 from muster_app.gui.pages.results.messages import Part, ResultsRequest, TableText
 from muster_app.gui.pages.results.page import TABS, ResultsPage
-from muster_app.gui.pages.results.sheet import ListingTable
+from muster_app.gui.pages.results.sheet import Chart, ListingTable
 from muster_app.gui.pages.results.sheets import Sheets
 from muster_app.gui.shell.background import BackgroundUpkeep
 from muster_app.gui.shell.workspace import Workspace

@@ -6,7 +6,7 @@ import threading
 import pytest
 from PySide6.QtCore import QTimer
 
-from muster_app.gui.shell import faults
+from muster_app.gui.shell.launch import show_uncaught
 from muster_app.gui.widgets import dialogs
 from tests.support import gui
 from tests.support.station import rehearsal_folder
@@ -22,7 +22,7 @@ def fail():
 def test_an_uncaught_error_is_shown_once_even_over_a_dialog(operator, monkeypatch, provoke):
     for module in (sys, threading):
         monkeypatch.setattr(module, "excepthook", module.excepthook)
-    faults.show_uncaught(operator.window, operator.window.tasks)
+    show_uncaught(operator.window)
     below = dialogs.confirm(operator.window, "Go on?", "", "Yes", print)
     provoke()
     provoke()

@@ -8,9 +8,8 @@ from PySide6.QtWidgets import QGridLayout, QSizePolicy
 
 from muster_app.gui import widgets
 from muster_app.gui.pages.data import erasing
-from muster_app.gui.pages.data.merging import MergeDialog
 from muster_app.gui.pages.data.secrets import PassphraseDialog, RecoveryKeyDialog
-from muster_app.gui.pages.data.splitting import SplitDialog
+from muster_app.gui.pages.data.stations import MergeDialog, SplitDialog
 from muster_app.gui.shell.page import Page
 from muster_app.gui.shell.workspace import Workspace
 from muster_app.gui.widgets import forms

@@ -1,26 +1,24 @@
-"""The Offline page: each run's headline rates, and the selected run in full."""
+"""The Offline page: each run's headline rates, the selected run in full, and corpora."""
 
 from functools import partial
 from pathlib import Path
 
+from PySide6.QtWidgets import QWidget
+
 from muster_app.gui import widgets
 from muster_app.gui.pages.offline import listing
-from muster_app.gui.pages.offline.exporting import CorpusDialog
 from muster_app.gui.pages.offline.listing import RunList
 from muster_app.gui.pages.offline.running import RunDialog
 from muster_app.gui.pages.results.outputs import ReportDialog
 from muster_app.gui.shell.page import Page
 from muster_app.gui.shell.workspace import Workspace
-from muster_app.gui.widgets.forms import ask_path
+from muster_app.gui.widgets import forms
+from muster_app.gui.widgets.dialogs import Dialog
 from muster_app.gui.widgets.table import TableView
 from muster_app.operations import corpora
 
 _ROW_PX = 32
 _MOST_ROWS = 6
-
-
-class TechnologyReportDialog(ReportDialog):
-    technology = True
 
 
 class OfflinePage(Page):
@@ -94,10 +92,35 @@ class OfflinePage(Page):
         RunDialog(self, self.workspace).open()
 
     def _report(self) -> None:
-        TechnologyReportDialog(self, self.workspace).open()
+        ReportDialog(self, self.workspace, technology=True).open()
 
     def _export(self) -> None:
         CorpusDialog(self, self.workspace, self.listing.stored).open()
 
     def _ask_corpus(self) -> None:
-        ask_path(self, "Choose an exported corpus", "folder", self.import_corpus)
+        forms.ask_path(self, "Choose an exported corpus", "folder", self.import_corpus)
+
+
+class CorpusDialog(Dialog):
+    def __init__(self, parent: QWidget, workspace: Workspace, systems: list[str]) -> None:
+        self._workspace, study = workspace, workspace.folder.absolute()
+        self.system = forms.Picker({name: name for name in systems})
+        self.out = forms.FolderField(study.parent, study.with_name(f"{study.name}-corpus"))
+        super().__init__(
+            parent,
+            "Export a corpus",
+            "One system's samples, under pseudonyms, with their hashes and demographics. Only "
+            "those of people who agreed to their being kept are written.",
+            widgets.form(("System", self.system), ("New folder", self.out)),
+            action="Export",
+        )
+        self.banner.say("A corpus is not encrypted, and erasure cannot reach it.", "warning")
+
+    def submit(self) -> None:
+        workspace, out = self._workspace, self.out.value()
+        self.attempt(
+            workspace.change,
+            partial(corpora.export_corpus, workspace.study, out, self.system.value()),
+            lambda made: workspace.notify(f"Wrote {len(made.samples):,} samples to {out}."),
+            slow=True,
+        )

@@ -32,7 +32,7 @@ class _Output(Dialog):
     """Asks for whom it is, and where it goes."""
 
     def __init__(
-        self, parent: QWidget | None, workspace: Workspace, name: str, text: str, action: str
+        self, parent: QWidget, workspace: Workspace, name: str, text: str, action: str
     ) -> None:
         self.workspace = workspace
         suppliers = {s: f"The supplier of {s}: that system alone" for s in workspace.plan.systems}
@@ -55,9 +55,8 @@ class _Output(Dialog):
 
 
 class ReportDialog(_Output):
-    technology = False
-
-    def __init__(self, parent: QWidget | None, workspace: Workspace) -> None:
+    def __init__(self, parent: QWidget, workspace: Workspace, *, technology: bool = False) -> None:
+        self._technology = technology
         text = "One HTML file and one PDF, of the study as it is now. Earlier ones are kept."
         super().__init__(parent, workspace, "Write the report", text, "Write report")
         self.ask_for_place()
@@ -66,7 +65,7 @@ class ReportDialog(_Output):
         self.form.addRow("", self.show_it)
 
     def submit(self) -> None:
-        kind = "technology-report" if self.technology else "report"
+        kind = "technology-report" if self._technology else "report"
         workspace, stem, supplier = self.workspace, self.stem(kind), self.supplier
         show_it = self.show_it.isChecked()
 
@@ -76,13 +75,13 @@ class ReportDialog(_Output):
             if show_it:
                 QDesktopServices.openUrl(QUrl.fromLocalFile(page))
 
-        write = partial(_report, workspace.study, stem, supplier, self.technology)
+        write = partial(_report, workspace.study, stem, supplier, self._technology)
         self.attempt(workspace.run, write, done, slow=True)
         self.say("Writing the report…")
 
 
 class ExportDialog(_Output):
-    def __init__(self, parent: QWidget | None, workspace: Workspace) -> None:
+    def __init__(self, parent: QWidget, workspace: Workspace) -> None:
         text = "Subjects appear under their pseudonyms. The study logs where each export went."
         super().__init__(parent, workspace, "Export data", text, "Export")
         self.format = forms.Picker({key: name for key, (name, _) in _FORMATS.items()})
@@ -118,7 +117,8 @@ class ExportDialog(_Output):
         if not visits:
             raise MusterError("Choose at least one visit.")
         workspace, format, supplier = self.workspace, self.format.value(), self.supplier
-        stem, suffix = self.stem(format if not _FORMATS[format][1] else "data"), _FORMATS[format][1]
+        _, suffix = _FORMATS[format]
+        stem = self.stem("data" if suffix else format)
         chosen = () if len(visits) == len(self.visits) else visits
         private = {part: box.isChecked() for part, box in self.private.items()}
 

@@ -3,17 +3,19 @@
 from collections import deque
 from collections.abc import Sequence
 
-from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QPointF, Qt, QTimer, Signal
-from PySide6.QtGui import QColor, QPainter, QPen
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QPointF, QRectF, Qt, QTimer, Signal
+from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
+from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
 from muster_app.gui import widgets
-from muster_app.gui.pages.results.chart import Chart
 from muster_app.gui.pages.results.messages import Part, Plot, Remark, TableText
 from muster_app.gui.widgets import theme
 from muster_app.gui.widgets.table import TableView
 
 _ROW_PADDING = 10
+_ZOOM = 1.6
+"""From the report's points to pixels, so that a chart's text is as large as the window's."""
 
 
 class ListingTable(TableView):
@@ -80,6 +82,25 @@ class _Interval(QStyledItemDelegate):
             painter.drawLine(low, high)
             painter.drawEllipse(value, 3, 3)
         painter.restore()
+
+
+class Chart(QWidget):
+    """One of the report's charts, in the window's colours."""
+
+    def __init__(self, plot: Plot) -> None:
+        super().__init__()
+        self.plot = plot
+        self._size = QSvgRenderer(plot.svg.encode()).viewBoxF().size() * _ZOOM
+        self.setFixedHeight(round(self._size.height()))
+        self.setAccessibleName(plot.title)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        svg = self.plot.svg
+        for printed, role in self.plot.colours.items():
+            svg = svg.replace(printed, theme.colours().of(role))
+        size = self._size * min(1, self.width() / self._size.width())
+        with QPainter(self) as painter:
+            QSvgRenderer(svg.encode()).render(painter, QRectF(0, 0, size.width(), size.height()))
 
 
 class SheetView(QWidget):
