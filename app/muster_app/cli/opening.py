@@ -9,9 +9,7 @@ import click
 
 from muster_app.cli.terminal import can_ask, is_watched, tell
 from muster_app.operations import passphrase
-from muster_app.operations.passphrase import (
-    VARIABLE,
-)
+from muster_app.operations.passphrase import VARIABLE
 from muster_app.operations.upkeep import overview
 from muster_station.desk.recovery import recover
 from muster_station.errors import MusterError, NeedsPassphrase

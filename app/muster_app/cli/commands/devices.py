@@ -9,7 +9,7 @@ from pathlib import Path
 
 import click
 
-from muster_app.cli.terminal import can_ask, json_option, tell
+from muster_app.cli.terminal import FILE, can_ask, json_option, tell
 from muster_drivers.encoding import in_format
 from muster_drivers.hardware.discovery import find_devices
 from muster_drivers.hardware.selection import describe
@@ -75,7 +75,7 @@ def list_devices(as_json: bool) -> None:
 @click.option(
     "--out",
     required=True,
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=FILE,
     metavar="FILE",
     help="A new .png, .bmp or .tif for an image; a new .flac or .wav for audio.",
 )

@@ -15,7 +15,7 @@ from muster_station.store.study import Study
 @click.option("--recovery-key", is_flag=True, help="Replace only the recovery key.")
 @click.option(
     "--key-file",
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=terminal.FILE,
     help="Write the recovery key to this new file, outside the study, instead of showing it.",
 )
 def command(folder: Path, recovery_key: bool, key_file: Path | None) -> None:

@@ -1,10 +1,9 @@
 """What the device picker needs to know of drivers. It is slow, so it is done off the GUI thread."""
 
-import inspect
 import json
 import typing
 from dataclasses import dataclass, field
-from typing import Any
+from inspect import Parameter, getattr_static, signature
 
 from muster_drivers import catalogue
 from muster_drivers.process import loading
@@ -49,13 +48,6 @@ class FoundDevice:
     needs: list[str] = field(default_factory=list)
 
 
-@dataclass(frozen=True)
-class Setting:
-    name: str
-    annotation: Any
-    default: Any
-
-
 def fits(driver: str, modality: str) -> bool:
     return modality not in _MODALITIES.values() or _MODALITIES.get(driver, modality) == modality
 
@@ -74,21 +66,16 @@ def search() -> tuple[list[FoundDevice], str]:
         ) from error
 
 
-def settings_of(role: catalogue.Role, driver: str) -> list[Setting]:
-    """Read off the driver's constructor."""
+def settings_of(role: catalogue.Role, driver: str) -> list[Parameter]:
+    """The keyword parameters of the driver's constructor. One with no default gets None."""
     location = catalogue.find(role, driver)
     if location is None:
         return []
     built = loading.load_class(location)
-    types = typing.get_type_hints(inspect.getattr_static(built, "__init__"))
+    types = typing.get_type_hints(getattr_static(built, "__init__"))
+    types["preset"] = typing.Literal[("", *PRESETS)]
     return [
-        Setting(name, _offered(name, types[name]), None if p.default is p.empty else p.default)
-        for name, p in inspect.signature(built).parameters.items()
+        p.replace(annotation=types[name], default=None if p.default is p.empty else p.default)
+        for name, p in signature(built).parameters.items()
         if p.kind is p.KEYWORD_ONLY
     ]
-
-
-def _offered(name: str, annotation: Any) -> Any:
-    if name != "preset":
-        return annotation
-    return typing.Literal[("", *PRESETS)]

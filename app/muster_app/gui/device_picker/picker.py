@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Sequence
 from functools import partial
+from inspect import Parameter
 from typing import Any
 
 import tomlkit
@@ -10,7 +11,7 @@ from PySide6.QtWidgets import QWidget
 
 from muster_app.gui import widgets
 from muster_app.gui.device_picker import devices
-from muster_app.gui.device_picker.devices import FoundDevice, Setting
+from muster_app.gui.device_picker.devices import FoundDevice
 from muster_app.gui.device_picker.tester import DeviceTester
 from muster_app.gui.pages.plan import editors
 from muster_app.gui.pages.plan.outline import name_of
@@ -159,7 +160,7 @@ class DevicePicker(QWidget):
         role = self._role
         self._tasks.run(lambda: (kind, devices.settings_of(role, kind)), self._list, slow=True)
 
-    def _list(self, result: tuple[str, list[Setting]]) -> None:
+    def _list(self, result: tuple[str, list[Parameter]]) -> None:
         kind, settings = result
         if kind != self._kind:
             return

@@ -1,7 +1,5 @@
 """The banner above the pages."""
 
-from collections.abc import Callable
-
 from PySide6.QtCore import Qt
 
 from muster_app.gui import widgets
@@ -29,16 +27,15 @@ class Notices(widgets.Banner):
         self._show()
 
     def retract(self, text: str) -> None:
-        self._keep(lambda said, tone: said != text)
+        self._tones.pop(text, None)
+        self._show()
 
     def drop_news(self) -> None:
-        self._keep(lambda said, tone: tone in _LASTING)
+        self._tones = {said: tone for said, tone in self._tones.items() if tone in _LASTING}
+        self._show()
 
     def clear(self) -> None:
-        self._keep(lambda said, tone: False)
-
-    def _keep(self, wanted: Callable[[str, str], bool]) -> None:
-        self._tones = {said: tone for said, tone in self._tones.items() if wanted(said, tone)}
+        self._tones = {}
         self._show()
 
     def _show(self) -> None:

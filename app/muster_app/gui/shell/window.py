@@ -64,33 +64,23 @@ class MainWindow(QMainWindow):
         self.open_study(folder)
 
     def close_study(self, then: Callable[[], object]) -> None:
-        """A running visit is stopped first, with the operator's word, and can be resumed."""
-        station = self.station
-        if station is None or not station.workspace.visit_running:
-            self._after_closing = then
-            self._close_station()
+        """A running visit is stopped first, if the operator confirms, and can be resumed."""
+        close = partial(self._stop_and_close, then)
+        if self.station is None or not self.station.workspace.visit_running:
+            close()
             return
-
-        def stop() -> None:
-            self._after_closing = then
-            if station.workspace.visit_running:
-                station.screens.stop()
-            else:
-                self._close_station()
-
         text = (
             "All that is finished is saved. A transaction under way becomes void and is repeated. "
             "The visit goes on from the same step at the subject's next check-in."
         )
         dialogs.confirm(
-            self, "Stop the visit and close?", text, "Stop and close", stop, danger=True
+            self, "Stop the visit and close?", text, "Stop and close", close, danger=True
         )
 
     def quit(self) -> None:
         """Close without asking, as when the computer shuts down."""
-        if self.station is not None and self.station.workspace.visit_running:
-            self._after_closing = self.close
-            self.station.screens.stop()
+        if self.station is not None:
+            self._stop_and_close(self.close)
         else:
             self.close()
 
@@ -104,6 +94,13 @@ class MainWindow(QMainWindow):
         self._after_closing = self.close
         for dialog in self.findChildren(QDialog):
             dialog.reject()
+
+    def _stop_and_close(self, then: Callable[[], object]) -> None:
+        self._after_closing = then
+        if self.station is not None and self.station.workspace.visit_running:
+            self.station.screens.stop()  # The visit's end closes the study.
+        else:
+            self._close_station()
 
     def _repair(self, folder: Path) -> None:
         self._wait(f"Repairing {folder.name}…")

@@ -51,7 +51,7 @@ def into(study: Study, picked: Path) -> tuple[Path, list[str]]:
     return out, back_up(study.folder, out, passphrase.for_child(study))
 
 
-def back_up(folder: Path, out: Path, key: bytes = b"\n") -> list[str]:
+def back_up(folder: Path, out: Path, key: bytes) -> list[str]:
     """Back up in a child process, and give its remarks. The key goes through a private pipe."""
     command, pipe = children.command(__name__, str(folder), str(out)), subprocess.PIPE
     with children.start(command, bufsize=0, stdin=pipe, stderr=pipe) as process:

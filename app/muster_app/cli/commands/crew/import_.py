@@ -3,18 +3,14 @@ from pathlib import Path
 import click
 
 from muster_app.cli.opening import opened, protecting
-from muster_app.cli.terminal import (
-    is_watched,
-    study_argument,
-    tell,
-)
+from muster_app.cli.terminal import FILE, is_watched, study_argument, tell
 from muster_station.crew import roster
 from muster_station.crew.roster import RosterPreview
 
 
 @click.command("import")
 @study_argument
-@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@click.argument("file", type=FILE)
 @click.option("--update", is_flag=True, help="Let changed rows correct their registrations.")
 @click.option("--dry-run", is_flag=True, help="Only say what would be done.")
 @click.option(

@@ -3,11 +3,7 @@ from pathlib import Path
 
 import click
 
-from muster_app.cli.terminal import (
-    json_option,
-    study_argument,
-    tell,
-)
+from muster_app.cli.terminal import json_option, study_argument, tell
 from muster_station.crew import members
 
 

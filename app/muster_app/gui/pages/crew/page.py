@@ -36,7 +36,7 @@ class CrewPage(Page):
         super().__init__(workspace, "Crew", "Everyone who takes part, under their pseudonyms")
         self.listing = CrewListing([], {}, [], {})
         self._wanted = ""
-        self.badges = widgets.button("Print badges…", self._print)
+        self.badges = widgets.button("Print badges…", partial(self._open, BadgeDialog))
         self.add = widgets.primary_button("Register…", self.register)
         self.add.setEnabled(False)
         self.add_buttons(
@@ -135,9 +135,6 @@ class CrewPage(Page):
 
     def _show_pin(self) -> None:
         PinDialog(self, self.workspace, self.table.selected()).open()
-
-    def _print(self) -> None:
-        BadgeDialog(self, self.workspace, self.listing, self.table.selected()).open()
 
     def _ask_roster(self) -> None:
         forms.ask_path(self, "Choose a roster", "open", self.import_roster, pattern=_ROSTERS)

@@ -181,9 +181,8 @@ class DataPage(Page):
         digest = found.heads_digest  # In halves, it fits a narrow window.
         halves = f"{digest[:32]} {digest[32:]}"
         self.summary.setText("\n".join(found.summary).replace(digest, halves))
-        lines, notes = (
-            _first_few(all, "muster verify") for all in (found.problems, found.unchecked)
-        )
+        lines = _first_few(found.problems, "muster verify")
+        notes = _first_few(found.unchecked, "muster verify")
         tone = "bad" if lines else "warning" if found.unchecked else "good"
         self.verdict.say("\n".join([*(lines or ["No fault was found."]), *notes]), tone)
 

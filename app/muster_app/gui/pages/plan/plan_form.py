@@ -108,7 +108,9 @@ class PlanForm(QWidget):
         if editor := editor_for(self._draft, location):
             self._row(into, location, name, editor)
         elif section:
-            yield from self._section(self._card(into, location, name), location)
+            card = widgets.Card(name, *self._about(location))
+            into.addWidget(card)
+            yield from self._section(card.body, location)
         elif get_origin(kind) in (dict, tuple):
             yield from self._entries(into, location, name, kind)
         yield
@@ -188,11 +190,6 @@ class PlanForm(QWidget):
             assert field is not None
             self._row(into, at, key.replace("_", " ").capitalize(), field)
             yield
-
-    def _card(self, into: QBoxLayout, location: Location, name: str) -> QBoxLayout:
-        card = widgets.Card(name, *self._about(location))
-        into.addWidget(card)
-        return card.body
 
     def _row(self, into: QBoxLayout, location: Location, name: str, editor: QWidget) -> None:
         self.fields[location] = editor

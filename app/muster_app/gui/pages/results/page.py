@@ -1,9 +1,8 @@
 """The Results page."""
 
-import pkgutil
 from functools import partial
 
-from PySide6.QtCore import QSignalBlocker, QTime
+from PySide6.QtCore import QTime
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QCheckBox, QComboBox, QTabBar
 
@@ -13,6 +12,7 @@ from muster_app.gui.pages.results.messages import Outline, ResultsReply, Results
 from muster_app.gui.pages.results.sheet import SheetView
 from muster_app.gui.pages.results.tracing import TraceDialog
 from muster_app.gui.shell.page import Page
+from muster_app.gui.shell.pages import load
 from muster_app.gui.shell.workspace import Workspace
 from muster_app.operations.results import save_interim
 from muster_station.desk import interim, reception
@@ -80,13 +80,12 @@ class ResultsPage(Page):
 
     def _lay_out(self) -> None:
         self.about.hide()
-        for button in (
+        self.add_buttons(
             widgets.button("Refresh", self._refresh, "quiet"),
             widgets.button("Save interim analysis", self._save_interim),
             widgets.button("Export…", partial(self._output, "ExportDialog")),
             widgets.primary_button("Report…", partial(self._output, "ReportDialog")),
-        ):
-            self.header.addWidget(button)
+        )
         self.header.insertWidget(1, self._status)
         for name in TABS.values():
             self.tabs.addTab(name)
@@ -189,7 +188,7 @@ class ResultsPage(Page):
 
     def _output(self, name: str) -> None:
         """Its dialog is imported off this thread, since that can take a fifth of a second."""
-        find = partial(pkgutil.resolve_name, f"muster_app.gui.pages.results.outputs:{name}")
+        find = partial(load, f"gui.pages.results.outputs:{name}")
         self.workspace.run(find, lambda dialog: dialog(self, self.workspace).open())
 
     def _save_interim(self) -> None:
@@ -225,8 +224,7 @@ def _choice(name: str) -> QComboBox:
 def _offer(box: QComboBox, names: list[str], values: list[str]) -> None:
     if [box.itemData(n) for n in range(box.count())] != values:
         chosen = box.currentData()
-        with QSignalBlocker(box):
-            box.clear()
-            for name, value in zip(names, values, strict=True):
-                box.addItem(name, value)
-            box.setCurrentIndex(max(box.findData(chosen), 0))
+        box.clear()
+        for name, value in zip(names, values, strict=True):
+            box.addItem(name, value)
+        box.setCurrentIndex(max(box.findData(chosen), 0))

@@ -87,11 +87,12 @@ class TraceDialog(Dialog):
     def _ask_for_sample(self) -> None:
         table, study = self.presentations, self._workspace.study
         if table is None or (row := table.selected()) is None:
-            return None
+            return
         subject, digest = wanted = self._wanted = (self._subject, table.listing.keys[row][0])
         if digest is None or not study.is_unlocked:
             locked = "The vault is locked, so samples cannot be shown."
-            return self._show_sample(None, locked if digest else "No sample was kept.")
+            self._show_sample(None, locked if digest else "No sample was kept.")
+            return
         ink = theme.colours().accent
 
         def fetch() -> tuple[QImage | None, str, Sample | None]:
@@ -102,7 +103,7 @@ class TraceDialog(Dialog):
             if wanted == self._wanted:
                 self._show_sample(*found)
 
-        return self._workspace.run(fetch, arrived, slow=True)
+        self._workspace.run(fetch, arrived, slow=True)
 
     def _show_sample(
         self, picture: QImage | None, caption: str, sample: Sample | None = None
@@ -138,11 +139,8 @@ def _is_recording(sample: Sample) -> bool:
 
 
 def _sound(recording: Sample) -> None:
-    speaker = host.start("player", "speaker")
-    try:
+    with host.start("player", "speaker") as speaker:
         speaker.play(recording)
-    finally:
-        speaker.shut_down()
 
 
 def _picture(sample: Sample | None, ink: str) -> tuple[QImage | None, str]:
