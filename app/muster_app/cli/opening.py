@@ -83,7 +83,7 @@ def _protect(study: Study, why: str) -> None:
 
 
 def show_recovery_key(study: Study) -> None:
-    """Only if `is_watched`. The key counts once part of it is typed back."""
+    """Call this only if `is_watched`. The key is saved once the user types back its end."""
     key = passphrase.NewRecoveryKey(study)
     tell(f"The recovery key of {study.folder} is\n\n    {key.text}\n\n{key.ADVICE}")
     question = f"{key.QUESTION} (Enter puts this off)"

@@ -107,7 +107,7 @@ def from_parent(line: bytes) -> list[keys.Key]:
 
 
 def check_present(study: Study, typed: str) -> None:
-    """An open station is no proof of who is at it, so a change there needs the old passphrase."""
+    """Anyone could be at an open station, so a change there needs the old passphrase."""
     key = study.vault.key
     if key.protects and keys.key_for(study.folder, typed, key.salt) != key:
         raise MusterError("That is not the present passphrase, nor the recovery key.")

@@ -122,7 +122,7 @@ def read(driver: str, port: str | None, as_json: bool, settings: dict[str, objec
 
 
 def _check_out(out: Path, media_type: str) -> outputs.Kind:
-    """Before anyone has presented in vain. No sample is replaced: it bears no mark of Muster's."""
+    """Called before the capture too. No file is replaced, since it might not be Muster's."""
     if out.suffix.lower() not in _SUFFIXES[media_type]:
         kinds = ", ".join(_SUFFIXES[media_type])
         raise MusterError(f"This sample cannot be saved as {out.name}. End the name in {kinds}.")

@@ -119,7 +119,7 @@ class Opening(QObject):
         self._tasks.run(lambda: study.plan_is_edited, self._ask_about_edit, self._ask_about_edit)
 
     def _ask_about_edit(self, edited: bool | MusterError) -> None:
-        """An edit that broke the plan is still an edit, and can be undone."""
+        """`edited` is an error if plan.toml no longer parses. That edit can be undone too."""
         if not edited:
             self._recover()
             return

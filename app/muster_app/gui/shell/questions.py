@@ -1,4 +1,4 @@
-"""What a study may need settled before a visit. Each dialog calls `then` once it is."""
+"""The questions that may come before a visit. Each dialog calls `then` once it is answered."""
 
 from collections.abc import Callable, Sequence
 from functools import partial

@@ -96,7 +96,7 @@ class StudyView(QWidget):
         self.screens.close()
 
     def shut_down(self) -> None:
-        """Waits for devices and work in hand, so not for the GUI thread."""
+        """This waits for devices and unfinished work, so never call it on the GUI thread."""
         self.workspace.tasks.close()
         self.screens.attendant.tasks.close()
         self.room.stop()

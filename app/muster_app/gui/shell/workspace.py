@@ -29,7 +29,7 @@ class Workspace(QObject):
     """A `Visit` that has been checked in, for the console to run."""
     visit_began = Signal()
     visit_ended = Signal(str)
-    """With "finished", "left" or "stopped". The place to hang an automatic backup."""
+    """With "finished", "left" or "stopped"."""
     failed = Signal(MusterError)
     """The main window shows it in a dialog."""
     noticed = Signal(str, str)
@@ -116,7 +116,7 @@ class Workspace(QObject):
         self.changed.emit()
 
     def close(self) -> None:
-        """Wait for work in hand, then let go of the devices and the study."""
+        """Wait for unfinished work, then close the devices and the study."""
         self.tasks.close()
         self.equipment.shut_down()
         self.study.close()

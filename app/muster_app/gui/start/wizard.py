@@ -164,7 +164,7 @@ class Wizard(CarefulDialog):
 
 
 class _NewFolder(forms.FolderField):
-    """Named after the title, until the user has had a say."""
+    """It suggests a folder named after the title, until the user types or chooses one."""
 
     def __init__(self, title: QLineEdit) -> None:
         super().__init__(Path.home(), hint="A new folder")

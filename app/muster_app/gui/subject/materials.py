@@ -30,7 +30,7 @@ def load(plan: Plan, folder: Path, language: str) -> Materials:
 
 
 def _picture(file: Path) -> QImage:
-    """Upright and of a screen's size, as a photograph straight from a phone is neither."""
+    """Rotated and scaled, since a photograph from a phone may be sideways and very large."""
     reader = QImageReader(str(file))
     reader.setAutoTransform(True)
     reader.setScaledSize(reader.size().scaled(_LARGEST, Qt.AspectRatioMode.KeepAspectRatio))

@@ -13,7 +13,7 @@ from muster_station.ports import Sample
 
 _RATE_HZ = 48_000
 _PITCH_HZ = {"present": 880, "result": 587}
-"""By cue alone, so that no tone tells an accept from a reject."""
+"""The pitch depends only on the cue, so an accept and a reject sound the same."""
 _LENGTH_S = 0.15
 
 

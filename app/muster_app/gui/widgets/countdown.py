@@ -13,7 +13,7 @@ _TICK_MS = 100
 
 
 class Countdown(QWidget):
-    """Only a picture of the time: the driver and the runner keep the deadline. Blank when idle."""
+    """It only shows the time, and is blank when idle. The driver and runner keep the deadline."""
 
     def __init__(self, height: int = 22) -> None:
         super().__init__()

@@ -128,7 +128,7 @@ class Dialog(QDialog):
         self.resize(self.width(), max(self.height(), height))
 
     def resize_within_window(self, width: int, height: int) -> None:
-        """Not within `screen()`: PySide would void that wrapper for all when the dialog goes."""
+        """It avoids `screen()`, whose shared object PySide would invalidate with the dialog."""
         size = QSize(width, height)
         parent = self.parentWidget()
         self.resize(size.boundedTo(parent.window().size() - _FRAME) if parent else size)

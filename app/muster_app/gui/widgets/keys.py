@@ -16,7 +16,7 @@ _XKB_OFFSET = 8
 
 
 def key_name(event: QKeyEvent) -> str:
-    """As the runner's choices spell it. Empty for a key that is held down or is a shortcut."""
+    """The key's name in the runner's choices. Empty if it is held down or is a shortcut."""
     if event.isAutoRepeat() or event.modifiers() & _SHORTCUT or event.key() in _SILENT:
         return ""
     name = latin_stand_in(event) or QKeySequence(event.key()).toString()

@@ -60,7 +60,7 @@ class Banner(QFrame):
         self.setVisible(bool(text))
 
     def show_error(self, error: Exception) -> None:
-        """Fits `failed` in `Workspace.run`."""
+        """It can be passed as `failed` to `Workspace.run`."""
         self.say(str(error), "bad")
 
     def clear(self) -> None:

@@ -44,7 +44,7 @@ class Preview(QWidget):
         self.update()
 
     def wipe(self) -> None:
-        """Drop all that came from a person."""
+        """Clear the live frame, the sound level and the count."""
         self.frame = self.level_db = self.count = None
         self.update()
 
@@ -80,7 +80,7 @@ class Preview(QWidget):
             painter.drawEllipse(oval)
 
     def _still(self, size: QSize) -> QPixmap:
-        """Kept, since drawing vectors afresh would delay each prompt."""
+        """Cached, since drawing vectors afresh would delay each prompt."""
         ratio, picture = self.devicePixelRatioF(), self._picture
         key = (self._drawing, picture and picture.cacheKey(), size, ratio, theme.colours())
         if key not in self._rendered:

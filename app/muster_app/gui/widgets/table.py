@@ -15,7 +15,7 @@ _ROOT = QModelIndex()
 _Role = Qt.ItemDataRole
 _MOST_SPREAD = 44
 _LAST_WIDTH = 100
-"""The most that the last column insists on. It stretches, or else shortens its text."""
+"""The last column asks for at most this width. It takes spare room, or shortens its text."""
 
 
 @dataclass(frozen=True)

@@ -76,7 +76,7 @@ class EraseDialog(Dialog):
 
 
 class ExpiryDialog(Dialog):
-    """It does not show the computer's date, which is what a person is to check."""
+    """The user types today's date. The computer's is not shown, since it may be wrong."""
 
     def __init__(self, parent: QWidget, workspace: Workspace) -> None:
         self._workspace = workspace

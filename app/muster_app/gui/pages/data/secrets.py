@@ -16,7 +16,7 @@ from muster_station.store.study import Study
 
 
 class RecoveryKeyDialog(Dialog):
-    """The key counts once part of it is typed back. Until then, each opening offers one."""
+    """The key is saved once its end is typed back. Until then, each opening offers a new one."""
 
     def __init__(self, parent: QWidget, workspace: Workspace) -> None:
         self._workspace, self._key = workspace, passphrase.NewRecoveryKey(workspace.study)

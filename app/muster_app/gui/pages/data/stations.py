@@ -63,7 +63,7 @@ class MergeDialog(Dialog):
         self._workspace, self._folder = workspace, folder
         self._options: dict[QRadioButton, tuple[Conflict, Path]] = {}
         self._choices: dict[tuple[str, int], Path] = {}
-        """They add up, since settling one conflict may bring out another."""
+        """Earlier choices are kept, since settling one conflict may bring out another."""
         self.secret = forms.line("That copy's passphrase", secret=True)
         self._list = widgets.column(spacing=6)
         self._scroll = widgets.scrolling(widgets.panel(self._list))

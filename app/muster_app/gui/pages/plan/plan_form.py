@@ -124,7 +124,7 @@ class PlanForm(QWidget):
                 yield from self._any(into, (*location, key), name_of(key))
 
     def _applies(self, location: Location, key: str) -> bool:
-        """A key that has no bearing is left out, unless the plan gives it a value."""
+        """A key that does not apply is left out, unless the plan gives it a value."""
         value, field = self._draft.value, shapes.field_at(Plan, (*location, key))
         if field and value((*location, key)) not in (None, [], field.default):
             return True

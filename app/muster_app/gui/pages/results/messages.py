@@ -27,10 +27,10 @@ Topic = Literal[
 class ResultsRequest(Struct, frozen=True):
     topic: Topic
     system: str = ""
-    """A label. One that the study does not have means the first."""
+    """A system's label. If the study has no such system, the first is shown."""
     factor: str = ""
     key: str = ""
-    """Of the cell that was clicked."""
+    """The key of the cell that was clicked."""
 
 
 class TableText(Struct, tag=True):

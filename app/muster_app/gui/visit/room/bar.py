@@ -50,7 +50,7 @@ class RoomBar(QFrame):
         self._follow_plan()
 
     def stop(self) -> None:
-        """Waits for the sensors, so not for the GUI thread."""
+        """This waits for the sensors, so never call it on the GUI thread."""
         with self._switching:
             log, self._log = self._log, None
             if log is not None:
