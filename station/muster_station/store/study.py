@@ -175,6 +175,10 @@ class Study(records.Records):
                     self.vault.put_notes({id: reason.strip()})
         write_plan(self.folder, text)
 
+    def record_plan_edit(self, author: str, reason: str) -> None:
+        """Make what plan.toml now says the plan in force."""
+        self.set_plan(read_plan_text(self.folder), author, reason)
+
     def undo_plan_edit(self) -> Path | None:
         """Put plan.toml back to the plan in force. Gives the file in which the edit is kept."""
         file, kept = self.folder / PLAN_FILE, None

@@ -5,7 +5,6 @@ import click
 from muster_app.cli.opening import opened, unlock_vault
 from muster_app.cli.terminal import study_argument, tell
 from muster_station.errors import MusterError
-from muster_station.plan.load import read_plan_text
 
 
 @click.command("amend")
@@ -28,5 +27,5 @@ def command(folder: Path, author: str, reason: str, undo: bool) -> None:
                 tell(f"Your edit is kept as {kept}.")
         elif study.plan_is_edited:
             unlock_vault(study)
-            study.set_plan(read_plan_text(folder), author, reason)
+            study.record_plan_edit(author, reason)
         tell(f"Plan version {study.plans.current().plan_version} is in force.")

@@ -131,13 +131,10 @@ def ask_about_edit(parent: QWidget, run: Run, study: Study, then: Then) -> Dialo
     def compare() -> str:
         return "\n".join(changes(study.plan, parse_plan(read_plan_text(study.folder))))
 
-    def amend(by: str, why: str) -> None:
-        study.set_plan(read_plan_text(study.folder), by, why)
-
     undo = partial(dialog.attempt, run, study.undo_plan_edit, lambda _: then())
     dialog.add_buttons(widgets.button("Undo the edit", undo))
     run(compare, listed.setPlainText, dialog.banner.show_error, slow=False)
-    return dialog.ask_to(run, amend, lambda _: then(), author, reason)
+    return dialog.ask_to(run, study.record_plan_edit, lambda _: then(), author, reason)
 
 
 def ask_approval(parent: QWidget, run: Run, plug_ins: Sequence[trust.PlugIn], then: Then) -> Dialog:
