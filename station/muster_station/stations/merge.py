@@ -6,7 +6,7 @@ committed at once, so a kill leaves the study as it was, or merged.
 
 import filecmp
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -63,7 +63,7 @@ def reading(
                 raise MusterError(f"{folder} fails its checks. {problem} Repair it first.")
             opened = open_vault(records) if vault.exists(folder) else None
             if opened is not None:
-                stack.enter_context(closing(opened)).check_index()
+                stack.callback(opened.close)
                 pairing.check_index(records, opened)
             sources.append(MergeSource(records, opened))
         yield sources

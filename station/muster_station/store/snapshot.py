@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from muster_station.clock import Clock
-from muster_station.errors import REPAIR, MusterError, NeedsRepair
+from muster_station.errors import REPAIR, NeedsRepair
 from muster_station.plan.load import PLAN_FILE, parse_plan, read_plan_text
 from muster_station.store.db import migrations, schema
 from muster_station.store.db.rows import listed
@@ -40,7 +40,7 @@ class Snapshot(records.Records):
         try:
             copy.execute("PRAGMA cache_size = -32768")
             if file.exists():
-                with closing(schema.connect(file, wait_s=_WAIT_S)) as source, _faults(file):
+                with closing(schema.connect(file, wait_s=_WAIT_S)) as source, schema.faults(file):
                     _copy(source, copy)
                 schema.check_readable(copy, file)
                 self.stored_format = migrations.version_of(copy)
@@ -58,13 +58,13 @@ class Snapshot(records.Records):
         """A row that a running station has added since the snapshot does not count as lacking."""
         if not (lacking := super().lacks(ids)) or not self._file.exists():
             return lacking
-        with closing(schema.connect(self._file, wait_s=_WAIT_S)) as now, _faults(self._file):
+        with closing(schema.connect(self._file, wait_s=_WAIT_S)) as now, schema.faults(self._file):
             return {id for (id,) in now.execute(records.LACKING, (listed(lacking),))}
 
     def save(self, file: Path) -> None:
         """Write a new study.db, which holds no trace of deleted rows."""
         file.touch(mode=0o600)
-        with _faults(file):
+        with schema.faults(file):
             into = os.fsencode(file.absolute())
             self.ledger.connection.execute("VACUUM INTO CAST(? AS TEXT)", (into,))
 
@@ -86,18 +86,8 @@ class Snapshot(records.Records):
     @contextmanager
     def _reading(self, name: str, columns: Sequence[str]) -> Iterator[sqlite3.Cursor]:
         chosen = ", ".join(f'"{column}"' for column in columns) or "*"
-        with self.ledger.lock, _faults(self.ledger.file):
+        with self.ledger.lock, schema.faults(self.ledger.file):
             yield self.ledger.connection.execute(f'SELECT {chosen} FROM "{name}"')
-
-
-@contextmanager
-def _faults(file: Path) -> Iterator[None]:
-    try:
-        yield
-    except sqlite3.OperationalError as error:
-        raise MusterError(schema.explain(error, file)) from error
-    except sqlite3.DatabaseError as error:
-        raise NeedsRepair(schema.explain(error, file)) from error
 
 
 class _KeepsChanging(Exception):

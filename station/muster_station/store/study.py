@@ -9,7 +9,7 @@ from muster_station.clock import Clock
 from muster_station.errors import REPAIR, MusterError, NeedsPassphrase, NeedsRepair
 from muster_station.plan.consistency import amendment_faults
 from muster_station.plan.faults import PlanError
-from muster_station.plan.load import PLAN_FILE, parse_plan, read_plan_text
+from muster_station.plan.load import PLAN_FILE, load_plan, parse_plan, read_plan_text
 from muster_station.plan.model import Plan
 from muster_station.store.db import migrations, schema
 from muster_station.store.folder import layout, staging, stamps
@@ -96,7 +96,6 @@ class Study(records.Records):
             if passphrase is None and self.mode != "rehearsal":
                 raise MusterError("A study needs a passphrase, unless it is a rehearsal.")
         opened = self._open_vault(passphrase)
-        opened.check_index()
         pairing.check_index(self, opened)
         self._use(opened)
 
@@ -145,7 +144,7 @@ class Study(records.Records):
         """Whether plan.toml says something else than the frozen plan. Comments do not count."""
         if not (self.folder / PLAN_FILE).exists():
             return False
-        return parse_plan(read_plan_text(self.folder), str(self.folder / PLAN_FILE)) != self.plan
+        return load_plan(self.folder) != self.plan
 
     def check_plan_unchanged(self) -> None:
         if self.plan_is_edited:

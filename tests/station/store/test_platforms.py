@@ -38,7 +38,7 @@ def test_a_snapshot_gives_up_on_a_lock_that_is_taken_while_it_copies(station):
         closing(sqlite3.connect(":memory:")) as copy,
     ):
         other.execute("BEGIN EXCLUSIVE")
-        with pytest.raises(MusterError, match="Another program"), snapshot._faults(file):
+        with pytest.raises(MusterError, match="Another program"), schema.faults(file):
             snapshot._copy(source, copy)
 
 

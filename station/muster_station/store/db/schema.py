@@ -4,7 +4,8 @@ import errno
 import os
 import re
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -103,17 +104,32 @@ def journal_of(file: Path) -> Path:
     return file.with_name(f"{file.name}-journal")
 
 
+def remove(file: Path) -> None:
+    """Delete a database and its journal."""
+    for part in (journal_of(file), file):
+        part.unlink(missing_ok=True)
+
+
+@contextmanager
+def faults(file: Path) -> Iterator[None]:
+    """Turn SQLite's errors into messages that name the file."""
+    try:
+        yield
+    except sqlite3.OperationalError as error:
+        raise StorageFault(explain(error, file)) from error
+    except sqlite3.DatabaseError as error:
+        raise NeedsRepair(explain(error, file)) from error
+
+
 def connect(file: Path, *, wait_s: float = 5.0) -> sqlite3.Connection:
     """Open an existing study.db. Reading it also finishes the recovery from a kill."""
     _check_sqlite()
     # With every separator escaped, SQLite cannot take a network path's server for an authority.
     uri = f"file:{quote(os.fsencode(file.absolute()), safe='')}?mode=rw"
-    try:
+    with faults(file):
         connection = sqlite3.connect(
             uri, uri=True, timeout=wait_s, isolation_level=None, check_same_thread=False
         )
-    except sqlite3.OperationalError as error:
-        raise StorageFault(explain(error, file)) from error
     try:
         _check(connection, file)
     except BaseException:
@@ -125,7 +141,7 @@ def connect(file: Path, *, wait_s: float = 5.0) -> sqlite3.Connection:
 
 
 def _check(connection: sqlite3.Connection, file: Path) -> None:
-    try:
+    with faults(file):
         connection.execute("BEGIN")
         (application,) = connection.execute("PRAGMA application_id").fetchone()
         (version,) = connection.execute("PRAGMA user_version").fetchone()
@@ -133,10 +149,6 @@ def _check(connection: sqlite3.Connection, file: Path) -> None:
         (page_bytes,) = connection.execute("PRAGMA page_size").fetchone()
         size = file.stat().st_size
         connection.execute("COMMIT")
-    except sqlite3.OperationalError as error:
-        raise StorageFault(explain(error, file)) from error
-    except sqlite3.DatabaseError as error:
-        raise NeedsRepair(explain(error, file)) from error
     if size == 0 or (application == APPLICATION_ID and size % page_bytes):
         raise NeedsRepair(damaged(file))
     if application != APPLICATION_ID:

@@ -10,7 +10,7 @@ from muster_station.store.folder import copies, layout, outputs, staging, stamps
 from muster_station.store.records.records import Records
 from muster_station.store.records.station import MAIN
 from muster_station.store.snapshot import Snapshot
-from muster_station.store.study import Study
+from muster_station.store.study import Study, check_new
 from muster_station.store.vault import pairing
 
 MOST_STATIONS = 24
@@ -64,8 +64,7 @@ def check(study: Study, outs: Sequence[Path]) -> None:
         if any(places[index].is_relative_to(p) for p in places[:index] + places[index + 1 :]):
             raise MusterError(f"{out} is, or lies in, another of these folders. Keep them apart.")
         outputs.check_not_musters(out)
-        if not layout.is_vacant(out):
-            raise MusterError(f"{out} already exists and is not empty. Choose a new folder.")
+        check_new(out)
     if study.mode is not None:
         study.check_plan_unchanged()
 

@@ -8,7 +8,6 @@ from pathlib import Path
 from muster_station.errors import StorageFault
 from muster_station.store.db import schema
 from muster_station.store.folder.layout import OFFLINE
-from muster_station.store.offline.runs import remove
 
 FILE = Path(OFFLINE, "features.db")
 _TABLE = "CREATE TABLE IF NOT EXISTS made (name BLOB PRIMARY KEY, subject TEXT, box BLOB) STRICT"
@@ -25,7 +24,7 @@ def keep_only(folder: Path, subjects: set[str]) -> None:
             return
     except StorageFault:
         pass  # Nobody can tell whom it holds.
-    remove(folder / FILE)
+    schema.remove(folder / FILE)
 
 
 @contextmanager

@@ -131,7 +131,7 @@ class RunFile:
             )
             run._put_layout(layout)
             run._connection.commit()
-        remove(file)  # A killed run's journal would otherwise be played onto the new file.
+        schema.remove(file)  # A killed run's journal would otherwise be played onto the new file.
         staging.put_in_place(draft, file)
         return cls(file)
 
@@ -297,11 +297,6 @@ class RunFile:
 
 class DamagedRun(MusterError):
     pass
-
-
-def remove(file: Path) -> None:
-    for part in (schema.journal_of(file), file):
-        part.unlink(missing_ok=True)
 
 
 def discard_draft(folder: Path) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from muster_station.errors import MusterError
+from muster_station.store.db import schema
 from muster_station.store.offline import feature_file, runs
 from muster_station.store.offline.records import OfflineRun, RunLayout
 from muster_station.store.records import tombstones
@@ -21,7 +22,7 @@ def erase(study: Records) -> None:
             with runs.RunFile(file) as run:
                 run.erase(*_due(study, run.layout()))
         except runs.DamagedRun:  # It may hold the person, and cannot be mended.
-            runs.remove(file)
+            schema.remove(file)
     feature_file.keep_only(study.folder, study.subjects.registered())
 
 

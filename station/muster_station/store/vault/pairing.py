@@ -42,6 +42,8 @@ def check_stamp_file(study: Records, stamp: Stamp | None) -> None:
 
 
 def check_index(study: Records, vault: Vault) -> None:
+    """Its pages, and that it belongs to this study.db."""
+    vault.check_index()
     _refuse(index_faults(study, vault))
 
 

@@ -46,9 +46,7 @@ def listed(folder: Path) -> set[str]:
 
 def remove_file(folder: Path, subject: str) -> None:
     """This needs no passphrase."""
-    file = file_of(folder, subject)
-    for part in (schema.journal_of(file), file):
-        part.unlink(missing_ok=True)
+    schema.remove(file_of(folder, subject))
 
 
 class SubjectFiles:
