@@ -2,6 +2,7 @@
 
 import math
 import re
+from contextlib import suppress
 
 from muster_station.errors import MusterError
 
@@ -11,10 +12,9 @@ def typed_number(typed: str) -> float | None:
     if re.fullmatch(r"\s*[+-]?[1-9]\d{0,2},\d{3}\s*", typed):
         whole, decimal = (typed.strip().replace(",", mark) for mark in ("", "."))
         raise MusterError(f"'{typed.strip()}' can be read in two ways. Type {whole} or {decimal}.")
-    try:
-        value = float(typed.replace(",", ".")) if typed.strip() else None
-    except ValueError:
-        value = math.nan
-    if value is not None and not math.isfinite(value):
-        raise MusterError(f"'{typed[:40]}' is not a number. Type digits only, without a unit.")
-    return value
+    if not typed.strip():
+        return None
+    with suppress(ValueError):
+        if math.isfinite(value := float(typed.replace(",", "."))):
+            return value
+    raise MusterError(f"'{typed[:40]}' is not a number. Type digits only, without a unit.")

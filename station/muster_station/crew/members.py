@@ -153,16 +153,10 @@ def new_pin() -> str:
     return f"{secrets.randbelow(10**4):04d}"
 
 
-def possible_duplicates(known: Mapping[str, Person], person: Person) -> list[str]:
-    """Subjects with the same id, contact or name, in any word order. A person decides."""
-    marks = duplicates.marks(person)
-    return [subject for subject, other in known.items() if marks & duplicates.marks(other)]
-
-
 def registered_like(study: Study, typed: Registration) -> list[str]:
-    """The `possible_duplicates` in the crew, of a registration that passes its check."""
-    person, people = checked(study, typed).person, study.vault.people()
-    return possible_duplicates({s: people[s] for s in study.subjects.all() if s in people}, person)
+    """Subjects with the same id, contact or name, in any word order. A person decides."""
+    marks, people = duplicates.marks(checked(study, typed).person), study.vault.people()
+    return [s for s in study.subjects.all() if s in people and marks & duplicates.marks(people[s])]
 
 
 def consent_scopes(plan: Plan) -> list[str]:

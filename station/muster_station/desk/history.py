@@ -119,10 +119,8 @@ def _result(
     if disposition == "pending":
         return "Pending", "neutral"
     if disposition not in ("decided", "undecided"):
-        return (
-            f"{_words(disposition)}: {VOID_REASONS.get(reason, _words(reason)).lower()}",
-            "neutral",
-        )
+        why = VOID_REASONS.get(reason, _words(reason)).lower()
+        return f"{_words(disposition)}: {why}", "neutral"
     corrected = ", corrected" if reason == "corrected" else ""
     if blind:
         return f"Complete{corrected}", "neutral"
@@ -144,17 +142,12 @@ def _attempt(attempt: Attempt, levelled: bool, blind: bool, scored: bool) -> str
 
 def _event(study: Study, event: Event) -> HistoryLine:
     note = study.vault.note(event.id).partition("\n")[0]
-    facts = (
-        event.system if event.transaction_id is None else None,
-        event.detail,
-        event.value,
-        note,
-    )
+    system = event.system if event.transaction_id is None else None
+    facts = (system, event.detail, event.value, note)
     about = ", ".join(str(fact) for fact in facts if fact not in (None, ""))
     name = _EVENTS.get(event.kind, _words(event.kind))
-    return HistoryLine(
-        local_time(event.time), f"{name}: {about}" if about else name, event.operator
-    )
+    text = f"{name}: {about}" if about else name
+    return HistoryLine(local_time(event.time), text, event.operator)
 
 
 def _words(code: str) -> str:

@@ -66,13 +66,11 @@ def list_corpus(folder: Path, media: Media | None = None) -> Corpus:
 
 def read_file(path: Path) -> bytes:
     try:
-        with path.open("rb") as file:
-            too_large = path.stat().st_size > MOST_BYTES
-            data = b"" if too_large else file.read()
+        if path.stat().st_size > MOST_BYTES:
+            raise UnreadableSample(path, f"is larger than {MOST_BYTES // 1_000_000} MB")
+        data = path.read_bytes()
     except OSError as error:
         raise UnreadableSample(path, f"cannot be read ({error.strerror})") from error
-    if too_large:
-        raise UnreadableSample(path, f"is larger than {MOST_BYTES // 1_000_000} MB")
     if not data:
         raise UnreadableSample(path, "is empty")
     return data

@@ -312,8 +312,8 @@ def test_closing_the_station_keeps_the_visit_open(make_lab):
 def test_a_second_registration_is_linked_and_the_first_enrolment_stands(make_lab):
     lab = make_lab(impostor=1)
     first, second = lab.enrolled(2)
-    people = lab.study.vault.people()
-    assert members.possible_duplicates(people, Person("person,  TÉST 0")) == [first]
+    typed = members.Registration(Person("person,  TÉST 0"))
+    assert members.registered_like(lab.study, typed) == [first]
     lab.visit(first)
     corrections.relate(lab.study, second, first, "same")
     assert lab.sql("SELECT subject FROM subjects") == [first]

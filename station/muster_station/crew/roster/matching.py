@@ -32,6 +32,9 @@ class RosterEntry:
     """What a person should know of this row."""
 
 
+_Placed = RosterEntry | Problem
+
+
 def match(sheet: Sheet, known: Mapping[str, Registration]) -> list[RosterEntry]:
     """An entry for each row that can be placed. The others are added to the sheet's errors."""
     entries = dict(_repeats(sheet))
@@ -67,7 +70,7 @@ def _who(registration: Registration) -> str:
     return " ".join(name_words(person.name) or sorted(contacts(person.contact)))
 
 
-def _repeats(sheet: Sheet) -> Iterator[tuple[int, RosterEntry | Problem]]:
+def _repeats(sheet: Sheet) -> Iterator[tuple[int, _Placed]]:
     ids: dict[str, int] = {}
     contents: dict[str, int] = {}
     for row, new in sheet.people.items():
@@ -88,7 +91,7 @@ def _content(registration: Registration) -> str:
     return repr((who, registration.language, values))
 
 
-def _by_id(sheet: Sheet, row: int, fitting: Mapping[str, Registration]) -> RosterEntry | Problem:
+def _by_id(sheet: Sheet, row: int, fitting: Mapping[str, Registration]) -> _Placed:
     new = sheet.people[row]
     entries = [_entry(row, new, s, old) for s, old in fitting.items() if not _strangers(old, new)]
     if not entries:
@@ -100,9 +103,7 @@ def _by_id(sheet: Sheet, row: int, fitting: Mapping[str, Registration]) -> Roste
     return _surest(sheet, entries, "id")
 
 
-def _by_bare_id(
-    sheet: Sheet, row: int, fitting: Mapping[str, Registration]
-) -> RosterEntry | Problem | None:
+def _by_bare_id(sheet: Sheet, row: int, fitting: Mapping[str, Registration]) -> _Placed | None:
     new = sheet.people[row]
     entries = [_entry(row, new, s, old) for s, old in fitting.items() if not _strangers(old, new)]
     if not entries:
@@ -124,9 +125,7 @@ def _agreeing(sheet: Sheet, row: int, fitting: Mapping[str, Registration]) -> Ro
     return next((entry for entry in entries if entry.status == "known"), None)
 
 
-def _by_name(
-    sheet: Sheet, row: int, fitting: Mapping[str, Registration]
-) -> RosterEntry | Problem | None:
+def _by_name(sheet: Sheet, row: int, fitting: Mapping[str, Registration]) -> _Placed | None:
     new = sheet.people[row]
     entries = [
         _entry(row, new, s, old) for s, old in fitting.items() if not (_id(new) and _id(old))
@@ -152,9 +151,7 @@ def _by_name(
     return Problem(row, sheet.heading(Meaning("name")), message)
 
 
-def _surest(
-    sheet: Sheet, entries: list[RosterEntry], kind: Literal["id", "name"]
-) -> RosterEntry | Problem:
+def _surest(sheet: Sheet, entries: list[RosterEntry], kind: Literal["id", "name"]) -> _Placed:
     if len(entries) == 1:
         return entries[0]
     if agreeing := [entry for entry in entries if entry.status == "known"]:

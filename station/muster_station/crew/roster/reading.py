@@ -56,10 +56,8 @@ class Sheet:
     """The rows that hold a total or a remark, and no person."""
 
     def heading(self, meaning: Meaning) -> str:
-        found = (index for index, known in self.header.meanings.items() if known == meaning)
-        return next(
-            (self.header.row.cells[index] for index in found), meaning.about or meaning.kind
-        )
+        found = (self.header.row.cells[i] for i, m in self.header.meanings.items() if m == meaning)
+        return next(found, meaning.about or meaning.kind)
 
 
 def read(path: Path, plan: Plan, languages: Mapping[str, str]) -> Sheet:
@@ -151,14 +149,15 @@ def _read_row(sheet: Sheet, row: Row, plan: Plan, languages: Mapping[str, str]) 
             if value != "":
                 values[meaning].append(value)
     registration = _registration(values)
-    if not errors and registration.person == Person():
+    if errors:
+        sheet.errors += errors
+    elif registration.person == Person():
         message = "It has no id, name or contact. Add one, or remove the row."
-        errors.append(Problem(row.number, "", message))
-    if not errors and max(map(len, vars(registration.person).values())) > LONGEST_TEXT:
+        sheet.errors.append(Problem(row.number, "", message))
+    elif max(map(len, vars(registration.person).values())) > LONGEST_TEXT:
         message = f"The name or the contacts come to over {LONGEST_TEXT} characters."
-        errors.append(Problem(row.number, "", message))
-    sheet.errors += errors
-    if not errors:
+        sheet.errors.append(Problem(row.number, "", message))
+    else:
         sheet.people[row.number] = registration
 
 

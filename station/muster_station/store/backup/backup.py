@@ -194,8 +194,9 @@ def _check(
             or (opened and before.files[name].get("checked") != expected.get(name, ""))
         ]
         problems += backup_checks.file_problems(study, opened, out, before, doubtful)
+    problems = list(dict.fromkeys(problems))
     with _live(study):
-        backup_checks.check_successor(study, out, before, problems := list(dict.fromkeys(problems)))
+        backup_checks.check_successor(study, out, before, problems)
     return problems, expected if opened or not vault.exists(folder) else None
 
 

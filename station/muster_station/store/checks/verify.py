@@ -70,9 +70,8 @@ def verify(
     strays = layout.contents(study.folder).strays
     unchecked += (f"{study.folder / name} was not checked: {why}." for name, why in strays.items())
     if opened is not None:
-        found, items = vault_problems(
-            study, opened, sorted(study.subjects.registered()), on_subject
-        )
+        subjects = sorted(study.subjects.registered())
+        found, items = vault_problems(study, opened, subjects, on_subject)
         problems += [*found, *_key_problems(study.folder, opened.key.salt)]
         if opened.needs_recovery_key:
             unchecked.append(

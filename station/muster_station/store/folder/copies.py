@@ -63,9 +63,9 @@ def note_backup(folder: Path, made: Copy, replaced_at: str) -> None:
 
 
 def note_once(folder: Path, paths: Iterable[Path], kind: Kind) -> None:
-    for path in {path.resolve() for path in paths} - {copy.path for copy in known(folder)}:
-        if path != folder.resolve():
-            note(folder, Copy(path, kind))
+    noted = {folder.resolve(), *(copy.path for copy in known(folder))}
+    for path in {path.resolve() for path in paths} - noted:
+        note(folder, Copy(path, kind))
 
 
 def forget(folder: Path, path: Path) -> None:

@@ -152,9 +152,8 @@ def _versions(study: Records, subject: str, visit_id: str, sides: Sequence[Side]
 
 def _rivals(study: Records, subject: str, ids: list[str], sides: Sequence[Side]) -> list[_Option]:
     """Each copy offers the visit that it last knew to be this subject's."""
-    sql = (
-        f"SELECT max(id), visit_id FROM visit_holders WHERE visit_id {AMONG} GROUP BY 2 ORDER BY 1"
-    )
+    sql = f"""SELECT max(id), visit_id FROM visit_holders WHERE visit_id {AMONG}
+        GROUP BY 2 ORDER BY 1"""
     holders = study.ledger.rows(sql, listed(ids))
     offered = {side.folder: id for held, id in holders for side in sides if held in side.extent}
     options = [

@@ -90,8 +90,7 @@ def to_void(study: Records) -> list[tuple[str, str]]:
             SELECT system, handle FROM reference_records
             WHERE version = 1
                 AND id IN (SELECT reference_id FROM reference_voids WHERE reason <> 'lost')
-        )
-        """
+        )"""
     )
     own = [(id, "same_person") for id in study.transactions.against_oneself()]
     return sorted([(id, reason) for id, reason in found] + own)

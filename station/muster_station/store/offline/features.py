@@ -5,7 +5,6 @@ import os
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Protocol
 
 import msgspec
 from cryptography.exceptions import InvalidTag
@@ -20,13 +19,6 @@ _NONCE_BYTES = 12
 
 Key = tuple[StoredSample, str]
 """A sample, and a text that stands for what was made from it and by which matcher."""
-
-
-class Cache(Protocol):
-    def get(self, keys: Sequence[Key]) -> dict[Key, MatcherOutput]:
-        """Those that it holds."""
-
-    def put(self, made: Sequence[tuple[Key, MatcherOutput]]) -> None: ...
 
 
 class VaultCache:
@@ -80,6 +72,10 @@ class CorpusCache:
             rows.append((name, key[0].subject if self._own else None, box))
         with feature_file.connected(self._folder) as connection, connection:
             connection.executemany("INSERT OR REPLACE INTO made VALUES (?, ?, ?)", rows)
+
+
+Cache = VaultCache | CorpusCache
+"""Its `get` leaves out the keys that it does not hold."""
 
 
 def _name_and_secret(key: Key) -> tuple[bytes, bytes]:

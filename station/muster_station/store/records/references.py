@@ -60,16 +60,16 @@ class References:
         sha256: str | None,
         transaction_id: str,
     ) -> None:
-        columns = {
-            "subject": subject,
-            "system": system,
-            "handle": handle,
-            "version": version,
-            "sha256": sha256,
-            "transaction_id": transaction_id,
-        }
         with self._ledger.atomic():
-            id = self._ledger.add("reference_records", **columns)
+            id = self._ledger.add(
+                "reference_records",
+                subject=subject,
+                system=system,
+                handle=handle,
+                version=version,
+                sha256=sha256,
+                transaction_id=transaction_id,
+            )
             (self.valid(system)[subject],) = self._select("reference_records", "id = ?", id)
 
     def void(self, id: str, reason: str, author: str | None) -> None:

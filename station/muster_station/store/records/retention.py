@@ -9,7 +9,7 @@ from typing import Final
 
 from muster_station.errors import MusterError
 from muster_station.protocol.trial_kinds import TRIAL_KINDS
-from muster_station.store.db.rows import listed
+from muster_station.store.db.rows import AMONG, listed
 from muster_station.store.records import tombstones
 from muster_station.store.records.records import Records
 
@@ -96,7 +96,7 @@ def apply(study: Records) -> int:
 
 def give_up(study: Records, transaction_ids: list[str]) -> None:
     """Record the deletion of samples that were taken without consent."""
-    sql = f"{_KEPT} AND t.id IN (SELECT value FROM json_each(?)) ORDER BY 1"
+    sql = f"{_KEPT} AND t.id {AMONG} ORDER BY 1"
     _delete(study, study.ledger.column(sql, listed(transaction_ids)), "consent_withdrawn")
 
 

@@ -60,16 +60,13 @@ class Subjects:
         self._ledger.add("subject_records", subject=subject, **self._station.signature)
 
     def facts(self, subject: str, topic: Topic, version: str | None = None) -> dict[str, Any]:
-        rows = self._ledger.rows(
-            "SELECT about, value, version FROM facts WHERE subject = ? AND topic = ?",
-            subject,
-            topic,
-        )
-        return {row[0]: row[1] for row in rows if version in (None, row[2]) and row[1] is not None}
+        sql = "SELECT about, value, version FROM facts WHERE subject = ? AND topic = ?"
+        rows = self._ledger.rows(f"{sql} AND value NOTNULL", subject, topic)
+        return {about: value for about, value, held in rows if version in (None, held)}
 
     def crew_facts(self, topic: Topic, about: str) -> dict[str, Any]:
         sql = "SELECT subject, value FROM facts WHERE topic = ? AND about = ? AND value NOTNULL"
-        return {row[0]: row[1] for row in self._ledger.rows(sql, topic, about)}
+        return dict(self._ledger.rows(sql, topic, about))
 
     def everyones_facts(
         self, topic: Topic, version: str | None = None
@@ -121,15 +118,12 @@ class Subjects:
 
     def duplicates(self) -> list[tuple[str, str]]:
         """Each second registration, with the first."""
-        return [
-            (s, first) for s, first in self._ledger.rows("SELECT * FROM duplicates ORDER BY 1, 2")
-        ]
+        return [tuple(row) for row in self._ledger.rows("SELECT * FROM duplicates ORDER BY 1, 2")]
 
     def original_of(self, subject: str) -> str | None:
         """The first registration, if this is a second one."""
-        found: str | None = self._ledger.value(
-            "SELECT original FROM duplicates WHERE subject = ?", subject
-        )
+        sql = "SELECT original FROM duplicates WHERE subject = ?"
+        found: str | None = self._ledger.value(sql, subject)
         return found
 
     def relatives(self, subject: str) -> dict[str, Relation]:
@@ -138,4 +132,4 @@ class Subjects:
             UNION SELECT subject, relation FROM relations WHERE other = ?1""",
             subject,
         )
-        return {row[0]: row[1] for row in rows}
+        return dict(rows)

@@ -206,7 +206,7 @@ class Vault:
             ("DELETE FROM notes", [()]), ("INSERT INTO notes VALUES (?, ?)", list(notes.items()))
         )
         self.remove_people(subject for subject in self.people() if subject not in subjects)
-        staging.draft_of(self._file)
+        staging.draft_of(self._file)  # Clears the draft of a killed change of passphrase.
         self._read("VACUUM")
 
     def put_facts(self, subject: str, facts: dict[str, str]) -> None:
