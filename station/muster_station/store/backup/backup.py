@@ -112,7 +112,7 @@ def stale(study: Records) -> list[copies.Copy]:
 
 
 def deletions(study: Records) -> int:
-    """It grows with every erasure and every deletion of samples."""
+    """A count that grows with every erasure and every deletion of samples."""
     counts = (
         f"(SELECT count(*) FROM {t})" for t in ("tombstones", "sample_deletions", "redactions")
     )
@@ -207,7 +207,7 @@ def _names(study: Records) -> list[str]:
 
 @contextmanager
 def _live(study: Snapshot) -> Iterator[Records]:
-    """study.db as it is by now. If the snapshot's files may have lost something, start again."""
+    """study.db as it is now. The backup starts again if the vault has lost something since."""
     with closing(schema.connect(study.ledger.file, wait_s=30)) as connection:
         now = Records(study.folder, connection, study.clock)
         if tuple(now.ledger.rows(_REMOVALS)[0]) != tuple(study.ledger.rows(_REMOVALS)[0]):
@@ -216,7 +216,7 @@ def _live(study: Snapshot) -> Iterator[Records]:
 
 
 def _make_known(folder: Path, out: Path, before: BackupManifest) -> list[str]:
-    """To the study, and to its other backups, any of which may one day take its place.
+    """Note this backup in the study and in its other backups, which may one day replace it.
 
     The study also learns of the copies that were made from this backup.
     """
@@ -251,7 +251,7 @@ def _copy_files(
 def _settle_earlier_versions(
     study: Records, out: Path, draft: Path, gone: set[str], is_checked: bool
 ) -> bool:
-    """Keep or drop them, and tell whether any stay. An erased person's own file never does."""
+    """Keep or drop replaced vault files, but never keep an erased person's. True if any stay."""
     erased = tombstones.erased_subjects(study)
     held = layout.vault_files(out)
     replaced = [name for name in held if name in gone or (draft / name).exists()]
@@ -272,7 +272,7 @@ def _settle_earlier_versions(
 
 
 def _copy_records(study: Snapshot, draft: Path) -> str:
-    """Last, since the vault's files may by now know of rows that came after the snapshot."""
+    """Copy study.db last, since the vault's files may name rows added after the snapshot."""
     last = study.ledger.value(f"SELECT max(id) FROM audit WHERE {audit.NOT_A_LOG}")
     with _live(study) as now:
         since = f"SELECT max(id) FROM audit WHERE id > ? GROUP BY {audit.CHAIN_OF_ID}"

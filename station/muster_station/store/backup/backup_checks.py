@@ -35,7 +35,7 @@ def expected_contents(study: Records) -> dict[str, str]:
 def file_problems(
     study: Records, opened: Vault | None, out: Path, before: BackupManifest, names: list[str]
 ) -> list[str]:
-    """Of these files, which have changed or were never checked. Without the vault, few show."""
+    """Faults in the changed or unchecked files `names`. A locked vault hides most of them."""
     paths = [study.folder / name for name in names]
     problems = list(upkeep.faults(study, [run for run in runs.files(study.folder) if run in paths]))
     if opened is None:
@@ -115,7 +115,7 @@ def _check_records(study: Records, earlier: Records) -> None:
 
 
 def _take_over_exports(study: Records, earlier: Records) -> None:
-    """Those that were made from the backup, since an erasure has to list them."""
+    """Log the exports that were made from the backup, since an erasure has to list them."""
     logged = {(event.detail, event.value) for event in study.events.of_kind(issued.KIND)}
     for event in earlier.events.of_kind(issued.KIND):
         if (event.detail, event.value) not in logged:

@@ -112,7 +112,7 @@ def record_problems(study: Records) -> list[str]:
 
 
 def check_records(study: Records) -> None:
-    """Before anything that rests on the rows leaves the lab."""
+    """Refuse faulty records. Call this before a report or an export leaves the lab."""
     for problem in record_problems(study):
         raise NeedsRepair(f"{study.ledger.file} fails its checks. {problem} Please {REPAIR}.")
 
@@ -181,7 +181,7 @@ def vault_problems(
     subjects: Sequence[str],
     on_subject: Callable[[int, int], None] = lambda done, total: None,
 ) -> tuple[list[str], int]:
-    """Those of the index and of these subjects' files, and the number of items that were whole."""
+    """Faults in the index and in these subjects' files, and the number of whole items."""
     try:
         opened.check_index()
         problems, people = list(pairing.index_faults(study, opened)), opened.people()

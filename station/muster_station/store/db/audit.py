@@ -37,7 +37,7 @@ def digest(table: str, row: Mapping[str, object]) -> bytes:
 
 
 def _plain(value: object) -> object:
-    """The one form of values that SQLite may hand back in another."""
+    """One form for each value, since SQLite may hand back 1 for True or for 1.0."""
     if isinstance(value, bytes):
         return value.hex()
     if isinstance(value, bool) or (isinstance(value, float) and value.is_integer()):

@@ -49,7 +49,7 @@ def tables(fields: Iterable[str] = ()) -> dict[str, TableEntry]:
 
 
 def rows(described: Iterable[TableEntry]) -> Iterator[tuple[str, str | None, str | None, str]]:
-    """Those of an export's table `dictionary`."""
+    """The rows of an export's table `dictionary`."""
     for table in described:
         yield table.name, None, None, table.about
         for name, column in table.columns.items():

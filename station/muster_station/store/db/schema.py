@@ -38,7 +38,7 @@ def create_views(connection: sqlite3.Connection) -> None:
 
 
 def run(connection: Any, script: str) -> None:
-    """Inside the open transaction, which `executescript` would commit first."""
+    """Run a script inside the open transaction, which `executescript` would commit first."""
     statement = ""
     for part in script.split(";"):
         statement += f"{part};"
@@ -52,7 +52,7 @@ def _script(name: str) -> str:
 
 
 def _check_sqlite() -> None:
-    """An older one cannot read STRICT tables, and calls the file malformed."""
+    """An older SQLite cannot read STRICT tables, and calls the file malformed."""
     if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
         raise MusterError(
             f"This Python has SQLite {sqlite3.sqlite_version}, and Muster needs 3.37 or later. "
@@ -61,7 +61,7 @@ def _check_sqlite() -> None:
 
 
 def is_study_file(file: Path) -> bool:
-    """By its header. The caller's own study.db must not be given: closing it drops its locks."""
+    """Reads the header. Never pass a study.db that is open here: closing it drops its locks."""
     with file.open("rb") as content:
         return content.read(72)[68:] == APPLICATION_ID.to_bytes(4)
 
@@ -75,7 +75,7 @@ def fields(connection: sqlite3.Connection) -> list[str]:
 
 
 def show_fields(connection: sqlite3.Connection) -> None:
-    """Give the `subjects` view a column for each of them."""
+    """Give the `subjects` view a column for each demographic field."""
     run(connection, f"DROP VIEW subjects; {subjects_view(fields(connection))};")
 
 

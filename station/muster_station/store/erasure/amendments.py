@@ -42,7 +42,7 @@ def redact(study: Records, vault: Vault, without_names: Redact) -> None:
 
 
 def enforce(study: Records) -> None:
-    """Also after a merge, since another copy may have made the redaction."""
+    """Remove redacted reasons from study.db. A merge may bring in redactions from a copy."""
     strip = """UPDATE plan_versions SET reason = NULL, salt = x''
         WHERE reason NOTNULL AND id IN (SELECT plan_id FROM redactions) RETURNING id"""
     if study.ledger.rows(strip):

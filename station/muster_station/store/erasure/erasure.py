@@ -89,7 +89,7 @@ def finish(study: Study) -> None:
 
 
 def _clear_index(study: Study, erased: set[str]) -> None:
-    """What a kill left there without a row goes too, since it may be about the same person."""
+    """Remove the erased from the index, and any leftovers of a kill, which may name them too."""
     with study.ledger.lock:
         suppression.keep(study, erased)
         redact = redaction.for_the_erased(study, [study.vault])
@@ -102,7 +102,7 @@ def _clear_index(study: Study, erased: set[str]) -> None:
 
 
 def _drop_earlier_versions(study: Study) -> bool:
-    """They cannot be erased from. But while the vault has a fault, they may be its only cure."""
+    """Delete the before-* folders, unless the vault has a fault that they may help to repair."""
     earlier = layout.earlier_versions(study.folder)
     if earlier and study.is_unlocked:
         subjects = sorted(study.subjects.registered())
@@ -127,7 +127,7 @@ def _sweep(study: Study) -> bool:
 
 
 def delete_due_samples(study: Study) -> int:
-    """Those of people who withdrew consent to keep them, or all once retention has ended.
+    """Delete the samples of people who withdrew consent, or all once retention has ended.
 
     Gives the number of transactions whose samples went.
     """
@@ -137,7 +137,7 @@ def delete_due_samples(study: Study) -> int:
 
 
 def renew_backups(study: Study, backups: list[copies.Copy] | None = None) -> dict[Path, str]:
-    """By default all of them. Gives those that could not be reached, each with the reason."""
+    """Update these backups, or by default all. Gives those that failed, each with the reason."""
     backups = backup.managed(study.folder) if backups is None else backups
     # Closing any handle on a file drops this process's SQLite locks on it, so none may be held.
     opened = study.vault if study.is_unlocked else None
@@ -146,7 +146,7 @@ def renew_backups(study: Study, backups: list[copies.Copy] | None = None) -> dic
 
 
 def _vacuum(study: Study) -> None:
-    """Its working copy holds only the rows that stay, and may be too large for memory."""
+    """VACUUM's working copy holds only the rows that stay, and may be too large for memory."""
     with study.ledger.lock:
         study.ledger.rows("PRAGMA temp_store = FILE")
         try:

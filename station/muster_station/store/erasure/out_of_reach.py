@@ -41,7 +41,7 @@ def lookalike_line(subject: str) -> str:
 
 
 def other_copies(study: Records) -> dict[str, Path]:
-    """Each copy's folder, under its line."""
+    """The folder of each copy that the erasure has not reached, by the line that reports it."""
     stale, found = backup.stale(study), {}
     for copy in copies.known(study.folder):
         path = copy.path

@@ -27,7 +27,7 @@ _LONG_NUMBER, _PHONE_ENDING = 6, 8
 
 
 def for_the_erased(study: Records, vaults: Sequence[Vault]) -> Redact:
-    """For the erased, by whatever any of these vaults still knows of them."""
+    """A redactor for the erased people, from whatever these vaults still know of them."""
     erased, staying = tombstones.erased_subjects(study), study.subjects.registered()
     people = [known for each in vaults for known in each.people().items()]
     gone = [(subject, person) for subject, person in people if subject in erased]

@@ -31,7 +31,7 @@ def note_of(person: Person) -> str:
 
 
 def keep(study: Study, erased: Iterable[str]) -> None:
-    """Call this before the vault lets go of these subjects."""
+    """Store these subjects' tags. Call this before they are removed from the vault."""
     people, notes, stones = study.vault.people(), study.vault.notes(), _tombstones(study)
     study.vault.put_notes(
         {
@@ -43,7 +43,7 @@ def keep(study: Study, erased: Iterable[str]) -> None:
 
 
 def tags(study: Study) -> set[str]:
-    """Those of everyone who was erased."""
+    """The tags of everyone who was erased."""
     return set().union(*_tags_of_each(study))
 
 

@@ -39,7 +39,7 @@ def known(folder: Path) -> list[Copy]:
 
 
 def unreadable(folder: Path) -> list[Path]:
-    """Each stood for a copy that Muster can no longer find."""
+    """The damaged notes. Each stood for a copy that Muster can no longer find."""
     return [file for file, copy in _notes(folder).items() if copy is None]
 
 

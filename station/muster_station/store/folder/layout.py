@@ -134,7 +134,7 @@ def own_files(folder: Path) -> list[str]:
 
 
 def shared_files(folder: Path) -> list[str]:
-    """Those that pass from one station to another."""
+    """The files that a split or a merge passes from one station to another."""
     return [name for name in own_files(folder) if not name.startswith(f"{COPIES}/")]
 
 

@@ -22,7 +22,7 @@ class BackupManifest:
 
 
 def read(folder: Path) -> BackupManifest:
-    """Without a readable one, every file is copied again."""
+    """An unreadable manifest counts as empty, so every file is copied again."""
     try:
         content = dict(json.loads((folder / layout.MANIFEST).read_bytes()))
         schema.check_version(content.pop("format"), folder / layout.MANIFEST)

@@ -71,7 +71,7 @@ def check(out: Path, kind: Kind) -> None:
 
 
 def check_not_musters(out: Path) -> None:
-    """Also for the folder of a backup, a station's copy or a merge."""
+    """Refuse a place among a study's own files. Backups, splits and merges check this too."""
     for study, within in _studies_around(out):
         if _is_musters(within):
             raise MusterError(

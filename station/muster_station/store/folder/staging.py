@@ -25,7 +25,7 @@ def replace_file(file: Path, data: bytes) -> None:
 
 
 def draft_of(file: Path) -> Path:
-    """Under a name that no person would give a file. One that a kill left behind is cleared."""
+    """The path for this file's draft. A draft that a kill left there is deleted."""
     draft = file.with_name(file.name + _DRAFT_ENDING)
     for stale in (draft, draft.with_name(f"{draft.name}-journal")):
         stale.unlink(missing_ok=True)

@@ -165,7 +165,7 @@ def _rivals(study: Records, subject: str, ids: list[str], sides: Sequence[Side])
 
 
 def _worth_offering(study: Records, subject: str, options: list[_Option]) -> list[_Option]:
-    """None that lost an earlier choice, or is merely behind another."""
+    """The options, without those that lost an earlier choice or are merely behind another."""
     lost = set(study.ledger.column("SELECT id FROM set_aside WHERE subject = ?", subject))
     fit = [o for o in options if not o.side.extent.among(lost) - o.side.aside_ids]
     fit = fit if len({frozenset(option.ids) for option in fit}) > 1 else options
@@ -175,8 +175,8 @@ def _worth_offering(study: Records, subject: str, options: list[_Option]) -> lis
 def _keep_version(study: Records, kept: _Option) -> None:
     """Set aside what the other copies added to the visit.
 
-    Their deletions of samples stand. So does their word on whose visit it was, unless the copy
-    that is kept has a word of its own that they had not heard.
+    Their deletions of samples stand. So do their reassignments of the visit, unless the copy that
+    is kept has a reassignment of its own that they did not know of.
     """
     ledger, found = study.ledger, _rows_of(study, {kept.visit_id})
     aside = {table: ids - kept.ids for table, ids in found.items() if table != "sample_deletions"}

@@ -49,7 +49,7 @@ def rows_of(study: Records, subject: str) -> Rows:
 
 
 def _visits(study: Records, subject: str) -> set[str]:
-    """Those that were not reassigned away. Where two copies disagree, the erasure prevails."""
+    """The visits that were not reassigned away. Where two copies disagree, the erasure wins."""
     ledger, found = study.ledger, set()
     for id, visit in ledger.rows(
         "SELECT id, visit_id FROM visit_holders WHERE subject = ?", subject
@@ -112,7 +112,7 @@ def left_on_devices(study: Records) -> list[DeviceReference]:
 
 
 def left_on(study: Records, system: str) -> list[DeviceReference]:
-    """Those on one of this station's devices."""
+    """Erased people's references that are left on this station's device for the system."""
     left = [held for held in left_on_devices(study) if held.system == system]
     return [held for held in left if study.station.has_devices_of(held.station)]
 

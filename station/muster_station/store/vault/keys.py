@@ -84,7 +84,7 @@ def rules_out(folder: Path, key: Key) -> bool:
 
 
 def salts(folder: Path) -> list[bytes]:
-    """Those of the indexes that keys.json was written for."""
+    """The salts of the indexes that keys.json was written for."""
     return [bytes.fromhex(salt) for salt in _slots(folder)]
 
 

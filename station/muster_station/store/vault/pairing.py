@@ -48,12 +48,12 @@ def check_index(study: Records, vault: Vault) -> None:
 
 
 def check_subject(study: Records, vault: Vault, subject: str) -> None:
-    """Before the subject's file is relied on or added to."""
+    """Call this before the subject's file is relied on or added to."""
     _refuse(subject_faults(study, vault.files, subject))
 
 
 def check_not_ahead(study: Records, vault: Vault, subject: str) -> None:
-    """Before anything is removed from the subject's file for having no row."""
+    """Call this before anything is removed from the subject's file for having no row."""
     _refuse(_records_faults(study, vault.files.stamp(subject), f"{subject}.db"))
 
 

@@ -84,7 +84,7 @@ class SubjectFiles:
                 yield digest, Sample(*rows[0]) if rows else None
 
     def whole(self, subject: str, digests: Collection[str]) -> Iterator[tuple[str, Sample]]:
-        """Those that are there, and match their digests."""
+        """The items that are in the file and match their digests."""
         for digest, item in self.each(subject, sorted(digests)):
             if item is not None and sha256(item.data) == digest:
                 yield digest, item

@@ -158,7 +158,7 @@ class Vault:
         )
 
     def take_people(self, other: "Vault", record_ids: Mapping[str, str]) -> None:
-        """From another copy. Of two versions of a person, the one changed more often stands."""
+        """Take in another copy's people. Of two versions, the one changed more often stands."""
         self._clear_way(record_ids)
         found = other._read("SELECT * FROM people")
         self._write(
