@@ -209,9 +209,9 @@ def test_a_possible_duplicate_is_listed_until_a_person_decides(study):
     load(study, ROWS)
     shown = load(study, "id,name\n88,MUELLER Anna\n")
     assert shown.duplicates == {2: "It has the same name as S0001B."}
-    assert crew_list.members(study)[0].lookalikes == {"S0004E": "name"}
+    assert crew_list.everyone(study)[0].lookalikes == {"S0004E": "name"}
     corrections.relate(study, "S0004E", "S0001B", "distinct")
-    assert not any(member.lookalikes for member in crew_list.members(study))
+    assert not any(member.lookalikes for member in crew_list.everyone(study))
 
 
 @pytest.mark.parametrize(
