@@ -1,6 +1,7 @@
 """Pixels to and from PNG, and 16-bit audio to and from FLAC. Both are lossless."""
 
 import io
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,11 +25,22 @@ def decode_image(sample: Sample, *, grey: bool = False) -> Pixels:
     """Rows x columns x BGR, or rows x columns if `grey`."""
     import cv2  # noqa: PLC0415
 
-    mode = cv2.IMREAD_GRAYSCALE if grey else cv2.IMREAD_COLOR
+    mode = cv2.IMREAD_ANYDEPTH | (cv2.IMREAD_GRAYSCALE if grey else cv2.IMREAD_COLOR)
     pixels = cv2.imdecode(np.frombuffer(sample.data, np.uint8), mode) if sample.data else None
     if pixels is None:
         raise _unreadable(sample, "an image")
-    return np.asarray(pixels, np.uint8)
+    return to_8_bits(pixels)
+
+
+def to_8_bits(pixels: NDArray[Any]) -> Pixels:
+    """Scanners put 10, 12 or 14 bits in a 16-bit file, so the brightest pixel tells the depth."""
+    if pixels.dtype == np.uint8:
+        return pixels
+    if pixels.dtype.kind == "f":
+        pixels = np.nan_to_num(pixels, posinf=0).clip(0, 2**31)
+        pixels = np.rint(pixels * 255 if pixels.max() <= 1 else pixels).astype(np.uint32)
+    bits = int(pixels.max()).bit_length()
+    return np.asarray(pixels.clip(0) >> max(bits + bits % 2 - 8, 0), np.uint8)
 
 
 def encode_audio(audio: Audio, rate: int) -> Sample:

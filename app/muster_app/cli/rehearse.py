@@ -35,6 +35,8 @@ def rehearse(
             if stray := list_corpus(corpus).passed_over:
                 shown = ", ".join(file.name for file in stray[:5])
                 terminal.tell(f"Passed over {len(stray)} other file(s) in {corpus}: {shown}")
+        for notice in rehearsal.resolutions(study.plan, corpora, folder):
+            terminal.tell(notice)
         with progress_bar("Visits") as on_visit:
             rehearsal.simulate(study, subjects, corpora, on_visit)
         crew = len(study.subjects.all())

@@ -85,7 +85,7 @@ def _write_samples(
         file = f"{item.subject}/{numbers[item.subject]:03d}{_SUFFIXES[sample.media_type]}"
         (folder / item.subject).mkdir(parents=True, exist_ok=True)
         (folder / file).write_bytes(sample.data)
-        listed.append(ListedSample(file, item.key, item.day))
+        listed.append(ListedSample(file, item.key, item.day, sample.dpi))
         dpis.add(sample.dpi)
     return listed, dpis.pop() if len(dpis) == 1 else None
 

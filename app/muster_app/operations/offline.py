@@ -22,6 +22,7 @@ from muster_station.store.offline.records import OfflineRun
 from muster_station.store.records.records import Records
 from muster_station.store.snapshot import Snapshot
 from muster_station.store.study import Study
+from muster_station.user_files import resolution
 
 Measured = tuple[dict[str, RunMeasures], list[paired.Paired]]
 IMPORTED = "corpus/{}"
@@ -127,6 +128,8 @@ def run(
             if reason := _why_not(source, job.task.system):
                 refusals.append(f"{job.task.name} cannot be run: {reason}")
                 continue
+            if described := source.collection.origin.facts.get(resolution.FACT):
+                tell(resolution.notice(job.task.name, described))
             named = partial(_named, progress, job.task.name)
             made.append(engine.OfflineEngine(study, job.task, source, pool, named).run())
     if not made:

@@ -2,18 +2,22 @@
 
 import json
 import secrets
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from itertools import chain
 from pathlib import Path
 
 from muster_drivers.equipment import Equipment
 from muster_drivers.process.host import Remote
 from muster_station.desk.recovery import recover
 from muster_station.errors import MusterError
+from muster_station.offline import sources
+from muster_station.plan.modalities import modality_named
 from muster_station.plan.model import Plan
 from muster_station.plan.systems import DriverPlan, SystemPlan, Voice
 from muster_station.plan.values import Range
 from muster_station.runner.unattended import UnattendedCrew, recruit
 from muster_station.store.study import Study
+from muster_station.user_files import resolution
 from muster_station.user_files.corpus import list_corpus
 
 _CORPORA = "rehearsal_corpora"
@@ -32,8 +36,8 @@ class StandIns(Equipment):
     def _stand_in(self, name: str, system: SystemPlan) -> SystemPlan:
         source, corpus = system.source, self._corpora.get(system.modality)
         if source is not None and corpus is not None:
-            dpi = {"dpi": source.settings["dpi"]} if "dpi" in source.settings else {}
-            source = DriverPlan(driver="corpus", settings={"folder": str(corpus.absolute()), **dpi})
+            settings = {"folder": str(corpus.absolute()), **system.corpus_dpi}
+            source = DriverPlan(driver="corpus", settings=settings)
         if source is not None and source.is_named("corpus"):
             return system.model_copy(update={"source": source, "voice": Voice()})
         if not is_simulated(system, self._corpora):
@@ -122,6 +126,19 @@ def corpus_size(plan: Plan, corpora: Mapping[str, Path], folder: Path) -> int | 
         ),
     ]
     return min((len(list_corpus(found).subjects) for found in folders), default=None)
+
+
+def resolutions(plan: Plan, corpora: Mapping[str, Path], folder: Path) -> Iterator[str]:
+    """How the resolution of each system's corpus is understood, where it matters."""
+    for name, system in plan.systems.items():
+        source, corpus = system.source, corpora.get(system.modality)
+        if source and not corpus and source.is_named("corpus"):
+            corpus = folder / Path(str(source.settings.get("folder", ""))).expanduser()
+        if source and corpus and modality_named(system.modality).has_scale:
+            paths = chain.from_iterable(list_corpus(corpus).subjects.values())
+            settings = sources.dpi_settings(system)
+            dpis = (resolution.of_file(path, **settings) for path in paths)
+            yield resolution.notice(name, resolution.describe(dpis))
 
 
 def simulate(

@@ -21,16 +21,26 @@ _log = logging.getLogger(__name__)
 
 
 class CorpusSource:
-    """Presents a subject's first sample, in natural order, that is not yet spent."""
+    """Presents a subject's first sample, in natural order, that is not yet spent.
+
+    `dpi` overrides what the files state. `default_dpi` is for those that state nothing.
+    """
 
     def __init__(
-        self, context: Context, *, folder: str, dpi: int | None = None, media: Media | None = None
+        self,
+        context: Context,
+        *,
+        folder: str,
+        dpi: int | None = None,
+        default_dpi: int | None = None,
+        media: Media | None = None,
     ) -> None:
-        if dpi is not None and not 0 < dpi <= MOST_DPI:
-            raise BadSetting(f"The corpus's dpi is {dpi}. Give its resolution, such as 500.")
+        for name, value in (("dpi", dpi), ("default_dpi", default_dpi)):
+            if value is not None and not 0 < value <= MOST_DPI:
+                raise BadSetting(f"The corpus's {name} is {value}. Give a resolution, such as 500.")
         self._context = context
         self._folder = Path(folder).expanduser()
-        self._dpi = dpi
+        self._dpi, self._default_dpi = dpi, default_dpi
         self._media = media
         self._subjects: dict[str, tuple[Path, ...]] = {}
         self._digests: dict[Path, str] = {}
@@ -58,7 +68,7 @@ class CorpusSource:
             if path in self._unreadable or self._digests.get(path) in spent:
                 continue
             try:
-                sample = load_sample(path, self._dpi)
+                sample = load_sample(path, self._dpi, self._default_dpi)
             except UnreadableSample as error:
                 # A damaged file is the corpus's fault, so it must not count against the system.
                 _log.warning("Passed over: %s", error)

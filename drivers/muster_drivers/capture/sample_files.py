@@ -6,8 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from muster_drivers.encoding import encode_audio, encode_image
+from muster_drivers.encoding import encode_audio, encode_image, to_8_bits
 from muster_station.ports import Sample
+from muster_station.user_files import resolution
 from muster_station.user_files.corpus import MEDIA, UnreadableSample, read_file
 
 MOST_PIXELS = 64_000_000
@@ -15,9 +16,9 @@ MOST_AUDIO_S = 600
 MOST_AUDIO_VALUES = MOST_AUDIO_S * 96_000 * 2
 
 
-def load_sample(path: Path, dpi: int | None = None) -> Sample:
-    """The file's pixels (8 bits, upright) or audio (16 bits), and none of its metadata."""
-    return decode_file(path, read_file(path), dpi)
+def load_sample(path: Path, dpi: int | None = None, default_dpi: int | None = None) -> Sample:
+    """The file's pixels (8 bits, upright) or audio (16 bits), and no metadata but its dpi."""
+    return decode_file(path, read_file(path), resolution.of_file(path, dpi, default_dpi))
 
 
 def decode_file(path: Path, data: bytes, dpi: int | None = None) -> Sample:
@@ -29,10 +30,11 @@ def decode_file(path: Path, data: bytes, dpi: int | None = None) -> Sample:
 def _image(path: Path, data: bytes, dpi: int | None) -> Sample:
     import cv2  # noqa: PLC0415
 
-    pixels = cv2.imdecode(np.frombuffer(_vetted(path, data), np.uint8), cv2.IMREAD_ANYCOLOR)
+    mode = cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH
+    pixels = cv2.imdecode(np.frombuffer(_vetted(path, data), np.uint8), mode)
     if pixels is None:
         raise UnreadableSample(path, "is damaged, or is not an image")
-    return encode_image(np.asarray(pixels, np.uint8), dpi)
+    return encode_image(to_8_bits(pixels), dpi)
 
 
 def _vetted(path: Path, data: bytes) -> bytes:

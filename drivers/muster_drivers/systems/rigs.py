@@ -6,6 +6,7 @@ from typing import Any, cast
 
 from muster_drivers.process.host import Remote
 from muster_station.errors import SystemFailure
+from muster_station.plan.modalities import modality_named
 from muster_station.plan.systems import SystemPlan
 from muster_station.ports import (
     Answer,
@@ -130,7 +131,7 @@ class PairedRig(_DriverRig):
                 waited_s=capture.waited_s,
                 duration_s=capture.duration_s,
                 clock_start=capture.clock_start,
-                flags=capture.flags,
+                flags=(*capture.flags, *self._doubts(capture.sample)),
             )
             if capture.sample is not None and capture.stage is None:
                 self._match(method, request, capture.sample)
@@ -140,6 +141,10 @@ class PairedRig(_DriverRig):
 
     def forget(self, handle: str) -> None:
         pass
+
+    def _doubts(self, sample: Sample | None) -> tuple[str, ...]:
+        needed = modality_named(self.plan.modality).has_scale
+        return ("dpi_unknown",) if needed and sample and sample.lacks_dpi else ()
 
     def _match(self, method: Method, request: Request, sample: Sample) -> None:
         matcher, least = self.drivers["matcher"], self.plan.least_quality

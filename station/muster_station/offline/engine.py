@@ -46,6 +46,8 @@ Progress = Callable[[str, int, int], None]
 
 MOST_COMPARISONS = 100_000_000
 _SCORES_PER_BATCH = 2**18
+_REVISION = 2
+"""Raise it when files are decoded differently, or one of Muster's matchers gives other features."""
 
 
 @dataclass(frozen=True)
@@ -111,7 +113,7 @@ class OfflineEngine:
         def extract(stage: str, method: JobKind, items: Iterable[StoredSample]) -> None:
             distinct = {item.key: item for item in items if item.key not in made}.values()
             order = rules.shuffled(distinct, self._task.seed, "samples")
-            keys = [(item, f"{self._maker}/{method}") for item in order]
+            keys = [(item, f"{self._maker}/{method}/{item.dpi}") for item in order]
             found = self._make(stage, method, keys, lambda key: self._source.read(key[0]), watch)
             made.update({item.key: rules.acquired(one, least) for (item, _), one in found.items()})
 
@@ -149,7 +151,7 @@ class OfflineEngine:
         for subject, enrolment in enrolments.items():
             offered = (own[subject][index] for index in enrolment.reference)
             if used := [item for item in offered if features[item.key].data is not None]:
-                keys[subject] = used[0], _digest(self._maker, [item.key for item in used])
+                keys[subject] = used[0], _digest(self._maker, [(i.key, i.dpi) for i in used])
                 parts[keys[subject]] = [features[item.key].data for item in used]
         watch = FailureWatch(self._task.name)
         made = self._make("References", "make_reference", list(parts), parts.__getitem__, watch)
@@ -198,6 +200,8 @@ class OfflineEngine:
         task, rule = self._task, self._task.system.rule
         inputs = [[each.content if each.data is not None else "" for each in made]
                   for made in (references, probes)]  # fmt: skip
+        # The same pixels give other features at another resolution.
+        inputs.append([str(item.dpi) for item in self._collection.items if item.dpi])
         place = layout.setup.origin.place
         id = _digest(task.name, place, self._maker, rule.least, rule.most, task.seed, inputs)[:16]
         file = runs.file_of(self._study.folder, id)
@@ -301,7 +305,7 @@ def _check_size(name: str, items: list[StoredSample], needed: int) -> None:
 def _maker(driver: DriverPlan, matcher: MatcherInfo, dpi: int | None) -> str:
     """A digest of all that features depend on, apart from the sample. It keys the cache."""
     code = matcher.plug_in_digests if driver.is_plug_in else version("muster-station")
-    return _digest(driver.model_dump(mode="json"), code, matcher.identity, dpi)[:16]
+    return _digest(driver.model_dump(mode="json"), code, matcher.identity, dpi, _REVISION)[:16]
 
 
 def _digest(*values: object) -> str:

@@ -7,6 +7,7 @@ from typing import Annotated
 import msgspec
 
 from muster_station.errors import MusterError
+from muster_station.ports import MOST_DPI
 
 FILE = "muster-corpus.json"
 SUBJECTS = "subjects"
@@ -21,6 +22,7 @@ class ListedSample:
     """As `subject/name`."""
     sha256: str
     day: float | None = None
+    dpi: Annotated[int, msgspec.Meta(ge=0, le=MOST_DPI)] | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -27,7 +27,7 @@ from muster_station.store.offline.records import (
 from muster_station.store.records.records import Records
 from muster_station.store.study import Study
 from muster_station.store.vault.subject_files import sha256
-from muster_station.user_files import tables
+from muster_station.user_files import resolution, tables
 from muster_station.user_files.corpus import UnreadableSample, list_corpus, read_file
 
 CHANGED, MISSING, UNLISTED = "differs from its hash", "is missing", "is not in the manifest"
@@ -57,20 +57,30 @@ def from_folder(study: Records, folder: Path, system: SystemPlan) -> SampleSourc
     if exported is not None:
         collection = _as_exported(study, collection, exported)
     origin = replace(collection.origin, digest=samples.digest_of(collection.items))
+    if modality_named(system.modality).has_scale and collection.items:
+        described = resolution.describe(item.dpi for item in collection.items)
+        origin = replace(origin, facts=origin.facts | {resolution.FACT: described})
 
     def read(item: StoredSample) -> SampleFile:
         path = folder / item.subject / item.label
         if sha256(data := read_file(path)) != item.key:
             raise MusterError(f"{path} changed during the run. Run the command again.")
-        return SampleFile(data, path.suffix, collection.dpi)
+        return SampleFile(data, path.suffix, item.dpi)
 
     cache = CorpusCache(study.folder, own=origin.own)
     return SampleSource(replace(collection, origin=origin), read, cache)
 
 
+def dpi_settings(system: SystemPlan) -> dict[str, int]:
+    for dpi in system.corpus_dpi.values():
+        if not (isinstance(dpi, int | float) and 0 <= dpi <= MOST_DPI):
+            raise MusterError(f"The source's dpi in the plan must be from 0 to {MOST_DPI:,}.")
+    return {name: round(dpi) for name, dpi in system.corpus_dpi.items()}
+
+
 def _listed(study: Records, folder: Path, system: SystemPlan) -> Collection:
     corpus = list_corpus(folder, modality_named(system.modality).media)
-    items, removed = [], []
+    items, removed, settings = [], [], dpi_settings(system)
     for subject, paths in corpus.subjects.items():
         for path in paths:
             if _text(name := f"{subject}/{path.name}") != name:
@@ -78,7 +88,8 @@ def _listed(study: Records, folder: Path, system: SystemPlan) -> Collection:
                 removed.append(SampleRecord(_text(subject), _text(path.name), "excluded", reason))
                 continue
             try:
-                items.append(StoredSample(subject, path.name, sha256(read_file(path))))
+                key, dpi = sha256(read_file(path)), resolution.of_file(path, **settings)
+                items.append(StoredSample(subject, path.name, key, dpi=dpi))
             except UnreadableSample as error:
                 removed.append(rules.unreadable(subject, path.name, error.reason))
     listings = [
@@ -94,10 +105,7 @@ def _listed(study: Records, folder: Path, system: SystemPlan) -> Collection:
     place = hashlib.sha256(bytes(folder.resolve())).hexdigest()[:16]
     origin = Origin(_text(folder.resolve().name), "folder", place, "", passed_over=tuple(stray))
     groups = _groups(study, listings[0], set(corpus.subjects)) if listings else {}
-    dpi = system.source.settings.get("dpi") if system.source else None
-    dpi = dpi if isinstance(dpi, int) else None
-    if not 0 <= (dpi or 0) <= MOST_DPI:
-        raise MusterError(f"The source's dpi in the plan must be from 0 to {MOST_DPI:,}.")
+    dpi = settings.get("dpi") or settings.get("default_dpi")
     return Collection(origin, items, removed, groups, dpi=dpi)
 
 
@@ -112,7 +120,7 @@ def _as_exported(study: Records, found: Collection, exported: CorpusManifest) ->
     for item in found.items:
         known = listed.pop((item.subject, item.label), None)
         if known is not None and known.sha256 == item.key:
-            items.append(replace(item, day=known.day))
+            items.append(replace(item, day=known.day, dpi=known.dpi or exported.dpi or item.dpi))
         else:
             removed.append(
                 SampleRecord(item.subject, item.label, "excluded", CHANGED if known else UNLISTED)

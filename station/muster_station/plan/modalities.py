@@ -19,6 +19,8 @@ class Modality:
     """What the prompt asks for when the plan names no characteristic."""
     has_words: bool = False
     """The subject speaks given words, so the system's `voice` section applies."""
+    has_scale: bool = False
+    """Matchers measure distances in its images, so they need the resolution."""
     is_mirrored: bool = False
     """The subject sees the live picture, with a guide for the head."""
 
@@ -31,7 +33,7 @@ class Modality:
 MODALITIES = {
     row.name: row
     for row in (
-        Modality("fingerprint", "image", characteristic="finger"),
+        Modality("fingerprint", "image", characteristic="finger", has_scale=True),
         Modality("face", "image", is_mirrored=True),
         Modality("voice", "audio", has_words=True),
         Modality("iris", "image"),

@@ -204,6 +204,14 @@ class SystemPlan(Section):
         )
 
     @property
+    def corpus_dpi(self) -> dict[str, Any]:
+        """The settings that give a corpus its resolution. A file's own goes before a reader's."""
+        settings = self.source.settings if self.source else {}
+        if self.source and self.source.is_named("corpus"):
+            return {key: settings[key] for key in ("dpi", "default_dpi") if key in settings}
+        return {"default_dpi": settings["dpi"]} if "dpi" in settings else {}
+
+    @property
     def drivers(self) -> dict[Literal["source", "matcher", "system"], DriverPlan]:
         found: dict[Literal["source", "matcher", "system"], DriverPlan | None] = {
             "source": self.source,

@@ -67,6 +67,11 @@ class Sample:
     media_type: str
     dpi: int | None = None
 
+    @property
+    def lacks_dpi(self) -> bool:
+        """It is an image of unknown resolution. A screen's 72 or 96 dpi is none."""
+        return self.media_type.startswith("image/") and (self.dpi or 0) < 100
+
 
 @dataclass(frozen=True, slots=True)
 class Feedback:

@@ -5,7 +5,7 @@ import time
 import numpy as np
 import pytest
 
-from muster_drivers.capture.fingerprint import libfprint_api
+from muster_drivers.capture.fingerprint import libfprint, libfprint_api
 from muster_drivers.capture.fingerprint.libfprint import Libfprint
 from muster_drivers.encoding import decode_image
 from muster_station.clock import VirtualClock
@@ -32,6 +32,13 @@ def test_each_image_comes_back_unchanged_and_timed_from_the_touch(reader, bench)
         assert (capture.clock_start, capture.sample.dpi) == ("finger_on", 500)
         assert capture.waited_s > 0.1
     assert [shown.kind for shown in bench.feedback] == ["presented", "lift"] * 2
+
+
+def test_an_enlarged_image_has_the_higher_resolution(reader, bench, monkeypatch):
+    monkeypatch.setitem(libfprint._ENLARGED_BY, "virtual_image", 3)
+    pending = bench.start(bench.open(Libfprint, **reader.settings | {"dpi": 250}))
+    reader.present(ridges())
+    assert pending.result().sample.dpi == 750
 
 
 def test_a_timeout_and_a_smudge_are_results(reader, bench):

@@ -21,9 +21,13 @@ from muster_station.ports import Capture, CaptureRequest, Context, Feedback, Ide
 _WHAT = "fingerprint reader"
 _LIFT_S = 2.0
 """libfprint hands an image over once the finger lifts, which may be this long past the deadline."""
+_ENLARGED_BY = {"aes3500": 2, "aes4000": 3, "egis0570": 2, "elanspi": 2, "vfs7552": 2}
+"""These of libfprint's drivers enlarge the sensor's image, and do not report it."""
 
 
 class Libfprint:
+    """`dpi` is the sensor's own. A sample carries that of the image, which may be enlarged."""
+
     def __init__(
         self, context: Context, *, dpi: int = 0, device: str = "", serial: str = ""
     ) -> None:
@@ -92,4 +96,5 @@ class Libfprint:
         if pixels is None:
             return presentation.missed(flags=("not_lifted",) if taken_s < math.inf else ())
         taken_s = min(taken_s, clock.now_s())
-        return presentation.captured(encode_image(pixels, self._dpi), taken_s)
+        dpi = self._dpi * _ENLARGED_BY.get(self._reader.driver, 1)
+        return presentation.captured(encode_image(pixels, dpi), taken_s)

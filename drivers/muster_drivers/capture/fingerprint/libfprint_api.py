@@ -35,6 +35,7 @@ _ErrorOut = POINTER(POINTER(_GError))
 _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "fp_context_new": (c_void_p,),
     "fp_context_get_devices": (POINTER(_GPtrArray), c_void_p),
+    "fp_device_get_driver": (c_char_p, c_void_p),
     "fp_device_get_name": (c_char_p, c_void_p),
     "fp_device_has_feature": (c_int, c_void_p, c_int),
     "fp_device_get_finger_status": (c_int, c_void_p),
@@ -70,6 +71,8 @@ class LibfprintError(Exception):
 class Reader:
     identity: Identity
     handle: int
+    driver: str
+    """libfprint's name for its own driver."""
     usb_ids: tuple[int, int] | None = None
 
 
@@ -160,11 +163,12 @@ class LibfprintSession:
     def _reader(self, handle: int) -> Reader:
         lib, usb = self._lib, c_void_p()
         name = lib.fp_device_get_name(handle).decode()
+        driver = lib.fp_device_get_driver(handle).decode()
         lib.g_object_get(handle, b"fpi-usb-device", byref(usb), None)
         if not usb:
-            return Reader(Identity(model=name), handle)
+            return Reader(Identity(model=name), handle, driver)
         # libfprint's own device id is "0" for most readers, so the serial number comes from Linux.
         known = udev.identity_at(lib.g_usb_device_get_bus(usb), lib.g_usb_device_get_address(usb))
         ids = lib.g_usb_device_get_vid(usb), lib.g_usb_device_get_pid(usb)
         lib.g_object_unref(usb)
-        return Reader(replace(known or Identity(), model=name), handle, ids)
+        return Reader(replace(known or Identity(), model=name), handle, driver, ids)

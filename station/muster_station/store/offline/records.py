@@ -29,6 +29,8 @@ class StoredSample:
     """The SHA-256 of its stored bytes."""
     day: float | None = None
     """When it was captured, in days after the subject's first sample."""
+    dpi: int | None = None
+    """A corpus's image's resolution. A sample in the vault carries its own."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,6 +95,7 @@ class Collection:
     outsiders: frozenset[str] | None = None
     """Who is kept out of an open set, where that is already settled."""
     dpi: int | None = None
+    """The resolution that the plan or the manifest gives the whole corpus."""
 
 
 @dataclass(frozen=True)
