@@ -3,16 +3,14 @@ import itertools
 import subprocess
 import threading
 import time
+from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from muster_drivers.capture.audio import audio_list
 from muster_drivers.capture.audio.microphone import Microphone
 from muster_drivers.capture.audio.speaker import Speaker
-from muster_drivers.capture.audio.speech import SpeechFinder, level_db
 from muster_drivers.encoding import decode_audio, encode_audio
 from muster_station.errors import BadSetting, EquipmentFault, Unavailable
 from muster_station.ports import CaptureRequest
@@ -47,6 +45,53 @@ def test_a_known_wav_is_stored_bit_for_bit(room, bench):
     assert capture.duration_s == pytest.approx(0.6, abs=0.045)
     # Uniform noise of this peak has an RMS of 8000 / sqrt(3).
     assert max(shown.value for shown in bench.shown("level")) == pytest.approx(-17.0, abs=0.5)
+
+
+def test_a_breath_before_the_words_neither_ends_the_recording_nor_starts_the_clock(room, bench):
+    pending = listen(bench, bench.open(Microphone, silence_s=0.3, **room.settings))
+    pause = np.zeros(round(0.7 * RATE), np.int16)
+    room.say(np.concatenate([utterance(0.15, seed=1, peak=1500), pause, utterance()]))
+    capture = pending.result()
+    assert contains(decode_audio(capture.sample)[0], utterance())
+    assert capture.duration_s == pytest.approx(0.6, abs=0.045)
+
+
+def test_frames_that_are_lost_without_a_flag_are_the_labs_fault(room, bench, monkeypatch):
+    """As under MME, the stream drops 0.3 s and reports no overflow."""
+    microphone, calls = bench.open(Microphone, **room.settings), itertools.count()
+    read = audio_list.portaudio().InputStream.read
+
+    def lossy(stream, frames):
+        if next(calls) == 5:
+            read(stream, round(0.3 * RATE))
+            bench.context.triggered.set()
+        return read(stream, frames)[0], False
+
+    monkeypatch.setattr(audio_list.portaudio().InputStream, "read", lossy)
+    with pytest.raises(EquipmentFault, match="lost part of the recording"):
+        microphone.capture(CaptureRequest(20))
+
+
+def test_a_card_that_another_program_holds_is_busy_and_not_missing(bench, monkeypatch, tmp_path):
+    (tmp_path / "card1/pcm0c").mkdir(parents=True)
+    (tmp_path / "cards").write_text(" 1 [Microphone     ]: USB-Audio - Yeti Stereo Microphone\n")
+    monkeypatch.setattr(audio_list, "_ALSA", tmp_path)
+    for device, free, said in [("yeti", 0, "in use"), ("yeti", 1, "not found"), ("x9", 0, "not f")]:
+        info = f"name: USB Audio\nsubname: subdevice #0\nsubdevices_avail: {free}\n"
+        (tmp_path / "card1/pcm0c/info").write_text(info)
+        with pytest.raises(EquipmentFault, match=said):
+            bench.open(Microphone, device=device)
+
+
+def test_a_listed_device_that_will_not_open_is_busy(room, bench, monkeypatch):
+    sounddevice = audio_list.portaudio()
+
+    def refuse(*arguments):
+        raise sounddevice.PortAudioError("Device unavailable", -9985)
+
+    monkeypatch.setattr(sounddevice, "InputStream", refuse)
+    with pytest.raises(EquipmentFault, match="in use by another program"):
+        bench.open(Microphone, **room.settings)
 
 
 def test_nothing_said_before_the_prompt_is_kept(room, bench):
@@ -85,8 +130,8 @@ def test_pulled_in_mid_attempt_and_plugged_in_again(room, bench):
     room.plug()
     assert microphone.open() == bench.identity
     pending = listen(bench, microphone)
-    room.say(utterance(0.2))
-    assert contains(decode_audio(pending.result().sample)[0], utterance(0.2))
+    room.say(utterance())
+    assert contains(decode_audio(pending.result().sample)[0], utterance())
 
 
 def test_pulled_between_attempts(room, bench):
@@ -195,7 +240,13 @@ def hold_up(bench, monkeypatch, poll):
     )
 
 
-def test_a_gap_in_a_recording_is_the_labs_fault(room, bench, monkeypatch):
+@pytest.mark.parametrize("flagged", [True, False], ids=["flagged", "as under MME"])
+def test_a_gap_in_a_recording_is_the_labs_fault(room, bench, monkeypatch, flagged):
+    if not flagged:
+        stream = audio_list.portaudio().OutputStream
+        monkeypatch.setattr(stream, "write", lambda *a, write=stream.write: write(*a) and False)
+        found = [replace(one, hides_gaps=True) for one in audio_list.matching("pulse", "output")]
+        monkeypatch.setattr(audio_list, "matching", lambda *_: found)
     speaker = bench.open(Speaker, **room.settings)
     hold_up(bench, monkeypatch, poll=3)
     with pytest.raises(EquipmentFault, match=r"left a gap.*too busy"):
@@ -228,31 +279,3 @@ def test_the_speaker_stops_when_cancelled_and_notices_a_pulled_cable(room, bench
     with pytest.raises(EquipmentFault, match="loudspeaker failed"):
         speaker.play(long)
     pulling.join()
-
-
-def span_s(audio, rate=RATE, block=1000):
-    finder = SpeechFinder(rate, -50)
-    for start in range(0, len(audio), block):
-        finder.hear(audio[start : start + block])
-    return finder.span_s()
-
-
-@settings(max_examples=25, deadline=None, derandomize=True, database=None)
-@given(st.floats(0, 1), st.floats(0.12, 1), st.integers(1, 1200), st.integers(300, 9000))
-def test_speech_is_found_in_any_noise_and_any_blocks(start_s, length_s, noise, block):
-    audio = utterance(2.5, seed=1, peak=noise) + 500
-    assert span_s(audio, block=block) is None
-    speech = utterance(length_s)
-    audio[int(start_s * RATE) :][: len(speech)] += speech
-    assert span_s(audio, block=block) == pytest.approx((start_s, start_s + length_s), abs=0.021)
-
-
-def test_a_click_is_no_speech():
-    audio = np.zeros(RATE, np.int16)
-    audio[10000:11500] = utterance()[:1500]
-    assert span_s(audio) is None
-
-
-def test_level_of_a_full_scale_sine():
-    sine = (32767 * np.sin(np.arange(4800) * 2 * np.pi / 48)).astype(np.int16)
-    assert level_db(sine) == pytest.approx(-3.01, abs=0.01)

@@ -5,6 +5,7 @@ import re
 import subprocess
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from types import ModuleType
 from typing import Literal
 
@@ -15,6 +16,7 @@ from muster_station.ports import Identity
 Direction = Literal["input", "output"]
 
 _SERVER_ALIASES = ("default", "pulse", "pipewire")
+_ALSA = Path("/proc/asound")
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +24,8 @@ class AudioDevice:
     name: str
     index: int
     identity: Identity
+    hides_gaps: bool
+    """It is reached through Windows' MME, for which PortAudio reports no lost frames."""
 
 
 def portaudio() -> ModuleType:
@@ -56,7 +60,10 @@ def attached(direction: Direction) -> list[AudioDevice]:
             if device[f"max_{direction}_channels"]
             and device["hostapi"] == sounddevice.default.hostapi
         ]
-    return [AudioDevice(name, index, identify(name, direction)) for name, index in found]
+        is_mme = (
+            bool(found) and sounddevice.query_hostapis(sounddevice.default.hostapi)["name"] == "MME"
+        )
+    return [AudioDevice(name, index, identify(name, direction), is_mme) for name, index in found]
 
 
 def matching(device: str, direction: Direction) -> list[AudioDevice]:
@@ -65,6 +72,20 @@ def matching(device: str, direction: Direction) -> list[AudioDevice]:
     if device:
         return named(devices, device, lambda found: found.name)
     return [found for found in devices if found.index == portaudio().default.device[direction]]
+
+
+def is_busy(device: str, direction: Direction) -> bool:
+    """Whether a program holds the ALSA device of this name. PortAudio then does not list it."""
+    with contextlib.suppress(OSError):
+        listing = (_ALSA / "cards").read_text(errors="replace")
+        for number, card in re.findall(r"^ *(\d+) \[.*?\]: .*? - (.*)$", listing, re.MULTILINE):
+            for pcm in _ALSA.glob(f"card{number}/pcm*{'c' if direction == 'input' else 'p'}"):
+                info = (pcm / "info").read_text(errors="replace")
+                name = "".join(re.findall(r"^name: (.*)$", info, re.MULTILINE))
+                is_held = re.search(r"^subdevices_avail: 0$", info, re.MULTILINE)
+                if is_held and named([f"{card}: {name}"], device, str):
+                    return True
+    return False
 
 
 def identify(name: str, direction: Direction) -> Identity:

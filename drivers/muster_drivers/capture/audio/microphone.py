@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from muster_drivers.capture.audio.audio_link import AudioLink
-from muster_drivers.capture.audio.speech import SpeechFinder, is_clipped, level_db
+from muster_drivers.capture.audio.speech import SpeechFinder, Utterance, is_clipped, level_db
 from muster_drivers.capture.presentation import PresentationTimer
 from muster_drivers.encoding import Audio, encode_audio
 from muster_drivers.settings import within
@@ -47,12 +47,13 @@ class Microphone:
         take = _Take(self._rate, self._threshold_db)
         with self._link.running():
             finished = self._record(take, presentation)
-        flags = take.flags()
+            self._link.check_frames()
+        flags, heard = take.flags(), take.heard
         if presentation.cancelled or not finished:
-            return presentation.missed(flags=(*flags, "unfinished") if take.span_s else flags)
-        if take.span_s:
-            presentation.revise(max(take.began_s + take.span_s[0], presentation.requested_s))
-        ended_s = take.began_s + (take.span_s[1] if take.span_s else take.length_s)
+            return presentation.missed(flags=(*flags, "unfinished") if heard else flags)
+        if heard:
+            presentation.revise(max(take.began_s + heard.start_s, presentation.requested_s))
+        ended_s = take.began_s + (heard.end_s if heard else take.length_s)
         presentation.start("operator_key", ended_s)
         return presentation.captured(encode_audio(take.audio(), self._rate), ended_s, flags)
 
@@ -65,16 +66,16 @@ class Microphone:
                 return False
             take.add(block, self._context.clock.now_s())
             self._context.emit(Feedback("level", value=level_db(block)))
-            if take.span_s:
-                presentation.start("speech_start", take.began_s + take.span_s[0])
-            if keyed or take.pause_s >= self._silence_s:
+            if heard := take.heard:
+                presentation.start("speech_start", take.began_s + heard.start_s)
+            if keyed or (heard and heard.has_words and heard.pause_s >= self._silence_s):
                 return True
             if over:
-                return take.pause_s >= _PAUSE_AT_DEADLINE_S
+                return heard is not None and heard.pause_s >= _PAUSE_AT_DEADLINE_S
 
 
 class _Take:
-    """A recording in progress. `span_s` is its speech, counted from `began_s`."""
+    """A recording in progress. The times in `heard` count from `began_s`."""
 
     def __init__(self, rate: int, threshold_db: float) -> None:
         self._rate = rate
@@ -82,7 +83,7 @@ class _Take:
         self._blocks: list[Audio] = [np.zeros(0, np.int16)]
         self.began_s = math.inf
         self.length_s = 0.0
-        self.span_s: tuple[float, float] | None = None
+        self.heard: Utterance | None = None
 
     def add(self, block: Audio, heard_s: float) -> None:
         self._blocks.append(block)
@@ -90,11 +91,7 @@ class _Take:
         # Blocks arrive late by varying amounts. The least late one dates the recording best.
         self.began_s = min(self.began_s, heard_s - self.length_s)
         self._finder.hear(block)
-        self.span_s = self._finder.span_s()
-
-    @property
-    def pause_s(self) -> float:
-        return self.length_s - self.span_s[1] if self.span_s else 0.0
+        self.heard = self._finder.utterance()
 
     def audio(self) -> Audio:
         return np.concatenate(self._blocks)
