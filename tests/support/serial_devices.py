@@ -91,6 +91,9 @@ class VirtualPort:
                 os.write(self._master, piece)
             time.sleep(self.byte_gap_s)
 
+    def answer(self, reply):
+        self.send(reply)
+
     def _serve(self):
         asked = b""
         while not self._pulled.is_set():
@@ -98,15 +101,24 @@ class VirtualPort:
                 asked += os.read(self._master, 4096)
                 for request, reply in list(self.replies.items()):
                     if asked.endswith(request):
-                        self.send(reply)
+                        self.answer(reply)
             if self.stream:
                 self.send(self.stream)
 
 
 class VirtualOmron(VirtualPort):
+    sequence, step = OMRON_LATEST[7], 1
+
     def __init__(self, serial="10Y3MY4127"):
         info = b"\x01\x0a\x18" + b"2JCIE-BU01" + serial.encode() + b"00.6901.00OMRON"
         super().__init__({OMRON_READ_LATEST: OMRON_LATEST, OMRON_READ_INFO: omron_frame(info)})
+
+    def answer(self, reply):
+        """The first measurement is the published one, and each later one has the next number."""
+        if reply == OMRON_LATEST:
+            reply = omron_frame(reply[4:7] + bytes([self.sequence]) + reply[8:-2])
+            self.sequence = (self.sequence + self.step) % 256
+        self.send(reply)
 
 
 class VirtualLogger(VirtualPort):

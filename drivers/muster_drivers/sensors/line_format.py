@@ -2,55 +2,99 @@
 
 import json
 import re
+from typing import Literal
 
-from muster_station.ports import Quantity
+from muster_station.ports import HOTTEST_ROOM_C, Quantity
+
+TemperatureUnit = Literal["C", "F"]
 
 LONGEST = 512
 _PAUSE_S = 1.5
 """A line that rests this long may have lost its middle, or its logger may have restarted."""
+_HOTTEST_ROOM_F = HOTTEST_ROOM_C * 1.8 + 32
+_FAILED_C = 85
+"""What a DS18B20 gives before it has measured."""
 
 _NAMES: dict[Quantity, tuple[str, ...]] = {
     "temperature": ("temperature", "temp"),
     "humidity": ("humidity", "hum", "rh"),
     "illuminance": ("illuminance", "light", "lux"),
-    "sound_level": ("sound_level", "sound", "noise"),
+    "sound_level": ("sound_level", "sound level", "sound", "noise"),
 }
-_UNITS: dict[Quantity, tuple[str, ...]] = {
-    "temperature": ("c", "°c", "*c", "degc"),
-    "humidity": ("%", "%rh"),
-    "illuminance": ("lx", "lux"),
-    "sound_level": ("db", "dba", "db(a)"),
+_CELSIUS = r"(?:[°º*] ?|deg(?:rees?|\.)?[ _]?)?c(?:elsius)?|℃"
+_FAHRENHEIT = r"(?:[°º*] ?|deg(?:rees?|\.)?[ _]?)?f(?:ahrenheit)?|℉"
+_UNITS: dict[Quantity, str] = {
+    "temperature": rf"{_CELSIUS}|{_FAHRENHEIT}|[°º]|degrees",
+    "humidity": r"% ?rh|%|pct|percent",
+    "illuminance": r"lx|lux",
+    "sound_level": r"db\(a\)|dba|db",
 }
-_QUANTITIES = {name: quantity for quantity, names in _NAMES.items() for name in names}
+# The unit may stand in the name: `Temp *C`, `Hum. %`, `Temperature (F)` or `temp_c`.
+_LABELS = {
+    quantity: rf"(?:{'|'.join(names)})\.?(?:[ _]?[(\[]?({_UNITS[quantity]})[)\]]?)?"
+    for quantity, names in _NAMES.items()
+}
 _SEPARATORS = " \t,;|"
-_KEY = re.compile(r"(?:^|(?<=[ \t,;|]))(sound level|[a-z]\w*)[ \t]*[=:]")
-_NEXT_FIELD = re.compile(r"([,;|] *[a-z ]+| (air|ambient|relative|room)) +$")
+_KEY = re.compile(rf"(?:^|(?<=[ \t,;|]))(?P<label>{'|'.join(_LABELS.values())}|[a-z]\w*)[ \t]*[=:]")
+_NEXT_FIELD = re.compile(r"([,;|] *[a-z. ]+| (air|ambient|relative|room|heat|dew)) +$")
 """The first words of the next name, which trail this value."""
 _LAST_WORD = re.compile(r"([a-z]+) +$")
-_HARMLESS_WORDS = frozenset(
-    ("c", "degc", "f", "rh", "lx", "lux", "db", "dba", "pa", "hpa", "ppm", "ppb", "v", "ms")
-) | {"nan", "inf", "ovf", "null", "err", "error", "air", "ambient", "relative", "room"}
+_HARMLESS_WORD = re.compile(
+    "|".join(_UNITS.values())
+    + r"|rh|k|[hk]?pa|mbar|pp[mb]|v|ms?|nan|inf|ovf|null|err|error|air|ambient|relative|room"
+)
 """What may stand before a name: the last value's unit, a failed value, or a word for the room."""
 # A comma before three digits may mark thousands, so it is no decimal comma.
-_VALUE = re.compile(r"([+-]?(?:\d+,\d\d?|\d*\.?\d+(?:e[+-]?\d+)?))[ \t]*(\D*)", re.ASCII)
+_NUMBER = r"([+-]?(?:[0-9]+,[0-9][0-9]?|[0-9]*\.?[0-9]+(?:e[+-]?[0-9]+)?))"
+# Once its unit has closed a value, anything may follow, such as the same in another unit.
+_VALUES = {
+    quantity: re.compile(rf"{_NUMBER}(?:[ \t]*({units})(?:[ \t,;|/].*)?)?")
+    for quantity, units in _UNITS.items()
+}
 
 
-def parse(line: bytes) -> dict[Quantity, float]:
-    """A damaged line gives nothing. A value that is no number in the right unit is left out."""
+class UnitInDoubt(ValueError):
+    """A temperature without a unit is one that a room has in Fahrenheit, and not in Celsius."""
+
+
+def parse(line: bytes, temperature_unit: TemperatureUnit | None = None) -> dict[Quantity, float]:
+    """A damaged line gives nothing. A value that is no number in a known unit is left out.
+
+    `temperature_unit` is for a temperature that the line gives no unit.
+    """
     try:
         text = line.decode("utf-8-sig").strip().lower()
         pairs = _json_pairs(text) if text.startswith("{") else _text_pairs(text)
     except (ValueError, RecursionError):
         return {}
-    known = [(_QUANTITIES[key], value) for key, value in pairs if key in _QUANTITIES]
-    if len(dict(known)) < len(known):  # Two lines have run together.
+    fields = [
+        (quantity, label[1] or "", value.strip(_SEPARATORS))
+        for key, value in pairs
+        for quantity, pattern in _LABELS.items()
+        if isinstance(value, str) and (label := re.fullmatch(pattern, key))
+    ]
+    if len({field[:2] for field in fields}) < len(fields):  # Two lines have run together.
         return {}
-    values = {}
-    for quantity, value in known:
-        match = _VALUE.fullmatch(value.strip(_SEPARATORS)) if isinstance(value, str) else None
-        if match and match[2] in ("", *_UNITS[quantity]):
+    values: dict[Quantity, float] = {}
+    for quantity, named_unit, value in fields:
+        if quantity not in values and (match := _VALUES[quantity].fullmatch(value)):
             values[quantity] = float(match[1].replace(",", "."))
+            if quantity == "temperature":
+                units = (match[2] or "", named_unit, (temperature_unit or "").lower())
+                values[quantity] = _in_celsius(values[quantity], units)
     return values
+
+
+def _in_celsius(value: float, units: tuple[str, ...]) -> float:
+    """By the first of `units` that names a scale."""
+    for unit in units:
+        if re.fullmatch(_CELSIUS, unit):
+            return value
+        if re.fullmatch(_FAHRENHEIT, unit):
+            return round((value - 32) / 1.8, 2)
+    if HOTTEST_ROOM_C < value <= _HOTTEST_ROOM_F and value != _FAILED_C:
+        raise UnitInDoubt(f"{value:g}")
+    return value
 
 
 def _json_pairs(text: str) -> list[tuple[str, object]]:
@@ -63,12 +107,13 @@ def _json_pairs(text: str) -> list[tuple[str, object]]:
 def _text_pairs(text: str) -> list[tuple[str, object]]:
     if not text.replace("\t", " ").isprintable():
         return []
-    parts = _KEY.split(text)
+    labels = [key["label"] for key in _KEY.finditer(text)]
+    between = _KEY.split(text)[:: _KEY.groups + 1]
     return [
-        (key.replace(" ", "_"), _NEXT_FIELD.sub("", value))
-        for before, key, value in zip(parts[:-1:2], parts[1::2], parts[2::2], strict=True)
+        (label, _NEXT_FIELD.sub("", value))
+        for before, label, value in zip(between[:-1], labels, between[1:], strict=True)
         # `cpu temp` and `dew temp` are not the room's temperature.
-        if not (word := _LAST_WORD.search(before)) or word[1] in _HARMLESS_WORDS
+        if not (word := _LAST_WORD.search(before)) or _HARMLESS_WORD.fullmatch(word[1])
     ]
 
 

@@ -30,9 +30,13 @@ class Lines:
         serial: str = "",
         baud: int = 9600,
         timeout_s: float = 5.0,
+        temperature_unit: line_format.TemperatureUnit | None = None,
     ) -> None:
         within("timeout_s", timeout_s, 0.1, 8)
         self._context, self._timeout_s = context, timeout_s
+        self._temperature_unit = temperature_unit
+        self._doubted = ""
+        """A temperature that may be in either unit, since the last reading."""
         self._link = SerialLink(_WHAT, port, serial, baud)
         self._lock = threading.Lock()
         self._unread: dict[Quantity, tuple[float, float]] = {}
@@ -44,7 +48,7 @@ class Lines:
     def open(self) -> Identity:
         self.close()
         adapter = self._link.open(_QUIET_S)
-        self._unread, self._heard = {}, b""
+        self._unread, self._heard, self._doubted = {}, b"", ""
         self._stopped.clear()
         self._reader = threading.Thread(target=self._listen, name="logger", daemon=True)
         self._reader.start()
@@ -76,6 +80,12 @@ class Lines:
             raise self._link.fault("is not connected")
         with self._lock:
             unread, self._unread = self._unread, {}
+            doubted, self._doubted = self._doubted, ""
+        if doubted:
+            raise self._link.fault(
+                f"gives a temperature of {doubted} with no unit, which is too hot for a room in °C",
+                'Set its `temperature_unit` to "F", or to "C" if the room is that hot.',
+            )
         oldest_s = self._context.clock.now_s() - self._timeout_s
         return {name: value for name, (value, at_s) in unread.items() if at_s >= oldest_s}
 
@@ -95,6 +105,13 @@ class Lines:
                 now_s = self._context.clock.now_s()
                 self._heard = (self._heard + data)[-40:]
                 for line in splitter.feed(data, now_s):
-                    values = line_format.parse(line)
-                    with self._lock:
-                        self._unread |= {name: (value, now_s) for name, value in values.items()}
+                    self._note(line, now_s)
+
+    def _note(self, line: bytes, now_s: float) -> None:
+        with self._lock:
+            try:
+                values = line_format.parse(line, self._temperature_unit)
+            except line_format.UnitInDoubt as doubt:
+                self._doubted = str(doubt)
+            else:
+                self._unread |= {name: (value, now_s) for name, value in values.items()}

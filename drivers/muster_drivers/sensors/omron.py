@@ -20,6 +20,9 @@ _SIZES = {_LATEST: 49, _DEVICE_INFO: 35}
 _REFUSALS = {1: "CRC", 2: "command", 3: "address", 4: "length", 5: "data", 6: "busy"}
 _TIMEOUT_S = 1.0
 _TRIES = 2
+_FRESH_S = 2.5
+"""The stick measures once a second, and numbers each measurement in its first byte."""
+_POLL_S = 0.1
 
 
 def crc16(data: bytes) -> int:
@@ -73,6 +76,7 @@ class Omron2jcie:
         self._clock = context.clock
         self._link = SerialLink(_WHAT, port, serial, 115200, ids=USB_IDS)
         self._selection = Selection(_WHAT, "serial")
+        self._sequence: int | None = None
 
     def open(self) -> Identity:
         try:
@@ -86,7 +90,14 @@ class Omron2jcie:
         self._link.close()
 
     def read(self) -> list[Reading]:
-        return plausible.readings(parse_latest(self._ask(_LATEST)), _WHAT)
+        deadline_s = self._clock.now_s() + _FRESH_S
+        while (data := self._ask(_LATEST))[0] == self._sequence:
+            if self._clock.now_s() > deadline_s:
+                mend = "Unplug it and plug it in again."
+                raise self._link.fault("has stopped measuring, and repeats its last values", mend)
+            self._clock.sleep(_POLL_S)
+        self._sequence = data[0]
+        return plausible.readings(parse_latest(data), _WHAT)
 
     def _identify(self, adapter: Identity) -> Identity:
         identity = Identity("Omron", "2JCIE-BU01", adapter.serial)

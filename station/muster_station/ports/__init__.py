@@ -38,6 +38,8 @@ RANGES: dict[Quantity, tuple[float, float]] = {
     "sound_level": (1, 160),
 }
 """Wider than any place where people are tested. A value outside is no reading."""
+HOTTEST_ROOM_C = 50
+"""A higher temperature is questioned, since it is more likely in Fahrenheit."""
 MOST_DPI = 100_000
 
 

@@ -108,13 +108,25 @@ BOTH = {"temperature": 21.5, "humidity": 45}
         ('{"temp": nan, "rh": 45}', {"humidity": 45}),
         ('{"temp": NaN, "rh": 45, "lux": true}', {"humidity": 45}),
         ("temp=nan rh=45", {"humidity": 45}),
-        ("temp=70.7F rh=45", {"humidity": 45}),
+        ("temp=70.7F rh=45", BOTH),
+        ("temp=294.65 K rh=45", {"humidity": 45}),
         ("lux=1,234 rh=45", {"humidity": 45}),
         ("lux=1 234 rh=45", {"humidity": 45}),
         ("temp=21.5 rh=45, dew temp=9", BOTH),
         ("Room temperature: 21.5 C Relative humidity: 45", BOTH),
         ("Room temperature: 21.5 C, Relative humidity: 45", BOTH),
-        ("temp=70.7\tF rh=45", {"humidity": 45}),
+        ("temp=70.7\tF rh=45", BOTH),
+        ("Temperature: 21.50 degrees C", {"temperature": 21.5}),
+        ("Humidity: 45.00% rH", {"humidity": 45}),
+        ("Temp: 21.50°C\t\tHumidity: 45.00% RH\t\tPressure: 99810.00 Pa", BOTH),
+        ("Humidity: 45.00%  Temperature: 21.50°C 70.70°F  Heat index: 19.49°C 67.08°F", BOTH),
+        ("Temp *C = 21.50\t\tHum. % = 45.00", BOTH),
+        ("Temperature (F): 70.7, Humidity (%): 45", BOTH),
+        ("Temp: 21.5 ℃ Alt: 415.2 m Humidity: 45 Heat index: 19", BOTH),
+        ('{"temp_c": 21.5, "temp_f": 70.7, "humidity": 45}', BOTH),
+        ("temp=21.5 c rh=45 light=5 klx", BOTH),
+        ("temp=68 C", {"temperature": 68}),
+        ("temp=21.5 rh=4 temp=21.6", {}),
         ("cpu temp=55", {}),
         ("temp=2temp=21.5", {}),
         ("temp=2\x001.5 rh=45", {}),
@@ -125,6 +137,14 @@ BOTH = {"temperature": 21.5, "humidity": 45}
 )
 def test_lines_as_people_print_them(line, expected):
     assert parse(line.encode()) == expected
+
+
+def test_the_set_unit_is_only_for_a_temperature_that_has_none():
+    assert parse(b"temp=41", "F") == parse(b"temp=5 C", "F") == {"temperature": 5}
+    assert parse(b"temp=68", "C") == {"temperature": 68}
+    for line in (b"temp=68", b"temp=68 degrees", b'{"temp": 90}'):
+        with pytest.raises(line_format.UnitInDoubt):
+            parse(line)
 
 
 def as_text(room):
@@ -139,13 +159,13 @@ def test_only_whole_lines_count_however_the_bytes_arrive(room, write, data):
     stream = line[data.draw(cut) :] + line + line[: data.draw(cut)]
     size, splitter = data.draw(st.integers(1, 200)), LineSplitter()
     pieces = [stream[start : start + size] for start in range(0, len(stream), size)]
-    assert [parse(found) for piece in pieces for found in splitter.feed(piece, 0)] == [room]
+    assert [parse(found, "C") for piece in pieces for found in splitter.feed(piece, 0)] == [room]
 
 
 @quick
 @given(st.binary(max_size=200) | st.text('temp=rh:{}", .-0123456789e').map(str.encode))
 def test_no_line_makes_the_parser_fail(line):
-    assert all(math.isfinite(value) for value in plausible.possible(parse(line)).values())
+    assert all(math.isfinite(value) for value in plausible.possible(parse(line, "C")).values())
 
 
 def test_a_line_with_a_long_pause_or_no_end_is_dropped():

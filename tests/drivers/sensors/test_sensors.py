@@ -56,6 +56,30 @@ def test_a_bad_omron_reply_is_no_reading(bench, monkeypatch, reply, message):
         assert values(sensor) == wire.OMRON_VALUES
 
 
+def test_an_omron_that_repeats_one_frame_is_silent_until_it_measures_again(bench, monkeypatch):
+    with VirtualOmron() as stick:
+        stick.step = 0
+        sensor = bench.open(Omron2jcie, **stick.settings)
+        assert values(sensor) == wire.OMRON_VALUES
+        for _ in range(2):
+            with monkeypatch.context() as patch, pytest.raises(EquipmentFault, match="repeats"):
+                patch.setattr(omron, "_FRESH_S", 0.05)
+                sensor.read()
+            sensor.open()
+        stick.step = 1  # The next frame is still the old one, as when it is read twice in a second.
+        assert values(sensor) == wire.OMRON_VALUES
+
+
+def test_a_room_at_68_degrees_is_questioned_until_the_unit_is_set(bench):
+    with VirtualLogger(b"Humidity: 39 Pressure: 99810 Alt: 415.2 Temp: 68.72\r\n") as logger:
+        sensor = bench.open(Lines, **logger.settings)
+        with pytest.raises(EquipmentFault, match=r"68\.72 with no unit.*`temperature_unit`"):
+            sensor.read()
+        sensor.close()
+        sensor = bench.open(Lines, temperature_unit="F", **logger.settings)
+        assert values(sensor) == {"temperature": 20.4, "humidity": 39}
+
+
 def test_an_omron_error_value_drops_only_its_reading(bench):
     payload = bytearray(wire.OMRON_LATEST[4:-2])
     struct.pack_into("<hhh", payload, 4, -525, 0x7FFF, 0x7FFF)
