@@ -33,6 +33,7 @@ class CheckInputs:
     needed: int = 1
     """How many samples make a reference."""
     may_adapt: bool = False
+    needs_dpi: bool = False
     timeout_s: float = 2.0
     stand_in: StandIn | None = None
     """For a source that plays a person."""
@@ -64,6 +65,8 @@ def check(driver: Remote, inputs: CheckInputs) -> ContractFindings:
     found = ContractFindings()
     try:
         identity = driver.open()
+        if driver.supervisor.launch.role in ("matcher", "system"):
+            driver.check_scores(trial.rule.direction)
         found.doubts += filter(None, [_unread(driver, "open")])
         if not (identity.make or identity.model):
             found.broken.append("'open' gave neither a make nor a model.")
@@ -104,6 +107,8 @@ def _source(source: Remote, inputs: CheckInputs) -> Iterator[str | None]:
         yield f"'capture' gave {sample.media_type}. A sample is image/png or audio/flac."
     elif not sample.data.startswith(_SIGNATURES[sample.media_type]):
         yield f"'capture' gave data that is not {sample.media_type}."
+    if trial.needs_dpi and sample.lacks_dpi:
+        yield _Doubt("'capture' gave no scan resolution in `dpi`, so the matcher has to guess it.")
 
 
 def _matcher(matcher: Remote, inputs: CheckInputs) -> Iterator[str | None]:

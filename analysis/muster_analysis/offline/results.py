@@ -9,9 +9,10 @@ from muster_station.errors import MusterError
 from muster_station.store.offline import runs, samples, upkeep
 from muster_station.store.offline.records import OfflineRun, Setup
 from muster_station.store.records.records import Records
+from muster_station.user_files import resolution
 
 _FACTS_IN_MUSTERS_WORDS = ("Visits", "Acclimatization", "Practice transactions", "Room", "Exported")
-_FACTS_OF_THE_SYSTEM = ("Capture device", "Training")
+_FACTS_OF_THE_SYSTEM = ("Capture device", "Training", resolution.FACT)
 _FACTS_OF_THE_LAB = ("Guidance at enrolment", "Guidance at recognition")
 
 

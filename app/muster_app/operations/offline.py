@@ -9,6 +9,7 @@ from pathlib import Path
 from muster_analysis.offline import paired
 from muster_analysis.offline.measures import RunMeasures, measure
 from muster_analysis.offline.results import OfflineResults, offline_results
+from muster_drivers import suitability
 from muster_drivers.capture.simulated import MEDIA_TYPE as SIMULATED
 from muster_drivers.offline.cluster import ClusterPool, Scheduler
 from muster_drivers.offline.pool import LocalPool, MatcherRecipe, cores
@@ -60,6 +61,9 @@ def jobs(study: Records, request: OfflineRequest, tell: Callable[[str], None]) -
         raise MusterError("No system has a 'matcher', and only a matcher can take stored samples.")
     for modality in request.corpora.keys() - set(modalities):
         raise MusterError(f"No matcher takes '{modality}'. The plan has: {', '.join(modalities)}.")
+    # The source is not used, so only the matcher has to suit the plan.
+    used = {name: system.model_copy(update={"source": None}) for name, system in chosen.items()}
+    suitability.require(used, folder)
     found, stored = [], samples.systems_with_samples(study)
     for name, system in chosen.items():
         assert system.matcher is not None

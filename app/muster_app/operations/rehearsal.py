@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from itertools import chain
 from pathlib import Path
 
+from muster_drivers import suitability
 from muster_drivers.equipment import Equipment
 from muster_drivers.process.host import Remote
 from muster_station.desk.recovery import recover
@@ -80,6 +81,8 @@ def _simulated(name: str, system: SystemPlan) -> SystemPlan:
 
 def begin(study: Study, seed: int | None) -> None:
     """Make the study a rehearsal, or take one up again. Its first seed stays its seed."""
+    study.check_plan_unchanged()
+    suitability.require(study.plan.systems, study.folder)
     with study.atomic():
         study.begin("rehearsal")
         if study.fact("seed") is None:
@@ -88,7 +91,6 @@ def begin(study: Study, seed: int | None) -> None:
             raise MusterError(
                 f"This rehearsal has the seed {study.fact('seed')}. Leave out --seed."
             )
-        study.check_plan_unchanged()
 
 
 def corpora_for(study: Study, given: Mapping[str, Path]) -> dict[str, Path]:

@@ -22,6 +22,7 @@ class DlibFaces(EmbeddingMatcher):
 
     dimensions = 128
     metric = "euclidean"
+    scores = "distance"
 
     def __init__(self) -> None:
         self._detector: Any = None

@@ -19,6 +19,7 @@ class Ge2e(EmbeddingMatcher):
 
     dimensions = 256
     metric = "cosine"
+    scores = "similarity"
     _voice: speech.VoiceDetector
 
     def __init__(self, *, least_speech_s: float = 1.0) -> None:

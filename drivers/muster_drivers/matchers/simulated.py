@@ -35,6 +35,7 @@ class SimulatedMatcher:
     ) -> None:
         if not (0 < fnmr < 1 and 0 < fmr < 1 and 0 <= correlation <= 1):
             raise BadSetting("'fnmr', 'fmr' and 'correlation' must lie between 0 and 1.")
+        self.scores = "distance" if distance else "similarity"
         self._clock = context.clock
         self._mated_mean = -NormalDist().inv_cdf(fnmr)
         self._non_mated_mean = NormalDist().inv_cdf(fmr)

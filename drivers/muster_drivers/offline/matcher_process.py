@@ -62,6 +62,7 @@ class MatcherProcess:
         if self._closed:
             raise MusterError("The run was stopped.")
         identity, offers = self._matcher.open(), self._matcher.supervisor.offers
+        self._matcher.check_scores(self._rule.direction)
         return MatcherInfo(identity, offers >= wire.BATCH, "extract_probe" in offers)
 
     def retire(self) -> None:

@@ -13,7 +13,7 @@ from typing import Any, Self, TypeVar
 
 import msgspec
 
-from muster_drivers import catalogue
+from muster_drivers import catalogue, suitability
 from muster_drivers.catalogue import Role
 from muster_drivers.process import wire
 from muster_drivers.process.supervisor import START_S, Launch, Supervisor
@@ -21,6 +21,7 @@ from muster_drivers.sensors import plausible
 from muster_station import children
 from muster_station.clock import Clock
 from muster_station.errors import BadSetting, EquipmentFault, MusterError, Unavailable
+from muster_station.plan.score_rule import Direction
 from muster_station.ports import (
     MOST_DPI,
     Answer,
@@ -122,6 +123,12 @@ class Remote:
                 self.supervisor.start()
                 self._identity = self.supervisor.call("open", {}, Identity, START_S)
             return self._identity
+
+    def check_scores(self, planned: Direction) -> None:
+        """Once it is open: refuse a plan that reads its scores the wrong way round."""
+        label, declared = self.supervisor.launch.label, self.supervisor.scores
+        if message := suitability.contradiction(label, declared, planned):
+            raise BadSetting(message)
 
     def close(self) -> None:
         """Let go of the device, and keep the process for the next `open`."""

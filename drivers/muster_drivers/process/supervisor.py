@@ -58,6 +58,8 @@ class Supervisor:
         """How long the last call took, as timed in the worker if it says."""
         self.offers: frozenset[str] = frozenset()
         """The optional calls that the worker said it has."""
+        self.scores: wire.Scores | None = None
+        """How the worker said that its scores are read."""
         self.unread: set[str] = set()
         """The keys of the last result that the protocol does not have."""
         self._clock = clock
@@ -106,7 +108,7 @@ class Supervisor:
         }
         try:
             greeting = self.call("start", arguments, wire.Greeting, START_S)
-            self.offers = greeting.offers
+            self.offers, self.scores = greeting.offers, greeting.scores
             if greeting.protocol != wire.PROTOCOL:
                 raise Unavailable(f"{launch.label} does not speak protocol {wire.PROTOCOL}.")
         except MusterError:

@@ -30,6 +30,7 @@ PORTS: dict[Role, type] = {
 }
 
 _Seconds = Annotated[float, msgspec.Meta(ge=0, le=LONGEST_S)]
+Scores = Literal["similarity", "distance"]
 Signal = Literal["trigger", "cancel"]
 ErrorKind = Literal["unavailable", "equipment", "setting", "exhausted", "failure"]
 # Subclasses come first, since the worker takes the first that fits.
@@ -55,6 +56,8 @@ class Greeting(msgspec.Struct):
 
     protocol: int
     offers: frozenset[str] = frozenset()
+    scores: Scores | None = None
+    """Whether a higher or a lower score is more alike, if the driver says."""
 
 
 class Error(msgspec.Struct):

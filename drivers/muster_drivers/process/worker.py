@@ -82,7 +82,10 @@ class _Worker:
         self._port = wire.PORTS[role]
         self._driver = loading.build(loading.load_class(self._location), self._context, settings)
         offers = frozenset(name for name in wire.OPTIONAL if hasattr(self._driver, name))
-        return wire.Greeting(wire.PROTOCOL, offers)
+        # A plug-in may use this name for something else, such as its latest scores.
+        scores: Any = getattr(self._driver, "scores", None)
+        declares = isinstance(scores, str) and scores in typing.get_args(wire.Scores)
+        return wire.Greeting(wire.PROTOCOL, offers, scores if declares else None)
 
     def _perform(self, instruction: wire.Instruction) -> wire.Report:
         method = getattr(self._driver, instruction.call, None)

@@ -4,8 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, cast
 
+from muster_drivers import suitability
 from muster_drivers.process.host import Remote
-from muster_station.errors import SystemFailure
+from muster_station.errors import BadSetting, SystemFailure
 from muster_station.plan.modalities import modality_named
 from muster_station.plan.systems import SystemPlan
 from muster_station.ports import (
@@ -47,7 +48,11 @@ class _DriverRig:
         return self.drivers.get("matcher", self.drivers[self._device]).supervisor.log
 
     def open(self) -> dict[str, Identity]:
-        return {role: driver.open() for role, driver in self.drivers.items()}
+        if faults := list(suitability.system_faults(self.plan)):
+            raise BadSetting(" ".join(fault.message for fault in faults))
+        parts = {role: driver.open() for role, driver in self.drivers.items()}
+        self.drivers.get("matcher", self.drivers[self._device]).check_scores(self.plan.scores)
+        return parts
 
     def close(self) -> None:
         """A matcher stays open: it sees nobody, and its models are slow to load."""

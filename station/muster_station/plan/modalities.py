@@ -17,6 +17,8 @@ class Modality:
     """What its samples are. None if they may be either."""
     characteristic: str = ""
     """What the prompt asks for when the plan names no characteristic."""
+    body_words: tuple[str, ...] = ()
+    """English words for what it senses, by which a characteristic is known to be its own."""
     has_words: bool = False
     """The subject speaks given words, so the system's `voice` section applies."""
     has_scale: bool = False
@@ -30,14 +32,16 @@ class Modality:
         return f"prompt_{self.name}"
 
 
+_HAND = ("finger", "thumb", "index", "hand")
+
 MODALITIES = {
     row.name: row
     for row in (
-        Modality("fingerprint", "image", characteristic="finger", has_scale=True),
-        Modality("face", "image", is_mirrored=True),
-        Modality("voice", "audio", has_words=True),
-        Modality("iris", "image"),
-        Modality("palm", "image", characteristic="hand"),
+        Modality("fingerprint", "image", "finger", _HAND, has_scale=True),
+        Modality("face", "image", body_words=("face", "eye"), is_mirrored=True),
+        Modality("voice", "audio", body_words=("voice",), has_words=True),
+        Modality("iris", "image", body_words=("iris", "eye")),
+        Modality("palm", "image", "hand", (*_HAND, "palm")),
         Modality("other", None),
     )
 }

@@ -8,7 +8,7 @@ from typing import Literal
 
 from muster_station.errors import MusterError, StorageFault
 from muster_station.plan.values import Range
-from muster_station.ports import RANGES, UNITS, Quantity, Reading, with_signs
+from muster_station.ports import HOTTEST_ROOM_C, RANGES, UNITS, Quantity, Reading, with_signs
 from muster_station.runner.equipment import EquipmentPort
 from muster_station.store.records.events import EventKind
 from muster_station.store.study import Study
@@ -80,6 +80,8 @@ class RoomLog:
                 continue
             limits = plan.limits.get(quantity, Range())
             at_s, sensor, value = self._latest.get(quantity, (-math.inf, "", 0.0))
+            if quantity == "temperature" and limits.most is None and value > HOTTEST_ROOM_C:
+                limits = Range(least=limits.least, most=HOTTEST_ROOM_C)  # Is it Fahrenheit?
             if now_s - at_s > plan.fresh_s or sensor in self.faults:
                 found.append(Condition(quantity, "silent", None, limits))
             else:

@@ -6,17 +6,18 @@ from typing import cast
 
 from muster_analysis.report import checklist
 from muster_app.operations.checks import claim_advice
-from muster_drivers import catalogue
-from muster_station.plan import consistency, wording
+from muster_drivers import catalogue, suitability
+from muster_station.plan import consistency, idle_keys, wording
 from muster_station.plan.faults import Fault, Location, suggest
 from muster_station.plan.model import Plan
 from muster_station.plan.templates import has_own_consent
 
 
 def faults(plan: Plan, folder: Path) -> list[Fault]:
-    """Drivers, pictures, languages and wording that the plan names, but that do not exist."""
+    """Drivers that do not suit their system, and things that the plan names but do not exist."""
     return [
         *_unknown_drivers(plan),
+        *suitability.faults(plan.systems),
         *_missing_pictures(plan, folder),
         *_unknown_words(plan, folder),
     ]
@@ -24,7 +25,7 @@ def faults(plan: Plan, folder: Path) -> list[Fault]:
 
 def warnings(plan: Plan, folder: Path) -> list[Fault]:
     """What is allowed, but is probably not meant."""
-    found = list(consistency.warnings(plan))
+    found = [*consistency.warnings(plan), *idle_keys.warnings(plan)]
     for language in wording.languages(folder):
         if lacking := wording.untranslated(plan, folder, language):
             message = f"{language}.toml lacks {len(lacking)} key(s), such as '{lacking[0]}'."

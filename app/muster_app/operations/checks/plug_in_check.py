@@ -50,6 +50,7 @@ class PlugInCheck:
             recognition="verify" if system.mode == "verification" else "identify",
             needed=system.enrolment.samples * len(system.levels),
             may_adapt=system.adapts != "no",
+            needs_dpi=modality_named(system.modality).has_scale,
         )
         if (prompt := self.prompt) is None:
             return trial

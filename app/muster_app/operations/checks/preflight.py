@@ -3,7 +3,7 @@
 import shutil
 import time
 from collections.abc import Callable, Container, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from functools import partial
 from typing import Literal
@@ -11,7 +11,7 @@ from typing import Literal
 from muster_drivers.equipment import Equipment
 from muster_station.errors import MusterError
 from muster_station.plan.systems import DriverPlan, SystemPlan
-from muster_station.ports import UNITS, Identity, with_signs
+from muster_station.ports import HOTTEST_ROOM_C, UNITS, Identity, with_signs
 from muster_station.protocol.trial_kinds import kinds_asked_for
 from muster_station.protocol.words import DIGIT_UTTERANCES
 from muster_station.runner.room import device_name
@@ -82,8 +82,14 @@ def _system(study: Study, equipment: Equipment, name: str, system: SystemPlan) -
 def _sensor(study: Study, equipment: Equipment, name: str, driver: DriverPlan) -> Check:
     sensor = equipment.sensor(name, driver)
     parts = {"sensor": sensor.open()}
-    readings = ", ".join(f"{r.value:g} {with_signs(UNITS[r.quantity])}" for r in sensor.read())
-    return _compare(study, device_name(name), parts, f". Reads {readings}")
+    readings = sensor.read()
+    shown = ", ".join(f"{r.value:g} {with_signs(UNITS[r.quantity])}" for r in readings)
+    check = _compare(study, device_name(name), parts, f". Reads {shown}")
+    is_hot = any(r.quantity == "temperature" and r.value > HOTTEST_ROOM_C for r in readings)
+    if is_hot and check.state == "ok":
+        detail = f"{check.detail}. That is too hot for a room. Does it measure in Fahrenheit?"
+        return replace(check, state="warning", detail=detail)
+    return check
 
 
 def _compare(study: Study, name: str, parts: dict[str, Identity], more: str = "") -> Check:

@@ -17,7 +17,7 @@ _WHISPER_WINDOWS = 25
 """Without a voice it takes this much sound to be more than a breath."""
 _VOICED_WINDOWS = 3
 _PITCH_HZ = (70, 400)
-_PERIODIC = 0.75
+_PERIODIC = 0.65
 _ABOVE_NOISE_DB = 12.0
 _DIGITAL_SILENCE_DB = -85.0
 _FLOOR_DB = -96.0
