@@ -79,10 +79,32 @@ def test_transparency_shows_as_white(tmp_path, layers):
     assert (decode_image(load_sample(tmp_path / "1.png"), grey=True) == PIXELS).all()
 
 
-@pytest.mark.parametrize("suffix", [".png", ".tif"])
-def test_a_16_bit_image_keeps_its_greys(tmp_path, suffix):
-    cv2.imwrite(tmp_path / f"1{suffix}", PIXELS.astype(np.uint16) * 257)
+@pytest.mark.parametrize("suffix", [".png", ".tif", ".pgm"])
+@pytest.mark.parametrize("bits", [8, 10, 12, 14, 16])
+def test_a_16_bit_file_keeps_its_greys_at_any_depth(tmp_path, suffix, bits):
+    deep = np.rint(PIXELS / 255 * (2**bits - 1)).astype(np.uint16)
+    cv2.imwrite(tmp_path / f"1{suffix}", deep)
     assert load_sample(tmp_path / f"1{suffix}") == encode_image(PIXELS)
+    assert (decode_image(encode_image(deep), grey=True) == PIXELS).all()
+
+
+@pytest.mark.parametrize("white", [1, 255])
+def test_a_floating_point_image_keeps_its_greys(tmp_path, white):
+    Image.fromarray((PIXELS / 255 * white).astype(np.float32)).save(tmp_path / "1.tif")
+    assert load_sample(tmp_path / "1.tif") == encode_image(PIXELS)
+
+
+@pytest.mark.parametrize("suffix", [".png", ".tif", ".bmp", ".jpg"])
+@pytest.mark.parametrize(
+    ("stated", "dpi"),
+    [((385, 385), 385), ((72, 72), None), ((96, 96), None), ((500, 250), None), (None, None)],
+)
+def test_a_files_resolution_counts_if_a_scanner_can_have_it(tmp_path, suffix, stated, dpi):
+    path = tmp_path / f"1{suffix}"
+    Image.fromarray(PIXELS).save(path, **{"dpi": stated} if stated else {})
+    assert load_sample(path).dpi == dpi
+    assert load_sample(path, default_dpi=512).dpi == (dpi or 512)
+    assert load_sample(path, dpi=1000).dpi == 1000
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,8 @@
 import subprocess
 import sys
+from dataclasses import replace
 
+import msgspec
 import numpy as np
 import pytest
 
@@ -10,6 +12,7 @@ from muster_drivers.matchers.nbis import Nbis
 from muster_station.errors import BadSetting, MusterError, Unavailable
 from muster_station.ports import Features, Sample
 from tests.support import needs
+from tests.support.scans import save_scan
 
 
 @pytest.fixture(scope="module")
@@ -46,6 +49,27 @@ def test_scores_and_quality_equal_the_librarys_own(matcher, paths, features):
     assert [matcher.compare(each.data, references) for each in features] == [
         [probe.compare(reference) for reference in direct] for probe in direct
     ]
+
+
+@pytest.mark.parametrize(("dpi", "bits"), [(385, 8), (1000, 12)])
+def test_a_print_matches_at_any_resolution_and_depth(matcher, paths, features, tmp_path, dpi, bits):
+    sample = load_sample(save_scan(paths[0], tmp_path / "1.png", dpi, bits))
+    references = [matcher.make_reference([features[n].data]) for n in (0, 3)]
+    found = matcher.extract(sample)
+    own, other = matcher.compare(found.data, references)
+    assert own > 100 and other < 25
+    assert found.quality == pytest.approx(features[0].quality, abs=10)
+    unknown = matcher.extract_probe(replace(sample, dpi=None))
+    assert unknown == matcher.extract_probe(replace(sample, dpi=72))
+    assert matcher.compare(unknown.data, references)[0] < 25
+
+
+def test_a_reference_that_the_first_release_made_at_385_dpi_still_matches(matcher, paths, tmp_path):
+    scans = [save_scan(paths[n], tmp_path / f"{n}.png", 385) for n in (0, 3)]
+    unscaled = [matcher._plain.extract_minutiae(scan.read_bytes()) for scan in scans]
+    references = [msgspec.msgpack.encode([each.to_iso_19794_2_2005()]) for each in unscaled]
+    own, other = matcher.compare(matcher.extract_probe(load_sample(scans[0])).data, references)
+    assert own > 50 and other < 25
 
 
 def test_a_reference_scores_as_the_best_of_its_samples(matcher, features):

@@ -5,8 +5,10 @@ import threading
 import cv2
 import pytest
 
+from muster_app.operations import preflight
 from muster_drivers.capture.sample_files import load_sample
 from muster_drivers.encoding import decode_audio, decode_image
+from muster_drivers.equipment import Equipment
 from muster_station.clock import Clock
 from muster_station.errors import MusterError
 from muster_station.runner.room import RoomLog
@@ -16,8 +18,8 @@ from tests.support.camera import VirtualCamera
 from tests.support.digits import spoken_digits
 from tests.support.driving import until
 from tests.support.models import installed_models  # noqa: F401
-from tests.support.serial_devices import OMRON_VALUES, VirtualOmron
-from tests.support.studies import plan_text
+from tests.support.serial_devices import OMRON_VALUES, VirtualLogger, VirtualOmron
+from tests.support.studies import open_rehearsal, plan_text
 from tests.support.usb_virtual_reader import VirtualReader
 
 
@@ -124,3 +126,16 @@ def test_a_gap_in_the_readings_stays_a_gap(make_lab):
     assert lab.sql("SELECT attempt_id, value FROM attempt_environment") == [
         (*lab.sql("SELECT min(id) FROM attempts"), 27)
     ]
+
+
+def test_a_room_at_68_degrees_is_questioned_without_any_limit_in_the_plan(tmp_path):
+    with VirtualLogger(b"temp=68 C\n") as logger:
+        sensors = {"room": {"driver": "lines", "settings": logger.settings}}
+        text = plan_text("door", {"environment.sensors": sensors})
+        with open_rehearsal(tmp_path / "s", text) as study, Equipment(study.folder) as equipment:
+            *_, check = preflight.run_checks(study, equipment)
+            room = RoomLog(study, equipment)
+            assert check.state == "warning" and "Fahrenheit" in check.detail
+            for value, state in [(68, "out_of_range"), (45, "ok")]:
+                room.key_in_all({"temperature": value})
+                assert [condition.state for condition in room.conditions()] == [state]
