@@ -37,10 +37,10 @@ def test_every_template_suits_its_drivers(template):
     assert suitability.faults(parse_plan(template_text(template)).systems) == []
 
 
-def test_the_catalogue_says_what_each_matcher_declares():
-    declared = {entry: entry.scores for entry in catalogue.ENTRIES if entry.scores}
-    assert len(declared) == 3
-    assert {e: load_class(f"muster_drivers.{e.location}").scores for e in declared} == declared
+@pytest.mark.parametrize("name", suitability.SCORES_OF)
+def test_the_table_says_what_each_matcher_declares(name):
+    declared = load_class(catalogue.find("matcher", name)).scores
+    assert declared == suitability.SCORES_OF[name].direction
 
 
 @pytest.mark.parametrize(

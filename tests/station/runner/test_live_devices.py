@@ -5,7 +5,7 @@ import threading
 import cv2
 import pytest
 
-from muster_app.operations import preflight
+from muster_app.operations.checks import preflight
 from muster_drivers.capture.sample_files import load_sample
 from muster_drivers.encoding import decode_audio, decode_image
 from muster_drivers.equipment import Equipment
