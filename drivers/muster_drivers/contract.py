@@ -66,7 +66,7 @@ def check(driver: Remote, inputs: CheckInputs) -> ContractFindings:
     try:
         identity = driver.open()
         if driver.supervisor.launch.role in ("matcher", "system"):
-            driver.check_scores(trial.rule.direction)
+            driver.check_scores(inputs.rule.direction)
         found.doubts += filter(None, [_unread(driver, "open")])
         if not (identity.make or identity.model):
             found.broken.append("'open' gave neither a make nor a model.")
@@ -107,7 +107,7 @@ def _source(source: Remote, inputs: CheckInputs) -> Iterator[str | None]:
         yield f"'capture' gave {sample.media_type}. A sample is image/png or audio/flac."
     elif not sample.data.startswith(_SIGNATURES[sample.media_type]):
         yield f"'capture' gave data that is not {sample.media_type}."
-    if trial.needs_dpi and sample.lacks_dpi:
+    if inputs.needs_dpi and sample.lacks_dpi:
         yield _Doubt("'capture' gave no scan resolution in `dpi`, so the matcher has to guess it.")
 
 

@@ -15,6 +15,7 @@ from muster_station.errors import MusterError
 from muster_station.offline import aliases, rules
 from muster_station.offline.sources import SampleSource
 from muster_station.offline.stage import FailureWatch, saving
+from muster_station.plan.modalities import modality_named
 from muster_station.plan.systems import DriverPlan, SystemPlan
 from muster_station.ports.offline import (
     Gallery,
@@ -29,6 +30,7 @@ from muster_station.store.db.ledger import timestamp
 from muster_station.store.offline import runs
 from muster_station.store.offline.features import Key
 from muster_station.store.offline.records import (
+    Collection,
     OfflineRun,
     RunLayout,
     SampleRecord,
@@ -46,8 +48,8 @@ Progress = Callable[[str, int, int], None]
 
 MOST_COMPARISONS = 100_000_000
 _SCORES_PER_BATCH = 2**18
-_REVISION = 2
-"""Raise it when files are decoded differently, or one of Muster's matchers gives other features."""
+_IMAGE_REVISION = 2
+"""Raise it when Muster decodes images differently, or nbis or dlib gives other features."""
 
 
 @dataclass(frozen=True)
@@ -78,7 +80,7 @@ class OfflineEngine:
         self._collection = source.collection
         self._needed = task.system.enrolment.samples * source.collection.levels
         self._matcher = pool.matcher()
-        self._maker = _maker(task.driver, self._matcher, source.collection.dpi)
+        self._maker = _maker(task, self._matcher, source.collection)
 
     def run(self) -> OfflineRun:
         _check_size(self._task.name, self._collection.items, self._needed)
@@ -113,7 +115,7 @@ class OfflineEngine:
         def extract(stage: str, method: JobKind, items: Iterable[StoredSample]) -> None:
             distinct = {item.key: item for item in items if item.key not in made}.values()
             order = rules.shuffled(distinct, self._task.seed, "samples")
-            keys = [(item, f"{self._maker}/{method}/{item.dpi}") for item in order]
+            keys = [(item, f"{self._maker}/{method}{_at_dpi(item)}") for item in order]
             found = self._make(stage, method, keys, lambda key: self._source.read(key[0]), watch)
             made.update({item.key: rules.acquired(one, least) for (item, _), one in found.items()})
 
@@ -151,7 +153,8 @@ class OfflineEngine:
         for subject, enrolment in enrolments.items():
             offered = (own[subject][index] for index in enrolment.reference)
             if used := [item for item in offered if features[item.key].data is not None]:
-                keys[subject] = used[0], _digest(self._maker, [(i.key, i.dpi) for i in used])
+                made_from = [item.key + _at_dpi(item) for item in used]
+                keys[subject] = used[0], _digest(self._maker, made_from)
                 parts[keys[subject]] = [features[item.key].data for item in used]
         watch = FailureWatch(self._task.name)
         made = self._make("References", "make_reference", list(parts), parts.__getitem__, watch)
@@ -200,8 +203,8 @@ class OfflineEngine:
         task, rule = self._task, self._task.system.rule
         inputs = [[each.content if each.data is not None else "" for each in made]
                   for made in (references, probes)]  # fmt: skip
-        # The same pixels give other features at another resolution.
-        inputs.append([str(item.dpi) for item in self._collection.items if item.dpi])
+        if any(dpis := list(map(_at_dpi, self._collection.items))):
+            inputs.append(dpis)
         place = layout.setup.origin.place
         id = _digest(task.name, place, self._maker, rule.least, rule.most, task.seed, inputs)[:16]
         file = runs.file_of(self._study.folder, id)
@@ -302,10 +305,19 @@ def _check_size(name: str, items: list[StoredSample], needed: int) -> None:
         )
 
 
-def _maker(driver: DriverPlan, matcher: MatcherInfo, dpi: int | None) -> str:
+def _maker(task: Task, matcher: MatcherInfo, collection: Collection) -> str:
     """A digest of all that features depend on, apart from the sample. It keys the cache."""
+    driver, media = task.driver, modality_named(task.system.modality).media
     code = matcher.plug_in_digests if driver.is_plug_in else version("muster-station")
-    return _digest(driver.model_dump(mode="json"), code, matcher.identity, dpi, _REVISION)[:16]
+    parts = [driver.model_dump(mode="json"), code, matcher.identity, collection.dpi]
+    if driver.is_named("nbis", "dlib") or (collection.origin.kind != "study" and media != "audio"):
+        parts.append(_IMAGE_REVISION)
+    return _digest(*parts)[:16]
+
+
+def _at_dpi(item: StoredSample) -> str:
+    """Part of a key, since the same pixels give other features at another resolution."""
+    return f"@{item.dpi}" if item.dpi else ""
 
 
 def _digest(*values: object) -> str:

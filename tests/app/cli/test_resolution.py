@@ -76,6 +76,6 @@ def test_features_of_an_earlier_revision_are_made_again(tmp_path, monkeypatch):
     corpus, log = write_corpus(tmp_path / "c", people=2, each=2), tmp_path / "log"
     study = new_study(tmp_path / "s", matcher(log=str(log)))
     for revision, extracted in [(1, 4), (1, 4), (2, 8)]:
-        monkeypatch.setattr(engine, "_REVISION", revision)
+        monkeypatch.setattr(engine, "_IMAGE_REVISION", revision)
         run_offline(study, corpus, workers=1)
         assert len(calls(log, "extract")) == extracted
