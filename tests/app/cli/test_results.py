@@ -138,7 +138,9 @@ def test_an_interim_analysis_is_due_until_it_is_saved(folder):
     assert not any(name in json.dumps(kept.summary) for name in (*subjects, '"AB"', "female"))
 
 
-def test_a_dry_run_warns_of_distances_declared_as_similarities(tmp_path):
+def test_a_dry_run_warns_of_distances_declared_as_similarities(tmp_path, monkeypatch):
+    """As with a plug-in that does not declare its scores."""
+    monkeypatch.setattr("muster_drivers.process.host.Remote.check_scores", lambda *_: None)
     wrong = {"systems.face-c.scores": "similarity", "environment": {}}
     wrong |= {f"systems.{name}": None for name in ("finger-a", "finger-b", "voice-d")}
     folder = simulated(tmp_path / "s", 4, changes=wrong)
