@@ -2,12 +2,14 @@ import sys
 
 import pytest
 
-from muster_drivers import catalogue, suitability
+from muster_drivers import catalogue, contract, suitability
 from muster_drivers.equipment import Equipment
+from muster_drivers.process import host
 from muster_drivers.process.loading import load_class
 from muster_station.errors import BadSetting
 from muster_station.plan.load import parse_plan
 from muster_station.plan.templates import template_names, template_text
+from muster_station.ports import StandIn
 from muster_station.store.study import Study, create
 from tests.support.offline import invoke, write_corpus
 from tests.support.studies import plan_text
@@ -87,3 +89,12 @@ def test_a_plug_in_may_declare_its_scores(tmp_path, code, driver):
         with pytest.raises(BadSetting, match=MEND):
             equipment.rig("face", system).open()
         assert equipment.rig("face", system.model_copy(update={"scores": "distance"})).open()
+
+
+@pytest.mark.parametrize(("dpi", "doubts"), [(72, 1), (500, 0)])
+def test_a_fingerprint_source_without_a_resolution_is_doubted(tmp_path, dpi, doubts):
+    settings = {"folder": str(write_corpus(tmp_path, 1, 1)), "dpi": dpi}
+    inputs = contract.CheckInputs(needs_dpi=True, stand_in=StandIn("p0", 0))
+    with host.start("source", "corpus", settings) as source:
+        found = contract.check(source, inputs)
+    assert (found.broken, len(found.doubts)) == ([], doubts)
