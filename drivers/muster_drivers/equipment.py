@@ -4,6 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Self
 
+from muster_drivers.capture import repeats
 from muster_drivers.catalogue import Role
 from muster_drivers.process import host, trust
 from muster_drivers.process.supervisor import Launch
@@ -58,6 +59,9 @@ class Equipment:
 
     def sensor(self, name: str, driver: DriverPlan) -> host.Remote:
         return self._other("sensor", name, driver)
+
+    def are_near_identical(self, one: Sample, other: Sample) -> bool:
+        return repeats.are_near_identical(one, other)
 
     def hear_digits(self, sample: Sample, count: int) -> str:
         return self.transcriber().hear_digits(sample, count)

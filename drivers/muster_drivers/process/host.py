@@ -155,6 +155,10 @@ class Remote:
         self._check(capture.sample, capture.waited_s, capture.duration_s)
         return capture
 
+    def is_parted(self) -> bool | None:
+        answer = self.call("is_parted", object) if "is_parted" in self.supervisor.offers else None
+        return answer if isinstance(answer, bool) else None
+
     def extract(self, sample: Sample) -> Features:
         return self.call("extract", Features, sample=sample)
 

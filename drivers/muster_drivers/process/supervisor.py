@@ -23,7 +23,7 @@ T = TypeVar("T")
 START_S = 60.0
 _CANCEL_S = 2.0
 _MOST_INCIDENTS = 20
-_UNINTERRUPTED = ("start", "open", "close", "forget")
+_UNINTERRUPTED = ("start", "open", "close", "forget", "is_parted")
 
 
 @dataclass(frozen=True)

@@ -66,6 +66,9 @@ class _DriverRig:
         self.presenting = False
         self.drivers[self._device].supervisor.arm()
 
+    def is_parted(self) -> bool | None:
+        return self.drivers[self._device].is_parted()
+
     def trigger(self) -> None:
         self.drivers[self._device].supervisor.signal("trigger")
 

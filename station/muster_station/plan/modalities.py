@@ -1,13 +1,34 @@
 """The table of modalities.
 
 A new one is a row here, with its picture `pictures/NAME.svg` and the phrases `NAME` and
-`prompt_NAME` in each translation.
+`prompt_NAME` in each translation. A new `Parting` needs its phrase there too.
 """
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 Media = Literal["image", "audio"]
+
+
+@dataclass(frozen=True)
+class Parting:
+    """How one presentation is parted from the next."""
+
+    prompt: str
+    """The key, in the translations, of what the subject is asked to do."""
+    awaited: str
+    """What the console says that it waits for."""
+    confirmed: str
+    """The label of the key by which the operator says that it has happened."""
+    is_automatic: bool = False
+    """A presentation that was finished cannot be held, so only an unfinished one is waited out."""
+
+
+_LIFT = Parting("lift", "Wait for the finger to lift", "The finger is off")
+_LOOK_AWAY = Parting("look_away", "Wait for the subject to look away", "They have looked away")
+_STEP_BACK = Parting("step_back", "Wait for the subject to step back", "They have stepped back")
+_WITHDRAW = Parting("hand_away", "Wait for the hand to be taken away", "The hand is away")
+_SILENCE = Parting("stay_silent", "Wait for silence", "It is quiet", is_automatic=True)
 
 
 @dataclass(frozen=True)
@@ -25,6 +46,7 @@ class Modality:
     """Matchers measure distances in its images, so they need the resolution."""
     is_mirrored: bool = False
     """The subject sees the live picture, with a guide for the head."""
+    parting: Parting = _STEP_BACK
 
     @property
     def prompt(self) -> str:
@@ -37,11 +59,11 @@ _HAND = ("finger", "thumb", "index", "hand")
 MODALITIES = {
     row.name: row
     for row in (
-        Modality("fingerprint", "image", "finger", _HAND, has_scale=True),
-        Modality("face", "image", body_words=("face", "eye"), is_mirrored=True),
-        Modality("voice", "audio", body_words=("voice",), has_words=True),
+        Modality("fingerprint", "image", "finger", _HAND, has_scale=True, parting=_LIFT),
+        Modality("face", "image", body_words=("face", "eye"), is_mirrored=True, parting=_LOOK_AWAY),
+        Modality("voice", "audio", body_words=("voice",), has_words=True, parting=_SILENCE),
         Modality("iris", "image", body_words=("iris", "eye")),
-        Modality("palm", "image", "hand", (*_HAND, "palm")),
+        Modality("palm", "image", "hand", (*_HAND, "palm"), parting=_WITHDRAW),
         Modality("other", None),
     )
 }

@@ -165,6 +165,8 @@ class SystemPlan(Section):
     """How long the system may work before it is taken to have hung."""
     cool_down_s: Seconds = 0.0
     """A wait after each transaction that is not accepted, for a device that locks out."""
+    separate_presentations: bool = True
+    """The subject lifts, looks away or steps back before each further presentation."""
     adapts: Literal["no", "yes", "unknown"] = "no"
     """Whether references adapt with use (7.1.3.3)."""
     characteristics: tuple[Name, ...] = ()

@@ -149,6 +149,16 @@ class Source(Driver, Protocol):
         """Wait for one presentation. On a timeout or a cancel, return no sample at `detection`."""
 
 
+class Watchful(Protocol):
+    """A source or a system may also have this. Without it, the operator is asked."""
+
+    def is_parted(self) -> bool | None:
+        """Whether the last presentation has ended: the finger has lifted, or the face has gone.
+
+        None if the device cannot tell. It is asked again and again, so it should answer at once.
+        """
+
+
 @dataclass(frozen=True, slots=True)
 class Features:
     """What a matcher made of a sample. With no `data`, `stage` says why."""

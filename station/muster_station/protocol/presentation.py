@@ -21,6 +21,9 @@ Outcome = Literal[
 ]
 """`not_detected` means that the operator said that the device missed a presentation."""
 
+NEAR_IDENTICAL = "near_identical"
+"""The flag of a sample that hardly differs from the one before it."""
+
 # A device that gives up a moment before its timeout has still timed out.
 _TIMER_SLACK_S = 0.05
 
@@ -57,6 +60,9 @@ class Presented:
         """Nothing was presented, so a cancel may have ended the wait. False after a crash."""
         unseen = self.answer.stage == "detection" and self.answer.sample is None
         return unseen and (self.failure is None or self.failure.hung)
+
+    def flagged(self, flag: str) -> "Presented":
+        return replace(self, answer=replace(self.answer, flags=(flag, *self.answer.flags)))
 
 
 def judge(

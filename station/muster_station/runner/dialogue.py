@@ -1,5 +1,6 @@
 """Asks the operator questions, and acts on what the operator does unasked."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from muster_station.desk import corrections
@@ -82,10 +83,15 @@ class Dialogue:
                 outcome = f"A transaction on {system} is void, and will be repeated"
                 self.screens.update(outcome=outcome, tone="neutral")
 
-    def ask(self, question: Question, subject: SubjectView | None = None) -> Reply:
-        """Wait for the reply, acting on intents meanwhile."""
+    def ask(
+        self,
+        question: Question,
+        subject: SubjectView | None = None,
+        until: Callable[[], object] | None = None,
+    ) -> Reply:
+        """Wait for the reply, or `until` that holds, acting on intents meanwhile."""
         began_s = self._clock.now_s()
-        while (reply := self.screens.pose(question, subject)) is INTERRUPTED:
+        while (reply := self.screens.pose(question, subject, until)) is INTERRUPTED:
             self.obey()
             if question.wait_s is not None:
                 now_s = self._clock.now_s()

@@ -27,7 +27,7 @@ class Rig(Protocol):
     corpus_people: Sequence[str] | None
     """The subjects of the corpus that it replays, if it replays one."""
     presenting: bool
-    """Whether the device has seen a presentation begin since `arm`."""
+    """Whether the device has seen a presentation begin since `arm`, which is not yet stored."""
 
     @property
     def log(self) -> str:
@@ -44,6 +44,9 @@ class Rig(Protocol):
     def take(self, method: Method, request: Request, stand_in: StandIn | None) -> Answer:
         """Raises `FailedPresentation`, `EquipmentFault`, or `Exhausted` at a corpus's end."""
 
+    def is_parted(self) -> bool | None:
+        """Whether the device has seen the last presentation end. None if it cannot tell."""
+
     def trigger(self) -> None: ...
 
     def cancel(self) -> None: ...
@@ -58,6 +61,8 @@ class EquipmentPort(Protocol):
         """The system's drivers. None for a keyed system, which the operator works."""
 
     def sensor(self, name: str, driver: DriverPlan) -> Sensor: ...
+
+    def are_near_identical(self, one: Sample, other: Sample) -> bool: ...
 
     def hear_digits(self, sample: Sample, count: int) -> str: ...
 

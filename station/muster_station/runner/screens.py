@@ -1,5 +1,6 @@
 """What the console and the subject's screen show now."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -8,6 +9,8 @@ from muster_station.runner.mailbox import INTERRUPTED, WAITED, Mailbox
 from muster_station.runner.views import Attendant, ConsoleView, Question, Reply, SubjectView
 
 _BLANK = {"title": "", "detail": "", "step": None, "question": None}
+_NO_NEWS = {"outcome": "", "tone": "neutral", "warning": ""}
+_POLL_S = 0.05
 
 
 class ScreenState:
@@ -29,6 +32,8 @@ class ScreenState:
 
     def update(self, **console: Any) -> None:
         """Change the console's fields, for the next time that it is shown."""
+        if console.get("system", self.console.system) != self.console.system:
+            console = _NO_NEWS | console  # One system's would pass for the next one's.
         self.console = replace(self.console, **console)
 
     def show(self, subject: SubjectView | None = None, **console: Any) -> None:
@@ -41,14 +46,25 @@ class ScreenState:
         self.subject = replace(subject, language=self.say.language, sound=sound)
         self._attendant.show(self.console, self.subject)
 
-    def pose(self, question: Question, subject: SubjectView | None, **console: Any) -> Reply:
-        """Show the question, and wait for its reply or for an intent."""
+    def pose(
+        self,
+        question: Question,
+        subject: SubjectView | None,
+        until: Callable[[], object] | None = None,
+        **console: Any,
+    ) -> Reply:
+        """Show the question, and wait for its reply, for an intent, or `until` that holds."""
         reply = INTERRUPTED
         try:
             self.show(subject, question=self._mailbox.open_question(question), **console)
-            reply = self._mailbox.await_reply(question.wait_s)
+            reply = self._watch(until) if until else self._mailbox.await_reply(question.wait_s)
             return reply
         finally:
             # A fault's question is still on show while the device is tried again. It stays open.
             if reply is not WAITED:
                 self._mailbox.close_question()
+
+    def _watch(self, until: Callable[[], object]) -> Reply:
+        while (reply := self._mailbox.await_reply(_POLL_S)) is WAITED and not until():
+            pass
+        return reply

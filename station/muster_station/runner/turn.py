@@ -13,6 +13,7 @@ from muster_station.runner.equipment import EquipmentPort, Rig
 from muster_station.runner.journal import Place
 from muster_station.runner.transaction.claims import Claims
 from muster_station.runner.transaction.keyed import KeyedRig
+from muster_station.runner.transaction.parting import Separator
 from muster_station.runner.transaction.running import TransactionRun
 from muster_station.store.records.transactions import Transaction
 
@@ -24,6 +25,8 @@ class _NotRun(Exception):
 
 
 class Turn:
+    _separator: Separator
+
     def __init__(
         self, agenda: Agenda, dialogue: Dialogue, equipment: EquipmentPort, claims: Claims
     ) -> None:
@@ -42,6 +45,7 @@ class Turn:
             journal, dialogue, agenda.system
         )
         dialogue.rig, device = rig, DeviceKeeper(agenda, dialogue, rig, can_defer=can_defer)
+        self._separator = Separator(journal, dialogue, self._equipment, rig)
         try:
             while (transaction := agenda.next()) is not None:
                 self._step(device, transaction)
@@ -94,7 +98,8 @@ class Turn:
         agenda = self._agenda
         if self._introduced:
             configuration_id = device.open()
-            if agenda.next() == transaction:  # Opening may have waited, and a void come meanwhile.
+            self._separator.wait()
+            if agenda.next() == transaction:  # Both may have waited, and a void come meanwhile.
                 self._transact(device, transaction, configuration_id)
                 self._after(device, self._study.transactions.get(transaction.id))
         else:
@@ -104,7 +109,6 @@ class Turn:
             self._introduced = turn_questions.introduce(
                 agenda, self._dialogue, device, enrolling=enrolling
             )
-            # Another system's outcome would pass for this one's.
             self._screens.update(outcome="")
 
     def _transact(
@@ -115,7 +119,7 @@ class Turn:
         place = (transaction.visit, agenda.name, transaction.sequence, tries.index(transaction.id))
         chance = chance_for(study, transaction.subject, *place)
         person, claimed = self._person(device.rig), self._claimed(device.rig, transaction, chance)
-        tools = (self._dialogue, self._equipment, device.rig, self._claims)
+        tools = (self._dialogue, self._equipment, device.rig, self._separator, self._claims)
         run = TransactionRun(agenda, *tools, transaction, person, claimed, chance)
         try:
             run.run(configuration_id)

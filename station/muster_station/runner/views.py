@@ -13,6 +13,7 @@ Topic = Literal[
     "condition",
     "turn",
     "training",
+    "parting",
     "failed_to_enrol",
     "keyed_presentation",
     "keyed_outcome",
@@ -134,13 +135,15 @@ class ConsoleView:
     outcome: str = ""
     """What became of the latest presentation or transaction, as far as the plan lets it show."""
     tone: Tone = "neutral"
+    warning: str = ""
+    """What is doubtful about the latest presentation."""
 
 
 @dataclass(frozen=True)
 class SubjectView:
     """Never holds a score, a claimed identity or a trial type."""
 
-    cue: Literal["wait", "read", "ask", "present", "listen", "result"]
+    cue: Literal["wait", "read", "ask", "present", "part", "listen", "result"]
     heading: str
     text: str = ""
     words: str = ""

@@ -94,6 +94,6 @@ class Runner:
 def _close(journal: Journal, screens: ScreenState, ending: Literal["finished", "left"]) -> None:
     journal.place = Place()
     journal.commit(reception.close, journal.study, journal.visit, ending)
-    screens.update(systems=progress(journal), system=None, outcome="")
+    screens.update(systems=progress(journal), system=None)
     title = "Visit complete" if ending == "finished" else "The subject has left"
     screens.show(screens.waiting("goodbye", "goodbye_detail"), title=title)

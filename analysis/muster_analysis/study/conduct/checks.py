@@ -25,8 +25,9 @@ if TYPE_CHECKING:
     from muster_analysis.study.results import Results
 
 Kind = Literal[
-    "constant_scores", "reversed_scores", "failing", "drift", "imbalance", "missing_data", "voids"
-]
+    "constant_scores", "reversed_scores", "failing", "drift", "imbalance", "missing_data", "voids",
+    "near_identical",
+]  # fmt: skip
 
 ENOUGH = 5
 """Fewer scores or events than this show nothing."""
@@ -55,6 +56,7 @@ def flags(results: "Results") -> Iterator[Flag]:
             *(("drift", message) for message in drift.signs(system.selection)),
             *_missing(system),
             *_voids(system),
+            *_near_identical(system, results.frames.events),
         ]
         yield from (Flag(kind, system.label, message) for kind, message in found)
         yield from _operators(system)
@@ -135,6 +137,16 @@ def _voids(system: SystemResults) -> Iterator[tuple[Kind, str]]:
             "voids",
             f"{_share(wrong)} of the system's errors were voided, but {_share(right)} of its "
             "right results. Compare the rates with voids.",
+        )
+
+
+def _near_identical(system: SystemResults, events: pl.DataFrame) -> Iterator[tuple[Kind, str]]:
+    run = system.selection.rows.transactions.select("transaction_id", "disposition").filter(RUN)
+    if count := events.filter(kind="near_identical").join(run, "transaction_id", "semi").height:
+        yield (
+            "near_identical",
+            f"{counted(count, 'sample')} hardly differed from the one before, so one presentation "
+            "may have been counted more than once. See the near_identical events.",
         )
 
 

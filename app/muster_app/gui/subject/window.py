@@ -137,8 +137,8 @@ def _is_mirrored(view: SubjectView) -> bool:
 def _drawing(view: SubjectView) -> tuple[str, str]:
     if view.cue == "result":
         return f"pictures/result-{view.tone}", "accent" if view.tone == "neutral" else view.tone
-    if view.cue == "listen":
-        return "pictures/listen", "text"
+    if view.cue in ("listen", "part"):
+        return f"pictures/{view.cue}", "text"
     return f"pictures/{view.modality or ('wait' if view.cue == 'wait' else 'read')}", "text"
 
 

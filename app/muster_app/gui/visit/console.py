@@ -76,6 +76,8 @@ class Console(QWidget):
         # A dead camera's last frame would pass for a live one.
         if faulty or view.system is None or view.system != before.system:
             self.preview.wipe()
+        if before.system not in (None, view.system):
+            self.tell("")
         self.preview.set_level(None)
         self.preview.set_count(None)
         self.preview.set_drawing(f"pictures/{self.modality or 'wait'}")

@@ -27,6 +27,7 @@ class StepPanel(widgets.Card):
         self._counts = [widgets.label("", "badge") for _ in range(5)]
         self._detail = widgets.paragraph("", "large")
         self._guidance, self.outcome = widgets.Banner(), widgets.Banner()
+        self._warning = widgets.Banner()
         self.countdown = Countdown()
         self.entry = QLineEdit(maxLength=40)
         self.entry.setProperty("role", "large")
@@ -38,7 +39,8 @@ class StepPanel(widgets.Card):
         reading = widgets.scrolling(widgets.panel(widgets.column(*lines, None, spacing=4)))
         reading.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         answering = self.entry, self._status, self._keys, self.countdown
-        super().__init__("", reading, self._guidance, self.outcome, *answering, grow=[reading])
+        banners = self._guidance, self._warning, self.outcome
+        super().__init__("", reading, *banners, *answering, grow=[reading])
         self.body.setContentsMargins(20, 16, 20, 12)
 
     def set_view(self, view: ConsoleView, choices: tuple[Choice, ...]) -> None:
@@ -58,6 +60,7 @@ class StepPanel(widgets.Card):
         self._guidance.say(
             script and f"You may say: “{script}” Then press\N{NO-BREAK SPACE}G.", "warning"
         )
+        self._warning.say("" if topic in _TROUBLE else view.warning, "warning")
         outcome = "" if topic in (*_TROUBLE, *_JUDGING) else view.outcome
         self.outcome.say(outcome and f"Last: {outcome}", view.tone)
         self.entry.setVisible(bool(question and question.entry))

@@ -21,6 +21,8 @@ _QUEUED_FRAMES = 5
 _CATCH_UP_S = 5.0
 _POLL_S = 0.005
 _DETECTION_HEIGHT = 270
+_AWAY_S, _AWAY_FRAMES = 0.5, 3
+"""A face has gone once it has been missed for this long, since a detector misses single frames."""
 
 
 class Camera:
@@ -60,6 +62,8 @@ class Camera:
         self._selection = Selection("camera", "device")
         self._feed: Feed | None = None
         self._count_faces: Callable[[Pixels], int] | None = None
+        self._missed_s: list[float] | None = None
+        """When each frame without the captured face came. None if no face was seen to begin with."""
 
     def open(self) -> Identity:
         self.close()
@@ -86,12 +90,14 @@ class Camera:
             raise fault("camera", "is not connected")
         presentation = PresentationTimer(self._context, request)
         shutter = _Shutter(self._context, presentation, self._countdown_s, self._hold_s)
+        self._missed_s = None
         for frame in self._frames(self._feed, presentation):
             shutter.poll()
             if frame and self._count_faces and not shutter.is_pressed:
                 shutter.see(self._count_faces(frame.pixels), frame.at_s)
             if frame and frame.at_s >= shutter.opens_s:
                 flags = ("several_faces",) if shutter.faces > 1 else ()
+                self._missed_s = [] if shutter.faces else None
                 return presentation.captured(encode_image(frame.pixels), frame.at_s, flags)
         missed = presentation.missed()
         # A stream that died just before the deadline is the lab's fault, not the subject's.
@@ -99,6 +105,15 @@ class Camera:
         while not presentation.cancelled and self._feed.after(last, _POLL_S) is None:
             pass
         return missed
+
+    def is_parted(self) -> bool | None:
+        """Looks at the next frame. Only the `face` trigger has a detector to tell by."""
+        feed, missed_s = self._feed, self._missed_s
+        if feed is None or missed_s is None or self._count_faces is None:
+            return None
+        if frame := feed.after(feed.newest, _AWAY_S):
+            missed_s[:] = [] if self._count_faces(frame.pixels) else [*missed_s, frame.at_s]
+        return len(missed_s) >= _AWAY_FRAMES and missed_s[-1] - missed_s[0] >= _AWAY_S
 
     def _frames(self, feed: Feed, presentation: PresentationTimer) -> Iterator[Frame | None]:
         """Each frame exposed after the request. In between None, so that a key is seen at once."""

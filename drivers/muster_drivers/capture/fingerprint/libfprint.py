@@ -18,6 +18,9 @@ from muster_drivers.settings import within
 from muster_station.errors import BadSetting, Unavailable
 from muster_station.ports import Capture, CaptureRequest, Context, Feedback, Identity
 
+_SEES_LIFT = ("uru4000", "virtual_image")
+"""libfprint's drivers that are known to wait for the lift. Others, such as nb1010, upektc, aes3500
+and aes4000, report it as soon as they have the image, with the finger still down."""
 _WHAT = "fingerprint reader"
 _LIFT_S = 2.0
 """libfprint hands an image over once the finger lifts, which may be this long past the deadline."""
@@ -41,6 +44,7 @@ class Libfprint:
         self._selection = Selection(_WHAT, "serial")
         self._session: LibfprintSession | None = None
         self._reader: Reader | None = None
+        self._has_lifted = False
 
     def open(self) -> Identity:
         self.close()
@@ -67,11 +71,14 @@ class Libfprint:
         if session:
             session.end()
 
+    def is_parted(self) -> bool | None:
+        return self._has_lifted or None
+
     def capture(self, request: CaptureRequest) -> Capture:
         if self._session is None or self._reader is None:
             raise fault(_WHAT, "is not connected")
         presentation, clock = PresentationTimer(self._context, request), self._context.clock
-        taken_s = math.inf
+        taken_s, self._has_lifted = math.inf, False
 
         def on_finger(status: int) -> None:
             """A finger may be reported while the reader wakes. It is needed until it is imaged."""
@@ -89,6 +96,7 @@ class Libfprint:
 
         try:
             pixels = self._session.capture(self._reader, on_finger, give_up)
+            self._has_lifted = pixels is not None and self._reader.driver in _SEES_LIFT
         except LibfprintError as error:
             if error.retry:
                 return presentation.missed("quality", at_s=taken_s)

@@ -63,6 +63,9 @@ class Nb1010:
         self._context.emit(Feedback("lift"))
         return presentation.captured(encode_image(pixels, self._dpi), taken_s)
 
+    def is_parted(self) -> bool:
+        return not self._sense()
+
     def _await(self, presentation: PresentationTimer, *, touched: bool) -> bool:
         while not presentation.over:
             if self._sense() == touched:

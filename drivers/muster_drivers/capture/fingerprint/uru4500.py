@@ -73,6 +73,13 @@ class Uru4500:
         self._context.emit(Feedback("lift"))
         return presentation.captured(encode_image(pixels, self._dpi), taken_s)
 
+    def is_parted(self) -> bool | None:
+        if self._state != "touched":  # The reader reports a lift only after a capture.
+            return None
+        if self._next_event() == _FINGER_OFF:
+            self._state = "ready"
+        return self._state == "ready"
+
     def _give_up(self, missed: Capture) -> Capture:
         """Switch off, or a touch before the next prompt would wait in the reader as an event."""
         self._write(_MODE, _OFF)

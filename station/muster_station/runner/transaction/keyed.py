@@ -57,6 +57,9 @@ class KeyedRig:
     def close(self) -> None:
         pass
 
+    def is_parted(self) -> bool | None:
+        return None
+
     def trigger(self) -> None:
         pass
 

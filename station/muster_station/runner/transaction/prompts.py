@@ -5,7 +5,7 @@ from muster_station.plan.modalities import MODALITIES
 from muster_station.plan.model import Plan
 from muster_station.plan.systems import SystemPlan
 from muster_station.protocol import transaction as rules
-from muster_station.protocol.presentation import Presented
+from muster_station.protocol.presentation import NEAR_IDENTICAL, Presented
 from muster_station.runner.screens import ScreenState
 from muster_station.runner.transaction.speech import SpokenPrompt
 from muster_station.runner.views import StepView, SubjectView
@@ -23,6 +23,9 @@ _RESULTS: dict[str, tuple[str, Tone]] = {
     "non_match": ("No match", "bad"),
     "refused": ("The system refused the enrolment", "bad"),
 }
+_NEAR_IDENTICAL = (
+    "The last two samples are nearly identical. See that the subject moves away between them."
+)
 
 
 class Prompts:
@@ -45,15 +48,19 @@ class Prompts:
         self._modality = MODALITIES[system.modality]
         self._characteristic = characteristic or self._modality.characteristic
         self._failures = 0
-        self._outcome: dict[str, str] = {}
 
-    def present(self, of: rules.Rules, state: rules.State, spoken: SpokenPrompt) -> None:
+    def present(
+        self, of: rules.Rules, state: rules.State, spoken: SpokenPrompt, *, afresh: bool
+    ) -> None:
+        """With `afresh`, the subject has yet to end the last presentation, and is asked to."""
         screens, say, system = self._screens, self._screens.say, self._system
         timeout_s = rules.time_left_s(of, state)
         heading = say(self._modality.prompt, characteristic=say.term(self._characteristic))
         text = say("practice") if self._transaction.purpose == "practice" else ""
         if (state.attempt, state.presentation) != (1, 1) and not spoken.words:
             text = say("again")
+        if afresh:
+            text = say("afresh")
         words, silent = spoken.shown, self._transaction.trial.recording == "replayed"
         if silent:
             heading, text, words = say("stay_silent"), say("stay_silent_detail"), ""
@@ -75,10 +82,11 @@ class Prompts:
             replay=silent,
         )
         detail = f"“{words}”" if words else self._characteristic.capitalize()
+        if afresh:
+            detail = f"{self._modality.parting.awaited} first. {detail}".strip()
         if silent:
             detail = "The target's recording plays. The subject stays silent."
-        screens.show(view, title=self._trial, detail=detail, step=step, **self._outcome)
-        self._outcome = {}
+        screens.show(view, title=self._trial, detail=detail, step=step)
 
     def after(self, presented: Presented) -> None:
         """Note a presentation's outcome, for the next view."""
@@ -91,7 +99,8 @@ class Prompts:
         else:
             shown = _RESULTS[outcome]
         self._failures += shown[1] == "bad"
-        self._outcome = {"outcome": shown[0], "tone": shown[1]}
+        warning = _NEAR_IDENTICAL if NEAR_IDENTICAL in presented.answer.flags else ""
+        self._screens.update(outcome=shown[0], tone=shown[1], warning=warning)
 
     def conclude(self, verdict: rules.TransactionResult, last: Presented) -> None:
         tone: Tone = "good" if verdict.accepted else "bad"

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from muster_station.ports import Sample
 from muster_station.protocol import transaction as rules
-from muster_station.protocol.presentation import Presented
+from muster_station.protocol.presentation import NEAR_IDENTICAL, Presented
 from muster_station.runner.journal import Journal, Place
 from muster_station.runner.transaction.speech import SpokenPrompt
 from muster_station.store.records.transactions import Transaction
@@ -91,6 +91,8 @@ class Recorder:
 
     def _note_events(self, presented: Presented) -> None:
         answer, failure = presented.answer, presented.failure
+        if NEAR_IDENTICAL in answer.flags:
+            self.journal.log("near_identical")
         if failure is not None:
             self.journal.log_failure("system_failure", failure, "hang" if failure.hung else "fault")
         elif self.transaction.trial.claims == "target" and (answer.adapted or answer.reference):

@@ -9,12 +9,13 @@ from muster_station.errors import Exhausted, SystemFailure
 from muster_station.ports import Enrolled, Request, StandIn
 from muster_station.protocol import transaction as rules
 from muster_station.protocol.decision import Method, fault_in
-from muster_station.protocol.presentation import Presented, failed, judge
+from muster_station.protocol.presentation import NEAR_IDENTICAL, Presented, failed, judge
 from muster_station.runner.agenda import Agenda
 from muster_station.runner.dialogue import Dialogue
 from muster_station.runner.equipment import EquipmentPort, FailedPresentation, Rig
 from muster_station.runner.journal import Place
 from muster_station.runner.transaction.claims import Claims
+from muster_station.runner.transaction.parting import Separator
 from muster_station.runner.transaction.prompts import Prompts
 from muster_station.runner.transaction.recording import Recorder
 from muster_station.runner.transaction.speech import Speech, SpokenPrompt
@@ -28,6 +29,7 @@ class TransactionRun:
     dialogue: Dialogue
     equipment: EquipmentPort
     rig: Rig
+    separator: Separator
     claims: Claims
     transaction: Transaction
     person: str | None
@@ -71,6 +73,9 @@ class TransactionRun:
                     pacing.after(step)
                     state = step.state
                 dialogue.obey()
+                if self._recorder.is_pending:
+                    with pacing.stopped():
+                        self.separator.wait()
         except Exhausted:
             journal.commit(self._run_out, state)
 
@@ -94,6 +99,7 @@ class TransactionRun:
         presented = self._take(state, spoken)
         if presented is None:
             return None
+        self.separator.note(presented)
         if (jump_s := watch.jump_s()) is None:
             return self._record(state, rules.within_time(self._rules, state, presented), spoken)
         self._recorder.timed = False
@@ -107,7 +113,7 @@ class TransactionRun:
         self.rig.arm()
         if mailbox.intents:
             self.rig.cancel()
-        self._prompts.present(self._rules, state, spoken)
+        self._prompts.present(self._rules, state, spoken, afresh=self.separator.is_held)
         with speech.replaying(spoken) if speech else nullcontext():
             presented = self._ask_system(request, stand_in)
         if not (presented.saw_nothing and mailbox.intents):
@@ -136,11 +142,13 @@ class TransactionRun:
         step = rules.advance(self._rules, state, presented)
         heard = speech.misheard(spoken, answer.sample) if speech and not presented.failure else None
         if heard is not None:
-            flagged = replace(answer, flags=("digits_differ", *answer.flags))
-            presented = replace(presented, answer=flagged)
+            presented = presented.flagged("digits_differ")
+        is_replay = self.transaction.trial.recording == "replayed"
+        if not is_replay and self.separator.repeats_last(answer.sample):
+            presented = presented.flagged(NEAR_IDENTICAL)
         place, write = journal.place, self._recorder.presentation
         journal.place = journal.commit(write, state.presentation, presented, spoken, step)
-        journal.last_presented = place
+        journal.last_presented, self.rig.presenting = place, False
         self._prompts.after(presented)
         study, id = self._study, self.transaction.id
         if speech and heard is not None and not speech.stands(spoken, heard):

@@ -1,5 +1,8 @@
 """The minimum times of 7.1.3, and noticing when the computer's clock cannot be trusted."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from muster_station.plan.systems import Effort
 from muster_station.protocol.transaction import Transition
 from muster_station.runner.dialogue import Dialogue
@@ -14,6 +17,14 @@ class Pacing:
         self._dialogue, self._effort = dialogue, effort
         self._now_s, self._result_s = journal.study.clock.now_s, journal.plan.procedure.result_s
         self._began_s = dict.fromkeys(("presentation", "attempt", "transaction"), self._now_s())
+
+    @contextmanager
+    def stopped(self) -> Iterator[None]:
+        """Time spent in here counts towards no minimum."""
+        stopped_s = self._now_s()
+        yield
+        gap_s = self._now_s() - stopped_s
+        self._began_s = {level: began_s + gap_s for level, began_s in self._began_s.items()}
 
     def after(self, step: Transition) -> None:
         effort = self._effort
