@@ -1,6 +1,8 @@
 """Turns a plan's systems and sensors into running drivers."""
 
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -107,9 +109,11 @@ class Equipment:
 
 def launch(role: Role, driver: DriverPlan, folder: Path) -> Launch:
     """How to start a plan's driver. A plug-in that this user has not approved is refused."""
-    if driver.is_plug_in:
-        trust.require(driver, folder)
-    return launch_approved(role, driver, folder)
+    if not driver.is_plug_in:
+        return launch_approved(role, driver, folder)
+    require = partial(trust.require, driver, folder)
+    require()
+    return replace(launch_approved(role, driver, folder), approved_digest=require)
 
 
 def launch_approved(role: Role, driver: DriverPlan, folder: Path) -> Launch:

@@ -99,7 +99,7 @@ class Setups:
 
     def _with_configuration(self, frame: pl.DataFrame) -> pl.DataFrame:
         """One that never started takes what its station, or else the lab, had at the time."""
-        known = self._frames.configurations
+        known = as_used(self._frames.configurations, frame.filter(RUN))
         known = known.with_columns(code=pl.Series(self._configuration_codes(known), dtype=pl.Int64))
         frame = attach(frame, known.select(configuration_id="id", own="code"), "configuration_id")
         frame = attach(frame, self._frames.visits.select("station", visit_id="id"), "visit_id")
@@ -122,6 +122,12 @@ class Setups:
                     units.append(serial)
                 settings |= dict(_flat(part, identity | {"unit": units.index(serial) + 1}))
             yield self._code(device, "configuration", settings)
+
+
+def as_used(configurations: pl.DataFrame, transactions: pl.DataFrame) -> pl.DataFrame:
+    """Each period's records, from the first under which one of these transactions began."""
+    used = pl.col("id").is_in(transactions["configuration_id"].drop_nulls().unique().to_list())
+    return configurations.filter(used.cum_sum().over("device", "station", "period") > 0)
 
 
 def _as_enrolled(frame: pl.DataFrame) -> pl.DataFrame:
@@ -187,12 +193,15 @@ def _flat(key: str, value: Any) -> Iterator[tuple[str, Any]]:
 
 
 def _differences(old: Settings, new: Settings) -> list[str]:
-    """A text that has only gained or lost a translation is the same text."""
+    """A text that has only gained or lost a translation is the same text.
+
+    Nor does a plug-in differ from its record in a study of format 1, which has no digest.
+    """
     return [
         key
         for key in old | new
         if old.get(key) != new.get(key)
-        if (key in old and key in new) or not any(text in key for text in _TEXTS)
+        if (key in old and key in new) or not any(text in key for text in (*_TEXTS, ".digest"))
     ]
 
 

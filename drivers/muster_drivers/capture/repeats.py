@@ -12,6 +12,7 @@ _CELLS = (96, 96)
 _CONTRAST_SHARE, _LEAST_STEP = 0.25, 4
 """A cell has changed if it moved by this share of the picture's contrast, and this many levels."""
 _MOST_CHANGED = 0.03
+"""As a share of the cells that stand out, so that a plain background counts for nothing."""
 
 
 def are_near_identical(one: Sample, other: Sample) -> bool:
@@ -22,9 +23,14 @@ def are_near_identical(one: Sample, other: Sample) -> bool:
         before, after = _small(one), _small(other)
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):  # It is no picture.
         return False
-    step = max(round(_CONTRAST_SHARE * ImageStat.Stat(before).stddev[0]), _LEAST_STEP)
-    by_difference = ImageChops.difference(before, after).histogram()
-    return sum(by_difference[step:]) < _MOST_CHANGED * sum(by_difference)
+    levels = ImageStat.Stat(before)
+    step = max(round(_CONTRAST_SHARE * levels.stddev[0]), _LEAST_STEP)
+    background = Image.new("L", _CELLS, levels.median[0])
+    changed, standing_out = (
+        sum(ImageChops.difference(before, picture).histogram()[step:])
+        for picture in (after, background)
+    )
+    return changed <= _MOST_CHANGED * standing_out
 
 
 def _small(sample: Sample) -> Image.Image:

@@ -7,7 +7,7 @@ import shutil
 import sys
 import threading
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -30,6 +30,7 @@ from muster_station.ports import (
     Features,
     Feedback,
     Identity,
+    PlugInIdentity,
     Quantity,
     Reading,
     Request,
@@ -107,7 +108,8 @@ class Remote:
         self.supervisor = Supervisor(launch, clock or Clock(), emit)
         self.answer_s = answer_s
         self._identity: Identity | None = None
-        self._turn = threading.RLock()  # The room's log and a pre-flight check share a sensor.
+        self._digest = ""
+        self.turn = threading.RLock()  # The room's log and a pre-flight check share a sensor.
 
     def __enter__(self) -> Self:
         return self
@@ -117,11 +119,16 @@ class Remote:
 
     def open(self) -> Identity:
         """Start and open the driver, unless it is open."""
-        with self._turn:
+        with self.turn:
             if self._identity is None or self.supervisor.pid is None:
                 self._identity = None
+                digest = self.supervisor.launch.approved_digest()
+                if digest != self._digest:  # A running process has the code from before the edit.
+                    self.supervisor.stop()
+                    self._digest = digest
                 self.supervisor.start()
-                self._identity = self.supervisor.call("open", {}, Identity, START_S)
+                said = self.supervisor.call("open", {}, Identity, START_S)
+                self._identity = PlugInIdentity(**asdict(said), digest=digest) if digest else said
             return self._identity
 
     def check_scores(self, planned: Direction) -> None:
@@ -132,7 +139,7 @@ class Remote:
 
     def close(self) -> None:
         """Let go of the device, and keep the process for the next `open`."""
-        with self._turn, contextlib.suppress(MusterError):
+        with self.turn, contextlib.suppress(MusterError):
             self._identity = None
             if self.supervisor.pid is not None:
                 self.supervisor.call("close", {}, object, self.answer_s)
@@ -142,7 +149,7 @@ class Remote:
         self.supervisor.stop()
 
     def call(self, name: str, returns: type[T], allowed_s: float = 0.0, /, **args: object) -> T:
-        with self._turn:
+        with self.turn:
             self.open()
             try:
                 return self.supervisor.call(name, args, returns, allowed_s + self.answer_s)

@@ -27,6 +27,14 @@ class PlugIn:
     files: tuple[tuple[str, str], ...]
     """The files that the plan names, each with its SHA-256."""
 
+    @property
+    def digest(self) -> str:
+        """Of its files' content alone, so that it survives a move. Empty if it has no files."""
+        digests = [digest for _, digest in self.files]
+        if len(digests) > 1:
+            return hashlib.sha256("".join(digests).encode()).hexdigest()
+        return "".join(digests)
+
     def __str__(self) -> str:
         lines = [self.runs, f"  in {self.folder}", f"  with the settings {self.settings}"]
         return "\n".join(
@@ -60,13 +68,15 @@ def approve(plug_in: PlugIn) -> None:
     mark.write_text(f"{plug_in}\n", encoding="utf-8")
 
 
-def require(driver: DriverPlan, folder: Path) -> None:
+def require(driver: DriverPlan, folder: Path) -> str:
+    """Gives the digest of the plug-in, if it is approved as it is now."""
     plug_in = describe(driver, folder)
     if not _mark(plug_in).exists():
         raise Unavailable(
             f"This plug-in is new or has changed, and you have not approved it:\n{plug_in}\n"
             "To approve it, press Check again under Equipment, or run 'muster check'."
         )
+    return plug_in.digest
 
 
 def _mark(plug_in: PlugIn) -> Path:

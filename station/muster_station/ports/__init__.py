@@ -62,6 +62,13 @@ class Identity:
 
 
 @dataclass(frozen=True, slots=True)
+class PlugInIdentity(Identity):
+    """The station adds the digest of a plug-in's files, since an edit may keep its version."""
+
+    digest: str = ""
+
+
+@dataclass(frozen=True, slots=True)
 class Sample:
     """One losslessly encoded sample without metadata: `image/png` or `audio/flac`."""
 

@@ -11,6 +11,7 @@ from muster_station.plan.values import Range
 from muster_station.ports import HOTTEST_ROOM_C, RANGES, UNITS, Quantity, Reading, with_signs
 from muster_station.runner.equipment import EquipmentPort
 from muster_station.store.records.events import EventKind
+from muster_station.store.records.station import SENSOR
 from muster_station.store.study import Study
 
 BY_HAND = "by hand"
@@ -117,8 +118,8 @@ class RoomLog:
 
 
 def device_name(sensor: str) -> str:
-    """A sensor's name among the configurations. No system's name can hold a colon."""
-    return f"sensor: {sensor}"
+    """A sensor's name among the configurations."""
+    return f"{SENSOR}{sensor}"
 
 
 def _check(reading: Reading) -> Reading:

@@ -11,6 +11,7 @@ from muster_station.runner.device import FAULTS, DeviceKeeper, TurnOver
 from muster_station.runner.dialogue import Dialogue, StationStopped, SubjectLeft
 from muster_station.runner.equipment import EquipmentPort, Rig
 from muster_station.runner.journal import Place
+from muster_station.runner.transaction import failures
 from muster_station.runner.transaction.claims import Claims
 from muster_station.runner.transaction.keyed import KeyedRig
 from muster_station.runner.transaction.parting import Separator
@@ -126,6 +127,8 @@ class Turn:
         except (*FAULTS, StationStopped, SubjectLeft) as cause:
             reason = _VOID_REASONS.get(type(cause), "equipment")
             journal.commit(void_in_flight, study, journal.visit, reason)
+            if isinstance(cause, SubjectLeft):
+                failures.review(agenda, self._dialogue)
             raise
 
     def _claimed(self, rig: Rig, transaction: Transaction, chance: Random) -> str | None:
@@ -171,11 +174,15 @@ class Turn:
         agenda, journal = self._agenda, self._journal
         for incident in device.rig.take_incidents():
             journal.log_failure("system_failure", incident, "stray")
+        voided = not transaction.accepted and failures.review(agenda, self._dialogue)
         might_lock_out = journal.plan.procedure.hide_outcome or not transaction.accepted
         if transaction.is_enrolment:
             device.forget_unused()
             if transaction.was_run and agenda.standing == "failed":
-                turn_questions.offer_off_protocol(agenda, self._dialogue)
+                voided = failures.tell_of_failure_to_enrol(agenda, self._dialogue)
         elif agenda.system.cool_down_s and might_lock_out:
             self._screens.show(title="Letting the device cool down")
             self._dialogue.mailbox.sleep(agenda.system.cool_down_s)
+        if voided:  # The operator mends the system and starts it again, or puts it off.
+            device.rig.close()
+            self._introduced = False

@@ -28,17 +28,6 @@ def introduce(agenda: Agenda, dialogue: Dialogue, device: DeviceKeeper, *, enrol
     return True
 
 
-def offer_off_protocol(agenda: Agenda, dialogue: Dialogue) -> None:
-    detail = (
-        "The enrolment limit is reached, and this subject's other transactions on this system "
-        "are barred. A further try is recorded as off the protocol, and changes no result."
-    )
-    choices = (Choice("go_on", "Go on"), Choice("try", "Try again, off the protocol", "T"))
-    question = Question("failed_to_enrol", f"Failed to enrol on {agenda.name}", detail, choices)
-    if dialogue.ask(question).choice == "try":
-        agenda.add_enrolment("off_protocol")
-
-
 def ask_rating(agenda: Agenda, dialogue: Dialogue) -> None:
     journal, say = agenda.journal, dialogue.screens.say
     events = journal.study.events.in_visit(journal.visit.id)

@@ -32,8 +32,6 @@ class UnattendedCrew:
         self._read_at_s = -float("inf")
         self._chance = Random(0)
         self._done = self._retries = 0
-        # Before the first visit, the devices on record are only those of a pre-flight check.
-        self._first_time = not study.visits.all()
         for name, driver in self._environment.sensors.items():
             study.station.accept(
                 device_name(name), {"sensor": equipment.sensor(name, driver).open()}
@@ -77,7 +75,7 @@ class UnattendedCrew:
 
     def _answer(self, question: Question) -> str:
         self._retries += question.topic in ("fault", "storage")
-        if question.topic == "changed" and not self._first_time:
+        if question.topic == "changed":
             raise MusterError(
                 f"{question.title}:\n{question.detail}\nGive the same options as last time."
             )

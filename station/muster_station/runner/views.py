@@ -23,6 +23,7 @@ Topic = Literal[
     "rating",
     "paused",
     "fault",
+    "failing",
     "changed",
     "storage",
     "clock",

@@ -12,6 +12,7 @@ from muster_station.runner.equipment import EquipmentPort
 from muster_station.runner.journal import Journal, Place
 from muster_station.runner.mailbox import Mailbox
 from muster_station.runner.screens import ScreenState
+from muster_station.runner.transaction import failures
 from muster_station.runner.transaction.claims import Claims
 from muster_station.runner.turn import Turn
 from muster_station.runner.views import Attendant, ConsoleView, Intent, Reply
@@ -78,6 +79,8 @@ class Runner:
             journal.commit(void_in_flight, self._study, journal.visit)
             dialogue.screens.update(systems=progress(journal))
             welcome(journal, dialogue)
+            for name in system_order(journal):  # The station may have stopped before it could ask.
+                failures.review(Agenda(journal, name), dialogue)
             while True:
                 dialogue.obey()
                 agendas = [Agenda(journal, name) for name in system_order(journal)]

@@ -32,6 +32,18 @@ def test_each_image_comes_back_unchanged_and_timed_from_the_touch(reader, bench)
         assert (capture.clock_start, capture.sample.dpi) == ("finger_on", 500)
         assert capture.waited_s > 0.1
     assert [shown.kind for shown in bench.feedback] == ["presented", "lift"] * 2
+    assert source.is_parted() is True
+
+
+def test_a_driver_that_reports_the_lift_at_once_is_not_believed():
+    script = """
+from muster_drivers.capture.fingerprint.libfprint import Libfprint
+from muster_station.ports import CaptureRequest, Context
+source = Libfprint(Context(), dpi=385)
+source.open()
+print(source.capture(CaptureRequest(20)).sample.media_type, source.is_parted())
+"""
+    assert replay(NB1010, [sys.executable, "-c", script]).stdout.split() == ["image/png", "None"]
 
 
 def test_an_enlarged_image_has_the_higher_resolution(reader, bench, monkeypatch):

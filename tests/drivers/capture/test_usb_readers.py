@@ -161,6 +161,19 @@ def test_a_finger_left_down_is_not_captured_twice(rig, bench):
     assert np.array_equal(decode_image(pending.result().sample, grey=True), finger + 1)
 
 
+def test_the_reader_sees_the_lift_between_captures(rig, bench):
+    driver, reader, finger = rig
+    source = bench.open(driver)
+    reader.present(finger)
+    assert source.capture(CaptureRequest(20)).sample
+    assert source.is_parted() is False
+    reader.lift()
+    assert source.is_parted() is True
+    reader.present(finger + 1)
+    again = source.capture(CaptureRequest(20))
+    assert np.array_equal(decode_image(again.sample, grey=True), finger + 1)
+
+
 def test_a_touch_before_the_prompt_is_no_presentation(rig, bench):
     driver, reader, finger = rig
     source = bench.open(driver)

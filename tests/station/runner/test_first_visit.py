@@ -20,7 +20,7 @@ def test_an_uneventful_study(make_lab):
     first, second = lab.enrolled(2)
     assert lab.topics == ["consent", "consent", "briefing", "turn", "turn"]
     assert lab.visit(first) == "finished"
-    assert lab.topics == ["turn", "turn"]
+    assert lab.topics == ["turn", "parting"] * 2
     assert sorted(lab.outcomes(first, 2, "kind, claimed, duration_s")) == [
         *[("genuine", first, 0.5)] * 2,
         *[("impostor", second, 0.5)] * 2,
@@ -71,7 +71,7 @@ def test_preflight_names_a_missing_device_a_full_disk_and_a_clock_set_back(make_
     (lab.folder / "b.unplugged").touch()
     lab.clock.skipped_s = -DAY_S
     monkeypatch.setattr(preflight, "_LEAST_FREE_GB", 1e9)
-    states = {check.name: check.state for check in preflight.run_checks(lab.study, lab.equipment)}
+    states = {c.name: c.state for c in preflight.check_devices(lab.study, lab.equipment)}
     assert states == {"disk": "failed", "clock": "warning", "a": "ok", "b": "failed"}
 
 
@@ -181,7 +181,7 @@ def test_a_pulled_cable_voids_and_repeats_against_the_same_target(make_lab):
     subject, *_ = lab.enrolled(5)
     lab.script("non_match", "unplug", "non_match", "non_match", "non_match")
     lab.visit(subject)
-    assert lab.topics == ["turn", "fault", "turn"]
+    assert [topic for topic in lab.topics if topic != "parting"] == ["turn", "fault", "turn"]
     void, repeat = lab.outcomes(subject, 2, "id, disposition, reason, claimed, repeats")
     assert void[1:3] == ("void", "equipment") and repeat[1] == "decided"
     assert (repeat[3], repeat[4]) == (void[3], void[0])

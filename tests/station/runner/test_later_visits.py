@@ -270,7 +270,7 @@ def test_a_clock_step_changes_no_rate_and_leaves_the_time_out(make_lab):
     lab = make_lab(clock=UnsteadyClock(), genuine=2)
     (subject,) = lab.enrolled()
     lab.visit(subject, lambda prompt: setattr(lab.clock, "moved", timedelta(hours=-1)))
-    assert lab.topics == ["turn", "clock"]
+    assert lab.topics == ["turn", "clock", "parting"]
     assert lab.outcomes(subject, 2, "accepted, duration_s") == [(1, None), (1, 0.5)]
     for view in ("attempts", "presentations"):
         assert lab.sql(f"SELECT duration_s FROM {view} ORDER BY id") == [0.5, None, 0.5]

@@ -14,9 +14,8 @@ from muster_analysis.study.anonymity import either
 from muster_analysis.study.conduct.progress import CrewGroup
 from muster_station.errors import MusterError
 from muster_station.plan.systems import SystemPlan
-from muster_station.ports import Identity
 from muster_station.runner.room import device_name
-from muster_station.store.records.station import describe
+from muster_station.store.records.station import describe, read_parts
 
 _SYSTEM_LABELS = {
     "supplier": "Supplier",
@@ -140,16 +139,19 @@ def _decision(system: SystemPlan) -> str:
 
 def _equipment(out: Writer, source: ScenarioSource) -> None:
     out.heading("Equipment as recorded")
-    columns = ("device", "station", "period", "at", "parts", "host")
+    columns = ("device", "station", "period", "at", "parts", "host", "id")
     recorded = source.snapshot.table("configurations", *columns)[1]
+    used = source.used_equipment
+    replaced = source.frames.configurations.join(used, ["device", "station"], "semi")
+    never_used = set(replaced["id"]) - set(used["id"])
     rows: list[list[Value]] = []
     hosts = {}
-    for device, station, period, at, parts, host in sorted(recorded):
-        if not source.may_see(device) and device in source.frames.systems:
+    for device, station, period, at, parts, host, id in sorted(recorded):
+        if id in never_used or (not source.may_see(device) and device in source.frames.systems):
             continue
         made_of: Value = "\n".join(
-            f"{part.capitalize()}: {describe(Identity(**identity))}"
-            for part, identity in json.loads(parts).items()
+            f"{part.capitalize()}: {describe(identity)}"
+            for part, identity in read_parts(parts).items()
         )
         shown, place = device, out.name("station", station)
         if not source.may_see(device):
@@ -164,10 +166,10 @@ def _equipment(out: Writer, source: ScenarioSource) -> None:
         ["Device", "Station", "Period", "Since", "Parts"],
         rows,
         "llllw",
-        "A change of make, serial number or version starts a new period.",
+        "A change of make, serial number, version or a plug-in's files starts a new period.",
     )
-    used = sorted({name for (name,) in source.snapshot.table("chains", "software")[1]})
-    out.facts({"Station software": ", ".join(used), **hosts})
+    versions = sorted({name for (name,) in source.snapshot.table("chains", "software")[1]})
+    out.facts({"Station software": ", ".join(versions), **hosts})
     out.shown("software")
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from muster_analysis.presentation import cells
 from muster_analysis.presentation.model import Value
+from muster_analysis.report.sections import blinding
 from muster_analysis.report.sections.source import ScenarioSource
 from muster_analysis.report.writer import Writer
 from muster_analysis.stats.wording import counted, percent, words
@@ -13,7 +14,9 @@ from muster_analysis.suppliers import supplier_plan
 from muster_station.plan.difference import differences
 from muster_station.plan.model import Plan, VisitPlan
 from muster_station.plan.systems import Duration, Effort
+from muster_station.ports import PlugInIdentity
 from muster_station.protocol.trial_kinds import GENUINE, IMPOSTOR, kinds_asked_for
+from muster_station.store.records.station import read_parts
 
 _LIKE_DELAY_S = 300
 _MOST_CHANGES = 12
@@ -53,8 +56,7 @@ def _visits(out: Writer, source: ScenarioSource) -> None:
     out.shown("trials")
     lack = "All transactions are in the visit that enrols."
     out.shown("revisits", len(plan.visits) > 1, lack)
-    hidden = plan.procedure.hide_outcome
-    lack = "Subjects see each result. To hide it, set procedure.hide_outcome."
+    hidden, lack = blinding.outcome_hidden(source)
     if source.results.rehearsal:
         out.shown("outcome_hidden", hidden, "A rehearsal has no real crew.", "not applicable")
     else:
@@ -91,15 +93,12 @@ def _trials(source: ScenarioSource, kinds: list[str]) -> Iterator[str]:
             )
         elif system.mode == "closed_set":
             yield f"On {name}, everyone enrols, and each genuine transaction searches the gallery."
-    yield (
-        "The subject's screen does not say whether a transaction is genuine; the operator's "
-        + ("does not either. " if procedure.hide_trial_type else "does. ")
-        + (
-            "No screen shows the outcome, and every attempt is made even after a match."
-            if procedure.hide_outcome
-            else "The outcome is shown."
+    yield from blinding.statements(source)
+    if joined := [name for name, s in source.planned.items() if not s.separate_presentations]:
+        yield (
+            f"On {cells.listed(joined)}, the subject is not asked to move away between "
+            "presentations, so several may show one pose."
         )
-    )
     yield (
         "A wrong presentation, such as the wrong finger, "
         + ("counts." if procedure.wrong_presentation == "counts" else "voids the transaction.")
@@ -231,6 +230,7 @@ def _amendments(out: Writer, source: ScenarioSource) -> None:
     if not out.table("Amendments to the plan", columns, rows, "llww"):
         out.say("The plan has not been amended.")
     out.quoted("amendments", bool(rows))
+    edits = list(_plug_in_edits(out, source))
     done = source.events.filter(kind="intervention").select("time", "detail", "system").rows()
     if source.supplier:
         done = [(time, source.supplier.detail(who), system) for time, who, system in done]
@@ -241,7 +241,27 @@ def _amendments(out: Writer, source: ScenarioSource) -> None:
         "llw",
         "What was done is a note in the vault. Section 2 has the tester's account for each system.",
     ):
-        out.say("No intervention by a supplier or the lab was logged.")
+        logged = "No intervention by a supplier or the lab was logged"
+        out.say(f"{logged}, but the station found these changes." if edits else f"{logged}.")
+    out.table(
+        "Plug-ins that were changed during the study",
+        ["Date", "System", "Plug-in", "Digest before", "Digest after", "Station"],
+        edits,
+        "llllll",
+        "The date is that on which an operator accepted the change. Each starts a new period.",
+    )
+
+
+def _plug_in_edits(out: Writer, source: ScenarioSource) -> Iterator[list[Value]]:
+    known: dict[tuple[str, str, str], str] = {}
+    columns = ("at", "device", "station", "parts")
+    for at, system, station, parts in source.used_equipment.select(columns).rows():
+        for role, identity in read_parts(parts).items():
+            if isinstance(identity, PlugInIdentity) and source.may_see(system):
+                now = identity.digest[:12]
+                if (was := known.get((system, station, role), now)) != now:
+                    yield [cells.day(at), system, role, was, now, out.name("station", station)]
+                known[system, station, role] = now
 
 
 def _changes(source: ScenarioSource, old: Plan, new: Plan) -> str:

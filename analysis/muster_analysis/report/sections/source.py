@@ -14,6 +14,7 @@ from muster_analysis.presentation.model import Value
 from muster_analysis.report.writer import Writer
 from muster_analysis.study import Flag, Frames, Results, SystemResults, anonymity
 from muster_analysis.study.conduct.progress import CrewGroup
+from muster_analysis.study.periods import as_used
 from muster_analysis.suppliers.supplier import Supplier
 from muster_station.errors import MusterError
 from muster_station.plan.model import Plan
@@ -101,6 +102,11 @@ class ScenarioSource:
 
     def may_see(self, system: str) -> bool:
         return self.supplier is None or system in self.supplier.systems
+
+    @cached_property
+    def used_equipment(self) -> pl.DataFrame:
+        """The systems' configurations under which some transaction began."""
+        return as_used(self.frames.configurations, self.frames.transactions)
 
     @cached_property
     def flags(self) -> list[Flag]:

@@ -5,8 +5,7 @@ import click
 
 from muster_app.cli import opening, terminal
 from muster_app.cli.approval import approve_plug_ins
-from muster_app.operations.checks import advice, preflight
-from muster_app.operations.checks.plug_in_check import PlugInCheck
+from muster_app.operations.checks import advice, preflight, readiness
 from muster_app.operations.checks.preflight import Check
 from muster_drivers.equipment import Equipment
 from muster_station.errors import MusterError
@@ -56,16 +55,11 @@ def _check_plan(folder: Path) -> Plan:
 
 
 def _check_equipment(folder: Path, corpora: dict[str, Path], accept_changes: bool) -> None:
-    checks, broken = [], set()
-    plug_ins = PlugInCheck(folder, corpora, terminal.tell if terminal.can_ask() else None)
+    checks, prompt = [], terminal.tell if terminal.can_ask() else None
     with opening.opened(folder, unlock=False) as study:
         study.check_plan_unchanged()
-        for device, check in plug_ins.run(study.plan):
-            checks.append(_shown(check))
-            if check.state == "failed":
-                broken.add(device)
         with Equipment(folder) as equipment:
-            for check in preflight.run_checks(study, equipment, skip=broken):
+            for check in readiness.run_checks(study, equipment, corpora, prompt):
                 if check.state == "changed" and accept_changes:
                     preflight.accept(study, check)
                     check = preflight.Check(check.name, "ok", f"Accepted. {check.detail}")

@@ -12,7 +12,7 @@ from muster_app.gui.shell import questions
 from muster_app.gui.shell.page import Page
 from muster_app.gui.shell.workspace import Workspace
 from muster_app.gui.widgets import dialogs, theme
-from muster_app.operations.checks import preflight
+from muster_app.operations.checks import preflight, readiness
 from muster_app.operations.checks.preflight import Check
 from muster_drivers.process import trust
 from muster_station.errors import MusterError
@@ -80,7 +80,7 @@ class EquipmentPage(Page):
         workspace = self.workspace
 
         def run_checks() -> None:
-            for check in preflight.run_checks(workspace.study, workspace.equipment):
+            for check in readiness.run_checks(workspace.study, workspace.equipment):
                 workspace.tasks.post(partial(self._add, check))
                 if self._closing:
                     return

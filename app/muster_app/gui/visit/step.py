@@ -10,7 +10,7 @@ from muster_app.gui.visit.keycaps import KeyButton, KeyGrid
 from muster_app.gui.widgets.countdown import Countdown
 from muster_station.runner.views import Choice, ConsoleView, StepView
 
-_TROUBLE = ("fault", "storage", "changed", "clock")
+_TROUBLE = ("fault", "failing", "storage", "changed", "clock")
 _JUDGING = ("keyed_outcome", "keyed_entry", "words")
 """Beside these questions, the last outcome would pass for the answer."""
 _SELF_TRIGGERING = "Waiting for the subject"

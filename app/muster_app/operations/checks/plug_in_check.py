@@ -3,19 +3,20 @@
 import textwrap
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from muster_app.operations.checks.preflight import Check
 from muster_drivers import contract
 from muster_drivers.capture.sample_files import load_sample
 from muster_drivers.catalogue import Role
-from muster_drivers.equipment import launch
+from muster_drivers.equipment import Equipment
 from muster_drivers.process import host
 from muster_station.clock import VirtualClock
 from muster_station.errors import MusterError
 from muster_station.plan.modalities import modality_named
 from muster_station.plan.model import Plan
-from muster_station.plan.systems import DriverPlan, SystemPlan
+from muster_station.plan.systems import SystemPlan
 from muster_station.ports import CaptureRequest, Sample, StandIn
 from muster_station.runner.room import device_name
 from muster_station.user_files.corpus import list_corpus
@@ -26,9 +27,12 @@ _LOG_LINES = 12
 
 @dataclass(frozen=True)
 class PlugInCheck:
-    """With a `prompt`, somebody is there to present, and gets the plan's time to do so."""
+    """With a `prompt`, somebody is there to present, and gets the plan's time to do so.
 
-    folder: Path
+    It tests the station's own processes, since a second one could not have the same device.
+    """
+
+    equipment: Equipment
     corpora: Mapping[str, Path]
     prompt: Callable[[str], None] | None = None
 
@@ -37,11 +41,20 @@ class PlugInCheck:
         for name, system in plan.systems.items():
             for role, driver in system.drivers.items():
                 if driver.is_plug_in:
-                    trial = self._trial(name, role, system)
-                    yield name, self._check(name, role, driver, trial, system.answer_s)
+                    part = partial(self._part, name, role, system)
+                    yield (
+                        name,
+                        self._check(name, role, part, self._trial(name, role, system)),
+                    )
         for name, driver in plan.environment.sensors.items():
             if driver.is_plug_in:
-                yield device_name(name), self._check(name, "sensor", driver, contract.CheckInputs())
+                sensor = partial(self.equipment.sensor, name, driver)
+                yield device_name(name), self._check(name, "sensor", sensor, contract.CheckInputs())
+
+    def _part(self, name: str, role: Role, system: SystemPlan) -> host.Remote:
+        rig = self.equipment.rig(name, system)
+        assert rig is not None, "a keyed system has no plug-in"
+        return rig.drivers[role]
 
     def _trial(self, name: str, role: Role, system: SystemPlan) -> contract.CheckInputs:
         trial = contract.CheckInputs(
@@ -59,19 +72,15 @@ class PlugInCheck:
         return replace(trial, timeout_s=timeout_s, prompt=lambda: prompt(text))
 
     def _check(
-        self,
-        name: str,
-        role: Role,
-        driver: DriverPlan,
-        trial: contract.CheckInputs,
-        answer_s: float = host.ANSWER_S,
+        self, name: str, role: Role, find: Callable[[], host.Remote], trial: contract.CheckInputs
     ) -> Check:
         name = f"{name} {role} plug-in"
         try:
-            started = launch(role, driver, self.folder.absolute())
+            remote = find()
         except MusterError as error:
             return Check(name, "failed", str(error))
-        with host.Remote(started, answer_s=answer_s) as remote:
+        with remote.turn, remote:
+            remote.shut_down()  # Its files may have changed since it was started.
             found = contract.check(remote, trial)
             log = "\n".join(remote.supervisor.log.splitlines()[-_LOG_LINES:])
         if found.broken:
@@ -79,9 +88,9 @@ class PlugInCheck:
             return Check(name, "failed", "\n".join([*found.broken, *printed]))
         warnings = found.doubts
         if found.untried:
-            mend = "Add --corpus MODALITY=FOLDER."
+            mend = "Run 'muster check' with --corpus MODALITY=FOLDER."
             if role != "matcher":
-                mend = "Run this in a terminal, and present when asked."
+                mend = "Run 'muster check' in a terminal, and present when asked."
             warnings = [*warnings, f"{found.untried} {mend}"]
         if warnings:
             return Check(name, "warning", "\n".join(warnings))

@@ -32,7 +32,7 @@ class Check:
     parts: dict[str, Identity] = field(default_factory=dict)
 
 
-def run_checks(study: Study, equipment: Equipment, skip: Container[str] = ()) -> Iterator[Check]:
+def check_devices(study: Study, equipment: Equipment, skip: Container[str] = ()) -> Iterator[Check]:
     """Slow, since it opens every device. A device seen for the first time is recorded."""
     plan = study.plan
     yield _disk(study)

@@ -63,7 +63,7 @@ class Camera:
         self._feed: Feed | None = None
         self._count_faces: Callable[[Pixels], int] | None = None
         self._missed_s: list[float] | None = None
-        """When each frame without the captured face came. None if no face was seen to begin with."""
+        """When each frame without the captured face came. None if no face was detected."""
 
     def open(self) -> Identity:
         self.close()

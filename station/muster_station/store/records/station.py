@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from muster_station.errors import MusterError
-from muster_station.ports import Identity
+from muster_station.ports import Identity, PlugInIdentity
 from muster_station.protocol.pseudonyms import number_of
 from muster_station.store.db.ledger import Ledger
 from muster_station.user_settings import LONGEST_NAME
@@ -16,6 +16,8 @@ from muster_station.user_settings import LONGEST_NAME
 FIRST = "station-1"
 MAIN = "main"
 """A study that was split, or one made by a merge. It is taken to have the first one's devices."""
+SENSOR = "sensor: "
+"""Begins a sensor's name among the configurations. No system's name can hold a colon."""
 _PLACE = ("station", "share_index", "share_count", "first_number", "split_id")
 
 
@@ -86,34 +88,27 @@ class Station:
             self._ledger.rows("INSERT OR REPLACE INTO local VALUES (?, ?)", key, value)
 
     def configuration(self, device: str) -> Configuration | None:
-        rows = self._ledger.rows(
-            """SELECT id, period, parts FROM configurations WHERE device = ? AND station = ?
-            ORDER BY id DESC LIMIT 1""",
-            device,
-            self.name,
-        )
-        for id, period, parts in rows:
-            known = {part: Identity(**found) for part, found in json.loads(parts).items()}
-            return Configuration(id, period, known)
-        return None
+        return self._latest(device, "TRUE")
 
     def changes(self, device: str, parts: Mapping[str, Identity]) -> list[str]:
-        """How the device differs from last time. A device seen for the first time does not."""
+        """How the device differs from when it was last used. Nothing, once that is accepted."""
         last = self.configuration(device)
-        if last is None:
+        if last is None or not _differences(last.parts, parts):
             return []
-        return [
-            f"{part}: was {describe(last.parts.get(part))}, is now {describe(parts.get(part))}"
-            for part in {**last.parts, **parts}
-            if last.parts.get(part) != parts.get(part)
-        ]
+        used = self._last_used(device)
+        return _differences(used.parts, parts) if used else []
 
     def accept(self, device: str, parts: Mapping[str, Identity]) -> Configuration:
-        """Record the device as it is. If it has changed, that starts a new period."""
+        """Record the device as it is. If it has changed since its last use, a new period starts."""
         last = self.configuration(device)
         if last is not None and last.parts == parts:
             return last
-        period = last.period + 1 if last else 1
+        if last is not None and not _differences(last.parts, parts):
+            period = last.period
+        elif used := self._last_used(device):
+            period = used.period + 1 if _differences(used.parts, parts) else used.period
+        else:
+            period = 1
         id = self._ledger.add(
             "configurations",
             device=device,
@@ -124,11 +119,59 @@ class Station:
         )
         return Configuration(id, period, dict(parts))
 
+    def _last_used(self, device: str) -> Configuration | None:
+        """The latest record of the last period in which a transaction began.
+
+        A sensor is in use from the moment that it is recorded.
+        """
+        if device.startswith(SENSOR):
+            return self.configuration(device)
+        used = """period = (
+            SELECT period FROM configurations WHERE device = c.device AND station = c.station
+            AND id IN (SELECT configuration_id FROM transaction_starts) ORDER BY id DESC LIMIT 1
+        )"""
+        return self._latest(device, used)
+
+    def _latest(self, device: str, condition: str) -> Configuration | None:
+        rows = self._ledger.rows(
+            f"""SELECT id, period, parts FROM configurations c
+            WHERE device = ? AND station = ? AND {condition} ORDER BY id DESC LIMIT 1""",
+            device,
+            self.name,
+        )
+        return next(
+            (Configuration(id, period, read_parts(text)) for id, period, text in rows), None
+        )
+
+
+def read_parts(text: str) -> dict[str, Identity]:
+    """A configuration's parts, from the JSON in which they are stored."""
+    return {
+        part: PlugInIdentity(**found) if "digest" in found else Identity(**found)
+        for part, found in json.loads(text).items()
+    }
+
+
+def _differences(old: Mapping[str, Identity], new: Mapping[str, Identity]) -> list[str]:
+    return [
+        f"{part}: was {describe(old.get(part))}, is now {describe(new.get(part))}"
+        for part in {**old, **new}
+        if not (part in old and part in new and _is_same(old[part], new[part]))
+    ]
+
+
+def _is_same(old: Identity, new: Identity) -> bool:
+    """Studies of format 1 have no digests, so one that appears is no change."""
+    now = asdict(new)
+    return all(now.get(key) == value for key, value in asdict(old).items())
+
 
 def describe(identity: Identity | None) -> str:
     if identity is None:
         return "absent"
     details = {"serial": identity.serial, "version": identity.firmware}
+    if isinstance(identity, PlugInIdentity):
+        details["plug-in digest"] = identity.digest[:12]
     shown = ", ".join(f"{name} {value}" for name, value in details.items() if value)
     return f"{identity.make} {identity.model}".strip() + (f" ({shown})" if shown else "")
 

@@ -91,6 +91,18 @@ class Transactions:
         claims = "SELECT transaction_id FROM transaction_starts WHERE claimed = ?"
         return self._where(f"id IN ({claims})", subject)
 
+    def latest(self, system: str, count: int) -> list[Transaction]:
+        """The last ones that this station began on the system, newest first."""
+        ids = self._ledger.column(
+            """SELECT t.id FROM transaction_starts s
+            JOIN transaction_records t ON t.id = s.transaction_id
+            WHERE t.system = ? AND s.station = ? ORDER BY s.id DESC LIMIT ?""",
+            system,
+            self._station.name,
+            count,
+        )
+        return [self.get(id) for id in ids]
+
     def against_oneself(self) -> list[str]:
         """Transactions, not yet void, that compared someone with their own second registration."""
         return self._ledger.column(

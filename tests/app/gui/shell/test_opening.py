@@ -168,22 +168,34 @@ def test_an_edited_plan_is_undone_or_amended(operator, folder):
 
 
 def test_a_changed_device_blocks_until_it_is_accepted(operator, folder):
-    (subject,) = rehearsal_folder(folder, "simulated", ONE_SYSTEM, 1)
+    earlier, subject = rehearsal_folder(folder, "simulated", ONE_SYSTEM, 2)
     with Study(folder) as study:
-        study.station.accept("a", {"source": Identity("Another", "reader")})
+        unlock_unasked(study)
+        another = study.station.accept("a", {"source": Identity("Another", "reader")})
+        visit = reception.check_in(study, earlier)
+        study.transactions.start(study.transactions.in_visit(visit.id)[0].id, another.id)
     station = operator.open(folder).station
     assert "Another reader" in gui.texts(station.equipment)
     operator.press("Return")
     operator.type(f"{subject}\n")
     operator.settle()
     assert "Equipment" in operator.desk.check_in.banner.text()
-    assert query(folder, "SELECT * FROM visits") == []
+    assert query(folder, "SELECT subject FROM visits") == [(earlier,)]
 
     station.show_page("Equipment")
     operator.click(station, "Accept the change…")
     operator.click(operator.dialog("Accept"), "Accept")
     operator.until(lambda: not operator.workspace.hold)
     assert query(folder, "SELECT max(period) FROM configurations WHERE device = 'a'") == [(2,)]
+
+
+def test_the_page_fails_a_plug_in_that_opens_but_breaks_the_contract(operator, folder):
+    rehearsal_folder(folder, "simulated", ONE_SYSTEM | {"systems.a.matcher": {"python": "m.py:M"}})
+    (folder / "m.py").write_text("class M:\n    def open(self):\n        return {'make': 'Acme'}\n")
+    operator.window.open_study(folder)
+    operator.click(operator.dialog("plug-ins"), "Approve")
+    shown = gui.texts(operator.opened().station.equipment)
+    assert "Not working: a matcher plug-in" in shown and "has no method 'extract'" in shown
 
 
 def test_a_plug_in_sensor_is_approved_first_and_its_strip_warns(operator, folder, monkeypatch):

@@ -41,12 +41,20 @@ def capture_until_the_end(operator):
     def next_step():
         return operator.console.view.step not in (None, taken)
 
+    def is_parting():
+        question = operator.console.view.question
+        return question is not None and question.topic == "parting"
+
     click(operator, "Start")
     taken = None
     while True:
-        operator.until(lambda: next_step() or not operator.workspace.visit_running)
+        operator.until(lambda: next_step() or is_parting() or not operator.workspace.visit_running)
         if not operator.workspace.visit_running:
             return
+        if is_parting():
+            assert operator.subject_window.view.heading == "Now look away from the camera"
+            click(operator, "They have looked away")
+            operator.until(next_step)
         taken = operator.console.view.step
         operator.until(
             lambda: operator.console.preview.frame and operator.subject_window.mirror.frame

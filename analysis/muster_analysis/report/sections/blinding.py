@@ -1,0 +1,62 @@
+"""What was kept from the subjects and the operators. Nothing is claimed where it does not hold."""
+
+from collections.abc import Iterator
+
+from muster_analysis.presentation import cells
+from muster_analysis.report.sections.source import ScenarioSource
+from muster_analysis.study.rows import ENROLMENT, RUN
+
+
+def statements(source: ScenarioSource) -> Iterator[str]:
+    yield "The subject's screen does not say whether a transaction is genuine."
+    systems = source.planned
+    claimed = [name for name, s in systems.items() if s.keyed and s.mode == "verification"]
+    others = [name for name in systems if name not in claimed]
+    if not any(hidden := _hidden(source, "hide_trial_type")):
+        yield "The operator's screen says whether a transaction is genuine."
+    else:
+        if others:
+            where = f"On {cells.listed(others)}, the" if claimed else "The"
+            yield f"{where} operator's screen does not say it either{_partly(hidden)}."
+        if claimed:
+            yield (
+                f"On {cells.listed(claimed)}, the operator is not blind: the user number that is "
+                "entered on the device gives an impostor transaction away."
+            )
+    if not any(hidden := _hidden(source, "hide_outcome")):
+        yield "The outcome is shown."
+        return
+    yield (
+        "The station's screens do not show the outcome, and every attempt is made even after a "
+        f"match{_partly(hidden)}."
+    )
+    if keyed := _keyed(source):
+        yield keyed
+
+
+def outcome_hidden(source: ScenarioSource) -> tuple[bool, str]:
+    """Whether no subject could tell an accept from a reject, and what to say if one could."""
+    hidden = _hidden(source, "hide_outcome")
+    if not any(hidden):
+        return False, "Subjects see each result. To hide it, set procedure.hide_outcome."
+    if not all(hidden):
+        return False, "Under some versions of the plan, subjects saw each result."
+    keyed = _keyed(source)
+    return not keyed, keyed
+
+
+def _hidden(source: ScenarioSource, key: str) -> list[bool]:
+    """The key's value in each version of the plan under which recognitions were run."""
+    frames = source.frames
+    versions = frames.transactions.filter(RUN, ~ENROLMENT)["plan_version"].unique().to_list()
+    plans = [frames.plans[version] for version in versions] or [frames.plan]
+    return [getattr(plan.procedure, key) for plan in plans]
+
+
+def _partly(hidden: list[bool]) -> str:
+    return "" if all(hidden) else ", but only under some versions of the plan"
+
+
+def _keyed(source: ScenarioSource) -> str:
+    keyed = [name for name, system in source.planned.items() if system.keyed]
+    return f"On {cells.listed(keyed)}, the device itself shows the outcome." if keyed else ""

@@ -1,0 +1,34 @@
+"""The report claims blinding only where it holds."""
+
+from muster_analysis.report.document import Bullets
+from tests.support.reports import Report
+from tests.support.scripted import Scripted, keyed, system
+
+
+def said(lab):
+    blocks = Report(lab.folder).blocks
+    return [item for block in blocks if type(block) is Bullets for item in block.items]
+
+
+def test_a_keyed_device_blinds_neither_the_operator_nor_the_subject(tmp_path):
+    changes = {"systems": {"a": system(), "door": keyed()}, "procedure.hide_outcome": True}
+    with Scripted(tmp_path / "study", changes) as lab:
+        lab.visit(lab.enrolled(2)[0])
+        assert {
+            "On a, the operator's screen does not say it either.",
+            "On door, the operator is not blind: the user number that is entered on the device "
+            "gives an impostor transaction away.",
+            "On door, the device itself shows the outcome.",
+        } <= set(said(lab))
+
+
+def test_blinding_that_began_in_mid_study_is_not_claimed_for_all_of_it(tmp_path):
+    with Scripted(tmp_path / "study", {"procedure.hide_trial_type": False}) as lab:
+        first, second = lab.enrolled(2)
+        lab.visit(first)
+        lab.amend({"procedure.hide_trial_type": True})
+        lab.visit(second)
+        assert (
+            "The operator's screen does not say it either, "
+            "but only under some versions of the plan."
+        ) in said(lab)

@@ -1,0 +1,101 @@
+"""What makes a configuration period, and what does not."""
+
+import hashlib
+import shutil
+
+import pytest
+
+from muster_analysis.study import analyse
+from muster_app.operations.checks import preflight, readiness
+from muster_station.ports import Identity
+from muster_station.store.records import station
+from tests.support.lab import PUPPET, Lab, puppet_plan
+from tests.support.reports import Report
+
+
+@pytest.fixture
+def lab(tmp_path):
+    plug_in = shutil.copy(PUPPET.rpartition(":")[0], tmp_path / "product.py")
+    lab = Lab(tmp_path / "study", puppet_plan({"systems.a.system.python": f"{plug_in}:Puppet"}))
+    lab.plug_in = plug_in
+    yield lab
+    lab.close()
+
+
+def digest(lab):
+    return hashlib.sha256(lab.plug_in.read_bytes()).hexdigest()[:12]
+
+
+def edit(lab):
+    lab.plug_in.write_text(lab.plug_in.read_text().replace("score=80))", "score=90))"))
+
+
+def check(lab):
+    found = next(c for c in preflight.check_devices(lab.study, lab.equipment) if c.name == "a")
+    if found.state == "changed":
+        preflight.accept(lab.study, found)
+    return found.state
+
+
+def test_an_edited_plug_in_starts_a_period_and_the_report_tells_of_it(lab):
+    first, second, third = lab.enrolled(3)
+    lab.visit(first)
+    before = digest(lab)
+    edit(lab)
+    lab.visit(second, fault=["skip"])
+    assert "not approved" in lab.study.vault.note(*lab.events("equipment_fault", "id"))
+    lab.approve()
+    lab.visit(third, changed=["accept"])
+    assert lab.topics[0] == "changed"
+    assert lab.sql("SELECT score FROM attempts WHERE score ORDER BY id") == [80, 90]
+    report = Report(lab.folder)
+    assert list(report.results.systems) == ["a (period 1)", "a (period 2)"]
+    (row,) = report.table("changed during the study")
+    assert (row["System"], row["Digest before"], row["Digest after"]) == ("a", before, digest(lab))
+
+
+@pytest.mark.parametrize("edited", [False, True])
+def test_a_study_that_has_no_digest_gains_one_without_a_change(lab, monkeypatch, edited):
+    with monkeypatch.context() as format_1:
+        format_1.setattr("muster_drivers.process.trust.PlugIn.digest", "")
+        first, second = lab.enrolled(2)
+        lab.visit(first)
+    assert check(lab) == "ok"
+    if edited:
+        edit(lab)
+        lab.approve()
+    lab.visit(second)
+    assert ("changed" in lab.topics) == edited
+    assert lab.sql("SELECT period, instr(parts, 'digest') > 0 FROM configurations ORDER BY id") == [
+        *[(1, 0), (1, 1), (2, 1)][: 2 + edited]
+    ]
+    assert len(analyse(lab.folder).systems) == 1 + edited
+
+
+def test_equipment_that_was_never_used_makes_no_period(lab):
+    lab.study.station.accept("a", {"system": Identity("On", "loan")})
+    assert check(lab) == "ok"
+    (enrolled,), (barred,) = lab.enrolled(), lab.register()
+    lab.script("poor", "poor")
+    lab.visit(barred)
+    firmware = lab.folder / "a.firmware"
+    firmware.write_text("2.0")
+    assert check(lab) == "changed"
+    lab.visit(barred)
+    firmware.unlink()
+    assert check(lab) == "ok"
+    lab.visit(enrolled)
+    assert lab.study.station.configuration("a").period == 1
+    report = Report(lab.folder)
+    assert list(report.results.systems) == ["a"]
+    used = station.describe(lab.study.station.configuration("a").parts["system"])
+    assert {row["Parts"] for row in report.table("reported of itself")} == {f"System: {used}"}
+
+
+def test_the_check_runs_a_plug_in_as_it_is_now(lab):
+    lab.enrolled()
+    lab.plug_in.write_text(lab.plug_in.read_text().replace("return self.act(", "return licence("))
+    lab.approve()
+    checks = {c.name: c for c in readiness.run_checks(lab.study, lab.equipment)}
+    assert checks["a system plug-in"].state == "failed" and "a" not in checks
+    assert "licence" in checks["a system plug-in"].detail
