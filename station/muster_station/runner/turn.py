@@ -172,6 +172,7 @@ class Turn:
 
     def _after(self, device: DeviceKeeper, transaction: Transaction) -> None:
         agenda, journal = self._agenda, self._journal
+        self._refresh()
         for incident in device.rig.take_incidents():
             journal.log_failure("system_failure", incident, "stray")
         voided = not transaction.accepted and failures.review(agenda, self._dialogue)

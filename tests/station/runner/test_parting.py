@@ -45,7 +45,7 @@ def test_one_still_pose_starts_no_second_transaction(make_lab):
             console, shown = lab.views[-1]
             assert (console.question.topic, shown.heading) == (
                 "parting",
-                "Now look away from the camera",
+                "Look away from the camera for a moment",
             )
             assert lab.outcomes(subject, 1, "kind, started_at IS NOT NULL") == [
                 ("enrolment", 1),

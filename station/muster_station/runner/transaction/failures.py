@@ -10,7 +10,7 @@ from muster_station.runner.views import Choice, Question
 from muster_station.store.records.transactions import Transaction
 
 _IN_A_ROW = 3
-_LOG_LINES, _LONGEST_LINE = 3, 200
+_LONGEST_LINE = 300
 _VOID = Choice("void", "The lab's fault: void and repeat", "E")
 _STAND = Choice("stand", "The system's own fault: count it", "K")
 
@@ -96,7 +96,7 @@ def _question(agenda: Agenda, failed: list[Transaction], *, bars: bool) -> Quest
 
 
 def _cause(agenda: Agenda, failed: Transaction) -> str:
-    """What went wrong, and the end of what the system printed."""
+    """What went wrong, and the last line that the system printed, if that adds anything."""
     study = agenda.journal.study
     notes = (
         study.vault.note(event.id)
@@ -105,4 +105,5 @@ def _cause(agenda: Agenda, failed: Transaction) -> str:
         if event.detail != "stray"
     )
     cause, *log = next(notes, "").splitlines() or [""]
-    return "\n".join(line[:_LONGEST_LINE] for line in (cause, *log[-_LOG_LINES:]))
+    printed = [f"It last printed: {line}" for line in log[-1:] if line not in cause]
+    return "\n".join(line[:_LONGEST_LINE] for line in (cause, *printed))

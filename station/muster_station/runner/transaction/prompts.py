@@ -23,9 +23,7 @@ _RESULTS: dict[str, tuple[str, Tone]] = {
     "non_match": ("No match", "bad"),
     "refused": ("The system refused the enrolment", "bad"),
 }
-_NEAR_IDENTICAL = (
-    "The last two samples are nearly identical. See that the subject moves away between them."
-)
+_NEAR_IDENTICAL = "The last two samples are nearly identical. Did the subject move away?"
 
 
 class Prompts:

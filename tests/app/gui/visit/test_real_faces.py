@@ -52,7 +52,7 @@ def capture_until_the_end(operator):
         if not operator.workspace.visit_running:
             return
         if is_parting():
-            assert operator.subject_window.view.heading == "Now look away from the camera"
+            assert operator.subject_window.view.heading == "Look away from the camera for a moment"
             click(operator, "They have looked away")
             operator.until(next_step)
         taken = operator.console.view.step
