@@ -62,6 +62,9 @@ class Device:
     def forget(self, handle):
         self.station.forgotten.append(handle)
 
+    def is_parted(self):
+        return True
+
     def take_incidents(self):
         return []
 
@@ -99,6 +102,9 @@ class Station:
 
     def rig(self, name, system):
         return Device(self, system)
+
+    def are_near_identical(self, one, other):
+        return one == other
 
     def show(self, console, subject):
         self.on_show(console, subject)
