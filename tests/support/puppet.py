@@ -71,6 +71,7 @@ class Puppet:
             "match": usual,
             "non_match": Answer("compared", score=10),
             "poor": Answer("not_acquired", "quality"),
+            "talks_on": Answer("not_acquired", "timeout", flags=("unfinished",)),
             "refuse": Answer("refused"),
             "adapt": Answer("compared", score=80, reference=b"adapted " + os.urandom(4)),
             "learn": Answer("compared", score=80, adapted=True),

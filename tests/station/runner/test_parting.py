@@ -95,6 +95,15 @@ def test_there_is_no_wait_if_nothing_was_presented_or_the_plan_says_so(make_lab)
     assert (len(lab.prompts), lab.topics) == (2, ["turn"])
 
 
+def test_speech_is_waited_out_only_if_it_had_not_ended(make_lab):
+    lab = make_lab({"systems.a.modality": "voice", "systems.a.characteristics": []})
+    (subject,) = lab.enrolled()
+    lab.script("non_match", "talks_on", "match")
+    lab.visit(subject)
+    cues = [shown.cue for _, shown in lab.views if shown.cue in ("present", "part")]
+    assert cues == ["present", "present", "part", "present"]
+
+
 def test_a_void_during_the_wait_hits_the_transaction_that_has_just_ended(make_lab):
     lab = make_lab(genuine=2)
     (subject,) = lab.enrolled()
