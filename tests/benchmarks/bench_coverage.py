@@ -1,18 +1,15 @@
-"""How often the default 95% interval holds the true rate, and how wide it is.
-
-Beside it: Wilson's interval on all trials and on the effective number of trials, and a cautious
-one: a beta fit with one all-error subject added, or for FMR at most one effective trial a pair.
-"""
+"""How often each method's 95% interval holds the true rate, and how wide it is."""
 
 import argparse
 import secrets
 from itertools import product
 
 import numpy as np
-from scipy.special import betaincinv
 
-import muster_analysis as ma
-from tests.support.populations import genuine, impostor
+from muster_analysis.stats.intervals.evidence import Evidence
+from muster_analysis.stats.intervals.methods import METHODS, limits
+from muster_analysis.stats.rates import checked
+from tests.support.populations import genuine, impostor, rare_targets, some_always_fail
 
 PEOPLE, EACH, RATES = (30, 100, 300), (5, 15), (0.002, 0.01, 0.05)
 CROSSED, MATCH_RATES = (30, 100), (1e-4, 1e-3, 1e-2)
@@ -34,51 +31,33 @@ FAMILIES = {
     ),
     "Harsh: FNMR, correlation 0.6 or 1": (genuine, product(PEOPLE, EACH, RATES, (0.6, 1))),
     "Harsh: FMR, strong effects": (impostor, product(CROSSED, [None], [5], MATCH_RATES, STRONG)),
+    "Harsh: FNMR, some people always fail": (
+        some_always_fail,
+        product(PEOPLE, EACH, (0.02, 0.04, 0.08), (0.25, 0.5)),
+    ),
+    "Harsh: FMR, 1% of targets match 10% of impostors": (
+        rare_targets,
+        product((30, 150), (4, None), [1], [0.001], [0.01]),
+    ),
 }
-METHODS = ("default", "Wilson, all trials", "Wilson, effective trials", "cautious")
-
-
-def wilson(value, trials):
-    interval = ma.wilson_interval(value * trials, trials)
-    return interval.low, interval.high
-
-
-def clopper_pearson(value, trials):
-    errors, rest = value * trials, (1 - value) * trials
-    low = betaincinv(errors, rest + 1, 0.025) if errors else 0
-    return low, betaincinv(errors + 1, rest, 0.975) if rest else 1
-
-
-def beta_fit_high(errors, trials):
-    errors, trials = np.append(errors, trials.mean()), np.append(trials, trials.mean())
-    value = errors.sum() / trials.sum()
-    if value == 1:
-        return 1
-    variance = np.square(errors - value * trials).sum() / trials.sum() ** 2
-    size = value * (1 - value) / variance
-    return betaincinv(value * size, (1 - value) * size, 0.975)
-
-
-def intervals(errors, trials, subjects, targets):
-    found = ma.rate(errors, subjects, targets, trials=trials)
-    units = found.subjects
-    if targets is not None:
-        units = np.unique(np.minimum(subjects, targets) * 1000 + np.maximum(subjects, targets)).size
-    effective = max(found.trials / found.design_effect, 1) if found.design_effect else units
-    if targets is None:
-        cautious = 1 - beta_fit_high(trials - errors, trials), beta_fit_high(errors, trials)
-    else:
-        cautious = clopper_pearson(found.value, min(effective, units))
-    plain = wilson(found.value, found.trials)
-    return (found.low, found.high), plain, wilson(found.value, effective), cautious
 
 
 def measure(rng, draw, setting, runs):
-    """Per method: coverage, the upper limit's own coverage, and its median over the true rate."""
-    true = setting[2 if draw is genuine else 3]
-    low, high = np.array([intervals(*draw(rng, *setting)) for _ in range(runs)]).T
-    covered = (low <= true) & (true <= high)
-    return np.array([covered.mean(1), (true <= high).mean(1), np.median(high, 1) / true])
+    """Per method: coverage, and the median upper limit over the true rate.
+
+    The bootstrap is slow, so it gets an eighth of the studies.
+    """
+    true = setting[2 if draw in (genuine, some_always_fail) else 3]
+    found = {method: [] for method in METHODS}
+    for run in range(runs):
+        errors, trials, *who = draw(rng, *setting)
+        seen = Evidence.of(*checked(errors, *who, trials))
+        for method, intervals in found.items():
+            if method != "bootstrap" or run % 8 == 0:
+                interval = limits(seen, 0.95, 2, method)
+                intervals.append((interval.low, interval.high))
+    ends = (np.transpose(intervals) for intervals in found.values())
+    return [(((low <= true) & (true <= high)).mean(), np.median(high) / true) for low, high in ends]
 
 
 def main():
@@ -89,17 +68,19 @@ def main():
     options = parser.parse_args()
     rng = np.random.default_rng(options.seed)
     print(f"seed {options.seed}, {options.runs} studies a setting")
-    print("worst coverage / worst coverage of the upper limit / median upper limit over true rate")
+    print("worst coverage, and median upper limit over true rate, for", ", ".join(METHODS))
     for family, (draw, grid) in FAMILIES.items():
         found = {setting: measure(rng, draw, setting, options.runs) for setting in grid}
-        both, upper, width = np.stack(list(found.values()), -1)
-        print(f"{family} ({len(found)} settings)")
-        for row, method in enumerate(METHODS):
-            worst = f"{both[row].min():.1%} / {upper[row].min():.1%}"
-            print(f"  {method:26}{worst} / {np.median(width[row]):.2f}")
+        covered, width = np.transpose(list(found.values()), (2, 1, 0))
+        worst = zip(covered.min(1), np.median(width, 1), strict=True)
+        print(f"| {family} ({len(found)}) {cells(worst)}")
         if options.each:
             for setting, figures in found.items():
-                print("   ", setting, figures[:, 0].round(3))
+                print("   ", setting, cells(figures))
+
+
+def cells(figures):
+    return "".join(f"| {covered:.1%}, {width:.2f} " for covered, width in figures) + "|"
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy.special import ndtr, ndtri
+from sklearn.metrics import roc_curve
 
 
 def subject_rates(rng, size, rate, correlation):
@@ -18,6 +19,13 @@ def genuine(rng, people, each, rate, correlation, uneven=False):
     trials = uneven_counts(rng, people, each) if uneven else np.full(people, each)
     errors = rng.binomial(trials, subject_rates(rng, people, rate, correlation))
     return errors, trials, np.arange(people), None
+
+
+def some_always_fail(rng, people, each, rate, share):
+    """`share` of the true rate comes from people who always fail. The others are alike."""
+    always = share * rate
+    chance = np.where(rng.random(people) < always, 1, (rate - always) / (1 - always))
+    return rng.binomial(each, chance), np.full(people, each), np.arange(people), None
 
 
 def uneven_counts(rng, size, mean):
@@ -40,6 +48,13 @@ def impostor(rng, people, targets, each, rate, shares, uneven=False):
     return rng.binomial(trials, chance), trials, presenter, target
 
 
+def rare_targets(rng, people, targets, each, rate, share):
+    """Only `share` of the targets are ever matched, each by `rate / share` of the impostors."""
+    presenter, target = meetings(rng, people, targets)
+    matches = (rng.random(people) < share)[target] & (rng.random(target.size) < rate / share)
+    return each * matches, np.full(target.size, each), presenter, target
+
+
 def meetings(rng, people, targets, uneven=False):
     """Uneven: the first to enrol are claimed most, and some people present more than others."""
     if targets is None:
@@ -54,6 +69,13 @@ def meetings(rng, people, targets, uneven=False):
         return presenter, rng.integers(0, presenter)
     presenter = np.repeat(np.arange(people), targets)
     return presenter, (presenter + rng.integers(1, people, presenter.size)) % people
+
+
+def usual_eer(mated, non_mated):
+    """By scikit-learn's curve, interpolated to FMR = FNMR."""
+    labels = np.arange(len(mated) + len(non_mated)) < len(mated)
+    fmr, hits, _ = roc_curve(labels, np.r_[mated, non_mated], drop_intermediate=False)
+    return float(np.interp(0, fmr - (1 - hits), fmr))
 
 
 def crossed_scores(rng, people, probes, separation):

@@ -9,14 +9,14 @@ from typing import cast
 import numpy as np
 from numpy.typing import NDArray
 
-from muster_analysis.stats.design import Design, even_count, square_sum
 from muster_analysis.stats.inputs import Floats
+from muster_analysis.stats.intervals.design import Cells, Design, even_count, square_sum
 from muster_analysis.stats.rates import Rate, rate, with_both_limits
 
 Counts = NDArray[np.int32]
 
 
-def crossed_rate(errors: Counts, trials: Counts, confidence: float) -> Rate:
+def crossed_rate(errors: Counts, trials: Counts, confidence: float, method: str) -> Rate:
     """A row for each presenter and a column for each target.
 
     Column n and row n are the same person, who has no trials with themselves.
@@ -30,7 +30,7 @@ def crossed_rate(errors: Counts, trials: Counts, confidence: float) -> Rate:
     design = _Crossed(int(involved.sum()), *roles, None, trials.shape, involved)
     # The counts stay integers, at half the memory. Every total of them below is a float.
     wrong, tried = (cast(Floats, counts.ravel()) for counts in (errors, trials))
-    return with_both_limits(design, wrong, tried, confidence, 2)
+    return with_both_limits(design, wrong, tried, confidence, 2, method)
 
 
 @dataclass(frozen=True)
@@ -53,6 +53,10 @@ class _Crossed(Design):
 
     def by_ordered_unit(self, values: Floats) -> Floats:
         return values
+
+    def cells(self, errors: Floats, trials: Floats) -> Cells:
+        held = np.flatnonzero(trials)
+        return Cells(held // self.shape[1], *(c[held].astype(np.intp) for c in (errors, trials)))
 
     def neighbours(self, values: Floats, within: float) -> float:
         return max(square_sum(self.by_person(values)) - 2 * within, 0.0)

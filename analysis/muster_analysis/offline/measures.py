@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -97,7 +98,8 @@ class RunMeasures:
         setup, layout = self.setup, self.run.layout
         mated = int(np.count_nonzero(~np.isnan(self.matrix.mate_scores)))
         others = int(np.count_nonzero(self.matrix.scored)) - mated
-        bare = {"mated": mated, "non_mated": others, "eer": None, "at_fmr": None, "cmc": None}
+        bare: dict[str, Any] = {"mated": mated, "non_mated": others}
+        bare |= dict.fromkeys(("eer", "eer_hull", "at_fmr", "cmc"))
         lost, collected = self.at_source
         return (self.evaluation.as_json() if self.evaluation else bare) | {
             "run": self.run.id,
@@ -134,7 +136,7 @@ Runs = Mapping[str, RunMeasures]
 def measure(run: OfflineRun, analysis: Analysis) -> RunMeasures:
     matrix, setup, level = Matrix.of(run), run.layout.setup, analysis.confidence
     searches = matrix.searches() if matrix.scored.any() else None
-    counting = _Counting(run, matrix, searches, level)
+    counting = _Counting(run, matrix, searches, analysis)
     everyone = np.ones(len(matrix.people), bool)
     rates = counting.rates(everyone) | counting.transactions()
     segments = counting.segments(analysis.smallest_group)
@@ -152,7 +154,7 @@ def measure(run: OfflineRun, analysis: Analysis) -> RunMeasures:
         matrix,
         rates,
         evaluation,
-        _open_set(searches, setup.rank, level) if searches and evaluation else [],
+        _open_set(searches, setup.rank, analysis) if searches and evaluation else [],
         segments,
         timings(run),
         summarise(days),
@@ -162,9 +164,11 @@ def measure(run: OfflineRun, analysis: Analysis) -> RunMeasures:
 
 class _Counting:
     def __init__(
-        self, run: OfflineRun, matrix: Matrix, searches: Searches | None, level: float
+        self, run: OfflineRun, matrix: Matrix, searches: Searches | None, analysis: Analysis
     ) -> None:
-        self._run, self._matrix, self._searches, self._level = run, matrix, searches, level
+        self._run, self._matrix, self._searches = run, matrix, searches
+        self._level, self._method = analysis.confidence, analysis.method
+        self._rate = partial(rate, confidence=self._level, method=self._method)
         self._threshold = threshold = run.layout.setup.threshold
         standings = np.array([person.standing for person in matrix.people], str)
         self._failed: Flags = standings == "failed"
@@ -182,24 +186,24 @@ class _Counting:
         matrix, level, threshold = self._matrix, self._level, self._threshold
         tried, probes = np.flatnonzero(self._tried & among), among[matrix.owners]
         found = {
-            "fte": rate(self._failed[tried], tried, None, level),
-            "fta": rate(~matrix.acquired[probes], matrix.owners[probes], None, level),
+            "fte": self._rate(self._failed[tried], tried),
+            "fta": self._rate(~matrix.acquired[probes], matrix.owners[probes]),
         }
         if threshold is not None:
             owners = matrix.owners[matrix.has_mate]
             use = among[owners] & ~np.isnan(matrix.mate_scores)
-            found["fnmr"] = rate(self._missed[use], owners[use], None, level)
+            found["fnmr"] = self._rate(self._missed[use], owners[use])
             counts = self._false_matches, self._compared
             errors, trials = counts if among.all() else (c * among[:, None] for c in counts)
-            found["fmr"] = crossed_rate(errors, trials, level)
+            found["fmr"] = crossed_rate(errors, trials, level, self._method)
         if (searches := self._searches) is not None:
             use, rank = among[searches.subjects], self._run.layout.setup.rank
             arrays = {k: v[use] for k, v in vars(searches).items() if k != "distance"}
             searches = replace(searches, **arrays)
-            found["rank_miss"] = searches.fnir(None, rank, level)
+            found["rank_miss"] = searches.fnir(None, rank, level, method=self._method)
             if threshold is not None:
-                found |= search_rates(searches, threshold, level)
-                found["fnir_at_rank"] = searches.fnir(threshold, rank, level)
+                found |= search_rates(searches, threshold, level, self._method)
+                found["fnir_at_rank"] = searches.fnir(threshold, rank, level, method=self._method)
         return found
 
     def transactions(self) -> dict[str, Rate]:
@@ -220,8 +224,8 @@ class _Counting:
         genuine = np.where(self._failed, np.maximum(barred, 1), probes * self._tried)
         rejected = np.where(self._failed, genuine, np.bincount(owners, self._missed, people.size))
         found = {
-            "frr": rate(self._missed, owners, None, level),
-            "gfrr": rate(rejected, people, None, level, trials=genuine),
+            "frr": self._rate(self._missed, owners),
+            "gfrr": self._rate(rejected, people, trials=genuine),
         }
         for name, targets in (("far", matrix.gallery), ("gfar", int(self._tried.sum()))):
             if name == "gfar" and targets == matrix.gallery:
@@ -230,7 +234,7 @@ class _Counting:
             trials = np.repeat(probes[:, None], targets, 1)
             np.fill_diagonal(trials, 0)
             errors = np.pad(self._false_matches, ((0, 0), (0, targets - matrix.gallery)))
-            found[name] = crossed_rate(errors, trials, level)
+            found[name] = crossed_rate(errors, trials, level, self._method)
         return found
 
     def segments(self, smallest: int) -> list[Segment]:
@@ -284,14 +288,15 @@ def _evaluate(
     return Evaluation(listed, curve, interval, searches, threshold, at_threshold)
 
 
-def _open_set(searches: Searches, rank: int, level: float) -> list[OpenSetPoint]:
+def _open_set(searches: Searches, rank: int, analysis: Analysis) -> list[OpenSetPoint]:
     """The most lenient threshold for each target FPIR that there are enough searches to measure."""
     mates, tops = (s[~np.isnan(s)] for s in (searches.mate_scores, searches.top_non_mated))
     curve, points = det_curve(mates, tops, distance=searches.distance), []
+    level, method = analysis.confidence, analysis.method
     for target in TARGET_FPIRS:
         threshold = curve.rounded(curve.at_fmr(target).threshold)
         if target * tops.size >= 1 and np.isfinite(threshold):
-            fpir = searches.fpir(threshold, level, remove_mates=True)
-            fnir = searches.fnir(threshold, rank, level)
+            fpir = searches.fpir(threshold, level, remove_mates=True, method=method)
+            fnir = searches.fnir(threshold, rank, level, method=method)
             points.append(OpenSetPoint(target, threshold, fpir, fnir))
     return points

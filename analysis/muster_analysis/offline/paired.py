@@ -11,6 +11,7 @@ from muster_analysis.offline.measures import RunMeasures, Runs
 from muster_analysis.stats.comparisons import Difference, compare_systems
 from muster_analysis.stats.inputs import Ints
 from muster_analysis.stats.rates import Trials
+from muster_station.plan.model import Analysis
 
 MOST_IMPOSTOR_TRIALS = 1_000_000
 NAMES = {
@@ -53,16 +54,16 @@ def named(runs: Sequence[RunMeasures]) -> dict[str, RunMeasures]:
     return labelled
 
 
-def compare(runs: Runs, confidence: float) -> list[Paired]:
+def compare(runs: Runs, analysis: Analysis) -> list[Paired]:
     """Each measure's pairs are corrected together for multiple tests."""
     by_samples: dict[str, dict[str, RunMeasures]] = defaultdict(dict)
     for name, found in runs.items():
         if found.evaluation is not None:
             by_samples[found.setup.origin.digest][name] = found
-    return [p for alike in by_samples.values() if len(alike) > 1 for p in _pairs(alike, confidence)]
+    return [p for alike in by_samples.values() if len(alike) > 1 for p in _pairs(alike, analysis)]
 
 
-def _pairs(runs: Runs, confidence: float) -> Iterator[Paired]:
+def _pairs(runs: Runs, analysis: Analysis) -> Iterator[Paired]:
     subjects = sorted({p.subject for found in runs.values() for p in found.matrix.people})
     numbers = {subject: number for number, subject in enumerate(subjects)}
     for measure, trials_of in _TRIALS.items():
@@ -71,7 +72,8 @@ def _pairs(runs: Runs, confidence: float) -> Iterator[Paired]:
             people = np.array([numbers[person.subject] for person in found.matrix.people])
             if (trials := trials_of(found, people)) is not None:
                 systems[name] = trials
-        for (first, second), difference in compare_systems(systems, confidence).items():
+        compared = compare_systems(systems, analysis.confidence, method=analysis.method)
+        for (first, second), difference in compared.items():
             yield Paired(first, second, measure, difference)
 
 

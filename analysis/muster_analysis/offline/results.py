@@ -37,7 +37,7 @@ def offline_results(study: Records, supplier: Supplier | None = None) -> Offline
             measured.append(measure(_for_supplier(run, supplier) if supplier else run, analysis))
     named = paired.named(measured)
     outdated = [name for name, m in named.items() if samples.is_outdated(study, m.run.layout)]
-    pairs = paired.compare(named, analysis.confidence)
+    pairs = paired.compare(named, analysis)
     return OfflineResults(named, pairs, outdated, len(current) - len(measured))
 
 

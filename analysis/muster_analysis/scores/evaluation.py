@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from muster_analysis.stats.bootstrap import EerInterval, eer_interval
-from muster_analysis.stats.design import Design
 from muster_analysis.stats.det import DetCurve, det_curve
 from muster_analysis.stats.identification import Searches, searches_from_scores
 from muster_analysis.stats.inputs import Codes, Flags, Floats
+from muster_analysis.stats.intervals.design import Design
+from muster_analysis.stats.intervals.methods import DEFAULT
 from muster_analysis.stats.rates import Rate, independent_rate, with_both_limits
 
 TARGET_FMRS = (0.1, 0.01, 0.001, 0.0001)
@@ -41,7 +42,7 @@ class Comparisons:
             return independent_rate(int((errors & among).sum()), int(among.sum()), confidence)
         targets = self.references[among] if impostor and self.references is not None else None
         design, wrong = Design.of(self.subjects[among], targets), errors[among].astype(np.float64)
-        return with_both_limits(design, wrong, np.ones(wrong.size), confidence, 2)
+        return with_both_limits(design, wrong, np.ones(wrong.size), confidence, 2, DEFAULT)
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,6 +74,7 @@ class Evaluation:
             "non_mated": curve.non_mated,
             "not_acquired": self.not_acquired,
             "eer": curve.eer,
+            "eer_hull": curve.eer_hull,
             "eer_interval": self.eer.as_json() if self.eer else None,
             "at_fmr": {str(fmr): curve.at_fmr(fmr).as_json() for fmr in TARGET_FMRS},
             "at_threshold": {"threshold": self.threshold} | rates if rates else None,
@@ -136,12 +138,16 @@ def _verification_rates(data: Comparisons, threshold: float, confidence: float) 
     return {"fmr": fmr, "fnmr": fnmr, "far": far, "frr": frr}
 
 
-def search_rates(searches: Searches, threshold: float, confidence: float) -> dict[str, Rate]:
+def search_rates(
+    searches: Searches, threshold: float, confidence: float, method: str = DEFAULT
+) -> dict[str, Rate]:
     return {
-        "fnir": searches.fnir(threshold, None, confidence),
-        "fnir_rank_1": searches.fnir(threshold, 1, confidence),
-        "fpir": searches.fpir(threshold, confidence),
-        "fpir_mates_removed": searches.fpir(threshold, confidence, remove_mates=True),
+        "fnir": searches.fnir(threshold, None, confidence, method=method),
+        "fnir_rank_1": searches.fnir(threshold, 1, confidence, method=method),
+        "fpir": searches.fpir(threshold, confidence, method=method),
+        "fpir_mates_removed": searches.fpir(
+            threshold, confidence, remove_mates=True, method=method
+        ),
     }
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from muster_analysis.stats import inputs
-from muster_analysis.stats.det import hull_edge
+from muster_analysis.stats.det import crossing
 from muster_analysis.stats.inputs import BadInput, Floats
 from muster_analysis.stats.rates import rate
 from muster_analysis.stats.resampling import Resampler, Weights
@@ -57,7 +57,7 @@ def eer_interval(
     replicates: int = 1000,
     seed: int = 0,
 ) -> EerInterval:
-    """The convex-hull EER with a two-sided interval.
+    """The EER with a two-sided interval.
 
     `mated_subjects` has an entry per mated score; `subjects` and `targets` have one per non-mated
     score. The same data and seed give the same interval.
@@ -69,11 +69,8 @@ def eer_interval(
     )
     value, point = data.curve.eer, data.curve.nearest_eer()
     low, high = np.quantile(eers, [tail, 1 - tail]).tolist()
-    # The hull of a sample lies inside the true curve, and that of a resample further inside.
-    high += 2 * max(value - float(eers.mean()), 0)
     low, high = _widened(low, high, data, point.threshold, confidence)
-    high = max(min(high, 0.5), value)
-    return EerInterval(value, min(low, value), high, data.people, eers.size, confidence)
+    return EerInterval(value, min(low, value), max(high, value), data.people, eers.size, confidence)
 
 
 def det_band(
@@ -113,22 +110,21 @@ def det_band(
 def resampled_eers(data: Resampler, weights: Weights, totals: Floats) -> Floats:
     """Exact, though only thresholds near the EER are counted.
 
-    A point outside that window has at least the FMR, or the FNMR, of the window's end. Crews in
-    which such a point could still lie under the hull are counted again in a wider window.
+    Crews whose curves do not cross within that window are counted again in a wider one.
     """
     curve, eers = data.curve, np.empty(totals.size)
-    pending, reach = np.arange(totals.size), 3 * max(curve.eer, 1 / curve.mated)
+    pending, reach = np.arange(totals.size), 2 * max(curve.eer, 1 / curve.mated)
     while pending.size:
         first = max(int((curve.fmr >= reach).sum()) - 1, 0)
         stop = max(int((curve.fnmr < reach).sum()), first) + 1
-        levels, crews = curve.thresholds[first:stop], np.ascontiguousarray(weights[:, pending])
+        at, crews = curve.thresholds[first:stop], np.ascontiguousarray(weights[:, pending])
+        with np.errstate(over="ignore"):  # A score may be as large as a float can be.
+            levels = np.union1d(at, np.nextafter(at, np.inf))
         fmr = data.false_matches(levels, crews) / totals[pending, None]
         fnmr = data.fnmr(levels, crews)
-        edge = hull_edge(fmr, fnmr)
-        eers[pending] = edge.eer
-        doubt_below = (fmr[:, 0] * edge.rise < edge.cost) & (first > 0)
-        doubt_above = (fnmr[:, -1] * edge.fall < edge.cost) & (stop < curve.fmr.size)
-        pending, reach = pending[doubt_below | doubt_above], 2 * reach
+        crosses = (fmr[:, 0] >= fnmr[:, 0]) & (fmr[:, -1] < fnmr[:, -1])
+        eers[pending[crosses]] = crossing(fmr[crosses], fnmr[crosses])
+        pending, reach = pending[~crosses], 2 * reach
     return eers
 
 

@@ -1,4 +1,4 @@
-"""Claims such as "FAR is below 1%", judged by the default interval."""
+"""Claims such as "FAR is below 1%", judged by the rate's interval."""
 
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from muster_analysis.stats.binomial import Verdict
 from muster_analysis.stats.inputs import probability
+from muster_analysis.stats.intervals.methods import DEFAULT
 from muster_analysis.stats.rates import Rate, checked, with_both_limits
 from muster_analysis.stats.wording import counted, percent
 
@@ -32,6 +33,7 @@ def judge_claim(
     *,
     sides: int = 2,
     measure: str = "the rate",
+    method: str = DEFAULT,
 ) -> Judgement:
     """Supported if the upper limit is at most `limit`; rejected if the lower one is above it.
 
@@ -39,7 +41,7 @@ def judge_claim(
     `sequential_test`.
     """
     probability("The claimed limit", limit)
-    rate = with_both_limits(*checked(errors, subjects, targets), confidence, sides)
+    rate = with_both_limits(*checked(errors, subjects, targets), confidence, sides, method)
     if rate.low is None or rate.high is None:
         text = f"Undecided: no trials show whether {measure} is below {percent(limit, 6)}."
         return Judgement(Verdict.UNDECIDED, limit, rate, text)

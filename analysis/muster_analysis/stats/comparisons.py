@@ -9,10 +9,11 @@ import numpy as np
 import scipy
 
 from muster_analysis.stats import inputs
-from muster_analysis.stats.design import Design
 from muster_analysis.stats.inputs import BadInput, Floats
-from muster_analysis.stats.interval import Shape
-from muster_analysis.stats.rates import Rate, Trials, with_both_limits
+from muster_analysis.stats.intervals.design import Design
+from muster_analysis.stats.intervals.evidence import Evidence, student_quantile
+from muster_analysis.stats.intervals.methods import DEFAULT
+from muster_analysis.stats.rates import Rate, Trials, rate, rate_of
 
 
 @dataclass(frozen=True)
@@ -24,60 +25,74 @@ class Difference:
     subjects: int
     value: float | None = None
     low: float | None = None
-    """The interval is two-sided, and is not corrected for multiple tests."""
+    """The interval is two-sided, and leaves out 0 exactly if the difference is `significant`."""
     high: float | None = None
     p_value: float | None = None
     adjusted_p: float | None = None
     """After Holm's correction for all the comparisons made together."""
+    interval_confidence: float | None = None
+    """The level of `low` and `high`, which that correction raises."""
+    standard_error: float | None = None
+    degrees_of_freedom: float | None = None
+
+    @property
+    def could_miss(self) -> float | None:
+        """The largest difference, either way, that the data do not rule out."""
+        return None if self.low is None or self.high is None else max(-self.low, self.high)
 
     @property
     def significant(self) -> bool:
         return self.adjusted_p is not None and self.adjusted_p < 1 - self.first.confidence
 
     def as_json(self) -> dict[str, Any]:
-        return asdict(self) | {"significant": self.significant}
+        return asdict(self) | {"significant": self.significant, "could_miss": self.could_miss}
 
 
-def paired_difference(first: Trials, second: Trials, confidence: float = 0.95) -> Difference:
-    """Compares two rates on shared subjects. It is unknown with fewer than two of them."""
-    tail = inputs.tail(confidence, 2)
+def paired_difference(
+    first: Trials, second: Trials, confidence: float = 0.95, *, method: str = DEFAULT
+) -> Difference:
+    """Compares two rates on shared subjects. It is unknown with fewer than two of them.
+
+    `method` is for the intervals of the two rates. That of their difference is Student's.
+    """
     design, errors, in_first = _on_shared_subjects(Trials(*first), Trials(*second))
-    parts = [
-        (design.take(side), errors[side], np.ones(side.sum())) for side in (in_first, ~in_first)
+    if not errors.size:
+        unknown = rate([], [], None, confidence, method=method)
+        return Difference(unknown, unknown, 0)
+    a, b = sides = [
+        Evidence.of(design.take(side), errors[side], np.ones(side.sum()))
+        for side in (in_first, ~in_first)
     ]
-    a, b = (with_both_limits(*part, confidence, 2) for part in parts)
-    shared = np.unique(design.presenter).size
-    if a.value is None or b.value is None:
-        return Difference(a, b, 0)
+    rates = [rate_of(side, confidence, 2, method) for side in sides]
     value = a.value - b.value
-    if shared < 2:
-        return Difference(a, b, shared, value)
-    shapes = [Shape.of(part, trials) for part, _, trials in parts]
-    residuals = np.where(in_first, (errors - a.value) / a.trials, (b.value - errors) / b.trials)
-    # One unseen cluster of errors on each system keeps few errors from looking certain.
-    unseen = sum(
-        (max(shape.assumed_effect, side.design_effect or 1) / shape.trials) ** 2
-        for shape, side in zip(shapes, (a, b), strict=True)
+    found = Difference(rates[0], rates[1], np.unique(design.presenter).size, value)
+    if found.subjects < 2:
+        return found
+    residuals = np.where(
+        in_first, (errors - a.value) / a.shape.trials, (b.value - errors) / b.shape.trials
     )
-    spread = (design.variance(residuals) + unseen) ** 0.5
-    freedom = max(min(shape.degrees_of_freedom for shape in shapes), 1)
-    reach = -float(scipy.special.stdtrit(freedom, tail)) * spread
+    spread = (design.variance(residuals) + _unseen(a) ** 2 + _unseen(b) ** 2) ** 0.5
+    freedom = max(min(side.shape.degrees_of_freedom for side in sides), 1)
     p = 2 * float(scipy.special.stdtr(freedom, -abs(value) / spread))
-    return Difference(a, b, shared, value, max(value - reach, -1), min(value + reach, 1), p, p)
+    tested = replace(found, p_value=p, standard_error=spread, degrees_of_freedom=freedom)
+    return corrected([tested])[0]
 
 
 def compare_systems(
-    systems: Mapping[str, Trials], confidence: float = 0.95
+    systems: Mapping[str, Trials], confidence: float = 0.95, *, method: str = DEFAULT
 ) -> dict[tuple[str, str], Difference]:
     """Every pair of systems, corrected together for multiple tests."""
-    found = {
-        (a, b): paired_difference(systems[a], systems[b], confidence)
-        for a, b in combinations(systems, 2)
-    }
-    adjusted = holm([difference.p_value for difference in found.values()])
-    return {
-        pair: replace(found[pair], adjusted_p=p) for pair, p in zip(found, adjusted, strict=True)
-    }
+    pairs = list(combinations(systems, 2))
+    found = [paired_difference(systems[a], systems[b], confidence, method=method) for a, b in pairs]
+    return dict(zip(pairs, corrected(found), strict=True))
+
+
+def corrected(differences: Sequence[Difference]) -> list[Difference]:
+    """With Holm's p-values, and intervals at the level of the step at which his method stops."""
+    adjusted = holm([difference.p_value for difference in differences])
+    found = [replace(d, adjusted_p=p) for d, p in zip(differences, adjusted, strict=True)]
+    left = sum(d.p_value is not None and not d.significant for d in found)
+    return [_with_interval(d, (1 - d.first.confidence) / max(left, 1)) for d in found]
 
 
 def holm(p_values: Sequence[float | None]) -> list[float | None]:
@@ -89,6 +104,20 @@ def holm(p_values: Sequence[float | None]) -> list[float | None]:
         largest = max(largest, min(p * (len(made) - place), 1.0))
         adjusted[index] = largest
     return adjusted
+
+
+def _with_interval(found: Difference, risk: float) -> Difference:
+    if found.value is None or found.standard_error is None or found.degrees_of_freedom is None:
+        return found
+    reach = student_quantile(found.degrees_of_freedom, risk / 2) * found.standard_error
+    low, high = max(found.value - reach, -1), min(found.value + reach, 1)
+    return replace(found, low=low, high=high, interval_confidence=1 - risk)
+
+
+def _unseen(side: Evidence) -> float:
+    """One more cluster of errors, as a rate. It keeps few errors from looking certain."""
+    shape = side.shape
+    return max(shape.assumed_effect, min(side.effect or 1, shape.largest_effect)) / shape.trials
 
 
 def _on_shared_subjects(first: Trials, second: Trials) -> tuple[Design, Floats, inputs.Flags]:

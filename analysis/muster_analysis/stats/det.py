@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass, field
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -52,8 +51,30 @@ class DetCurve:
 
     @cached_property
     def eer(self) -> float:
-        """Where the convex hull of the ROC crosses FMR = FNMR. At most 0.5."""
-        return float(hull_edge(self.fmr[None], self.fnmr[None]).eer[0])
+        """Where the curve through every threshold, joined by straight lines, has FMR = FNMR."""
+        last = int(np.count_nonzero(self.fmr >= self.fnmr)) - 1
+        level = -self.thresholds[last] if self.distance else self.thresholds[last]
+        # Just past a mated score the FNMR has risen, and the FMR has lost only that score's ties.
+        past = 1 - np.searchsorted(self._non_mated, level, "right") / self.non_mated
+        fmr = np.array([[self.fmr[last], past, self.fmr[last + 1]]])
+        return float(crossing(fmr, self.fnmr[None, [last, last + 1, last + 1]])[0])
+
+    @cached_property
+    def eer_hull(self) -> float:
+        """Where the convex hull of the ROC crosses FMR = FNMR. At most `eer`, and at most 0.5."""
+        # Quickhull, following only the edge that crosses. It runs from (x0, y0) to (x1, y1).
+        x0, y0, x1, y1 = 1.0, 0.0, 0.0, 1.0
+        fmr, fnmr = self.fmr, self.fnmr
+        while True:
+            rise, fall = y1 - y0, x0 - x1
+            edge, cost = x0 * rise + y0 * fall, fmr * rise + fnmr * fall
+            best = int(cost.argmin())
+            if cost[best] >= edge * (1 - 1e-13):
+                return float(edge / (rise + fall))
+            if fmr[best] >= fnmr[best]:
+                x0, y0, fmr, fnmr = fmr[best], fnmr[best], fmr[best:], fnmr[best:]
+            else:
+                x1, y1, fmr, fnmr = fmr[best], fnmr[best], fmr[: best + 1], fnmr[: best + 1]
 
     @cached_property
     def auc(self) -> float:
@@ -134,40 +155,16 @@ def similarities(name: str, scores: ArrayLike, distance: bool) -> Floats:
     return values
 
 
-class HullEdge(NamedTuple):
-    """Per curve, the line fmr * rise + fnmr * fall = cost, which no point of it lies below."""
+def crossing(fmr: Floats, fnmr: Floats) -> Floats:
+    """Where each row's points, joined by straight lines, have FMR = FNMR.
 
-    rise: Floats
-    fall: Floats
-    cost: Floats
-
-    @property
-    def eer(self) -> Floats:
-        return self.cost / (self.rise + self.fall)
-
-
-def hull_edge(fmr: Floats, fnmr: Floats) -> HullEdge:
-    """The edge of the convex hull that crosses FMR = FNMR, for one curve in each row.
-
-    Quickhull, following only that edge. The points must be in order of falling FMR.
+    A row must begin with FMR at or above FNMR, and end with it below.
     """
-    rows = np.arange(len(fmr))
-    x0, y0, x1, y1 = (np.full(rows.size, corner) for corner in (1.0, 0.0, 0.0, 1.0))
-    first, last = np.zeros_like(rows), np.full_like(rows, fmr.shape[1] - 1)
-    while True:
-        edge = HullEdge(y1 - y0, x0 - x1, x0 * (y1 - y0) + y0 * (x0 - x1))
-        start, stop = first.min(), last.max() + 1
-        cost = fmr[:, start:stop] * edge.rise[:, None]
-        cost += fnmr[:, start:stop] * edge.fall[:, None]
-        best = cost.argmin(1)
-        below = cost[rows, best] < edge.cost * (1 - 1e-13)
-        if not below.any():
-            return edge
-        best += start
-        x, y = fmr[rows, best], fnmr[rows, best]
-        left, right = below & (x >= y), below & (x < y)
-        x0[left], y0[left], first[left] = x[left], y[left], best[left]
-        x1[right], y1[right], last[right] = x[right], y[right], best[right]
+    gap, rows = fmr - fnmr, np.arange(len(fmr))
+    after = np.count_nonzero(gap >= 0, axis=1)
+    share = gap[rows, after - 1] / (gap[rows, after - 1] - gap[rows, after])
+    start, end = fnmr[rows, after - 1], fnmr[rows, after]
+    return np.asarray(start + share * (end - start))
 
 
 def _ascending(name: str, scores: ArrayLike, distance: bool) -> Floats:

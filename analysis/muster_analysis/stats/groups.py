@@ -1,14 +1,18 @@
 """A rate by group, position or any other factor, and a test of whether the groups differ."""
 
+import math
+from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import permutations
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from muster_analysis.stats import inputs
-from muster_analysis.stats.design import Design, square_sum
 from muster_analysis.stats.inputs import Floats, Ints, Label
+from muster_analysis.stats.intervals.design import Design, square_sum
+from muster_analysis.stats.intervals.methods import DEFAULT
 from muster_analysis.stats.rates import Rate, checked, with_both_limits
 
 SHUFFLES = 10_000
@@ -24,9 +28,14 @@ class GroupTest:
     p_value: float | None
     """For the hypothesis of one rate in all groups. None with one group or one subject."""
 
+    @property
+    def could_miss(self) -> float | None:
+        """The largest difference between two groups that the data do not rule out."""
+        return could_miss(self.rates.values())
+
     def as_json(self) -> dict[str, Any]:
         rates = {str(name): rate.as_json() for name, rate in self.rates.items()}
-        return {"rates": rates, "p_value": self.p_value}
+        return {"rates": rates, "p_value": self.p_value, "could_miss": self.could_miss}
 
 
 @dataclass(frozen=True)
@@ -45,13 +54,13 @@ class Grouped:
         inputs.same_length(errors=wrong, groups=group)
         return cls(design, wrong, names, group)
 
-    def rates(self, confidence: float, sides: int) -> dict[Label, Rate]:
+    def rates(self, confidence: float, sides: int, method: str) -> dict[Label, Rate]:
         """Each with both limits."""
         found = {}
         for code, name in enumerate(self.names):
             use = np.flatnonzero(self.group == code)
             part = self.design.take(use), self.errors[use], np.ones(use.size)
-            found[name] = with_both_limits(*part, confidence, sides)
+            found[name] = with_both_limits(*part, confidence, sides, method)
         return found
 
     def residuals(self) -> Floats:
@@ -69,6 +78,7 @@ def compare_groups(
     *,
     sides: int = 2,
     seed: int = 0,
+    method: str = DEFAULT,
 ) -> GroupTest:
     """A permutation test in which one subject's trials in one group always move together.
 
@@ -76,8 +86,25 @@ def compare_groups(
     position does.
     """
     data = Grouped.of(errors, subjects, groups, targets)
-    rates = {name: rate.for_sides() for name, rate in data.rates(confidence, sides).items()}
-    return GroupTest(rates, p_value(data, seed))
+    found = data.rates(confidence, sides, method)
+    return GroupTest({name: rate.for_sides() for name, rate in found.items()}, p_value(data, seed))
+
+
+def could_miss(rates: Iterable[Rate]) -> float | None:
+    """The largest difference between two of these rates that their intervals leave open.
+
+    Newcombe's way: the distances to the two limits add in squares. None without two known rates.
+    """
+    known = [
+        (rate.low, rate.value, rate.high)
+        for rate in rates
+        if rate.low is not None and rate.value is not None and rate.high is not None
+    ]
+    gaps = (
+        worse - better + math.hypot(high - worse, better - low)
+        for (_, worse, high), (low, better, _) in permutations(known, 2)
+    )
+    return max(gaps, default=None)
 
 
 def p_value(data: Grouped, seed: int = 0) -> float | None:

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from muster_analysis.stats import inputs
 from muster_analysis.stats.inputs import BadInput, Codes, Flags, Floats, Ints
+from muster_analysis.stats.intervals.methods import DEFAULT
 from muster_analysis.stats.rates import Rate, rate
 
 _CHUNK = 2**16  # Scores at a time, so that the work stays in the processor's cache.
@@ -37,6 +38,7 @@ def fnir(
     threshold: float | None = None,
     distance: bool = False,
     sides: int = 2,
+    method: str = DEFAULT,
 ) -> Rate:
     """Mated searches whose mate is missing, beyond `rank` or short of `threshold`, over all."""
     places = _ranks(ranks)
@@ -47,7 +49,7 @@ def fnir(
         matched = _matches(mate_scores, threshold, distance)
         inputs.same_length(ranks=places, mate_scores=matched)
         missed |= ~matched
-    return rate(missed, subjects, None, confidence, sides=sides)
+    return rate(missed, subjects, None, confidence, sides=sides, method=method)
 
 
 def fpir(
@@ -58,6 +60,7 @@ def fpir(
     threshold: float | None = None,
     distance: bool = False,
     sides: int = 2,
+    method: str = DEFAULT,
 ) -> Rate:
     """Searches without an enrolled mate that return a candidate, over all such searches.
 
@@ -65,7 +68,7 @@ def fpir(
     """
     anyone = np.inf if distance else -np.inf
     alarms = _matches(top_scores, anyone if threshold is None else threshold, distance)
-    return rate(alarms, subjects, None, confidence, sides=sides)
+    return rate(alarms, subjects, None, confidence, sides=sides, method=method)
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +89,12 @@ class Searches:
         return cmc(self.ranks[self.has_mate], int(self.gallery.max(initial=1)))
 
     def fnir(
-        self, threshold: float | None = None, rank: int | None = None, confidence: float = 0.95
+        self,
+        threshold: float | None = None,
+        rank: int | None = None,
+        confidence: float = 0.95,
+        *,
+        method: str = DEFAULT,
     ) -> Rate:
         mated = self.has_mate
         return fnir(
@@ -97,15 +105,23 @@ class Searches:
             mate_scores=self.mate_scores[mated],
             threshold=threshold,
             distance=self.distance,
+            method=method,
         )
 
     def fpir(
-        self, threshold: float, confidence: float = 0.95, *, remove_mates: bool = False
+        self,
+        threshold: float,
+        confidence: float = 0.95,
+        *,
+        remove_mates: bool = False,
+        method: str = DEFAULT,
     ) -> Rate:
         """With `remove_mates` every probe counts, as if its own references were not enrolled."""
         use = ~self.has_mate | remove_mates
         tops, subjects = self.top_non_mated[use], self.subjects[use]
-        return fpir(tops, subjects, confidence, threshold=threshold, distance=self.distance)
+        return fpir(
+            tops, subjects, confidence, threshold=threshold, distance=self.distance, method=method
+        )
 
 
 def searches_from_scores(

@@ -6,14 +6,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from muster_analysis.stats import inputs, interval
-from muster_analysis.stats.design import Design
+from muster_analysis.stats import inputs
 from muster_analysis.stats.inputs import Floats
+from muster_analysis.stats.intervals import methods
+from muster_analysis.stats.intervals.design import Design
+from muster_analysis.stats.intervals.evidence import Evidence, Shape
+from muster_analysis.stats.intervals.methods import DEFAULT
 
 EXACT = "Clopper-Pearson"
 INDEPENDENT = "Clopper-Pearson, assuming independent trials"
-BY_SUBJECT = "Clopper-Pearson adjusted for subjects"
-BY_SUBJECT_AND_TARGET = "Clopper-Pearson adjusted for subjects and targets"
 
 
 class Trials(NamedTuple):
@@ -43,6 +44,16 @@ class Rate:
     """At most this many of the trials have no person in common."""
     design_effect: float | None = None
     """The variance over the binomial one; None where no outcome differs from another."""
+    degrees_of_freedom: float | None = None
+    """This and the rest are terms of the method's formula. Those that it lacks are None."""
+    effective_trials: float | None = None
+    """The independent trials that would be as precise."""
+    units: int | None = None
+    """Subjects, or pairs of people."""
+    trials_per_unit: float | None = None
+    added_errors: float | None = None
+    """The cluster not yet seen, for the upper limit. `added_successes` is for the lower one."""
+    added_successes: float | None = None
 
     def as_json(self) -> dict[str, Any]:
         return asdict(self)
@@ -60,26 +71,26 @@ def rate(
     *,
     sides: int = 2,
     trials: ArrayLike | None = None,
+    method: str = DEFAULT,
 ) -> Rate:
     """Errors over trials, with an interval that holds when one person's trials are correlated.
 
     Each list has one entry per trial. `subjects` says who presented and, for impostor trials,
     `targets` whose identity was claimed: a label means the same person in both. With `trials`,
     an entry stands for that many trials and `errors` counts the errors among them.
+
+    `method` is "default", "korn-graubard", "variance", "bootstrap" or "wilson".
     """
-    found = with_both_limits(*checked(errors, subjects, targets, trials), confidence, sides)
-    return found.for_sides()
+    data = checked(errors, subjects, targets, trials)
+    return with_both_limits(*data, confidence, sides, method).for_sides()
 
 
 def independent_rate(errors: int, trials: int, confidence: float = 0.95) -> Rate:
     """For trials whose subjects nobody recorded. Each is taken to be another person's."""
     if not trials:
         return rate([], [], None, confidence)
-    shape = interval.Shape(trials, 1, 0, trials, trials - 1)
-    low, high = interval.limits(errors, shape, interval.Clustering(1), confidence, 2)
-    return Rate(
-        errors, trials, trials, errors / trials, low, high, INDEPENDENT, confidence, 2, trials
-    )
+    seen = Evidence(errors, Shape.even(trials), 1.0 if 0 < errors < trials else None)
+    return replace(rate_of(seen, confidence, 2, DEFAULT), method=INDEPENDENT)
 
 
 def checked(
@@ -99,27 +110,30 @@ def checked(
 
 
 def with_both_limits(
-    design: Design, errors: Floats, trials: Floats, confidence: float, sides: int
+    design: Design, errors: Floats, trials: Floats, confidence: float, sides: int, method: str
 ) -> Rate:
     """With one side, each limit is a bound at the full confidence."""
     inputs.tail(confidence, sides)
+    methods.named(method)
     if not errors.size:
         return Rate(0, 0, 0, None, None, None, None, confidence, sides)
-    wrong = int(errors.sum())
-    shape = interval.Shape.of(design, trials)
-    seen = interval.Clustering.of(design, shape, errors, trials)
-    low, high = interval.limits(wrong, shape, seen, confidence, sides)
-    adjusted = BY_SUBJECT if design.target is None else BY_SUBJECT_AND_TARGET
+    return rate_of(Evidence.of(design, errors, trials), confidence, sides, method)
+
+
+def rate_of(seen: Evidence, confidence: float, sides: int, method: str) -> Rate:
+    name = methods.named(method).name
+    if method == DEFAULT and seen.shape.largest_effect == 1:
+        name = EXACT
+    elif method == DEFAULT and seen.shape.has_targets:
+        name += " and targets"
     return Rate(
-        errors=wrong,
-        trials=int(shape.trials),
-        subjects=design.people,
-        value=wrong / shape.trials,
-        low=low,
-        high=high,
-        method=EXACT if shape.largest_effect == 1 else adjusted,
+        errors=int(seen.errors),
+        trials=int(seen.shape.trials),
+        subjects=seen.shape.people,
+        value=seen.value,
+        method=name,
         confidence=confidence,
         sides=sides,
-        independent_trials=design.independent_trials(),
-        design_effect=seen.effect if 0 < wrong < shape.trials else None,
+        independent_trials=seen.shape.independent_trials,
+        **vars(methods.limits(seen, confidence, sides, method)),
     )

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from muster_analysis.stats.groups import Grouped
 from muster_analysis.stats.inputs import BadInput, Floats, Label
+from muster_analysis.stats.intervals.methods import DEFAULT
 
 MODEL = "A model: it assumes that each group errs in that population as it did in this crew."
 
@@ -37,6 +38,7 @@ def reweight(
     confidence: float = 0.95,
     *,
     sides: int = 2,
+    method: str = DEFAULT,
 ) -> Reweighted:
     """The groups' rates, averaged with the `population`'s shares or head counts as weights."""
     data = Grouped.of(errors, subjects, groups, targets)
@@ -44,7 +46,7 @@ def reweight(
     if missing := tuple(name for name, share in shares.items() if share and name not in data.names):
         return Reweighted(None, None, None, shares, missing)
     weights = np.array([shares[name] for name in data.names])
-    rates = data.rates(confidence, sides).values()
+    rates = data.rates(confidence, sides, method).values()
     low, value, high = (
         weights * [getattr(r, key) for r in rates] for key in ("low", "value", "high")
     )

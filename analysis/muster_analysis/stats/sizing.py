@@ -5,11 +5,11 @@ from bisect import bisect_left
 from dataclasses import asdict, dataclass
 from typing import Any
 
-import scipy
-
-from muster_analysis.stats import interval
 from muster_analysis.stats.binomial import z_test_trials
 from muster_analysis.stats.inputs import BadInput, probability
+from muster_analysis.stats.intervals import methods
+from muster_analysis.stats.intervals.evidence import Evidence, Shape, beta_quantile
+from muster_analysis.stats.intervals.methods import DEFAULT
 from muster_analysis.stats.sequential import Wald
 
 MAX_CREW = 10**9
@@ -40,13 +40,14 @@ def best_bound(
     confidence: float = 0.95,
     *,
     sides: int = 2,
+    method: str = DEFAULT,
 ) -> float:
     """The upper limit that `rate` gives if this crew makes no error: no lower claim can hold.
 
     For impostor trials, each person claims `targets_each` others drawn at random, or everyone
     else in a smaller crew, and `trials_each` counts the trials against one target.
     """
-    return _planned_bound(people, trials_each, targets_each, confidence, sides, 0, 0.5)
+    return _bound(_planned_shape(people, trials_each, targets_each), confidence, sides, method)
 
 
 def crew_needed(
@@ -58,6 +59,7 @@ def crew_needed(
     sides: int = 2,
     expected: float = 0.0,
     power: float = 0.8,
+    method: str = DEFAULT,
 ) -> int:
     """The fewest people with whom `judge_claim` can support a rate below `limit`.
 
@@ -69,8 +71,8 @@ def crew_needed(
         raise BadInput("The expected rate must be from 0 to below the claimed limit.")
 
     def enough(people: int) -> bool:
-        design = people, trials_each, targets_each
-        return _planned_bound(*design, confidence, sides, expected, power) <= limit
+        shape = _planned_shape(people, trials_each, targets_each)
+        return _bound(shape, confidence, sides, method, expected, power) <= limit
 
     if not enough(MAX_CREW):
         raise BadInput(f"Not even {MAX_CREW:,} people could support this claim. Raise its limit.")
@@ -86,41 +88,49 @@ def sequential_saving(lines: Wald) -> SequentialSaving:
     return SequentialSaving(fixed, good, bad, worst, 1 - good / fixed, 1 - bad / fixed)
 
 
-def _planned_bound(
-    people: int,
-    trials_each: int,
-    targets_each: int | None,
+def _bound(
+    shape: Shape,
     confidence: float,
     sides: int,
-    expected: float,
-    power: float,
+    method: str,
+    expected: float = 0.0,
+    power: float = 0.5,
 ) -> float:
-    if people < 0 or trials_each < 0 or (targets_each or 0) < 0:
-        raise BadInput("The numbers of people, trials and targets cannot be negative.")
-    shape = _planned_shape(people, trials_each, targets_each)
     if shape.trials <= 0:
         return 1.0
-    effect, errors = shape.assumed_effect, 0.0
-    if expected:
-        size = shape.trials / effect
-        # The rate that a study stays under with this chance, and half a cluster for discreteness.
-        unlucky = float(
-            scipy.special.betaincinv(expected * size + 0.5, (1 - expected) * size + 0.5, power)
-        )
-        errors = unlucky * shape.trials
-    roles = 1 if targets_each is None else 2
+    seen = _unlucky(shape, expected, power) if expected else Evidence(0, shape)
+    return methods.limits(seen, confidence, sides, method).high
+
+
+def _unlucky(shape: Shape, expected: float, power: float) -> Evidence:
+    """The errors that a study stays under with the chance `power`."""
+    effect, people = shape.assumed_effect, shape.people
+    size = shape.trials / effect
+    # Half a cluster is added, since errors come in whole numbers.
+    errors = shape.trials * beta_quantile(expected * size + 0.5, (1 - expected) * size + 0.5, power)
+    roles = 2 if shape.has_targets else 1
     # About the largest of the people's error counts: one cluster, and a normal sample's maximum.
     worst = effect + math.sqrt(2 * math.log(people) * effect * roles * errors / people)
-    seen = interval.Clustering(effect, min(worst, errors, roles * shape.trials / people))
-    return interval.limits(errors, shape, seen, confidence, sides)[1]
+    return Evidence(errors, shape, effect, min(worst, errors, roles * shape.trials / people))
 
 
-def _planned_shape(people: int, trials_each: int, targets_each: int | None) -> interval.Shape:
+def _planned_shape(people: int, trials_each: int, targets_each: int | None) -> Shape:
+    if people < 0 or trials_each < 0 or (targets_each or 0) < 0:
+        raise BadInput("The numbers of people, trials and targets cannot be negative.")
     if targets_each is None:
-        return interval.Shape(people * trials_each, trials_each, 0, people, people - 1)
+        return Shape.even(people, trials_each)
     others = max(people - 1, 0)
     targets = min(targets_each, others)
-    per_pair = trials_each * (1 + targets / max(others, 1))  # A target may claim the presenter too.
-    neighbours = max(4 * targets * trials_each - 2 * per_pair, 0)
-    pairs = people * targets
-    return interval.Shape(pairs * trials_each, per_pair, neighbours, pairs, others)
+    mutual = targets / max(others, 1)  # The chance that a target claims the presenter too.
+    per_pair, claims = trials_each * (1 + mutual), people * targets
+    return Shape(
+        trials=claims * trials_each,
+        people=people,
+        per_unit=per_pair,
+        neighbours=max(4 * targets * trials_each - 2 * per_pair, 0),
+        units=round(claims * (1 - mutual / 2)),
+        ordered_units=claims,
+        independent_trials=people // 2,
+        degrees_of_freedom=others,
+        has_targets=True,
+    )

@@ -6,12 +6,12 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
-import scipy
 from numpy.typing import ArrayLike
 
 from muster_analysis.stats import inputs
-from muster_analysis.stats.design import Design
 from muster_analysis.stats.inputs import Floats
+from muster_analysis.stats.intervals.design import Design
+from muster_analysis.stats.intervals.evidence import student_quantile
 
 _BINS = 40
 _SAFE_EXPONENT = 200
@@ -53,9 +53,7 @@ def summarise(
         inputs.same_length(values=data, subjects=design.presenter)
         people = design.people
         if people > 1:
-            t = -float(
-                scipy.special.stdtrit(max(design.degrees_of_freedom(np.ones(data.size)), 1), tail)
-            )
+            t = student_quantile(max(design.degrees_of_freedom(np.ones(data.size)), 1), tail)
             reach = t * design.variance(data - mean) ** 0.5 / data.size
             low, high = mean - reach, mean + reach
     least, median, p95, most = np.quantile(data, [0, 0.5, 0.95, 1]).tolist()

@@ -18,28 +18,31 @@ Results
     reconciliation  {name: Reconciliation}: planned transactions by disposition
     balance         Balance: positions and predecessors
     room            RoomQuantity per quantity, with coverage and readings
-    claims          JudgedClaim per claim: verdict, sentence, and `sequential` with the Wald path
+    claims          JudgedClaim per claim: verdict, sentence, `changed_after_outcomes`, and
+                    `sequential` with the Wald path
     comparisons     Comparison per measure and pair of systems, Holm-corrected
     flags           Flag per sign of trouble; str(flag) is a sentence
 
 Measures: of a system, or of any group, level or view of it
     rates           {key: Counted}; `RATES` defines each, and `NAMES` has their printed names
-    effort          {attempt limit: rates}
+    effort          {attempt limit: rates}, in which retries count too
     verification_levels {"1: id": Measures}, for voice with several
     enrolment       EnrolmentResults: FTE by effort level, and who lacks the characteristic
     acquisition     {"genuine" | "impostor" | "pooled": Acquisition}: FTA by stage, presentations
-    curve           Curve or None: `axes`, `det`, `eer`, `eer_interval`, `band`, `points`
+    curve           Curve or None: `axes`, `det`, `eer`, `eer_hull`, `eer_interval`, `band` and
+                    `points`
     distributions   Distributions: histograms of scores and qualities
     times           Times, with throughput
 
 SystemResults: Measures, and
     name, label, plan, periods, notes (sentences to print beside the rates)
-    meaningful      the keys of the rates that its mode has
+    meaningful      the keys of the rates that tables show for its mode
     impostor_levels {level: Measures}; related {level: Measures}; read `OF_IMPOSTORS` of these
     with_voids, completers      Measures; the system itself where they would be the same
     identification  SearchResults or None: CMC, gallery, rates derived from searches
     enrolment_to_probe_days, training_delay_s, satisfaction, adaptation, voids, guidance
-    by(factor)      Breakdown: `groups`, `merged`, `p_values`, `reweighted(shares)`; None is masked
+    by(factor)      Breakdown: `groups`, `merged`, `p_values`, `could_miss`, `reweighted(shares)`.
+                    None is masked
     order_effects   the Breakdowns by position and by predecessor
     at_threshold(t) AtThreshold: rates, Bounded where the live threshold censored them
 

@@ -98,6 +98,7 @@ def _by_level(levels: Mapping[int, Measures]) -> Json:
         | {
             "fta": plain(measures.acquisition["impostor"].fta),
             "eer": measures.curve and measures.curve.eer,
+            "eer_hull": measures.curve and measures.curve.eer_hull,
             "effort": {str(n): _of_impostors(rates) for n, rates in measures.effort.items()},
             "verification_levels": {
                 name: _of_impostors(part.rates)
@@ -113,7 +114,7 @@ def _of_impostors(rates: Rates) -> Json:
 
 
 def _curve(curve: Curve, full: bool) -> Json:
-    found = _attributes(curve, "axes", "eer", "points")
+    found = _attributes(curve, "axes", "eer", "eer_hull", "points")
     if full:
         found |= _attributes(curve, "eer_interval", "band")
         found["det"] = _attributes(curve.det, "thresholds", "fmr", "fnmr")
@@ -126,4 +127,4 @@ def _breakdown(breakdown: Breakdown) -> Json:
         | _attributes(group, "subjects", "enrolment_s", "recognition_s")
         for group in breakdown.groups
     }
-    return {"groups": groups, "merged": breakdown.merged, "p_values": breakdown.p_values}
+    return {"groups": groups} | _attributes(breakdown, "merged", "p_values", "could_miss")

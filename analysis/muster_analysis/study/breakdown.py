@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from muster_analysis.stats.comparisons import holm
-from muster_analysis.stats.groups import Grouped, p_value
+from muster_analysis.stats.groups import Grouped, could_miss, p_value
 from muster_analysis.stats.reweighting import Reweighted, reweight
 from muster_analysis.stats.summaries import Summary
 from muster_analysis.study import anonymity
@@ -21,7 +21,7 @@ from muster_analysis.study.rows import BARRED, RUN
 from muster_station.errors import MusterError
 from muster_station.plan.faults import suggest
 
-TESTED = ("fte", "fta", "fnmr_first", "fmr_first", "fnir_first", "fpir_first", "frr", "far")
+TESTED = ("fte", "fta", "fnmr", "fmr", "fnir", "fpir", "frr", "far")
 
 
 @dataclass(frozen=True)
@@ -87,6 +87,15 @@ class Breakdown:
         keys = [key for key in TESTED if key in self._whole.rates]
         return dict(zip(keys, holm([self._p_value(key) for key in keys]), strict=True))
 
+    @cached_property
+    def could_miss(self) -> dict[str, float | None]:
+        """By rate tested: the largest difference between two groups that is not ruled out."""
+        tested = [group for group in self.groups if group.label != UNKNOWN]
+        return {
+            key: could_miss(rate for group in tested if (rate := group.rates[key]))
+            for key in self.p_values
+        }
+
     @property
     def differing(self) -> list[str]:
         """The rates in which the groups differ by more than chance explains."""
@@ -106,7 +115,14 @@ class Breakdown:
         for key in self._whole.rates:
             errors, subjects, labels, targets = self._trials(key)
             found[key] = reweight(
-                errors, subjects, labels, shares, targets, analysis.confidence, sides=analysis.sides
+                errors,
+                subjects,
+                labels,
+                shares,
+                targets,
+                analysis.confidence,
+                sides=analysis.sides,
+                method=analysis.method,
             )
         return found
 

@@ -90,9 +90,13 @@ class Setups:
         return len(known) - 1
 
     def _rules(self) -> pl.DataFrame:
+        barred_rule = self._frames.snapshot.barred_rule
         return pl.DataFrame(
             {"plan_version": version, "system": name}
-            | {part: self._code(name, part, found) for part, found in _bearing(plan, name).items()}
+            | {
+                part: self._code(name, part, found)
+                for part, found in _bearing(plan, name, barred_rule(plan)).items()
+            }
             for version, plan in self._frames.plans.items()
             for name in plan.systems
         )
@@ -166,14 +170,14 @@ def _period(number: int, counted: pl.DataFrame, changes: tuple[str, ...]) -> Per
     return Period(number, tuple(counted["plan_version"].unique().sort()), began, ended, changes)
 
 
-def _bearing(plan: Plan, system: str) -> dict[str, Settings]:
+def _bearing(plan: Plan, system: str, barred: str) -> dict[str, Settings]:
     """What in a plan can change this system's results, by the kind of result."""
     settings = plan.systems[system].model_dump(
         exclude={"declarations": True, "adapts": True, "training": {"origin"}}
     ) | {
         "guidance": plan.guidance.model_dump(),
         "procedure": plan.procedure.model_dump(include=_PROCEDURE),
-        "analysis": {"barred": plan.analysis.barred},
+        "analysis": {"barred": barred},
     }
     parts: dict[str, Settings] = {part: {} for part in KEYS[1:]}
     for key, value in _flat("", settings):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from muster_analysis.stats.comparisons import Difference, holm, paired_difference
+from muster_analysis.stats.comparisons import Difference, corrected, paired_difference
 from muster_analysis.stats.inputs import Flags
 from muster_analysis.study import verdicts
 from muster_analysis.study.conduct import checks
@@ -33,8 +33,11 @@ from muster_station.plan.systems import SystemPlan
 
 COMPARED = ("fte", "fta", "frr", "far", "gfrr", "gfar")
 _BARRED_RULES = {
-    "planned": "every planned transaction",
-    "attended": "the transactions of each visit attended",
+    "planned": "For a presenter who failed to enrol, GFRR and GFAR count every planned "
+    "transaction, even of a missed visit. An enrolled subject's missed visits are in no rate, so "
+    "drop-outs raise GFRR and lower GFAR. The figures for attended visits treat both alike.",
+    "attended": "For a presenter who failed to enrol, GFRR and GFAR count the transactions of "
+    "each visit attended.",
 }
 
 
@@ -44,7 +47,7 @@ class Comparison:
     first: str
     second: str
     difference: Difference
-    """Its `adjusted_p` is corrected for all the study's comparisons together."""
+    """Its `adjusted_p` and its interval are corrected for all the study's comparisons together."""
 
 
 class Results:
@@ -87,8 +90,7 @@ class Results:
 
     @property
     def barred_rule(self) -> str:
-        counted = _BARRED_RULES[self.plan.analysis.barred]
-        return f"For a presenter who failed to enrol, GFRR and GFAR count {counted}."
+        return _BARRED_RULES[self.frames.snapshot.barred_rule(self.plan)]
 
     @cached_property
     def progress(self) -> Progress:
@@ -116,7 +118,9 @@ class Results:
     def claims(self) -> tuple[verdicts.JudgedClaim, ...]:
         pending = self.rows.transactions.filter(PENDING)
         return tuple(
-            verdicts.judge(claim, system.label, system, pending.filter(system=system.name))
+            verdicts.judge(
+                claim, system.label, system, pending.filter(system=system.name), self.frames
+            )
             for claim in self.plan.claims
             for system in self.of_system(claim.system)
         )
@@ -124,19 +128,25 @@ class Results:
     @cached_property
     def comparisons(self) -> tuple[Comparison, ...]:
         """Each two systems that do the same job, on the subjects who used both."""
-        confidence = self.plan.analysis.confidence
-        found = [
-            Comparison(key, a.label, b.label, paired_difference(*trials, confidence))
+        confidence, method = self.plan.analysis.confidence, self.plan.analysis.method
+        tests = [
+            (key, a, b)
             for key in COMPARED
             for a, b in combinations(self.systems.values(), 2)
             if a.name != b.name and a.plan.mode == b.plan.mode
             if a.rates[key].trials and b.rates[key].trials
-            for trials in [(a.rates[key].arrays, b.rates[key].arrays)]
         ]
-        adjusted = holm([comparison.difference.p_value for comparison in found])
+        found = corrected(
+            [
+                paired_difference(
+                    a.rates[key].arrays, b.rates[key].arrays, confidence, method=method
+                )
+                for key, a, b in tests
+            ]
+        )
         return tuple(
-            replace(comparison, difference=replace(comparison.difference, adjusted_p=p))
-            for comparison, p in zip(found, adjusted, strict=True)
+            Comparison(key, a.label, b.label, difference)
+            for (key, a, b), difference in zip(tests, found, strict=True)
         )
 
     @cached_property
@@ -161,8 +171,13 @@ class Results:
         for within, keep in parts:
             label = f"{name} (period {within[0].number})" if len(parts) > 1 else name
             plan = self._plan_of(name, within[-1])
-            selection = SelectedRows(self.rows.where(keep), plan, self.plan.analysis)
+            bars_absent = any(map(self._bars_absent, within))
+            selection = SelectedRows(self.rows.where(keep), plan, self.plan.analysis, bars_absent)
             yield SystemResults(name, label, within, selection, self.frames, self._factors)
+
+    def _bars_absent(self, period: Period) -> bool:
+        plans = [self.frames.plans[version] for version in period.plan_versions] or [self.plan]
+        return "planned" in map(self.frames.snapshot.barred_rule, plans)
 
     def _plan_of(self, name: str, period: Period) -> SystemPlan:
         plans = self.frames.plans

@@ -48,11 +48,11 @@ class SystemResults(Measures):
 
     @cached_property
     def meaningful(self) -> list[str]:
-        """The keys of the `rates` that mean something for this kind of system."""
+        """The keys of the `rates` that are worth showing for this kind of system."""
         return [
             key
             for key in self.rates
-            if self.selection.measures(key)
+            if self.selection.measures(key) and RATES[key].variant != "first_attempts"
             if self.plan.mode != "closed_set" or not RATES[key].of_impostors
         ]
 
@@ -153,13 +153,14 @@ class SystemResults(Measures):
         notes += self.changes
         if len(self.plan.levels) > 1:
             notes.append(
-                f"An attempt is at one of its {len(self.plan.levels)} levels, so the rates of "
-                "attempts pool the levels. Those of transactions follow the combined decision."
+                "FTA, FNMR, FMR and the curve count each transaction once, so they rest on the "
+                f"first of its {len(self.plan.levels)} levels, or on the first that gave a sample. "
+                "The rates of transactions follow the combined decision."
             )
         if self.selection.searches:
             notes.append(
                 "Searches are not one-to-one comparisons, so FNMR and FMR are unknown. FNIR and "
-                "FPIR count searches; FRR and FAR count the transactions made of them."
+                "FPIR count each transaction's first search, and FRR and FAR its decision."
             )
         if self.rates["fte"].value == 1:
             notes.append("Nobody who tried could enrol.")

@@ -30,7 +30,7 @@ class Bounded:
 class AtThreshold:
     threshold: float
     rates: dict[str, Bounded]
-    """The first-attempt rates, which are exact, and FRR, FAR, GFRR and GFAR."""
+    """The rates of first comparisons, which are exact, and FRR, FAR, GFRR and GFAR."""
     adaptive: bool
     """References adapted under the live threshold, and would have adapted otherwise."""
 
@@ -53,13 +53,13 @@ def at_threshold(selection: SelectedRows, name: str, threshold: float) -> AtThre
     )
     rates = {}
     for key, rate in RATES.items():
-        if rate.first_attempts and selection.measures(key):
+        if rate.only_in and selection.measures(key):
             error = matches if rate.of_impostors else ~matches
             trials = selection.trials(key)
             exact = selection.count(trials, error, "attempt", impostors=rate.of_impostors)
             rates[key] = Bounded(exact, exact)
     for key, rate in RATES.items():
-        if rate.unit == "transaction":
+        if rate.unit == "transaction" and key in selection.keys:
             order = (surely, possibly) if rate.of_impostors else (possibly, surely)
             ends = (selection.trials(key).with_columns(accepted=accepted) for accepted in order)
             rates[key] = Bounded(*(selection.rate_in(key, trials) for trials in ends))

@@ -1,6 +1,6 @@
 """The plan's claims, each judged on the rows of its system."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import polars as pl
 
@@ -13,6 +13,8 @@ from muster_analysis.stats.sequential import (
     sequential_test,
     wald,
 )
+from muster_analysis.study.frames import Frames
+from muster_analysis.study.late_changes import late_changes
 from muster_analysis.study.measures.counting import Counted
 from muster_analysis.study.measures.definitions import NAMES
 from muster_analysis.study.measures.measures import Measures
@@ -25,6 +27,7 @@ _VERDICTS = {
     Decision.CONTINUE: Verdict.UNDECIDED,
 }
 _PROVISIONAL = "This is provisional: the interval's confidence holds once, at the study's end."
+_LATE_MARK = " (terms set after outcomes)"
 
 
 @dataclass(frozen=True)
@@ -39,10 +42,30 @@ class JudgedClaim:
     """A sequential test has stopped, or nothing that an interval rests on is still to come."""
     sequential: SequentialResult | None = None
     """The Wald lines and the path between them."""
+    changed_after_outcomes: tuple[str, ...] = ()
+    """What the verdict rests on that was set or changed once the system had given outcomes."""
+
+    @property
+    def marked_verdict(self) -> str:
+        """The verdict as every table shows it."""
+        return f"{self.verdict}{_LATE_MARK if self.changed_after_outcomes else ''}"
 
 
-def judge(claim: Claim, label: str, measures: Measures, pending: pl.DataFrame) -> JudgedClaim:
+def judge(
+    claim: Claim, label: str, measures: Measures, pending: pl.DataFrame, frames: Frames
+) -> JudgedClaim:
     """`pending` holds the system's transactions that are still to come."""
+    judged = _judge(claim, label, measures, pending)
+    if not (changes := late_changes(claim, frames)):
+        return judged
+    sentence = (
+        f"{judged.sentence} After outcomes existed, {', and '.join(changes)}. "
+        "So this verdict may not have its stated confidence."
+    )
+    return replace(judged, sentence=sentence, changed_after_outcomes=changes)
+
+
+def _judge(claim: Claim, label: str, measures: Measures, pending: pl.DataFrame) -> JudgedClaim:
     found, name = measures.rates[claim.measure], f"the {NAMES[claim.measure]} of {label}"
     if claim.method == "sequential" and claim.good is not None:
         lines = wald(claim.good, claim.below, claim.alpha, claim.beta)
@@ -58,7 +81,12 @@ def judge(claim: Claim, label: str, measures: Measures, pending: pl.DataFrame) -
             claim, label, found, _VERDICTS[test.decision], test.sentence(name), stopped, test
         )
     judgement = judge_claim(
-        claim.below, *found.arrays, found.confidence, sides=found.sides, measure=name
+        claim.below,
+        *found.arrays,
+        found.confidence,
+        sides=found.sides,
+        measure=name,
+        method=measures.selection.analysis.method,
     )
     final = (pending.filter(kind="enrolment") if claim.measure == "fte" else pending).is_empty()
     provisional = found.trials and not final

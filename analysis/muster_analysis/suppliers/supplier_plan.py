@@ -2,14 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Literal, get_origin
+from typing import Any
 
 import tomlkit
 
 from muster_analysis.suppliers.supplier import WITHHELD, Supplier
 from muster_station.plan.crew import Consent, Crew, DemographicField
 from muster_station.plan.model import Environment, Plan, Procedure
-from muster_station.plan.values import Section
+from muster_station.plan.values import Section, choices
 
 
 def text(supplier: Supplier, plan: Plan) -> str:
@@ -50,8 +50,8 @@ class _PlanView:
                 return neutral("version", value)
             case Procedure(), "conditions":
                 return {
-                    neutral("condition", name): [neutral("choice", one, name) for one in choices]
-                    for name, choices in value.items()
+                    neutral("condition", name): [neutral("choice", one, name) for one in levels]
+                    for name, levels in value.items()
                 }
             case Environment(), "sensors":
                 return {neutral("sensor", name): self.hide(value[name]) for name in value}
@@ -59,7 +59,7 @@ class _PlanView:
                 return {quantity: self.table(limits) for quantity, limits in value.items()}
             case Environment(), "by_hand":
                 return list(value)
-        is_choice = get_origin(type(section).model_fields[key].annotation) is Literal
+        is_choice = choices(type(section).model_fields[key].annotation)
         return value if is_choice else self._value(value)
 
     def _value(self, value: Any) -> Any:

@@ -148,7 +148,7 @@ def measure_and_compare(study: Records, made: list[OfflineRun]) -> Measured:
     analysis = study.plan.analysis
     results = {run.layout.setup.system: measure(run, analysis) for run in made}
     earlier = [measure(run, analysis) for run in runs.alike(study.folder, made)]
-    return results, paired.compare(paired.named([*earlier, *results.values()]), analysis.confidence)
+    return results, paired.compare(paired.named([*earlier, *results.values()]), analysis)
 
 
 def left_out(made: Sequence[OfflineRun], most: int = 5) -> list[str]:

@@ -201,7 +201,7 @@ def close(study: Study, visit: Visit, state: State) -> None:
         for left in study.transactions.in_visit(visit.id):
             if left.disposition == "pending":
                 barred = (
-                    plan.analysis.barred == "planned"
+                    study.barred_rule(plan) == "planned"
                     and not left.is_enrolment
                     and standing(study, visit.subject, left.system, plan.systems[left.system])
                     == "failed"

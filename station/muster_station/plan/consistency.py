@@ -115,9 +115,9 @@ def _claim_faults(claims: Sequence[Claim], systems: Sequence[str]) -> Iterator[F
         if claim.method == "sequential" and (claim.good is None or claim.good >= claim.below):
             message = "A sequential test needs a 'good' rate that is lower than 'below'."
             yield Fault(("claims", index, "good"), message)
-        # The sequential test weighs all subjects equally. These rates do not: retries give more
-        # weight to subjects with errors, and a barred transaction has no target.
-        instead = {"fta": "frr", "fnmr": "frr", "fmr": "far", "gfar": "far"}.get(claim.measure)
+        # The sequential test weighs all subjects equally. These rates do not: a subject who is
+        # seldom acquired has fewer comparisons, and a barred transaction has no target.
+        instead = {"fnmr": "frr", "fmr": "far", "gfar": "far"}.get(claim.measure)
         if claim.method == "sequential" and instead:
             message = (
                 f"A sequential test cannot judge {claim.measure.upper()}. "

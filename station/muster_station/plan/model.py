@@ -94,8 +94,12 @@ class Analysis(Section):
     """The confidence level of every interval, as a fraction."""
     sides: Literal[1, 2] = 2
     """2 for intervals, 1 for upper bounds."""
-    barred: Literal["planned", "attended"] = "planned"
-    """After a failed enrolment, bar all "planned" transactions or those of "attended" visits."""
+    method: Literal["default", "korn-graubard", "variance", "bootstrap", "wilson"] = "default"
+    """How a rate's interval is found: "default", "korn-graubard", "variance", "bootstrap" or
+    "wilson". The other four are published methods, which miss the true rate more often."""
+    barred: Literal["planned", "attended"] | None = None
+    """After a failed enrolment, bar the transactions of "attended" visits, or all "planned" ones.
+    Left out, it is "attended", but "planned" in a study that Muster 0.1 made."""
     smallest_group: Annotated[int, Field(ge=1)] = 5
     """Smaller groups of people are merged or masked in results and reports."""
     interim_after: tuple[Annotated[int, Field(ge=1)], ...] = ()
@@ -112,7 +116,7 @@ class Claim(Section):
     below: Share
     """The value, as a fraction."""
     method: Literal["interval", "sequential"] = "interval"
-    """Judge by the default "interval", or for FTE, FRR, GFRR and FAR by the "sequential" test."""
+    """Judge by the "interval", or for FTE, FTA, FRR, GFRR and FAR by the "sequential" test."""
     good: Share | None = None
     """For the sequential test, a lower rate at which the system should pass."""
     alpha: Annotated[float, Field(gt=0, lt=0.5)] = 0.05

@@ -42,12 +42,22 @@ def fold_key(written: str) -> str:
 
 
 def _as_meant(value: Any, annotation: Any) -> Any:
-    if isinstance(value, str) and get_origin(annotation) is Literal:
-        choice = re.sub(r"[ -]", "_", value.strip().casefold())
-        return next((known for known in get_args(annotation) if str(known) == choice), value)
+    if isinstance(value, str):
+        choice = fold_key(value.strip().replace(" ", "_"))
+        return next(
+            (known for known in choices(annotation) if fold_key(str(known)) == choice), value
+        )
     if isinstance(value, bool) and {int, float} & {annotation, *get_args(annotation)}:
         return str(value).lower()  # Refused, where pydantic would take it for 0 or 1.
     return value
+
+
+def choices(annotation: Any) -> tuple[Any, ...]:
+    """The values of a Literal, even if it may be left out. Any other type has none."""
+    if get_origin(annotation) is Literal:
+        return get_args(annotation)
+    parts = get_args(annotation)
+    return choices(parts[0]) if parts[1:] == (type(None),) else ()
 
 
 def check_name(name: str) -> str:

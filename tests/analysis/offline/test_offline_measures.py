@@ -11,6 +11,7 @@ from muster_analysis.offline.crossed import crossed_rate
 from muster_analysis.offline.measures import measure
 from muster_analysis.scores import evaluate
 from muster_analysis.scores.evaluation import Comparisons
+from muster_analysis.stats.intervals.methods import METHODS
 from muster_station.plan.model import Analysis
 from muster_station.ports import Identity
 from muster_station.store.offline.records import (
@@ -70,8 +71,10 @@ def test_a_rate_from_a_table_equals_the_rate_from_a_list(seed):
     np.fill_diagonal(trials, 0)
     errors = chance.binomial(trials, chance.choice([0, 0.05, 0.5, 1])).astype(np.int32)
     presenters, claimed = np.indices(shape).reshape(2, -1)
-    listed = ma.rate(errors.ravel(), presenters, claimed, trials=trials.ravel())
-    assert crossed_rate(errors, trials, 0.95).as_json() == pytest.approx(listed.as_json())
+    for method in METHODS:
+        listed = ma.rate(errors.ravel(), presenters, claimed, trials=trials.ravel(), method=method)
+        crossed = crossed_rate(errors, trials, 0.95, method)
+        assert crossed.as_json() == pytest.approx(listed.as_json())
 
 
 @pytest.mark.parametrize("distance", [False, True])
@@ -146,7 +149,7 @@ def test_two_versions_get_a_paired_comparison():
     def compared(apart):
         runs = [made_up(enrolled=40)[0], made_up(enrolled=40, apart=apart, version="2")[0]]
         named = paired.named([measure(run, Analysis()) for run in runs])
-        return named, {pair.measure: pair.difference for pair in paired.compare(named, 0.95)}
+        return named, {pair.measure: pair.difference for pair in paired.compare(named, Analysis())}
 
     named, worse = compared(1.0)
     assert list(named) == ["m (1)", "m (2)"]

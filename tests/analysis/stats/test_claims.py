@@ -34,17 +34,6 @@ def test_a_verdict_says_what_was_shown(errors, people, verdict, words):
     assert words in found.sentence
 
 
-@pytest.mark.parametrize("each", [1, 3, 15])
-@pytest.mark.parametrize("sides", [1, 2])
-def test_the_crew_needed_is_the_least_that_supports_the_claim(each, sides):
-    needed = ma.crew_needed(0.02, each, sides=sides)
-    for people, verdict in ((needed, "supported"), (needed - 1, "undecided")):
-        trials = np.zeros(people * each), np.arange(people).repeat(each)
-        found = ma.judge_claim(0.02, *trials, sides=sides)
-        assert found.verdict == verdict
-        assert found.rate.high == pytest.approx(ma.best_bound(people, each, sides=sides))
-
-
 @pytest.mark.parametrize(("targets", "tolerance"), [(None, 1e-9), (3, 0.05)])
 def test_the_best_bound_for_impostors(targets, tolerance):
     presenter, target = meetings(np.random.default_rng(0), 60, targets)

@@ -53,6 +53,25 @@ def test_systems_are_corrected_together():
     json.dumps(found["a", "c"].as_json())
 
 
+def test_an_interval_leaves_out_zero_exactly_if_the_difference_is_significant():
+    rng, alone_but_not_together = np.random.default_rng(6), 0
+    for _ in range(60):
+        rates = rng.uniform(0.08, 0.2, 4)
+        systems = {p: ma.Trials(draw(rng, np.full(80, p)), PEOPLE) for p in rates}
+        for found in ma.compare_systems(systems).values():
+            assert found.significant == (found.low > 0 or found.high < 0)
+            assert found.could_miss == max(abs(found.low), abs(found.high))
+            alone_but_not_together += found.p_value < 0.05 < found.adjusted_p
+    assert alone_but_not_together > 10
+
+
+def test_groups_say_what_difference_they_could_miss():
+    """Newcombe's worked example: 56 of 70 against 48 of 80, by Wilson's limits."""
+    errors, groups = np.r_[np.arange(70) < 56, np.arange(80) < 48], np.arange(150) < 70
+    found = ma.compare_groups(errors, range(150), groups, method="wilson")
+    assert found.could_miss == pytest.approx(0.3339, abs=1e-4)
+
+
 @pytest.mark.parametrize("groups", [PEOPLE % 3, PEOPLE < 8, np.arange(PEOPLE.size) % 6 // 3])
 def test_groups_that_do_not_differ_seldom_seem_to(groups):
     rng = np.random.default_rng(2)

@@ -7,7 +7,7 @@ from sklearn import metrics
 import muster_analysis as ma
 from muster_analysis.stats import bootstrap
 from muster_analysis.stats.resampling import Resampler
-from tests.support.populations import crossed_scores
+from tests.support.populations import crossed_scores, usual_eer
 
 tied = st.lists(st.integers(-4, 4) | st.floats(-4, 4, width=16), min_size=1, max_size=25)
 seeded = settings(derandomize=True, deadline=None, max_examples=150, database=None)
@@ -29,8 +29,8 @@ def labelled(mated, non_mated):
         ([2, 3], [-np.inf, 1], 0),
     ],
 )
-def test_known_eers(mated, non_mated, eer):
-    assert ma.det_curve(mated, non_mated).eer == pytest.approx(eer)
+def test_known_eers_on_the_hull(mated, non_mated, eer):
+    assert ma.det_curve(mated, non_mated).eer_hull == pytest.approx(eer)
 
 
 @seeded
@@ -53,7 +53,7 @@ def test_agrees_with_scikit_learn(mated, non_mated, target):
 
 @seeded
 @given(tied, tied)
-def test_the_eer_is_the_best_mix_of_two_thresholds(mated, non_mated):
+def test_the_hulls_eer_is_the_best_mix_of_two_thresholds(mated, non_mated):
     fmr, hits, _ = metrics.roc_curve(*labelled(mated, non_mated), drop_intermediate=False)
     points = list(zip(fmr, 1 - hits, strict=True))
     best = min(
@@ -62,7 +62,15 @@ def test_the_eer_is_the_best_mix_of_two_thresholds(mated, non_mated):
         for x1, y1 in points
         if x0 >= y0 and x1 < y1
     )
-    assert ma.det_curve(mated, non_mated).eer == pytest.approx(best, abs=1e-12)
+    assert ma.det_curve(mated, non_mated).eer_hull == pytest.approx(best, abs=1e-12)
+
+
+@seeded
+@given(tied, tied)
+def test_the_eer_is_where_scikit_learns_curve_crosses(mated, non_mated):
+    curve = ma.det_curve(mated, non_mated)
+    assert curve.eer == pytest.approx(usual_eer(mated, non_mated), abs=1e-12)
+    assert curve.eer_hull <= curve.eer + 1e-12
 
 
 @seeded

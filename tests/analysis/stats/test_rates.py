@@ -5,11 +5,11 @@ import sys
 import numpy as np
 import polars as pl
 import pytest
+from muster_analysis.stats.intervals.evidence import Shape
 from scipy.stats import binomtest
 
 import muster_analysis as ma
-from muster_analysis.stats.design import Design
-from muster_analysis.stats.interval import Shape
+from muster_analysis.stats.intervals.design import Design
 from tests.support.populations import genuine, impostor
 
 
@@ -38,7 +38,8 @@ def test_no_trials_is_unknown():
 def test_repeats_never_beat_the_rule_of_3_on_people():
     found = ma.rate(np.zeros(50_000), np.arange(50_000) % 50)
     assert found.low == 0
-    assert found.high == pytest.approx(1 - 0.05 ** (1 / 50))
+    assert found.high == pytest.approx(1 - 0.025 ** (1 / 50))
+    assert ma.crew_needed(0.01, 6) == 368 and ma.crew_needed(0.01, 6, sides=1) == 299
 
 
 def test_copies_of_a_trial_add_nothing():

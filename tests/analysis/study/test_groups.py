@@ -84,7 +84,7 @@ def test_numbers_are_grouped_by_the_plans_bands(results):
 
 
 def test_only_a_real_difference_is_called_one(results):
-    assert results.systems["a"].by("gender").differing == ["fnmr_first", "frr"]
+    assert results.systems["a"].by("gender").differing == ["fnmr", "frr"]
     assert results.systems["b"].by("gender").differing == []
     assert [effect.differing for effect in results.systems["a"].order_effects] == [[], []]
 

@@ -15,13 +15,16 @@ from tests.support.studies import muster, query, simulated
 
 ATTEMPTS = """FROM attempts a JOIN transactions t ON t.id = a.transaction_id
     WHERE system = ? AND disposition IN ('decided', 'undecided') AND NOT after_decision"""
-COMPARED = f"{ATTEMPTS} AND outcome IN ('match', 'non_match')"
+FIRST = "AND number = 1"
+FIRST_COMPARISON = """AND number = (SELECT min(number) FROM attempts
+    WHERE transaction_id = t.id AND outcome IN ('match', 'non_match'))"""
+COMPARED = f"{ATTEMPTS} AND outcome IN ('match', 'non_match') {FIRST_COMPARISON}"
 RUN = "FROM transactions WHERE system = ? AND disposition IN ('decided', 'undecided')"
 GENERAL = "FROM transactions WHERE system = ? AND disposition IN ('decided', 'undecided', 'barred')"
 SQL = {
     "fte": f"""SELECT sum(1 - enrolled), count(*)
         FROM (SELECT max(accepted) AS enrolled {RUN} AND kind = 'enrolment' GROUP BY subject)""",
-    "fta": f"SELECT sum(outcome = 'not_acquired'), count(*) {ATTEMPTS} AND kind = 'genuine'",
+    "fta": f"SELECT sum(outcome = 'not_acquired'), count(*) {ATTEMPTS} {FIRST} AND kind = 'genuine'",
     "fnmr": f"SELECT sum(outcome = 'non_match'), count(*) {COMPARED} AND kind = 'genuine'",
     "fmr": f"SELECT sum(outcome = 'match'), count(*) {COMPARED} AND impostor_level = 1",
     "frr": f"SELECT sum(1 - accepted), count(*) {RUN} AND kind = 'genuine'",
@@ -60,7 +63,7 @@ def results(folder):
     return analyse(folder)
 
 
-def test_first_attempts_agree_with_the_true_rates(tmp_path):
+def test_the_rates_agree_with_the_true_rates(tmp_path):
     visits = [{}, {"genuine": 4, "impostor": 4}]
     changes = {"visits": visits, "environment": {}, "analysis.confidence": 0.99}
     names = ("finger-a", "finger-b", "face-c", "voice-d")
@@ -69,7 +72,7 @@ def test_first_attempts_agree_with_the_true_rates(tmp_path):
     for key in ("fnmr", "fmr"):
         expected = errors = 0
         for system in results.systems.values():
-            true, found = system.plan.matcher.settings[key], system.rates[f"{key}_first"]
+            true, found = system.plan.matcher.settings[key], system.rates[key]
             assert found.trials > 330
             assert found.low < true < found.high, (system.name, key)
             expected, errors = expected + true * found.trials, errors + found.errors
@@ -111,8 +114,8 @@ def test_the_same_study_gives_the_same_numbers(folder, results):
     assert printed == json.loads(json.dumps(as_json(results, full=True)))
 
 
-def test_the_curve_is_of_first_attempts(folder, results):
-    sql = f"SELECT kind = 'genuine', score {COMPARED} AND number = 1"
+def test_the_curve_is_of_first_comparisons(folder, results):
+    sql = f"SELECT kind = 'genuine', score {COMPARED}"
     mated, scores = np.array(query(folder, sql, "a")).T
     fmr, found, _ = roc_curve(mated, scores, drop_intermediate=False)
     system = results.systems["a"]
@@ -143,7 +146,7 @@ def test_searches_are_not_passed_off_as_comparisons(folder, results):
 
 def test_one_to_one_rates_are_derived_only_from_full_lists(folder, results):
     sql = f"""SELECT sum(c.score >= 50), count(*) FROM candidates c
-        JOIN (SELECT a.id, subject {COMPARED} AND number = 1) s ON s.id = c.attempt_id
+        JOIN (SELECT a.id, subject {COMPARED}) s ON s.id = c.attempt_id
         WHERE candidate <> subject"""
     assert query(folder, sql, "open") == [
         counts(results.systems["open"].identification.derived_fmr)
@@ -153,14 +156,14 @@ def test_one_to_one_rates_are_derived_only_from_full_lists(folder, results):
 
 def test_searches_are_counted_from_first_attempts_that_were_compared(folder, results):
     found = results.systems["open"].identification
-    sql = f"SELECT count(*), sum(kind = 'genuine') {COMPARED} AND number = 1"
+    sql = f"SELECT count(*), sum(kind = 'genuine') {COMPARED}"
     assert query(folder, sql, "open") == [(found.gallery.count, found.beyond_rank[1].trials)]
     assert (found.derived_fmr.paired, found.derived_fnmr.paired) == (True, False)
 
 
 def test_the_cmc(folder, results):
     found = results.systems["closed"].identification
-    ranks = np.array(query(folder, f"SELECT mate_rank {COMPARED} AND number = 1", "closed"), float)
+    ranks = np.array(query(folder, f"SELECT mate_rank {COMPARED}", "closed"), float)
     assert found.cmc == pytest.approx([(ranks <= n + 1).mean() for n in range(len(found.cmc))])
     assert found.cmc[0] < found.cmc[-1] == 1
     for limit, rates in results.systems["closed"].effort.items():

@@ -7,7 +7,7 @@ import pytest
 from muster_station.errors import MusterError
 from tests.support.scripted import Scripted, counts, keyed, system
 
-KEYS = ("frr", "far", "gfrr", "gfar", "fnmr_first", "fmr_first")
+KEYS = ("frr", "far", "gfrr", "gfar", "fnmr", "fmr", "fnmr_first", "fmr_first")
 
 
 def test_a_stricter_threshold_is_bounded_and_a_looser_one_exact(scripted):

@@ -1,9 +1,10 @@
 """The plan's claims."""
 
 import pytest
+from scipy.stats import binomtest
 
 from muster_station.errors import MusterError
-from tests.support.scripted import LACKS
+from tests.support.scripted import LACKS, system
 
 
 def claim(measure, below, **more):
@@ -26,7 +27,51 @@ def test_the_interval_supports_rejects_or_leaves_undecided(scripted):
     )
 
 
-@pytest.mark.parametrize("measure", ["fta", "fnmr", "fmr", "gfar"])
+def test_a_claim_is_judged_on_the_headline_rate_by_the_plans_method(scripted):
+    lab = scripted({"claims": [claim("fnmr", 0.3)], "analysis.method": "wilson"}, impostor=0)
+    for number, subject in enumerate(lab.enrolled(30)):
+        lab.visit(subject, genuine=[["quality", 20] if number < 4 else [80]])
+    (judged,) = lab.results().claims
+    assert (judged.rate.errors, judged.rate.trials) == (4, 30)
+    assert judged.rate.high == pytest.approx(binomtest(4, 30).proportion_ci(method="wilson").high)
+    assert (judged.verdict, judged.rate.method) == ("supported", "Wilson on effective trials")
+
+
+@pytest.mark.parametrize(
+    ("changes", "said"),
+    [
+        ({"claims": [claim("frr", 0.9)]}, "the claim's limit was changed from 10% to 90%"),
+        ({"claims": [claim("frr", 0.1), claim("frr", 0.9)]}, "the claim was added"),
+        ({"claims": [claim("fte", 0.9)]}, "the claim was added"),
+        ({"analysis.confidence": 0.8}, "the confidence level was changed from 95% to 80%"),
+        ({"analysis.sides": 1}, "the number of sides was changed from 2 to 1"),
+        (
+            {"analysis.method": "wilson"},
+            'the interval\'s method was changed from "default" to "wilson"',
+        ),
+    ],
+)
+def test_terms_that_change_after_outcomes_are_marked(scripted, changes, said):
+    lab = scripted({"claims": [claim("frr", 0.1)]}, impostor=0)
+    lab.visit(*lab.enrolled(1))
+    lab.amend(changes)
+    judged = lab.results().claims[-1]
+    assert judged.changed_after_outcomes == (said,)
+    assert said in judged.sentence and "after outcomes" in judged.marked_verdict
+
+
+def test_terms_that_were_fixed_before_the_systems_outcomes_are_not_marked(scripted):
+    lab = scripted({"claims": [claim("frr", 0.1)]})
+    lab.amend({"claims": [claim("frr", 0.2)]})
+    lab.enrolled(1)
+    lab.amend({"analysis.confidence": 0.8})
+    claims = [claim("frr", 0.2), claim("frr", 0.2, system="b")]
+    lab.amend({"analysis.confidence": 0.95, "systems.b": system(), "claims": claims})
+    lab.enrolled(1)
+    assert [judged.marked_verdict for judged in lab.results().claims] == ["undecided"] * 2
+
+
+@pytest.mark.parametrize("measure", ["fnmr", "fmr", "gfar"])
 def test_a_rate_that_steps_would_misstate_is_refused_in_the_plan(scripted, measure):
     with pytest.raises(MusterError, match=f"cannot judge {measure.upper()}"):
         scripted({"claims": [claim(measure, 0.5, method="sequential", good=0.1)]})

@@ -59,8 +59,10 @@ def test_the_table(folder):
     table = {
         (4, 149, "2.68"): found["fte"],
         (1, 149, "0.671"): found["enrolment"]["lacking"],
-        (30, 618, "4.85"): found["fta"],
-        (40, 588, "6.8"): found["fnmr"],
+        (16, 560, "2.86"): found["fta"],
+        (24, 556, "4.32"): found["fnmr"],
+        (30, 618, "4.85"): found["effort"]["3"]["fta"],
+        (40, 588, "6.8"): found["effort"]["3"]["fnmr"],
         (40, 560, "7.14"): found["effort"]["1"]["frr"],
         (18, 560, "3.21"): found["effort"]["2"]["frr"],
         (12, 560, "2.14"): found["effort"]["3"]["frr"],
@@ -110,7 +112,7 @@ def test_completers_are_a_second_view_beside_the_attrition(results):
 def test_rates_with_voids(results):
     system = results.systems["a"]
     assert counts(system.with_voids.rates["frr"]) == (15, 563)
-    assert counts(system.with_voids.rates["fnmr"]) == (49, 597)
+    assert counts(system.with_voids.rates["fnmr"]) == (27, 559)
     assert system.voids.reasons == {"equipment": 3}
 
 
@@ -119,9 +121,9 @@ def test_effort_and_stages(results):
     assert [system.effort[n]["far"].errors for n in (1, 2, 3)] == [0, 1, 1]
     assert [system.effort[n]["gfrr"].errors for n in (1, 2, 3)] == [56, 34, 28]
     genuine = system.acquisition["genuine"]
-    assert counts(genuine.by_stage["quality"]) == (30, 618)
-    assert (genuine.presentations, genuine.fta.transactions) == (618, 560)
-    assert counts(system.acquisition["pooled"].fta) == (30, 618 + 3 * 560 - 1)
+    assert counts(genuine.by_stage["quality"]) == (16, 560)
+    assert (genuine.presentations, genuine.fta.transactions) == (560, 560)
+    assert counts(system.acquisition["pooled"].fta) == (16, 2 * 560)
 
 
 def test_each_rate_lists_the_rows_behind_it(folder, results):

@@ -1,13 +1,16 @@
 import json
 
 import numpy as np
+import polars as pl
 import pytest
 import xlsxwriter
 from click.testing import CliRunner
 
+import muster_analysis as ma
 from muster_analysis.scores import bodies, reading
 from muster_app.cli.main import main
 from tests.support import needs
+from tests.support.populations import usual_eer
 
 PEOPLE = ["anna", "björn", "cem", "dóra", "eli"]
 RNG = np.random.default_rng(5)
@@ -92,8 +95,49 @@ def clean(write):
 )
 def test_known_curves(files, eer, fnmrs):
     result = scores(*outside(*files))
-    assert result["eer"] == pytest.approx(eer, abs=5e-8)
+    assert result["eer_hull"] == pytest.approx(eer, abs=5e-8)
     assert {key: result["at_fmr"][key]["fnmr"] for key in fnmrs} == pytest.approx(fnmrs, abs=1e-8)
+
+
+def read_plainly(*files):
+    """Mated and non-mated scores, without Muster's reader."""
+    if len(files) == 2:
+        return [np.loadtxt(file) for file in files]
+    if files[0].suffix == ".csv":
+        matrix = np.loadtxt(files[0], delimiter=",")
+        return matrix.diagonal(), matrix[~np.eye(len(matrix), dtype=bool)]
+    table = np.loadtxt(files[0], str)
+    values = table[:, -1].astype(float)
+    mated = table[:, 0] == ("1" if table.shape[1] == 2 else table[:, -3])
+    return [values[side & ~np.isnan(values)] for side in (mated, ~mated)]
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        *([f"nist_bssr1/{name}.csv"] for name in ("finger-right", "face-C")),
+        *([f"bob_measure/{name}-1.txt"] for name in ("dev", "test")),
+        *([f"bob_bio_base/dev-{columns}col.txt"] for columns in (4, 5)),
+        *(
+            [f"bob_bio_base/scores-cmc-4col{end}.txt"]
+            for end in ("", "-open-set", "-open-set-one-error", "-open-set-two-errors")
+        ),
+        *(
+            [f"bob_measure/{name}-positives.txt", f"bob_measure/{name}-negatives.txt"]
+            for name in ("linsep", "nonsep")
+        ),
+        *([f"pyeer/exp{n}_true.txt", f"pyeer/exp{n}_false.txt"] for n in (1, 2)),
+    ],
+)
+def test_the_eer_agrees_with_scikit_learn(names):
+    files = outside(*names)
+    assert scores(*files)["eer"] == pytest.approx(usual_eer(*read_plainly(*files)), abs=1e-12)
+
+
+def test_the_eer_of_bona_fide_against_attacks_agrees_with_scikit_learn():
+    table = pl.read_csv(*outside("bob_pad/per-species.csv"))
+    sides = [table.filter(is_bonafide=kind)["score"].to_numpy() for kind in (True, False)]
+    assert ma.det_curve(*sides).eer == pytest.approx(usual_eer(*sides), abs=1e-12)
 
 
 def test_known_fingerprint_searches():
@@ -224,7 +268,7 @@ def test_a_large_regular_file_is_not_read_row_by_row(write, monkeypatch):
     result = scores(write(rows, above="Run 7\r\n\r\nlabel;score\r\n"))
     assert (result["mated"], result["non_mated"]) == (2, 150_000)
     assert result["not_acquired"] == {"mated": 1, "non_mated": 1}
-    assert result["eer"] == pytest.approx(1 / 3)
+    assert result["eer_hull"] == pytest.approx(1 / 3)
 
 
 def test_a_bad_cell_deep_in_a_large_file_is_named(write):

@@ -78,7 +78,7 @@ def _scores(system: SystemResults) -> Iterator[tuple[Kind, str]]:
             f'If they are {other} scores, write scores = "{other}" in the plan.',
         )
     else:
-        for key in ("fte", "fta", "fnmr_first", "fmr_first", "fnir_first", "fpir_first"):
+        for key in ("fte", "fta", "fnmr", "fmr", "fnir", "fpir"):
             found = system.rates.get(key)
             if found and found.errors >= ENOUGH and found.errors > 0.75 * found.trials:
                 mend = "the device" if key.startswith("ft") else "the threshold and score direction"

@@ -8,7 +8,7 @@ import polars as pl
 
 from muster_analysis.stats.inputs import Flags
 from muster_analysis.stats.rates import Rate, Trials, rate
-from muster_analysis.study.measures.definitions import RATES, Unit
+from muster_analysis.study.measures.definitions import ONCE, RATES, Unit
 from muster_analysis.study.rows import BARRED, GENUINE, IMPOSTOR, RUN, Rows
 from muster_station.plan.model import Analysis
 from muster_station.plan.systems import SystemPlan
@@ -50,7 +50,9 @@ def count(
     trials: pl.DataFrame, error: pl.Expr, unit: Unit, analysis: Analysis, *, paired: bool = False
 ) -> Counted:
     rows = pl.DataFrame([*map(trials.get_column, TRACE), *trials.select(error=error)])
-    found = rate(*_arrays(rows, paired), analysis.confidence, sides=analysis.sides)
+    found = rate(
+        *_arrays(rows, paired), analysis.confidence, sides=analysis.sides, method=analysis.method
+    )
     return Counted(**vars(found), unit=unit, rows=rows, paired=paired)
 
 
@@ -66,6 +68,8 @@ class SelectedRows:
     rows: Rows
     system: SystemPlan
     analysis: Analysis
+    bars_absent: bool
+    """Whether the visits that a subject missed after failing to enrol count as barred."""
     impostor_level: int = ZERO_EFFORT
     related: bool = False
 
@@ -79,7 +83,12 @@ class SelectedRows:
     @property
     def keys(self) -> list[str]:
         """A search keeps FNMR and FMR, as unknown, so that every system's JSON has them."""
-        return [k for k, rate in RATES.items() if self.searches or rate.only_in != "identification"]
+        return [
+            key
+            for key, rate in RATES.items()
+            if self.searches or rate.only_in != "identification"
+            if self.bars_absent or rate.variant != "attended"
+        ]
 
     def measures(self, key: str) -> bool:
         """Whether this mode has the rate. A search is no one-to-one comparison, for example."""
@@ -113,22 +122,33 @@ class SelectedRows:
     def impostor_attempts(self) -> pl.DataFrame:
         return self.rows.attempts.filter(self.is_impostor, RUN, "counted")
 
+    @cached_property
+    def first_comparisons(self) -> tuple[pl.DataFrame, pl.DataFrame]:
+        """Of genuine and of impostor transactions: the trials of FNMR and FMR, or FNIR and FPIR."""
+        keys = ("fnir", "fpir") if self.searches else ("fnmr", "fmr")
+        return self.trials(keys[0]), self.trials(keys[1])
+
     def count(
         self, trials: pl.DataFrame, error: pl.Expr, unit: Unit, *, impostors: bool = False
     ) -> Counted:
         return count(trials, error, unit, self.analysis, paired=impostors and not self.searches)
 
-    def rate(self, key: str, within: int | None = None) -> Counted:
-        """`within` counts as if no more than that many attempts had been allowed."""
-        trials = self.trials(key)
-        if within and RATES[key].unit == "attempt":
-            trials = trials.filter(pl.col("number") <= within)
-        elif within:
-            in_time = pl.col("accepted_at").fill_null(1) <= within
-            trials = trials.with_columns(pl.col("accepted") & in_time)
-        return self.rate_in(key, trials)
+    def rate(self, key: str) -> Counted:
+        return self.rate_in(key, self.trials(key))
+
+    def rate_within(self, key: str, limit: int) -> Counted:
+        """As if no more than `limit` attempts had been allowed. Every one of them counts."""
+        trials = self._with_retries(key)
+        if RATES[key].unit == "attempt":
+            return self.rate_in(key, trials.filter(pl.col("number") <= limit))
+        in_time = pl.col("accepted_at").fill_null(1) <= limit
+        return self.rate_in(key, trials.with_columns(pl.col("accepted") & in_time))
 
     def trials(self, key: str) -> pl.DataFrame:
+        rate, trials = RATES[key], self._with_retries(key)
+        return trials.filter(ONCE) if rate.unit == "attempt" and not rate.variant else trials
+
+    def _with_retries(self, key: str) -> pl.DataFrame:
         rate = RATES[key]
         if rate.unit == "subject":
             rows = self.enrolments

@@ -10,6 +10,8 @@ from muster_analysis.study.rows import BARRED, COMPARED, FIRST, MATCH, RUN
 Unit = Literal["subject", "transaction", "attempt", "comparison"]
 
 NOT_ACQUIRED = pl.col("outcome") == "not_acquired"
+ONCE = pl.col("row").is_first_distinct()
+"""Keeps each transaction's first row. A retry follows a failure, so it would overstate errors."""
 _ACCEPTED = pl.col("accepted")
 
 
@@ -19,7 +21,10 @@ class RateDefinition:
     unit: Unit
     """What one trial is."""
     trials: pl.Expr
-    """Which of the enrolments, transactions or attempts are its trials."""
+    """Which of the enrolments, transactions or attempts are its trials.
+
+    Of attempts, only the first such one of each transaction counts, except in the effort table.
+    """
     errors: pl.Expr
     """Which of those trials are errors."""
     in_words: tuple[str, str, str]
@@ -29,12 +34,26 @@ class RateDefinition:
     only_in: Literal["verification", "identification"] | None = None
     plain_labels: tuple[str, str] | None = None
     """For a lay reader, in verification and in identification. These rates are in the summary."""
-    first_attempts: bool = False
+    variant: Literal["first_attempts", "attended"] | None = None
+    """How it narrows the rate that it is made from."""
 
 
 def _of_first_attempts(rate: RateDefinition) -> RateDefinition:
     name = f"{rate.name}, first attempts"
-    return replace(rate, name=name, trials=rate.trials & FIRST, first_attempts=True)
+    return replace(rate, name=name, trials=rate.trials & FIRST, variant="first_attempts")
+
+
+def _of_attended_visits(rate: RateDefinition) -> RateDefinition:
+    """Whoever failed to enrol and stayed away is left out, like an enrolled subject who did."""
+    labels = rate.plain_labels
+    return replace(
+        rate,
+        name=f"{rate.name}, attended visits",
+        trials=rate.trials & ~(BARRED & pl.col("reason").eq_missing("absent")),
+        plain_labels=labels
+        and (f"{labels[0]}, of those who came", f"{labels[1]}, of those who came"),
+        variant="attended",
+    )
 
 
 # fmt: off
@@ -46,16 +65,18 @@ RATES = {
     ),
     "fta": RateDefinition(
         "FTA", "attempt", RUN, NOT_ACQUIRED,
-        ("Failure to acquire", "Attempts that gave no usable sample", "Genuine attempts"),
+        ("Failure to acquire", "Those that gave no usable sample",
+         "The first attempt of each genuine transaction"),
     ),
     "fnmr": (_FNMR := RateDefinition(
         "FNMR", "attempt", COMPARED, ~MATCH,
-        ("False non-match", "Those that did not match", "Genuine attempts that were compared"),
+        ("False non-match", "Those that did not match",
+         "The first comparison of each genuine transaction"),
         only_in="verification",
     )),
     "fmr": (_FMR := RateDefinition(
         "FMR", "attempt", COMPARED, MATCH,
-        ("False match", "Those that matched", "Impostor attempts that were compared"),
+        ("False match", "Those that matched", "The first comparison of each impostor transaction"),
         of_impostors=True, only_in="verification",
     )),
     "frr": RateDefinition(
@@ -68,27 +89,30 @@ RATES = {
         ("False accept", "Those accepted", "Impostor transactions, decided or undecided"),
         of_impostors=True, plain_labels=("Wrong person accepted", "Stranger taken for someone"),
     ),
-    "gfrr": RateDefinition(
+    "gfrr": (_GFRR := RateDefinition(
         "GFRR", "transaction", RUN | BARRED, ~_ACCEPTED,
         ("Generalised false reject", "As FRR, and the barred ones", "As FRR, and the barred ones"),
         plain_labels=("Refused, or not enrolled", "Missed, or not enrolled"),
-    ),
-    "gfar": RateDefinition(
+    )),
+    "gfar": (_GFAR := RateDefinition(
         "GFAR", "transaction", RUN | BARRED, _ACCEPTED,
         ("Generalised false accept", "As FAR", "As FAR, and the barred ones"),
         of_impostors=True,
-    ),
+    )),
+    "gfrr_attended": _of_attended_visits(_GFRR),
+    "gfar_attended": _of_attended_visits(_GFAR),
     "fnmr_first": _of_first_attempts(_FNMR),
     "fmr_first": _of_first_attempts(_FMR),
     "fnir": (_FNIR := RateDefinition(
         "FNIR", "attempt", COMPARED, ~MATCH,
         ("False-negative identification", "Mate missing, beyond the rank or short of the threshold",
-         "Mated searches"),
+         "The first search of each mated transaction"),
         only_in="identification",
     )),
     "fpir": (_FPIR := RateDefinition(
         "FPIR", "attempt", COMPARED, MATCH,
-        ("False-positive identification", "Those that returned a candidate", "Non-mated searches"),
+        ("False-positive identification", "Those that returned a candidate",
+         "The first search of each non-mated transaction"),
         of_impostors=True, only_in="identification",
     )),
     "fnir_first": _of_first_attempts(_FNIR),

@@ -8,7 +8,7 @@ import polars as pl
 
 from muster_analysis.study.measures import scores, times
 from muster_analysis.study.measures.counting import Counted, SelectedRows
-from muster_analysis.study.measures.definitions import NOT_ACQUIRED, RATES
+from muster_analysis.study.measures.definitions import NOT_ACQUIRED, ONCE, RATES
 from muster_analysis.study.rows import ENROLMENT, RUN
 from muster_station.errors import MusterError
 from muster_station.plan.faults import suggest
@@ -62,15 +62,20 @@ class Measures:
 
     @cached_property
     def effort(self) -> dict[int, Rates]:
-        """The recognition rates within 1, 2 and more attempts, up to the plan's limit."""
+        """The recognition rates within 1, 2 and more attempts, up to the plan's limit.
+
+        Unlike in `rates`, every attempt counts here, retries included.
+        """
         selection = self.selection
         limits = selection.rows.transactions.filter(RUN, ~ENROLMENT)["attempt_limit"].unique()
         keys = [key for key in selection.keys if RATES[key].unit != "subject"]
-        keys = [key for key in keys if not RATES[key].first_attempts]
+        keys = [key for key in keys if not RATES[key].variant]
         most = max(limits, default=0)
         return {
             within: {
-                key: self.rates[key] if within == most else selection.rate(key, within)
+                key: self.rates[key]
+                if within == most and RATES[key].unit == "transaction"
+                else selection.rate_within(key, within)
                 for key in keys
             }
             for within in range(1, most + 1)
@@ -111,14 +116,15 @@ class Measures:
 
     @cached_property
     def acquisition(self) -> dict[str, Acquisition]:
-        """For "genuine", "impostor" and "pooled" attempts."""
-        genuine, impostor = self.selection.genuine_attempts, self.selection.impostor_attempts
+        """For "genuine", "impostor" and "pooled" transactions, by the first attempt of each."""
+        genuine = self.selection.genuine_attempts.filter(ONCE)
+        impostor = self.selection.impostor_attempts.filter(ONCE)
         parts = {"genuine": genuine, "impostor": impostor, "pooled": pl.concat([genuine, impostor])}
         return {name: self._acquisition(attempts) for name, attempts in parts.items()}
 
     @cached_property
     def curve(self) -> scores.Curve | None:
-        """None unless first attempts gave both kinds of score."""
+        """None unless first comparisons gave both kinds of score."""
         return scores.curve(self.selection)
 
     @cached_property

@@ -1,4 +1,4 @@
-"""Curves and distributions. They use first attempts: a retry depends on the live threshold."""
+"""Curves and distributions. They use first comparisons: retries depend on the live threshold."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,7 +13,6 @@ from muster_analysis.stats.inputs import Floats
 from muster_analysis.stats.summaries import Summary, bin_edges
 from muster_analysis.study.measures.counting import TRACE, Counted, SelectedRows
 from muster_analysis.study.measures.times import summary
-from muster_analysis.study.rows import COMPARED, FIRST
 from muster_station.plan.systems import SystemPlan
 
 TARGETS = (0.1, 0.01, 0.001)
@@ -46,8 +45,11 @@ class Curve:
 
     @property
     def eer(self) -> float:
-        """On the convex hull of the ROC."""
         return self.det.eer
+
+    @property
+    def eer_hull(self) -> float:
+        return self.det.eer_hull
 
     @cached_property
     def points(self) -> tuple[Point, ...]:
@@ -114,12 +116,10 @@ def reaches(score: pl.Expr, threshold: float, system: SystemPlan) -> pl.Expr:
 
 
 def first_scores(selection: SelectedRows) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The mated and the non-mated first attempts that were compared, each with its `value`."""
+    """The mated and the non-mated first comparisons, each with its `value`."""
     best = "top_score" if selection.searches else "score"
-    return (
-        selection.genuine_attempts.filter(FIRST, COMPARED).with_columns(value="score"),
-        selection.impostor_attempts.filter(FIRST, COMPARED).with_columns(value=best),
-    )
+    mated, non_mated = selection.first_comparisons
+    return mated.with_columns(value="score"), non_mated.with_columns(value=best)
 
 
 def curve(selection: SelectedRows) -> Curve | None:
@@ -141,7 +141,7 @@ def curve(selection: SelectedRows) -> Curve | None:
 def distributions(selection: SelectedRows) -> Distributions:
     enrolled = selection.rows.attempts.filter(outcome="enrolled")
     enrolled = enrolled.join(selection.enrolments, "row", "semi", maintain_order="left")
-    qualities = (enrolled, selection.genuine_attempts.filter(FIRST))
+    qualities = (enrolled, selection.trials("fta"))
     confidence = selection.analysis.confidence
     return Distributions(
         *_binned(first_scores(selection), "value", confidence),

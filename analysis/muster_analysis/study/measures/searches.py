@@ -10,7 +10,7 @@ from muster_analysis.study.frames import Frames, attach
 from muster_analysis.study.measures.counting import Counted, SelectedRows, count
 from muster_analysis.study.measures.scores import reaches
 from muster_analysis.study.measures.times import summary
-from muster_analysis.study.rows import COMPARED, FIRST, RUN
+from muster_analysis.study.rows import COMPARED, RUN
 
 RANKS = (1, 5, 10, 20)
 
@@ -33,8 +33,8 @@ class SearchResults:
 
 def identification(selection: SelectedRows, frames: Frames) -> SearchResults:
     mated = selection.genuine_attempts.filter(COMPARED)
-    first = mated.filter(FIRST)
-    searches = pl.concat([first, selection.impostor_attempts.filter(FIRST, COMPARED)])
+    first, non_mated = selection.first_comparisons
+    searches = pl.concat([first, non_mated])
     largest = max(searches["gallery_size"].drop_nulls().unique(), default=1)
     rank, run = selection.system.identification.rank, selection.genuine.filter(RUN)
 

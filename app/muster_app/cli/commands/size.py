@@ -9,6 +9,7 @@ import click
 
 import muster_analysis as ma
 from muster_analysis.stats.binomial import ASSUMES_INDEPENDENCE, people_for_pairs
+from muster_analysis.stats.intervals.methods import DEFAULT, METHODS
 from muster_app.cli.terminal import json_option
 
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]
@@ -61,11 +62,17 @@ def command() -> None:
 @click.option("--people", type=COUNT, help="Also give the best bound that this crew can reach.")
 @_confidence
 @_sides
+@click.option(
+    "--method",
+    type=click.Choice(list(METHODS), case_sensitive=False),
+    default=DEFAULT,
+    help="The interval that will judge the claim, as in the plan.",
+)
 @json_option
 def crew(
     claim: float, expected: float, power: float, people: int | None, as_json: bool, **design: Any
 ) -> None:
-    """The crew that a claim needs, by Muster's default interval."""
+    """The crew that a claim needs, by the interval that will judge it."""
     needed = ma.crew_needed(claim, expected=expected, power=power, **design)
     bound = None if people is None else ma.best_bound(people, **design)
     level = f"{ma.percent(design['confidence'], 6)} confidence ({design['sides']}-sided)"
@@ -77,7 +84,11 @@ def crew(
         lines.append("That is if no trial errs. Give --expected to allow for errors.")
     if people is not None:
         lines.append(f"A crew of {people:,} can show at best a rate below {ma.percent(bound)}.")
-    _show({"people": needed, "best_bound": bound}, lines, as_json, independent=False)
+    if (method := design["method"]) != DEFAULT:
+        lines.append(f"Method: {METHODS[method].name}. {METHODS[method].weakness}")
+    _show(
+        {"people": needed, "best_bound": bound, "method": method}, lines, as_json, independent=False
+    )
 
 
 @command.command()

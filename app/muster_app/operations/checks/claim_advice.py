@@ -38,10 +38,12 @@ def _shortfall(plan: Plan, claim: Claim) -> str | None:
     if claim.method == "sequential" and claim.good is not None:
         return _too_few_steps(claim, claim.good, people, trials)
     design = (trials.trials_each, trials.targets_each, plan.analysis.confidence)
-    bound = best_bound(people, *design, sides=plan.analysis.sides)
+    bound = best_bound(people, *design, sides=plan.analysis.sides, method=plan.analysis.method)
     if bound <= claim.below:
         return None
-    needed = crew_needed(claim.below, *design, sides=plan.analysis.sides)
+    needed = crew_needed(
+        claim.below, *design, sides=plan.analysis.sides, method=plan.analysis.method
+    )
     return (
         f"A crew of {plan.crew.size:,} cannot show that the {name} is below "
         f"{percent(claim.below, 6)}: even without an error, the upper limit is {percent(bound)}. "
@@ -73,13 +75,9 @@ def _trials(plan: Plan, claim: Claim) -> _PlannedTrials:
     outside = system.identification.outsiders if system.mode == "open_set" else 0.0
     if measure == "fte":
         return _PlannedTrials(1 - outside, 1)
-    levels = len(system.levels) if measure in ("fta", "fnmr", "fmr") else 1
     if system.mode != "verification":
         searches = 0 if measure in ("fnmr", "fmr") else genuine + (impostor if outside else 0)
-        return _PlannedTrials(
-            outside if measure in ("far", "gfar") else 1 - outside, searches * levels
-        )
+        return _PlannedTrials(outside if measure in ("far", "gfar") else 1 - outside, searches)
     if measure in ("fmr", "far", "gfar"):
-        attempts = system.recognition.attempts_per_transaction if measure == "fmr" else 1
-        return _PlannedTrials(1, levels * attempts, impostor)
-    return _PlannedTrials(1, genuine * levels)
+        return _PlannedTrials(1, 1, impostor)
+    return _PlannedTrials(1, genuine)

@@ -59,6 +59,10 @@ class Records:
         """The current version. A visit keeps the one that it began under."""
         return self.plans.current().plan
 
+    def barred_rule(self, plan: Plan) -> str:
+        """`analysis.barred`, or what leaving it out meant when this study was made."""
+        return plan.analysis.barred or self.fact("barred") or "planned"
+
     @property
     def plan_file_differs(self) -> bool:
         """Whether plan.toml is missing, broken, or says something else than the plan in force."""
@@ -127,4 +131,5 @@ def found(connection: sqlite3.Connection, folder: Path, plan_text: str, clock: C
     records = Records(folder, connection, clock)
     with records.atomic():
         records.set_fact("study", uuid.uuid4().hex)
+        records.set_fact("barred", "attended")
         records.plans.add(plan_text, 1)

@@ -1,11 +1,20 @@
 """Who took part in which trials, and the variance that follows from it."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from muster_analysis.stats.inputs import Flags, Floats, Ints, codes, same_length
+
+
+class Cells(NamedTuple):
+    """An entry for each subject, or for each presenter and target, that has trials."""
+
+    presenter: Ints
+    errors: Ints
+    trials: Ints
 
 
 @dataclass(frozen=True)
@@ -50,6 +59,12 @@ class Design:
         if self.pair is None or self.target is None:
             return self.by_person(values)
         return _sums(2 * self.pair + (self.presenter < self.target), values)
+
+    def cells(self, errors: Floats, trials: Floats) -> Cells:
+        keys = self.presenter * self.people + (0 if self.target is None else self.target)
+        keys, cell = np.unique(keys, return_inverse=True)
+        counts = (_sums(cell, values).astype(np.intp) for values in (errors, trials))
+        return Cells(keys // self.people, *counts)
 
     def variance(self, residuals: Floats) -> float:
         """The variance of the residuals' sum: their products, over entries that share a person."""

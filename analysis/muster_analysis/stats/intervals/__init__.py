@@ -1,0 +1,1 @@
+"""The interval of a rate. `methods` has the table of methods."""
