@@ -7,21 +7,19 @@ from pathlib import Path
 import polars as pl
 
 from muster_analysis.study import SystemResults
-from muster_analysis.study.measures.scores import first_scores
-from muster_analysis.study.rows import COMPARED
 from muster_station.errors import MusterError
 from muster_station.protocol.trial_kinds import IMPOSTOR_LEVELS, ZERO_EFFORT
 
 _FILE_ENDS = IMPOSTOR_LEVELS | {ZERO_EFFORT: "impostor"}
 _README = """\
 SYSTEM.txt           for bob.measure: 1 (genuine) or -1 (zero-effort impostor), then the score
-SYSTEM-first.txt     the same for first attempts alone, which give Muster's EER and DET curve
+SYSTEM-first.txt     the same again, for scripts that read it by this name
 SYSTEM-genuine.txt   for pyeer: one score a line; likewise -impostor (zero effort), and any
                      -informed, -trained and -replay
 
-These are the comparisons behind FNMR and FMR: attempts up to the decision, without voids or
-trials between relatives. A system whose equipment or rules changed has files for each period.
-In every file a higher score is a better match.
+These are the scores behind FNMR, FMR, the EER and the DET curve: the first comparison of each
+transaction, without voids or trials between relatives. A system whose equipment or rules changed
+has files for each period. In every file a higher score is a better match.
 """
 _NUMBERED = (
     "Two systems would have shared a file's name, so each system's files begin with a number."
@@ -56,17 +54,16 @@ def _files(system: SystemResults, visits: Sequence[int]) -> dict[str, list[str]]
     sign = _sign(system)
 
     def scores(attempts: pl.DataFrame) -> list[str]:
-        chosen = attempts.filter(COMPARED, pl.col("visit").is_in(visits) if visits else True)
+        chosen = attempts.filter(pl.col("visit").is_in(visits) if visits else True)
         return [repr(0.0 + sign * score) for score in chosen["score"].drop_nulls()]
 
-    files = {"-genuine": scores(system.selection.genuine_attempts), "-impostor": []}
+    files = {"-genuine": scores(system.selection.trials("fnmr")), "-impostor": []}
     for level, measures in system.impostor_levels.items():
-        if held := scores(measures.selection.impostor_attempts):
+        if held := scores(measures.selection.trials("fmr")):
             files[f"-{_FILE_ENDS[level]}"] = held
     if not any(files.values()):
         return {}
-    files[""] = _labelled(files["-genuine"], files["-impostor"])
-    files["-first"] = _labelled(*map(scores, first_scores(system.selection)))
+    files[""] = files["-first"] = _labelled(files["-genuine"], files["-impostor"])
     return {f"{_stem(system)}{end}.txt": lines for end, lines in files.items()}
 
 

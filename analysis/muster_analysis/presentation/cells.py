@@ -7,9 +7,10 @@ from datetime import datetime
 from muster_analysis.presentation.model import Cell, Value
 from muster_analysis.stats.bootstrap import EerInterval
 from muster_analysis.stats.det import DetCurve
+from muster_analysis.stats.intervals.methods import METHODS
 from muster_analysis.stats.rates import Rate
 from muster_analysis.stats.summaries import Summary
-from muster_analysis.stats.wording import exact, number, percent, words
+from muster_analysis.stats.wording import exact, number, percent, span, words
 from muster_analysis.study import NAMES, JudgedClaim
 from muster_station.plan.model import Analysis
 
@@ -29,11 +30,36 @@ def interval_heading(analysis: Analysis) -> str:
     return f"{percent(analysis.confidence, 6)} {'interval' if analysis.sides == 2 else 'bound'}"
 
 
-def limits(low: float | None, high: float | None, sides: int = 2, digits: int = 3) -> str:
-    """`digits` are those of the lower limit. The upper one matters more, and keeps three."""
+def interval_method(analysis: Analysis, sides: int) -> list[str]:
+    """The plan's method, its formula, and where it fails."""
+    method, tail = METHODS[analysis.method], (1 - analysis.confidence) / sides
+    kind = "two-sided interval" if sides == 2 else "upper bound"
+    return [
+        f"Each rate has a {percent(analysis.confidence, 6)} {kind}. Method: {method.name}. Take k "
+        f"errors in N trials, p = k/N and q = {tail:.6g}. {method.formula}",
+        "Where no error was seen, the upper limit is the result: 0% is not shown to be the true "
+        "rate. The intervals hold for people like those tested, under the conditions tested. "
+        f"{method.weakness}",
+    ]
+
+
+def limits(low: float | None, high: float | None, sides: int = 2) -> str:
+    if low is None or high is None:
+        return ""
+    start, end = span(low, high)
     if sides == 1:
-        return f"at most {percent(high)}"
-    return f"{percent(low, digits).removesuffix('%')} to {percent(high)}"
+        return end if end.startswith("over") else f"at most {end}"
+    return f"{start if start.startswith('under') else start.removesuffix('%')} to {end}"
+
+
+def missed(differences: Mapping[str, float | None]) -> str:
+    """What goes with "no difference found". The keys are those of the rates."""
+    sizes = [f"{number(100 * d, 2)} in {NAMES[key]}" for key, d in differences.items() if d]
+    if not sizes:
+        return ""
+    return (
+        f"The study could have missed differences, in percentage points, of up to {listed(sizes)}."
+    )
 
 
 def rate(found: Rate | None, link: str = "") -> Cell:
@@ -42,8 +68,7 @@ def rate(found: Rate | None, link: str = "") -> Cell:
         return MASKED
     if not found.trials:
         return UNKNOWN
-    span = limits(found.low, found.high, found.sides, 2)
-    detail = f"{span}\n{found.errors:,} of {found.trials:,}"
+    detail = f"{limits(found.low, found.high, found.sides)}\n{found.errors:,} of {found.trials:,}"
     return Cell(percent(found.value), detail, link, behind=found)
 
 
@@ -51,7 +76,7 @@ def short_rate(found: Rate | None) -> Cell:
     """The same on two lines, for a wide column."""
     if found is None or not found.trials:
         return rate(found)
-    detail = f"{limits(found.low, found.high, found.sides, 2)}; {found.errors:,}/{found.trials:,}"
+    detail = f"{limits(found.low, found.high, found.sides)}; {found.errors:,}/{found.trials:,}"
     return Cell(percent(found.value), detail, behind=found)
 
 
@@ -61,15 +86,13 @@ def rate_columns(found: Rate | None) -> list[Value]:
         return [MASKED, "", "", "", ""]
     if not found.trials:
         return [UNKNOWN, NONE, NONE, 0, 0]
-    value, span = (
-        Cell(percent(found.value), behind=found),
-        limits(found.low, found.high, found.sides),
-    )
-    return [value, span, found.errors, found.trials, found.subjects]
+    value = Cell(percent(found.value), behind=found)
+    interval = limits(found.low, found.high, found.sides)
+    return [value, interval, found.errors, found.trials, found.subjects]
 
 
 def eer(curve: DetCurve, found: EerInterval | None) -> Cell:
-    return Cell(percent(curve.eer), limits(found.low, found.high, digits=2) if found else "")
+    return Cell(percent(curve.eer), limits(found.low, found.high) if found else "")
 
 
 def threshold(curve: DetCurve, level: float | None) -> str:
@@ -90,18 +113,23 @@ def summary(found: Summary | None) -> list[Cell]:
         return [MASKED, *(Cell("") for _ in SUMMARY_COLUMNS[1:])]
     values = (found.mean, found.median, found.least, found.most, found.sd)
     decimals = 2 if abs(found.most or 0) >= 1 else 6  # A quality may lie between 0 and 0.01.
-    return [
-        Cell(f"{found.count:,}"),
-        *(NONE if v is None else Cell(number(round(v, decimals))) for v in values),
-    ]
+    # Three digits, or these decimals, whichever are fewer. Rounding to both would err.
+    shown = (
+        v if v is None or abs(v) >= 10 ** (2 - decimals) else round(v, decimals) for v in values
+    )
+    return [Cell(f"{found.count:,}"), *(NONE if v is None else Cell(number(v)) for v in shown)]
 
 
 def p_value(p: float | None) -> str:
-    return "no test" if p is None else "p < 0.001" if p < 0.001 else f"p = {number(p, 2)}"
+    if p is None or p < 0.001:
+        return "no test" if p is None else "p < 0.001"
+    at_a_usual_level = number(p, 2) in ("0.01", "0.05", "0.1")  # More digits tell which side.
+    return f"p = {number(p, 4 if at_a_usual_level else 2)}"
 
 
 def claim(judged: JudgedClaim) -> str:
-    return f"{judged.system}: {NAMES[judged.claim.measure]} below {percent(judged.claim.below, 6)}"
+    text = f"{judged.system}: {NAMES[judged.claim.measure]} below {percent(judged.claim.below, 6)}"
+    return f"{text} (set after outcomes)" if judged.changed_after_outcomes else text
 
 
 def tally(counts: Mapping[str, int]) -> str:

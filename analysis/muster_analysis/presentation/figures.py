@@ -20,10 +20,10 @@ def det(systems: Iterable[SystemResults]) -> Iterator[Figure]:
     curves = {}
     for system in systems:
         if curve := system.curve:
-            x, y = (system.rates[f"{name.casefold()}_first"] for name in curve.axes)
+            x, y = (system.rates[name.casefold()] for name in curve.axes)
             curves[system.label] = charts.Det(curve.det, curve.band, (x, y), curve.axes)
     if curves:
-        yield Figure(f"DET curves of first attempts, {charts.DET_AXES}", charts.det(curves))
+        yield Figure(f"DET curves of first comparisons, {charts.DET_AXES}", charts.det(curves))
 
 
 def cmc(found: Mapping[str, SearchResults]) -> Iterator[Figure]:

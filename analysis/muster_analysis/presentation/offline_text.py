@@ -7,7 +7,7 @@ from muster_analysis.offline import paired
 from muster_analysis.offline.measures import RunMeasures
 from muster_analysis.offline.timings import NAMES, duration
 from muster_analysis.presentation.scores_text import as_text as scores_text
-from muster_analysis.stats.wording import counted, describe, share
+from muster_analysis.stats.wording import counted, describe, number, points, share
 from muster_station.offline.rules import REPEAT
 from muster_station.store.offline.records import Standing
 from muster_station.store.records import station
@@ -81,9 +81,12 @@ def difference_text(pair: paired.Paired) -> str:
     found = pair.difference
     if found.value is None or found.low is None or found.high is None:
         return "unknown (too few shared subjects)"
-    verdict = "they differ" if found.significant else "no difference shown"
-    value, low, high = (f"{100 * each:+.3g}" for each in (found.value, found.low, found.high))
-    return f"{value} points ({low} to {high}): {verdict}"
+    value, low, high = map(points, (found.value, found.low, found.high))
+    missed = number(100 * (found.could_miss or 0), 2)
+    verdict = (
+        "they differ" if found.significant else f"no difference shown, but {missed} is possible"
+    )
+    return f"{value} points ({low} to {high}; {counted(found.subjects, 'subject')}): {verdict}"
 
 
 def notes(found: RunMeasures, most: int) -> list[str]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from muster_analysis.scores.evaluation import TARGET_FMRS, Evaluation
 from muster_analysis.stats.binomial import ASSUMES_INDEPENDENCE
 from muster_analysis.stats.identification import Searches
-from muster_analysis.stats.wording import describe, percent
+from muster_analysis.stats.wording import describe, percent, span
 
 RANKS = (1, 5, 10, 20)
 _RATE_NAMES = {
@@ -44,10 +44,11 @@ def _counts(found: Evaluation) -> Iterator[tuple[str, str]]:
 
 def _curve(found: Evaluation) -> Iterator[tuple[str, str]]:
     curve, eer = found.curve, found.eer
-    yield "EER", f"{percent(curve.eer)}, on the convex hull of the ROC"
+    yield "EER", percent(curve.eer)
     if eer:
-        limits = f"{percent(eer.low)} to {percent(eer.high)}"
+        limits = " to ".join(span(eer.low, eer.high))
         yield "", f"{percent(eer.confidence, 6)} interval {limits}, by {eer.method}"
+    yield "", f"{percent(curve.eer_hull)} on the convex hull of the ROC"
     for target in TARGET_FMRS:
         name, point = f"FMR <= {percent(target)}", curve.at_fmr(target)
         if target * curve.non_mated < 1:

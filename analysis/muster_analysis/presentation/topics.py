@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from muster_analysis.presentation.model import Table
 from muster_analysis.presentation.tables import conduct, rates, scores
 from muster_analysis.presentation.tables.rates import Systems, View
+from muster_analysis.stats.intervals.methods import METHODS
 from muster_analysis.stats.wording import counted, percent, words
 from muster_analysis.study import NAMES, Results, SystemResults
 
@@ -31,7 +32,8 @@ def standing(results: Results) -> list[str]:
 
 
 def method(results: Results) -> Iterator[str]:
-    yield "Intervals are Clopper and Pearson's, adjusted for trials that share a person."
+    yield f"Method of the intervals: {METHODS[results.plan.analysis.method].name}."
+    yield "Rates of attempts count each transaction once, by its first attempt or comparison."
     yield "Unless marked, impostors are zero-effort and unrelated to their targets."
     yield results.barred_rule
     if any(system.label != system.name for system in results.systems.values()):
@@ -63,7 +65,9 @@ def effort(systems: Systems) -> Iterator[Table]:
             views.append((f"{system.label}, {name}", measures, keys))
     yield rates.effort(views)
     keys = [key for key in _OF_ATTEMPTS if any(key in system.meaningful for system in systems)]
-    yield rates.by_attempts("Rates of attempts, by the number allowed", views, keys)
+    yield rates.by_attempts(
+        "Rates over all attempts, retries included, by the number allowed", views, keys
+    )
     yield rates.enrolment(systems)
     yield rates.enrolment_effort(systems)
     yield rates.acquisition(systems)
@@ -90,7 +94,7 @@ def comparisons(results: Results) -> Iterator[Table]:
     yield scores.summaries("Seconds from training to first use", ["System"], delays)
     yield scores.ratings(systems)
     yield rates.adaptation(systems)
-    yield rates.differences(results, _COMPARED, with_subjects=True)
+    yield rates.differences(results, _COMPARED)
 
 
 def progress(results: Results) -> Iterator[Table]:
@@ -111,7 +115,7 @@ def balance(results: Results) -> Iterator[Table]:
 def _in_brief(system: SystemResults) -> Iterator[str]:
     if curve := system.curve:
         axes = " and ".join(curve.axes)
-        yield f"EER {percent(curve.eer)}, on the convex hull of first attempts' {axes}."
+        yield f"EER {percent(curve.eer)}, where first comparisons' {axes} are equal."
     if (found := system.identification) and found.cmc:
         ranks = (n for n in found.beyond_rank if n <= len(found.cmc))
         yield f"CMC: {', '.join(f'{percent(found.cmc[n - 1])} at rank {n}' for n in ranks)}."

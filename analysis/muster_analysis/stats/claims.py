@@ -9,7 +9,7 @@ from muster_analysis.stats.binomial import Verdict
 from muster_analysis.stats.inputs import probability
 from muster_analysis.stats.intervals.methods import DEFAULT
 from muster_analysis.stats.rates import Rate, checked, with_both_limits
-from muster_analysis.stats.wording import counted, percent
+from muster_analysis.stats.wording import counted, percent, span
 
 
 @dataclass(frozen=True)
@@ -66,9 +66,11 @@ def _sentence(verdict: Verdict, limit: float, rate: Rate, measure: str) -> str:
             f"Rejected: {measure} is above {claimed}, at {level}. "
             f"With {evidence}, the lower limit is {_apart(rate.low, limit)}."
         )
+    low = span(rate.low or 0, rate.high or 1)[0]
+    low = low if low.startswith("under") else _apart(rate.low, limit)
     return (
         f"Undecided: {measure} is shown neither below nor above {claimed}, at {level}. "
-        f"With {evidence}, the limits are {_apart(rate.low, limit)} and {_apart(rate.high, limit)}."
+        f"With {evidence}, the limits are {low} and {_apart(rate.high, limit)}."
     )
 
 

@@ -89,11 +89,12 @@ class Breakdown:
 
     @cached_property
     def could_miss(self) -> dict[str, float | None]:
-        """By rate tested: the largest difference between two groups that is not ruled out."""
+        """Where a test found none: the largest difference of two groups that is not ruled out."""
         tested = [group for group in self.groups if group.label != UNKNOWN]
         return {
             key: could_miss(rate for group in tested if (rate := group.rates[key]))
-            for key in self.p_values
+            for key, p in self.p_values.items()
+            if p is not None and key not in self.differing
         }
 
     @property

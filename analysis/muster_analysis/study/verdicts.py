@@ -27,7 +27,6 @@ _VERDICTS = {
     Decision.CONTINUE: Verdict.UNDECIDED,
 }
 _PROVISIONAL = "This is provisional: the interval's confidence holds once, at the study's end."
-_LATE_MARK = " (terms set after outcomes)"
 
 
 @dataclass(frozen=True)
@@ -44,11 +43,6 @@ class JudgedClaim:
     """The Wald lines and the path between them."""
     changed_after_outcomes: tuple[str, ...] = ()
     """What the verdict rests on that was set or changed once the system had given outcomes."""
-
-    @property
-    def marked_verdict(self) -> str:
-        """The verdict as every table shows it."""
-        return f"{self.verdict}{_LATE_MARK if self.changed_after_outcomes else ''}"
 
 
 def judge(

@@ -43,7 +43,12 @@ def interim_summary(results: "Results") -> dict[str, Any]:
         "finished_visits": results.progress.finished_visits,
         "systems": {label: plain(system.rates) for label, system in results.systems.items()},
         "claims": [
-            {"system": judged.system, "verdict": judged.verdict.value, "sentence": judged.sentence}
+            {
+                "system": judged.system,
+                "verdict": judged.verdict.value,
+                "sentence": judged.sentence,
+                "changed_after_outcomes": list(judged.changed_after_outcomes),
+            }
             for judged in results.claims
         ],
         "flags": [

@@ -212,7 +212,8 @@ def test_systems_whose_score_files_would_share_a_name_are_numbered(tmp_path, oth
     folder = exported(study, tmp_path / "out", "scores")
     assert len({file.name.casefold() for file in folder.glob("*.txt")}) == 8
     sql = """SELECT score FROM attempts a JOIN transactions t ON t.id = transaction_id
-        WHERE system = ? AND kind = 'genuine' AND score NOTNULL ORDER BY 1"""
+        WHERE system = ? AND kind = 'genuine' AND score NOTNULL AND a.id IN
+        (SELECT min(id) FROM attempts WHERE score NOTNULL GROUP BY transaction_id) ORDER BY 1"""
     for name, stem in (("a", "1-a"), (other, f"2-{other}")):
         scores = sorted(np.loadtxt(folder / f"{stem}-genuine.txt"))
         assert scores == [score for (score,) in query(study, sql, name)]

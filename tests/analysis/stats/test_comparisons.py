@@ -104,7 +104,11 @@ def test_groups_that_differ_are_found():
         assert found.p_value < 0.001
         assert found.rates[True] == ma.rate(errors[groups], PEOPLE[groups])
     assert ma.compare_groups([0, 1], [1, 2], ["x", "x"]).p_value is None
-    assert ma.compare_groups([], [], []).as_json() == {"rates": {}, "p_value": None}
+    assert ma.compare_groups([], [], []).as_json() == {
+        "rates": {},
+        "p_value": None,
+        "could_miss": None,
+    }
 
 
 def test_one_trial_each_agrees_with_fishers_test():

@@ -5,11 +5,12 @@ import sys
 import numpy as np
 import polars as pl
 import pytest
-from muster_analysis.stats.intervals.evidence import Shape
 from scipy.stats import binomtest
 
 import muster_analysis as ma
 from muster_analysis.stats.intervals.design import Design
+from muster_analysis.stats.intervals.evidence import Shape
+from muster_analysis.stats.wording import span
 from tests.support.populations import genuine, impostor
 
 
@@ -151,4 +152,19 @@ def test_wording():
     values = (None, 0, 1, 0.99996, 1.234e-7, 0.1)
     assert " ".join(map(ma.percent, values)) == "unknown 0% 100% 99.996% 0.0000123% 10%"
     found = ma.rate(np.arange(150) < 3, range(150))
-    assert ma.describe(found) == "2% (3 of 150; 95% interval 0.414% to 5.73%)"
+    assert ma.describe(found) == "2% (3 of 150; 95% interval 0.41% to 5.7%)"
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "text"),
+    [
+        (5.38e-12, 0.821, "under 0.01% to 82%"),
+        (0.179, 1 - 5.38e-12, "18% to over 99.99%"),
+        (0, 0.2646, "0% to 26.5%"),
+        (4.31e-6, 2.874e-5, "0.00043% to 0.00287%"),
+        (0.48211, 0.48934, "48.21% to 48.93%"),
+        (0.025, 1, "2.5% to 100%"),
+    ],
+)
+def test_limits_have_the_digits_that_mean_something(low, high, text):
+    assert " to ".join(span(low, high)) == text

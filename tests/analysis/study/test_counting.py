@@ -10,6 +10,7 @@ from muster_station.desk import corrections, reception
 from muster_station.errors import MusterError
 from muster_station.ports import Reading
 from muster_station.store.erasure import erasure
+from muster_station.store.records.records import Records
 from muster_station.store.study import create
 from tests.support.scripted import LACKS, Voided, counts, keyed, system
 from tests.support.studies import DAY_S, plan_text, query
@@ -124,23 +125,52 @@ def test_a_new_reference_restarts_the_interval_and_voids_its_comparisons(scripte
     assert found.enrolment_to_probe_days.most == pytest.approx(0, abs=0.01)
 
 
-@pytest.mark.parametrize(("rule", "barred"), [("planned", 2), ("attended", 1)])
-def test_the_declared_rule_for_failed_enrollees(scripted, rule, barred):
-    lab = scripted({"analysis.barred": rule}, visits=3)
+def test_rates_of_attempts_count_each_transaction_once(scripted):
+    lab = scripted(genuine=4, impostor=2)
+    genuine = [[20], ["quality", 20, 80], [20, "quality", 80], ["quality"]]
+    lab.visit(lab.enrolled(2)[0], genuine=genuine, impostor=[[10, 90], ["quality", 90]])
+    found = lab.results().systems["a"]
+    keys = ("fta", "fnmr", "fmr")
+    assert [counts(found.rates[key]) for key in keys] == [(2, 4), (3, 3), (1, 2)]
+    assert [counts(found.effort[3][key]) for key in keys] == [(5, 12), (5, 7), (2, 3)]
+    assert (found.curve.det.mated, found.curve.det.non_mated) == (3, 2)
+    assert counts(found.rates["fnmr_first"]) == (2, 2)
+
+
+@pytest.mark.parametrize(
+    ("analysis", "made_by_first_release", "rule"),
+    [
+        ({"barred": "planned"}, False, "planned"),
+        ({"barred": "attended"}, True, "attended"),
+        ({}, False, "attended"),
+        ({}, True, "planned"),
+    ],
+)
+def test_the_rule_for_failed_enrollees(
+    scripted, monkeypatch, analysis, made_by_first_release, rule
+):
+    with monkeypatch.context() as patch:
+        if made_by_first_release:
+            keep = Records.set_fact
+            patch.setattr(Records, "set_fact", lambda r, k, v: k == "barred" or keep(r, k, v))
+        lab = scripted({"analysis": analysis}, visits=3)
     (subject,) = lab.register(1)
     lab.visit(subject, enrolment=[LACKS])
     lab.visit(subject)
     reception.miss(lab.study, subject)
-    results = lab.results()
-    assert counts(results.systems["a"].rates["gfrr"]) == (barred, barred)
-    assert rule in results.barred_rule
+    rates = lab.results().systems["a"].rates
+    found = {key: counts(rate) for key, rate in rates.items() if key.startswith("gf")}
+    if rule == "planned":
+        assert (found.pop("gfrr_attended"), found.pop("gfar_attended")) == ((1, 1), (0, 1))
+    barred = 2 if rule == "planned" else 1
+    assert found == {"gfrr": (barred, barred), "gfar": (0, barred)}
 
 
 def test_attempts_after_the_decision_are_in_no_rate(scripted):
     lab = scripted({"procedure.hide_outcome": True})
     first, _ = lab.enrolled(2)
     lab.visit(first, genuine=[[20, 80, 20]], impostor=[[90, "quality", 90]])
-    rates = lab.results().systems["a"].rates
+    rates = lab.results().systems["a"].effort[3]
     assert [counts(rates[key]) for key in ("fnmr", "fmr", "fta")] == [(1, 2), (1, 1), (0, 2)]
 
 
@@ -152,7 +182,7 @@ def test_a_correction_moves_the_decision(scripted):
     second = lab.study.transactions.attempts(made.id)[1]
     corrections.correct_attempt(lab.study, made.id, second.id, "match", None, "A slip")
     found = lab.results().systems["a"]
-    assert counts(found.rates["fnmr"]) == (1, 2)
+    assert counts(found.effort[3]["fnmr"]) == (1, 2)
     assert [found.effort[n]["frr"].errors for n in (1, 2, 3)] == [1, 0, 0]
     assert found.times.recognition_s.count == 0
     late = "SELECT after_decision FROM attempts WHERE transaction_id = ? ORDER BY number"
@@ -196,9 +226,10 @@ def test_voice_levels_and_impostor_levels_are_never_pooled(scripted):
     found = lab.results().systems["a"]
     assert [found.effort[n]["frr"].errors for n in (1, 2)] == [1, 0]
     levels = found.verification_levels
-    assert [counts(level.rates["fnmr"]) for level in levels.values()] == [(0, 1), (1, 2), (2, 2)]
+    assert [counts(level.rates["fnmr"]) for level in levels.values()] == [(0, 1), (1, 1), (1, 1)]
+    assert (counts(found.rates["fnmr"]), counts(found.effort[2]["fnmr"])) == ((0, 1), (3, 5))
     assert [level.rates["frr"].errors for level in levels.values()] == [0, 0, 1]
-    assert [counts(m.rates["fmr"]) for m in found.impostor_levels.values()] == [(0, 6), (3, 3)]
+    assert [counts(m.rates["fmr"]) for m in found.impostor_levels.values()] == [(0, 1), (1, 1)]
     assert counts(found.rates["far"]) == (0, 1)
     informed = everything(lab.results())["systems"]["a"]["impostor_levels"]["2"]
     assert [level["far"]["value"] for level in informed["verification_levels"].values()] == [1] * 3
@@ -261,7 +292,7 @@ def test_two_levels_are_shown_apart_and_have_their_note(scripted):
     errors = {name: level.rate(" FRR").errors for name, level in found.verification_levels.items()}
     assert errors == {"1: id": 0, "2: name": 1}
     (note,) = found.notes
-    assert "one of its 2 levels" in note
+    assert "first of its 2 levels" in note
     with pytest.raises(MusterError, match="no measure 'fr'"):
         found.rate("fr")
 

@@ -15,7 +15,6 @@ from tests.support.studies import muster, query, simulated
 
 ATTEMPTS = """FROM attempts a JOIN transactions t ON t.id = a.transaction_id
     WHERE system = ? AND disposition IN ('decided', 'undecided') AND NOT after_decision"""
-FIRST = "AND number = 1"
 FIRST_COMPARISON = """AND number = (SELECT min(number) FROM attempts
     WHERE transaction_id = t.id AND outcome IN ('match', 'non_match'))"""
 COMPARED = f"{ATTEMPTS} AND outcome IN ('match', 'non_match') {FIRST_COMPARISON}"
@@ -24,7 +23,8 @@ GENERAL = "FROM transactions WHERE system = ? AND disposition IN ('decided', 'un
 SQL = {
     "fte": f"""SELECT sum(1 - enrolled), count(*)
         FROM (SELECT max(accepted) AS enrolled {RUN} AND kind = 'enrolment' GROUP BY subject)""",
-    "fta": f"SELECT sum(outcome = 'not_acquired'), count(*) {ATTEMPTS} {FIRST} AND kind = 'genuine'",
+    "fta": f"""SELECT sum(outcome = 'not_acquired'), count(*) {ATTEMPTS}
+        AND number = 1 AND kind = 'genuine'""",
     "fnmr": f"SELECT sum(outcome = 'non_match'), count(*) {COMPARED} AND kind = 'genuine'",
     "fmr": f"SELECT sum(outcome = 'match'), count(*) {COMPARED} AND impostor_level = 1",
     "frr": f"SELECT sum(1 - accepted), count(*) {RUN} AND kind = 'genuine'",
@@ -139,8 +139,8 @@ def test_searches_are_not_passed_off_as_comparisons(folder, results):
     live = curve.det.at_threshold(50)
     assert (curve.axes, live.fmr, live.fnmr) == (
         ("FPIR", "FNIR"),
-        rates["fpir_first"].value,
-        rates["fnir_first"].value,
+        rates["fpir"].value,
+        rates["fnir"].value,
     )
 
 
@@ -154,7 +154,7 @@ def test_one_to_one_rates_are_derived_only_from_full_lists(folder, results):
     assert results.systems["closed"].identification.derived_fmr is None
 
 
-def test_searches_are_counted_from_first_attempts_that_were_compared(folder, results):
+def test_searches_are_counted_from_first_comparisons(folder, results):
     found = results.systems["open"].identification
     sql = f"SELECT count(*), sum(kind = 'genuine') {COMPARED}"
     assert query(folder, sql, "open") == [(found.gallery.count, found.beyond_rank[1].trials)]

@@ -57,7 +57,7 @@ def test_terms_that_change_after_outcomes_are_marked(scripted, changes, said):
     lab.amend(changes)
     judged = lab.results().claims[-1]
     assert judged.changed_after_outcomes == (said,)
-    assert said in judged.sentence and "after outcomes" in judged.marked_verdict
+    assert said in judged.sentence
 
 
 def test_terms_that_were_fixed_before_the_systems_outcomes_are_not_marked(scripted):
@@ -68,7 +68,7 @@ def test_terms_that_were_fixed_before_the_systems_outcomes_are_not_marked(script
     claims = [claim("frr", 0.2), claim("frr", 0.2, system="b")]
     lab.amend({"analysis.confidence": 0.95, "systems.b": system(), "claims": claims})
     lab.enrolled(1)
-    assert [judged.marked_verdict for judged in lab.results().claims] == ["undecided"] * 2
+    assert [judged.changed_after_outcomes for judged in lab.results().claims] == [(), ()]
 
 
 @pytest.mark.parametrize("measure", ["fnmr", "fmr", "gfar"])

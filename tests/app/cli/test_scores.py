@@ -104,7 +104,7 @@ def read_plainly(*files):
     if len(files) == 2:
         return [np.loadtxt(file) for file in files]
     if files[0].suffix == ".csv":
-        matrix = np.loadtxt(files[0], delimiter=",")
+        matrix = np.loadtxt(files[0], str, delimiter=",")[1:, 1:].astype(float)
         return matrix.diagonal(), matrix[~np.eye(len(matrix), dtype=bool)]
     table = np.loadtxt(files[0], str)
     values = table[:, -1].astype(float)

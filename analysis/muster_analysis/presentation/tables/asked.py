@@ -25,7 +25,9 @@ def breakdown(system: SystemResults, factor: str) -> Iterator[Table]:
         for key in found.differing
     ]
     if not notes and any(p is not None for p in found.p_values.values()):
-        notes = ["No difference between the groups is beyond chance. That does not show equality."]
+        notes = ["No difference between the groups is beyond chance."]
+    if missed := cells.missed(found.could_miss):
+        notes.append(missed)
     if found.merged:
         notes.append(cells.merging(analysis.smallest_group))
     if any(row[-1] is None for row in rows):
@@ -39,7 +41,8 @@ def breakdown(system: SystemResults, factor: str) -> Iterator[Table]:
 def at_threshold(system: SystemResults, threshold: float) -> Table:
     found = system.at_threshold(threshold)
     rows: list[Labelled] = []
-    for key, bounded in found.rates.items():
+    for key in (key for key in system.meaningful if key in found.rates):
+        bounded = found.rates[key]
         if bounded.censored:
             rows.append((f"{NAMES[key]}, at least", bounded.least))
             rows.append((f"{NAMES[key]}, at most", bounded.most))
@@ -64,7 +67,7 @@ def reweighted(system: SystemResults, factor: str, population: Mapping[str, floa
     rows = []
     for key in system.meaningful:
         model = found[key]
-        limits = "" if model.high is None else cells.limits(model.low, model.high, analysis.sides)
+        limits = cells.limits(model.low, model.high, analysis.sides)
         rows.append([NAMES[key], percent(model.value), limits, ", ".join(map(str, model.missing))])
     columns = ["Measure", "Modelled rate", cells.interval_heading(analysis), "Without data"]
     caption = f"{system.label}, modelled for {words(by.factor)}: {mix}"

@@ -4,7 +4,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from muster_analysis.presentation import cells
 from muster_analysis.presentation.model import Cell, Table, Value, tabulate, traced
-from muster_analysis.stats.wording import counted, number
+from muster_analysis.stats.comparisons import Difference
+from muster_analysis.stats.intervals.methods import METHODS, TERMS
+from muster_analysis.stats.rates import Rate
+from muster_analysis.stats.wording import counted, number, percent, points
 from muster_analysis.study import NAMES, OF_IMPOSTORS, Counted, Measures, Results, SystemResults
 from muster_analysis.study.measures.measures import STAGES
 from muster_station.plan.model import Analysis
@@ -38,6 +41,24 @@ def headline(system: SystemResults, note: str) -> Table:
     rates = {NAMES[key]: system.rates[key] for key in system.meaningful}
     rows = ([name, r.unit, *cells.rate_columns(r), r.transactions] for name, r in rates.items())
     return tabulate(system.label, columns, rows, "ll", note)
+
+
+def interval_terms(rates: Mapping[str, Mapping[str, Rate]], method: str) -> Table:
+    """What the method's formula needs. The rates are by system, and then by their printed name."""
+    terms = METHODS[method].terms
+    rows: list[list[Value]] = []
+    for system, own in rates.items():
+        for index, (name, rate) in enumerate(item for item in own.items() if item[1].trials):
+            values = (getattr(rate, term) for term in terms)
+            shown = (cells.NONE if value is None else number(value, 5) for value in values)
+            rows.append([cells.lead(system, index), name, rate.errors, rate.trials, *shown])
+    return tabulate(
+        "The terms from which each interval can be worked out",
+        ["System", "Measure", "k", "N", *(TERMS[term][0] for term in terms)],
+        rows,
+        "ll",
+        f"{'; '.join(': '.join(TERMS[term]) for term in terms)}. The JSON has them for every rate.",
+    )
 
 
 def enrolment(systems: Systems) -> Table:
@@ -94,7 +115,7 @@ def acquisition(systems: Systems) -> Table:
     stages = [stage for stage in STAGES if any(p.by_stage[stage].errors for *_, p in found)]
     counts = ["Subjects", "Transactions", "Presentations", *(f"Failed at {s}" for s in stages)]
     return tabulate(
-        "Failure to acquire in recognition, and the stage at which the attempts failed",
+        "Failure to acquire in recognition, and the stage at which first attempts failed",
         ["System", "Attempts", "FTA", *counts],
         (
             [
@@ -175,28 +196,32 @@ def adaptation(systems: Systems) -> Table:
     )
 
 
-def differences(results: Results, keys: Sequence[str], *, with_subjects: bool = False) -> Table:
+def differences(results: Results, keys: Sequence[str]) -> Table:
     pairs: dict[tuple[str, str], dict[str, Cell]] = {}
+    level = None
     for comparison in results.comparisons:
-        found = comparison.difference
-        if found.value is None or found.low is None or found.high is None:
-            continue
-        detail = f"{_points(found.low)} to {_points(found.high)}\n{cells.p_value(found.adjusted_p)}"
-        if with_subjects:
-            detail += f"\n{counted(found.subjects, 'subject')}"
-        text = _points(found.value) + ("\u00a0*" if found.significant else "")
-        row = pairs.setdefault((comparison.first, comparison.second), {})
-        row[comparison.measure] = Cell(text, detail)
+        if (found := comparison.difference).p_value is not None:
+            row = pairs.setdefault((comparison.first, comparison.second), {})
+            row[comparison.measure], level = _difference(found), found.interval_confidence
     return tabulate(
         "The first system's rate less the second's, in percentage points",
         ["First", "Second", *(NAMES[key] for key in keys)],
         ([*pair, *(row.get(key, cells.UNKNOWN) for key in keys)] for pair, row in pairs.items()),
         "ll",
-        "* More than chance explains, after correcting for all comparisons; the intervals are not "
-        "corrected. Each system ran at its own threshold, so read FRR and FAR together.",
+        "Each rests on the subjects who used both systems, so its two rates may differ from those "
+        "of the whole crew. * More than chance explains. Without a *, the study could have missed "
+        "any difference within the interval. The p-values are corrected for all comparisons, and "
+        f"to agree with them each interval is at {percent(level, 4)}. Each system ran at its own "
+        "threshold, so read FRR and FAR together.",
     )
 
 
-def _points(difference: float) -> str:
-    sign = "−" if difference < 0 else "+" if difference else ""
-    return sign + number(abs(100 * difference), 2)
+def _difference(found: Difference) -> Cell:
+    value, low, high = (points(each or 0) for each in (found.value, found.low, found.high))
+    lines = (
+        f"{low} to {high}",
+        cells.p_value(found.adjusted_p),
+        f"{percent(found.first.value)} − {percent(found.second.value)}",
+        counted(found.subjects, "subject"),
+    )
+    return Cell(f"{value}\u00a0*" if found.significant else value, "\n".join(lines))

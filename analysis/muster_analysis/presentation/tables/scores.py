@@ -47,7 +47,7 @@ def thresholds(systems: Systems, *, with_reached: bool = False) -> Table:
     if any(verifying) and not all(verifying):
         note += " For a search, read FNIR and FPIR."
     columns = ["System", "EER", *(f"{misses} at {matches} {percent(target)}" for target in TARGETS)]
-    return tabulate("First attempts at other thresholds", columns, rows, note=note)
+    return tabulate("First comparisons at other thresholds", columns, rows, note=note)
 
 
 def _point(curve: Curve, found: Point) -> Cell:

@@ -23,7 +23,7 @@ def scores(out: Writer, source: ScenarioSource) -> None:
         if s.plan.scores != "none" and s.distributions.mated.counts
     }
     if spread:
-        out.figure("The scores of first attempts", charts.histograms(spread))
+        out.figure("The scores of first comparisons", charts.histograms(spread))
     elif not any(system.rates["frr"].trials for system in source.systems):
         out.say("No score has been recorded.")
     scored = [system for system in source.verifying if system.plan.scores != "none"]

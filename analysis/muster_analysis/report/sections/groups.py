@@ -1,7 +1,7 @@
 """Section 7: results by group of people, by condition, and by place in the order."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from muster_analysis.presentation import cells, charts
 from muster_analysis.presentation.model import Cell, Value, traced
@@ -37,6 +37,8 @@ class _Split:
     differing: list[str]
     estimates: dict[str, dict[str, charts.Spread]]
     """By rate, and then by each group that is not masked."""
+    could_miss: dict[str, float] = field(default_factory=dict)
+    """By each rate shown in which no difference was found."""
 
 
 def write(out: Writer, source: ScenarioSource) -> None:
@@ -64,7 +66,7 @@ def _by_group(
     if run and names:
         out.say(
             "An impostor transaction goes by the presenter's group. The groups are tested for a "
-            "difference in FTE, FTA, FRR, FAR and the error rates of first attempts."
+            "difference in FTE, FTA, FRR, FAR and the error rates of first comparisons."
         )
     else:
         out.say("There is nothing to split the results by.")
@@ -108,7 +110,8 @@ def _split(source: ScenarioSource, system: SystemResults, factor: Factor) -> _Sp
         f"{NAMES[key]} by {title.casefold()} ({cells.p_value(breakdown.p_values[key])})"
         for key in breakdown.differing
     ]
-    return _Split(title, rows, differing, estimates)
+    could_miss = {key: size for key in keys if (size := breakdown.could_miss.get(key))}
+    return _Split(title, rows, differing, estimates, could_miss)
 
 
 def _under_aliases(
@@ -157,6 +160,9 @@ def _table(out: Writer, system: SystemResults, splits: Sequence[_Split], by: str
     unsplit = f"The groups have too few subjects to split {system.label} by {small}."
     rates = (NAMES[key] for key in _KEYS if key in system.meaningful)
     notes = [f"The groups differ in {differing}." if differing else verdict]
+    sizes = {key: max((s.could_miss.get(key, 0) for s in splits), default=0) for key in _KEYS}
+    if missed := cells.missed(sizes):
+        notes.append(missed)
     if any(cells.MASKED in row for split in splits for row in split.rows):
         notes.append(cells.masking(system.selection.analysis.smallest_group))
     if small:

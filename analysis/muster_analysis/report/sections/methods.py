@@ -5,12 +5,11 @@ from importlib.resources import files
 
 from muster_analysis.export.issuing import without_secrets
 from muster_analysis.presentation import cells
+from muster_analysis.presentation.tables.rates import interval_terms
 from muster_analysis.report.document import CodeBlock
 from muster_analysis.report.sections.source import ScenarioSource
 from muster_analysis.report.writer import Writer
-from muster_analysis.stats import interval
-from muster_analysis.stats.wording import percent
-from muster_analysis.study import RATES
+from muster_analysis.study import NAMES, RATES
 from muster_analysis.suppliers import supplier_plan
 from muster_station.desk import interim
 from muster_station.store.records.retention import has_ended
@@ -38,13 +37,15 @@ def _definitions(out: Writer, source: ScenarioSource) -> None:
         (
             [rate.name, *rate.in_words]
             for rate in RATES.values()
-            if not rate.first_attempts and (source.searching or rate.only_in != "identification")
+            if not rate.variant and (source.searching or rate.only_in != "identification")
         ),
         "llww",
     )
     out.say(
-        "Every rate is counted, and none is derived from another. Attempts count up to the "
-        "decision. Impostors are zero-effort ones unless a table says otherwise. Voids, practice "
+        "Every rate is counted, and none is derived from another. A retry follows only a "
+        "failure, so rates of attempts count each transaction once. Retries count only in the "
+        "tables by the number of attempts allowed. "
+        "Impostors are zero-effort ones unless a table says otherwise. Voids, practice "
         f"and transactions that were not run are in no rate. {source.results.barred_rule} Where "
         "equipment or rules changed, a system's results are split into periods."
     )
@@ -56,14 +57,13 @@ def _uncertainty(out: Writer, source: ScenarioSource) -> None:
     out.heading("Uncertainty")
     analysis = source.plan.analysis
     smallest = analysis.smallest_group
-    kind = "two-sided interval" if analysis.sides == 2 else "upper bound"
     out.bullets(
         [
-            f"Each rate has a {percent(analysis.confidence, 6)} {kind}. {interval.IN_WORDS}",
-            interval.CAVEATS,
-            "DET curves and score distributions use first attempts, since a retry depends on the "
-            "threshold. Their intervals, and the EER's, come from resampling subjects with a fixed "
-            "seed. The EER is read off the convex hull of the ROC.",
+            *cells.interval_method(analysis, analysis.sides),
+            "DET curves and score distributions use first comparisons, since a later one depends "
+            "on the threshold. Their intervals, and the EER's, come from resampling subjects with "
+            "a fixed seed. The EER is where the DET curve, joined by straight lines, crosses "
+            "FMR = FNMR.",
             "Two systems are compared on the subjects who used both, and groups by a permutation "
             "test over subjects. Holm's method corrects the p-values, within all comparisons of "
             "systems and within each factor of one system. Among many factors, a few will differ "
@@ -72,6 +72,8 @@ def _uncertainty(out: Writer, source: ScenarioSource) -> None:
             + cells.masking(smallest),
         ]
     )
+    rates = {s.label: {NAMES[key]: s.rates[key] for key in s.meaningful} for s in source.systems}
+    out.show(interval_terms(rates, analysis.method))
     out.shown("uncertainty")
 
 

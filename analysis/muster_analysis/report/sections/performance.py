@@ -90,6 +90,10 @@ def effort(out: Writer, source: ScenarioSource) -> None:
             f"{cells.listed(lines)} by the attempts allowed, with intervals",
             charts.steps(lines, "Attempts allowed"),
         )
+    caption = "Rates over all attempts, retries included, by the number allowed"
+    note = "A retry follows only a failure, so these give more weight to the subjects who fail."
+    retried = [system for system in source.verifying if len(system.effort) > 1]
+    out.show(tables.by_attempts(caption, tables.whole(retried), ("fta", "fnmr", "fmr"), note))
     measured(out, "effort_levels", source.verifying, lambda system: system.effort)
 
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from muster_analysis.presentation import cells, charts
 from muster_analysis.presentation.model import Cell
 from muster_analysis.report import declared
@@ -85,7 +87,14 @@ def _table(out: Writer, source: ScenarioSource, *, searches: bool) -> None:
     assert details is not None
 
     def rate(system: SystemResults, key: str) -> Cell:
-        return cells.rate(system.rates[key], details.id) if key in system.meaningful else cells.NONE
+        if key not in system.meaningful:
+            return cells.NONE
+        shown = cells.rate(system.rates[key], details.id)
+        if (attended := system.rates.get(f"{key}_attended")) and shown.detail:
+            return replace(
+                shown, detail=f"{shown.detail}\nattended visits: {percent(attended.value)}"
+            )
+        return shown
 
     def time(system: SystemResults) -> Cell:
         median = system.times.recognition_s.median
@@ -114,6 +123,13 @@ def _provisos(source: ScenarioSource) -> Iterator[str]:
     """What a reader must know to read the table's rates correctly."""
     if split := dict.fromkeys(s.name for s in source.systems if s.label != s.name):
         yield f"Equipment or rules changed for {cells.listed(split)}, so each period stands apart."
+    if any(
+        s.rates.get("gfrr_attended", s.rates["gfrr"]) != s.rates["gfrr"] for s in source.systems
+    ):
+        yield (
+            "Under this plan, GFRR also counts the visits that people missed after failing to "
+            "enrol. The figure for attended visits treats all drop-outs alike."
+        )
     for system in source.systems:
         efforts = [
             f"{describe(far)} for {IMPOSTOR_LEVELS[level]} impostors"
@@ -133,6 +149,8 @@ def _remarks(source: ScenarioSource) -> Iterator[str]:
     for judged in claims[:_MOST_REMARKS]:
         claim, verdict = judged.claim, judged.verdict.value + ("" if judged.final else ", so far")
         rate = f"the {NAMES[claim.measure]} of {judged.system}"
+        if judged.changed_after_outcomes:
+            verdict += ", but on terms that were set or changed after outcomes existed (section 7)"
         yield f"The claim that {rate} is below {percent(claim.below, 6)}: {verdict}."
     if len(claims) > _MOST_REMARKS:
         yield f"Section 7 judges {counted(len(claims) - _MOST_REMARKS, 'more claim')}."
@@ -148,11 +166,19 @@ def _remarks(source: ScenarioSource) -> Iterator[str]:
 
 def _differences(source: ScenarioSource) -> str:
     better: dict[tuple[str, str], list[str]] = {}
-    for found in source.results.comparisons:
-        if found.difference.significant and found.measure in _HEADLINE:
+    could_miss: dict[str, float] = {}
+    for found in (c for c in source.results.comparisons if c.measure in _HEADLINE):
+        if found.difference.significant:
             pair = (found.first, found.second)
             best, worst = pair if (found.difference.value or 0) < 0 else pair[::-1]
             better.setdefault((best, found.measure), []).append(worst)
+        elif size := found.difference.could_miss:
+            could_miss[found.measure] = max(size, could_miss.get(found.measure, 0))
+    return f"{_beyond_chance(better)} {cells.missed(could_miss)}".strip()
+
+
+def _beyond_chance(better: dict[tuple[str, str], list[str]]) -> str:
+    """`better` lists, by system and rate, the systems that did worse."""
     if not better:
         return "No difference between the systems in these rates is larger than chance explains."
     alike: dict[tuple[str, str], list[str]] = {}
@@ -164,4 +190,5 @@ def _differences(source: ScenarioSource) -> str:
         f"{best} has a lower {cells.listed(rates)} than {others}"
         for (best, others), rates in alike.items()
     )
-    return f"At the thresholds tested, and beyond what chance explains, {'; '.join(parts)}."
+    found = "; ".join(parts)
+    return f"In the subjects who used both, at the thresholds tested and beyond chance, {found}."

@@ -45,13 +45,11 @@ def _of_first_attempts(rate: RateDefinition) -> RateDefinition:
 
 def _of_attended_visits(rate: RateDefinition) -> RateDefinition:
     """Whoever failed to enrol and stayed away is left out, like an enrolled subject who did."""
-    labels = rate.plain_labels
     return replace(
         rate,
         name=f"{rate.name}, attended visits",
         trials=rate.trials & ~(BARRED & pl.col("reason").eq_missing("absent")),
-        plain_labels=labels
-        and (f"{labels[0]}, of those who came", f"{labels[1]}, of those who came"),
+        plain_labels=None,
         variant="attended",
     )
 

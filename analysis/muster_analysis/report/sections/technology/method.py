@@ -6,12 +6,13 @@ from muster_analysis.export.issuing import without_secrets
 from muster_analysis.offline.measures import BOOTSTRAP_UP_TO, RunMeasures, Runs
 from muster_analysis.presentation import cells
 from muster_analysis.presentation.model import Cell
+from muster_analysis.presentation.offline_text import RATE_NAMES
+from muster_analysis.presentation.tables.rates import interval_terms
 from muster_analysis.report.document import CodeBlock
 from muster_analysis.report.findings import Anchor, Finding
 from muster_analysis.report.sections.source import TechnologySource
 from muster_analysis.report.writer import Writer
-from muster_analysis.stats import interval
-from muster_analysis.stats.wording import counted, exact, percent
+from muster_analysis.stats.wording import counted, exact
 from muster_analysis.suppliers import supplier_plan
 from muster_station.offline.rules import TIMED_PROBES
 from muster_station.store.offline import runs as run_files
@@ -58,7 +59,7 @@ def write(out: Writer, source: TechnologySource) -> None:
     out.heading("Definitions")
     definitions(out)
     out.heading("Uncertainty")
-    _uncertainty(out)
+    _uncertainty(out, runs)
     out.section("6", "Record Keeping")
     _records(out, study, runs)
     out.section("8", "Full Test Plan")
@@ -193,18 +194,20 @@ def definitions(out: Writer) -> None:
             "Searches": "One for each probe with any score. A tie counts against the mate.",
             "FNIR": "Mated searches whose mate is beyond the rank, or short of the threshold.",
             "FPIR": "Searches without a mate in which any reference matches.",
-            "EER": "Where the convex hull of the ROC crosses FMR = FNMR.",
+            "EER": "Where the DET curve, joined by straight lines, crosses FMR = FNMR.",
         }
     )
     out.shown("definitions")
 
 
-def _uncertainty(out: Writer) -> None:
-    out.say(
-        f"Each rate has a {percent(out.plan.analysis.confidence, 6)} two-sided interval. "
-        f"{interval.IN_WORDS}"
-    )
-    out.say(interval.CAVEATS)
+def _uncertainty(out: Writer, runs: Runs) -> None:
+    for paragraph in cells.interval_method(out.plan.analysis, sides=2):
+        out.say(paragraph)
+    rates = {
+        name: {title: found.rates[key] for key, title in RATE_NAMES.items() if key in found.rates}
+        for name, found in runs.items()
+    }
+    out.show(interval_terms(rates, out.plan.analysis.method))
     out.say(
         "Intervals of the EER and of the DET curve come from 1,000 resamples "
         f"of the people, and are left out above {BOOTSTRAP_UP_TO:,} comparisons."

@@ -202,7 +202,8 @@ def _pairs(out: Writer, pairs: list[paired.Paired]) -> None:
             for pair in pairs
         ),
         "wwrrw",
-        "Rates are over the people enrolled by both. Verdicts are corrected by Holm's method. FAR "
+        "Rates are over the people enrolled by both. Verdicts are corrected by Holm's method, and "
+        "the intervals are widened to agree with them. FAR "
         f"is compared on at most {paired.MOST_IMPOSTOR_TRIALS:,} pairs, of probes drawn at random.",
     )
 

@@ -33,7 +33,9 @@ def simple(annotation: Any, value: Any, put: Put, default: Any = None) -> QWidge
         box.toggled.connect(put)
         return box
     if get_origin(kind) is Literal:
-        return choice({c: str(c).replace("_", " ") for c in get_args(kind)}, value, put)
+        options = {c: str(c).replace("_", " ") for c in get_args(kind)}
+        may_be_left_out = type(None) in get_args(annotation)
+        return choice({None: "left out"} | options if may_be_left_out else options, value, put)
     if get_origin(kind) is tuple:
         entry = next(shapes.members(shapes.entry_of(kind)))
         return _listed(entry, value, put) if _is_scalar(entry) else None

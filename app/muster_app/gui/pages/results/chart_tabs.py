@@ -29,7 +29,8 @@ def _claims(results: Results) -> Iterator[Table | Plot | Remark]:
     for judged in results.claims:
         advice = "Stop: this claim is settled. " if judged.final else "Go on. "
         text = advice + judged.sentence if judged.sequential else judged.sentence
-        yield Remark(text, _TONES[judged.verdict.value])
+        tone = "warning" if judged.changed_after_outcomes else _TONES[judged.verdict.value]
+        yield Remark(text, tone)
         yield from _plots(figures.wald([judged]))
         rows = [(NAMES[judged.claim.measure], judged.rate)]
         yield rates.listing(cells.claim(judged), ["All data so far"], rows, results.plan.analysis)

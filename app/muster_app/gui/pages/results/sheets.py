@@ -24,8 +24,8 @@ from muster_station.desk.interim import due, reminder
 MOST_ROWS = 2000
 _SPELLED_OUT = (
     "FTE: failure to enrol. FTA: failure to acquire. FNMR and FMR: false non-matches and false "
-    "matches, of attempts. FRR and FAR: false rejects and false accepts, of transactions. "
-    "GFRR and GFAR: the same, with failures to enrol counted in."
+    "matches, of first comparisons. FRR and FAR: false rejects and false accepts, of "
+    "transactions. GFRR and GFAR: the same, with failures to enrol counted in."
 )
 _BALANCE = (
     "Order favours no system while each is about equally often in each position, and after each "
