@@ -82,7 +82,7 @@ def print_truth(study):
     found = json.loads(subprocess.check_output(command, stderr=subprocess.DEVNULL))["systems"]
     for name, system in load_plan(study).systems.items():
         for key in ("fnmr", "fmr"):
-            rate, true = found[name][f"{key}_first"], system.matcher.settings[key]
+            rate, true = found[name][key], system.matcher.settings[key]
             print(f"{name} {key}: true {true}, found {rate['low']:.4f} to {rate['high']:.4f}")
 
 

@@ -1,4 +1,4 @@
-"""What a reader must be told beside a figure, in the terminal, the JSON, the window and the report."""
+"""What a reader must be told beside a figure, in each place where it appears."""
 
 import json
 

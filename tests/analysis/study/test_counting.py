@@ -74,7 +74,7 @@ def test_a_system_without_scores_has_rates_and_no_curve(scripted):
     for subject in lab.enrolled(3):
         lab.visit(subject, genuine=[["-", "+"]], impostor=[["-"]])
     found = everything(lab.results())["systems"]["a"]
-    assert (found["fnmr"]["value"], found["fmr"]["trials"], found["curve"]) == (0.5, 9, None)
+    assert (found["fnmr"]["value"], found["fmr"]["trials"], found["curve"]) == (1, 3, None)
 
 
 def test_fte_at_each_effort_level(scripted):
