@@ -263,13 +263,14 @@ def test_pyeer_reads_the_scores_with_distances_the_right_way_up(study, tmp_path)
         for kind in ("genuine", "impostor")
     )
     sql = """SELECT -score FROM attempts a JOIN transactions t ON t.id = transaction_id
-        WHERE system = 'face-c' AND kind = 'genuine' AND disposition <> 'void' AND score NOTNULL"""
+        WHERE system = 'face-c' AND kind = 'genuine' AND disposition <> 'void' AND a.id IN
+        (SELECT min(id) FROM attempts WHERE score NOTNULL GROUP BY transaction_id)"""
     assert sorted(genuine) == sorted(score for (score,) in query(study, sql))
     assert get_eer_stats(genuine, impostor).eer < 0.25
     labels = [line.split()[0] for line in (folder / "face-c.txt").read_text().splitlines()]
     assert labels == ["1"] * len(genuine) + ["-1"] * len(impostor)
-    first = np.loadtxt(folder / "face-c-first.txt")
-    curve = det_curve(first[first[:, 0] > 0, 1], first[first[:, 0] < 0, 1])
+    assert (folder / "face-c-first.txt").read_text() == (folder / "face-c.txt").read_text()
+    curve = det_curve(genuine, impostor)
     expected = analyse(study).systems["face-c"].curve.det
     assert (curve.eer, curve.non_mated) == (expected.eer, expected.non_mated)
 

@@ -56,7 +56,7 @@ def test_the_table_says_what_the_numbers_are(folder):
     assert shown[0] == "[red] [2J漢字"
     assert shown[1].startswith("Rehearsal")
     assert "Unfinished: 6 transactions to come." in shown[2]
-    assert "FRR transaction 0% 0 to 45.9% 0 6 6 6" in shown
+    assert "FRR transaction 0% 0 to 46% 0 6 6 6" in shown
     assert "Undecided: the FAR of a is shown neither" in done.stdout
     assert "count every planned transaction" in done.stdout
 
@@ -67,7 +67,7 @@ def test_full_prints_every_table(folder):
     assert "a genuine 7 1 6 0 0 0 1 0" in shown
     for title in ("Failure to enrol", "a by position", "Subjects at each visit", "Voids"):
         assert title in shown
-    assert shown[shown.index("System Attempts FRR FAR GFRR GFAR") + 2].startswith("0 to 45.9%; 0/6")
+    assert shown[shown.index("System Attempts FRR FAR GFRR GFAR") + 2].startswith("0 to 46%; 0/6")
 
 
 def test_breakdowns_thresholds_and_models(folder):
