@@ -58,7 +58,7 @@ def test_the_table_says_what_the_numbers_are(folder):
     assert "Unfinished: 6 transactions to come." in shown[2]
     assert "FRR transaction 0% 0 to 46% 0 6 6 6" in shown
     assert "Undecided: the FAR of a is shown neither" in done.stdout
-    assert "count every planned transaction" in done.stdout
+    assert "count the transactions of each visit attended" in done.stdout
 
 
 def test_full_prints_every_table(folder):
