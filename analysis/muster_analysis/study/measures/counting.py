@@ -136,13 +136,15 @@ class SelectedRows:
     def rate(self, key: str) -> Counted:
         return self.rate_in(key, self.trials(key))
 
-    def rate_within(self, key: str, limit: int) -> Counted:
-        """As if no more than `limit` attempts had been allowed. Every one of them counts."""
+    def rates_within(self, key: str, limits: range) -> list[Counted]:
+        """As if each of these had been the limit of attempts. Every attempt counts."""
         trials = self._with_retries(key)
         if RATES[key].unit == "attempt":
-            return self.rate_in(key, trials.filter(pl.col("number") <= limit))
-        in_time = pl.col("accepted_at").fill_null(1) <= limit
-        return self.rate_in(key, trials.with_columns(pl.col("accepted") & in_time))
+            trials = trials.select(*TRACE, "number", "outcome")
+            return [self.rate_in(key, trials.filter(pl.col("number") <= n)) for n in limits]
+        needed = pl.col("accepted_at").fill_null(1)
+        in_time = (pl.col("accepted") & (needed <= n) for n in limits)
+        return [self.rate_in(key, trials.select(*TRACE, accepted)) for accepted in in_time]
 
     def trials(self, key: str) -> pl.DataFrame:
         rate, trials = RATES[key], self._with_retries(key)

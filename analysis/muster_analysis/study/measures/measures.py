@@ -1,7 +1,7 @@
 """Every measure of one set of rows: a system, or one group, level or view of it."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import get_args
 
 import polars as pl
@@ -70,16 +70,9 @@ class Measures:
         limits = selection.rows.transactions.filter(RUN, ~ENROLMENT)["attempt_limit"].unique()
         keys = [key for key in selection.keys if RATES[key].unit != "subject"]
         keys = [key for key in keys if not RATES[key].variant]
-        most = max(limits, default=0)
-        return {
-            within: {
-                key: self.rates[key]
-                if within == most and RATES[key].unit == "transaction"
-                else selection.rate_within(key, within)
-                for key in keys
-            }
-            for within in range(1, most + 1)
-        }
+        allowed = range(1, max(limits, default=0) + 1)
+        found = {key: selection.rates_within(key, allowed) for key in keys}
+        return {n: {key: found[key][n - 1] for key in keys} for n in allowed}
 
     @cached_property
     def verification_levels(self) -> "dict[str, Measures]":
@@ -96,9 +89,13 @@ class Measures:
         selection, tried = self.selection, self.selection.enrolments
 
         def within(effort: str) -> dict[int, Counted]:
-            levels = range(1, max(tried[effort].unique(), default=0) + 1)
-            failed = {n: ~pl.col("accepted") | (pl.col(effort) > n) for n in levels}
-            return {n: selection.count(tried, error, "subject") for n, error in failed.items()}
+            found: dict[int, Counted] = {}
+            used = set(tried.filter("accepted")[effort])
+            for n in range(1, max(tried[effort].unique(), default=0) + 1):
+                failed = ~pl.col("accepted") | (pl.col(effort) > n)
+                changes = n == 1 or n in used
+                found[n] = selection.count(tried, failed, "subject") if changes else found[n - 1]
+            return found
 
         efforts = ("transactions", "attempts", "presentations")
         cut_short, transactions, attempts, presentations = (
@@ -136,10 +133,16 @@ class Measures:
         return times.times(self.selection)
 
     def _acquisition(self, attempts: pl.DataFrame) -> Acquisition:
-        failed = {stage: NOT_ACQUIRED & pl.col("stage").eq_missing(stage) for stage in STAGES}
+        count = partial(self.selection.count, attempts, unit="attempt")
+        stages = set(attempts.filter(NOT_ACQUIRED)["stage"])
+        failed = {
+            stage: count(NOT_ACQUIRED & pl.col("stage").eq_missing(stage))
+            for stage in stages & set(STAGES)
+        }
+        no_failures = count(pl.repeat(False, pl.len()))
         return Acquisition(
-            self.selection.count(attempts, NOT_ACQUIRED, "attempt"),
-            {stage: self.selection.count(attempts, at, "attempt") for stage, at in failed.items()},
+            count(NOT_ACQUIRED),
+            {stage: failed.get(stage, no_failures) for stage in STAGES},
             int(attempts["presentations"].sum()),
             int(attempts["failed_presentations"].sum()),
         )
