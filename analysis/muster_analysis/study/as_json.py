@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel
 
+from muster_analysis.stats.rates import Rate
 from muster_analysis.study.breakdown import Breakdown
 from muster_analysis.study.measures.definitions import OF_IMPOSTORS
 from muster_analysis.study.measures.measures import Measures, Rates
@@ -42,6 +43,8 @@ def plain(value: Any) -> Any:
         return value if math.isfinite(value) else None
     if value is None or isinstance(value, str | int):
         return value
+    if isinstance(value, Rate):  # There are hundreds, and their values are plain already.
+        return value.as_json()
     if isinstance(value, Mapping):
         return {str(key): plain(inner) for key, inner in value.items()}
     if isinstance(value, list | tuple):
