@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from muster_analysis.presentation.model import Cell, Tone
 from muster_analysis.report import checklist
-from muster_analysis.report.checklist import Requirement
-from muster_analysis.report.findings import Finding, State
+from muster_analysis.report.checklist import Requirement, Tested
+from muster_analysis.report.findings import Basis, Finding, State
 from muster_analysis.report.writer import Writer
 
 _TONES: dict[State, Tone] = {
@@ -16,6 +16,12 @@ _TONES: dict[State, Tone] = {
     "withheld": "muted",
     "unknown": "warning",
     "open": "bad",
+}
+_BASES: dict[Basis | None, Cell] = {
+    "data": Cell("shown by the data"),
+    "lab": Cell("declared by the lab"),
+    "lab and data": Cell("declared by the lab", "and tested on the data"),
+    "muster": Cell("built into Muster"),
 }
 
 
@@ -33,19 +39,34 @@ class Conformance:
 
     def __str__(self) -> str:
         counts = Counter(finding.state for _, finding in self.rows)
-        states = (state for state in _TONES if counts[state] or state != "withheld")
-        return ", ".join(f"{counts[state]} {state}" for state in states)
+        met = Counter(finding.basis for _, finding in self.rows if finding.state == "met")
+        parts = {s: f"{counts[s]} {s}" for s in _TONES if counts[s] or s != "withheld"}
+        parts["met"] += (
+            f" ({met['data']} by the data, {met['lab'] + met['lab and data']} declared, "
+            f"{met['muster']} built in)"
+        )
+        return ", ".join(parts.values())
 
 
-def write(out: Writer, number: str, rows: Sequence[Requirement], rivals: int = 0) -> Conformance:
+def write(
+    out: Writer, number: str, rows: Sequence[Requirement], tested: Tested, rivals: int = 0
+) -> Conformance:
     """Write it after every section that holds evidence."""
     out.section(number, "Conformance Checklist")
     out.shown("checklist")
-    assessed = Conformance(checklist.assess_all(rows, out.plan, out.evidence, rivals))
+    assessed = Conformance(checklist.assess_all(rows, out.plan, out.evidence, tested, rivals))
     out.say(
         f"The rows follow ISO/IEC 19795-2:2007, without its amendment, in Muster's own words: "
-        f"{assessed}. A row is met when this report shows the evidence for it. Where the evidence "
-        "is a declaration, the checklist shows that the tester made it, and not that it is right."
+        f"{assessed}."
+    )
+    out.facts(
+        {
+            "Shown by the data": "Muster tested the row on the study's records.",
+            "Declared by the lab": "The row rests on the lab's word, in a declaration or in the "
+            "plan. The checklist shows that the lab said it, and not that it is right. Where the "
+            "records could contradict it, it was tested on them too.",
+            "Built into Muster": "The row follows from how Muster records and reports any study.",
+        }
     )
     if out.supplier:
         out.say(
@@ -72,8 +93,8 @@ def write(out: Writer, number: str, rows: Sequence[Requirement], rivals: int = 0
             "wwl",
         )
     out.heading("Every row")
-    columns = ["Clause", "Level", "Requirement", "State", "See"]
-    out.table("The checklist", columns, (_line(*pair) for pair in assessed.rows), "llwll")
+    columns = ["Clause", "Level", "Requirement", "Basis", "State", "See"]
+    out.table("The checklist", columns, (_line(*pair) for pair in assessed.rows), "llwlll")
     return assessed
 
 
@@ -83,6 +104,7 @@ def _line(row: Requirement, finding: Finding) -> list[Cell]:
         Cell(row.clause),
         Cell(row.level),
         Cell(row.text, finding.reason),
+        _BASES[finding.basis],
         Cell(finding.state, tone=_TONES[finding.state]),
         Cell(place.number, link=place.id) if place else Cell(""),
     ]

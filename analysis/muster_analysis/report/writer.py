@@ -18,9 +18,11 @@ from muster_analysis.presentation.model import (
 from muster_analysis.report import declared
 from muster_analysis.report import document as d
 from muster_analysis.report.findings import Anchor, Finding, State
+from muster_analysis.report.placeholders import is_placeholder
 from muster_analysis.suppliers.supplier import Named, Supplier
 from muster_station.plan.faults import Location
 from muster_station.plan.model import Plan
+from muster_station.plan.values import Text
 
 
 class Writer:
@@ -113,7 +115,8 @@ class Writer:
     def standing(self, key: str, system: str | None = None) -> Finding:
         """A declaration's state. For a supplier, the lab's text and reasons are withheld."""
         finding = declared.standing(self.plan, self.folder, key, system)
-        if self.supplier is None or system is not None or finding == Finding("open"):
+        is_blank = finding in (Finding("open"), declared.PLACEHOLDER)
+        if self.supplier is None or system is not None or is_blank:
             return finding
         if finding.state == "met":
             return Finding("withheld")
@@ -128,6 +131,16 @@ class Writer:
     def quoted(self, name: str, is_typed: bool = True) -> None:
         """Note evidence as met, or as withheld if the lab typed it and a supplier reads it."""
         self.shown(name, not (self.supplier and is_typed), state="withheld")
+
+    def written(self, name: str, key: str, text: Text) -> None:
+        """Note a text of the plan as evidence. It is open if it is a placeholder."""
+        unwritten = any(map(is_placeholder, [text] if isinstance(text, str) else text.values()))
+        self.shown(name, not unwritten, f"{key} holds a placeholder.")
+
+    def here(self, *names: str) -> None:
+        """Note that this heading shows each of these, or the data that a check so named reads."""
+        for name in names:
+            self.shown(name)
 
     def shown(self, name: str, met: bool = True, lack: str = "", state: State = "open") -> None:
         """Note evidence under this heading: met, or else in `state` because of `lack`."""

@@ -7,7 +7,7 @@ from typing import Any
 import platformdirs
 import tomlkit
 
-from muster_app.operations import rehearsal
+from muster_app.operations import rehearsal, results
 from muster_station.clock import Clock, VirtualClock
 from muster_station.errors import MusterError
 from muster_station.plan.templates import part_text
@@ -21,7 +21,7 @@ _TITLE = "Muster demo"
 _DAYS_AGO = 10
 
 
-def make(folder: Path | None, subjects: int) -> Path:
+def _make(folder: Path | None, subjects: int) -> Path:
     """Make the demo's folder, by default among the user's data. An earlier demo is taken up."""
     if folder is None:
         stamp = f"{Clock().date():%Y%m%d-%H%M%S}"
@@ -37,7 +37,7 @@ def make(folder: Path | None, subjects: int) -> Path:
 
 def prepare(folder: Path | None, subjects: int = CREW, seed: int | None = None) -> Path:
     """A study in mid-course: a third of the crew is new, a third is due back, a third has been."""
-    folder = make(folder, subjects)
+    folder = _make(folder, subjects)
     clock = VirtualClock()
     clock.skipped_s = -_DAYS_AGO * 86_400
     with Study(folder, clock, durable=False) as study:
@@ -50,6 +50,8 @@ def prepare(folder: Path | None, subjects: int = CREW, seed: int | None = None) 
             unattended = UnattendedCrew(study, equipment)
             for subject in crew[: 2 * subjects // 3] + crew[: subjects // 3]:
                 unattended.hold_visit(subject)
+        if study.visits.all():
+            results.save_interim(study, results.interim_summary(results.compute(folder)))
     return folder
 
 

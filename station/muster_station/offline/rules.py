@@ -15,6 +15,7 @@ from muster_station.store.offline.records import Role, SampleRecord, Standing, S
 T = TypeVar("T")
 
 REPEAT = "repeats another sample"
+TWO_OWNERS = "is filed under two people"
 TIMED_PROBES = 30
 _TIMED_NON_MATED = 3
 
@@ -48,9 +49,7 @@ def validate(
         if not content:
             removed.append(unreadable(item.subject, item.label, made[item.key].reason))
         elif len(owners[content]) > 1:
-            removed.append(
-                SampleRecord(item.subject, item.label, "excluded", "is filed under two people")
-            )
+            removed.append(SampleRecord(item.subject, item.label, "excluded", TWO_OWNERS))
         elif content in seen:
             removed.append(SampleRecord(item.subject, item.label, "excluded", REPEAT))
         else:

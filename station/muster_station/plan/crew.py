@@ -63,6 +63,8 @@ class Crew(Section):
     """Check-in needs the subject's PIN as well as the badge."""
     pair_relatives: bool = False
     """Whether relatives may be each other's impostor targets."""
+    real_users: Literal["unstated", "practised", "new", "mixed"] = "unstated"
+    """Whether the application's users are mostly "practised", mostly "new", or "mixed" (7.2.2)."""
     language: str = "en"
     """The language of the subject's screen, unless a subject has another."""
     fields: dict[FieldName, DemographicField] = Field(default_factory=_usual_fields, max_length=500)

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from muster_analysis.report import checklist
+from muster_analysis.report import checklist, declared
 from muster_analysis.report.checklist import Requirement, assess
 from muster_analysis.report.findings import Finding
 from muster_analysis.report.writer import Writer
@@ -65,32 +65,55 @@ def test_a_picture_must_be_a_file_in_attachments(tmp_path):
 
     for name in ("room, east.png", "attachments\\Room, east.PNG", "*.png"):
         assert fault(name) is None
-    for name in ("../outside.png", str(tmp_path / "outside.png"), "*.png, absent.jpg", ","):
+    for name in ("../outside.png", str(tmp_path / "outside.png"), "*.png, absent.jpg"):
         assert "has no file" in fault(name)
 
 
 @pytest.mark.parametrize(
-    ("answer", "measure", "state"),
+    ("answer", "measure", "state", "basis"),
     [
-        ("Yes", "met", "met"),
-        ("Yes", "open", "open"),
-        ("Yes", None, "open"),
-        ("Yes", "unknown", "unknown"),
-        ("", "met", "open"),
-        ({"not_applicable": "None"}, "open", "not applicable"),
-        ({"unknown": "Lost"}, "met", "unknown"),
+        ("Yes", "met", "met", "lab and data"),
+        ("Yes", "open", "open", "lab and data"),
+        ("Yes", "unknown", "unknown", "lab and data"),
+        ("Yes", "not applicable", "met", "lab"),
+        ("", "met", "open", "lab and data"),
+        ({"not_applicable": "None"}, "open", "open", "lab and data"),
+        ({"unknown": "Lost"}, "open", "open", "lab and data"),
+        ({"unknown": "Lost"}, "met", "unknown", "lab and data"),
     ],
 )
-def test_a_row_needs_both_its_declaration_and_its_measure(tmp_path, answer, measure, state):
-    row = Requirement("1", "Text", declared=["tester"], shown=["measure"])
+def test_a_row_needs_both_its_declaration_and_its_measure(tmp_path, answer, measure, state, basis):
+    def tested(name):
+        return [] if measure == "met" else [Finding(measure, "Because")]
+
+    row = Requirement("1", "Text", declared=["tester"], tested=["measure"])
     out = Writer(plan(tester=answer), tmp_path)
     out.section("2", "Section")
-    assert assess(row, out.plan, out.evidence).state == "open"
-    place = out.heading("Heading")
+    assert assess(row, out.plan, out.evidence, tested).state == "open"
+    out.heading("Heading")
     out.declared({"tester": "Tester"})
-    if measure:
-        out.note("measure", Finding(measure, "Because"))
-    finding = assess(row, out.plan, out.evidence)
-    assert finding.state == state
-    assert finding.reason
-    assert finding.place == place or state == "open"
+    out.here("measure")
+    finding = assess(row, out.plan, out.evidence, tested)
+    assert (finding.state, finding.basis, finding.place.number) == (state, basis, "2.1")
+    assert finding.reason or state == "met"
+
+
+def test_a_placeholder_is_no_answer(tmp_path):
+    def state(answer):
+        said = door.model_copy(update={"declarations": StudyDeclarations(tester=answer)})
+        return declared.standing(said, tmp_path, "tester").state
+
+    door = plan()
+    question = StudyDeclarations.questions()["tester"]
+    demo = parse_plan(part_text("demo"))
+    for text in (
+        *("TODO", "todo.", "tbd", "T.B.D.", "n/a", "N.A.", "...", "…", "xxx", "X", "-", "?"),
+        *("TODO: ask legal", "Acme Labs, led by XXX", "<name>", "[lab]", "Lorem ipsum dolor"),
+        *("To be decided", "Not applicable", question, demo.declarations.recruitment),
+    ):
+        assert state(text) == state({"not_applicable": text}) == "open", text
+    for text in ("None", "Nothing.", "No", "12 m²", "无", "Todo el personal", "Test Labs [UK]"):
+        assert state(text) == "met", text
+    assert not undeclared(demo, tmp_path)
+    (fault,) = (f for f in undeclared(plan(tester="tbd"), tmp_path) if f.key.endswith("tester"))
+    assert fault.message == f"A placeholder is no answer. {question} (8.1)"

@@ -73,8 +73,9 @@ def test_a_bare_plan_gives_a_draft_that_its_declarations_complete(tmp_path):
 
 @pytest.mark.parametrize("mode", ["closed_set", "open_set"])
 def test_identification_meets_its_own_rows(tmp_path, mode):
-    corpus, study = write_corpus(tmp_path / "c"), new_study(tmp_path / "s", mode=mode)
-    (corpus / "Subjects.CSV").write_text("ID;Sex\n" + "".join(f"P{n};F\n" for n in range(6)))
+    corpus, study = write_corpus(tmp_path / "c", 10), new_study(tmp_path / "s", mode=mode)
+    sexes = "".join(f"P{n};{'FM'[n % 2]}\n" for n in range(10))
+    (corpus / "Subjects.CSV").write_text(f"ID;Sex\n{sexes}")
     run_offline(study, corpus)
     states = {row.clause: finding.state for row, finding in built(study)[1].rows}
     own, other = ("6.3.4 a", "6.3.4 c")[:: 1 if mode == "closed_set" else -1]

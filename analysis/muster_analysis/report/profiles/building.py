@@ -24,7 +24,9 @@ def build(
         section(out, source)
     out.note("structure", Finding("met"), Anchor("section-1", "1"))
     out.plan, rivals = source.to_assess()
-    assessed = conformance.write(out, "A", checklist.rows(*profile.checklists), rivals)
+    assessed = conformance.write(
+        out, "A", checklist.rows(*profile.checklists), profile.tested(source), rivals
+    )
     profile.summary(out, source, assessed)
     marks = {
         "Rehearsal": source.is_rehearsal,

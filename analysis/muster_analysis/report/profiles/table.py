@@ -1,10 +1,12 @@
 """The table of report profiles. A new kind of report is one more row."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, Generic, TypeVar
 
 from muster_analysis.report import checklist
+from muster_analysis.report.checks.table import SCENARIO, TECHNOLOGY, Check
 from muster_analysis.report.conformance import Conformance
 from muster_analysis.report.sections import (
     collection,
@@ -34,8 +36,14 @@ class Profile(Generic[_Source]):
     """Each starts a numbered section, or adds to the last one."""
     checklists: Sequence[str]
     """The names of files in resources/muster_resources/checklist/."""
+    checks: Mapping[str, Check[_Source]]
+    """The tests of the data that those rows name."""
     summary: Callable[[Writer, _Source, Conformance], None]
     """Section 1. It is written last, since it gives the checklist's outcome."""
+
+    def tested(self, source: _Source) -> checklist.Tested:
+        """Each check runs once, when a row first needs it."""
+        return cache(lambda name: list(self.checks[name](source)))
 
 
 PROFILES: dict[str, Profile[Any]] = {
@@ -62,6 +70,7 @@ PROFILES: dict[str, Profile[Any]] = {
             offline.write,
         ),
         checklist.SCENARIO,
+        SCENARIO,
         summary.write,
     ),
     "technology": Profile(
@@ -69,6 +78,7 @@ PROFILES: dict[str, Profile[Any]] = {
         TechnologySource,
         (corpus.write, method.write, offline_performance.write),
         ("technology", "parties"),
+        TECHNOLOGY,
         offline_summary.write,
     ),
 }

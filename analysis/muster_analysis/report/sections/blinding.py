@@ -30,19 +30,8 @@ def statements(source: ScenarioSource) -> Iterator[str]:
         "The station's screens do not show the outcome, and every attempt is made even after a "
         f"match{_partly(hidden)}."
     )
-    if keyed := _keyed(source):
+    if keyed := shown_by_devices(source):
         yield keyed
-
-
-def outcome_hidden(source: ScenarioSource) -> tuple[bool, str]:
-    """Whether no subject could tell an accept from a reject, and what to say if one could."""
-    hidden = _hidden(source, "hide_outcome")
-    if not any(hidden):
-        return False, "Subjects see each result. To hide it, set procedure.hide_outcome."
-    if not all(hidden):
-        return False, "Under some versions of the plan, subjects saw each result."
-    keyed = _keyed(source)
-    return not keyed, keyed
 
 
 def _hidden(source: ScenarioSource, key: str) -> list[bool]:
@@ -57,6 +46,6 @@ def _partly(hidden: list[bool]) -> str:
     return "" if all(hidden) else ", but only under some versions of the plan"
 
 
-def _keyed(source: ScenarioSource) -> str:
+def shown_by_devices(source: ScenarioSource) -> str:
     keyed = [name for name, system in source.planned.items() if system.keyed]
     return f"On {cells.listed(keyed)}, the device itself shows the outcome." if keyed else ""

@@ -5,10 +5,9 @@ import polars as pl
 from muster_analysis.presentation import cells, figures
 from muster_analysis.presentation.model import Value
 from muster_analysis.presentation.tables import conduct
-from muster_analysis.report.sections.source import ScenarioSource, measured
+from muster_analysis.report.sections.source import ScenarioSource
 from muster_analysis.report.writer import Writer
 from muster_analysis.stats.wording import number, words
-from muster_analysis.study.conduct.checks import MOST_MISSING
 
 _EXAMPLES = 6
 _NOTHING_YET = "No visit has been held."
@@ -19,6 +18,7 @@ def write(out: Writer, source: ScenarioSource) -> None:
     _recording(out, source)
     out.heading("Attendance")
     out.show(conduct.attendance(source.results))
+    out.here("revisits")
     _reconciliation(out, source)
     _conduct(out, source)
     if len(source.planned) + source.rivals > 1:
@@ -87,7 +87,7 @@ def _conduct(out: Writer, source: ScenarioSource) -> None:
         rows,
         note="The share of voids is of the transactions run and voided together.",
     )
-    measured(out, "guidance_given", source.systems, lambda s: s.guidance.scripted.overall.trials)
+    out.here("guidance_given", "guidance_alike")
     out.bullets(
         f"Voids on {system.label}: {cells.tally(system.voids.reasons)}."
         for system in source.systems
@@ -114,31 +114,23 @@ def _order(out: Writer, source: ScenarioSource) -> None:
         "system takes each position, and follows each other system, equally often. The tables "
         "count the orders as they were really run."
     )
-    out.shown("order")
+    out.here("order", "order_positions", "order_predecessors")
     balance = source.results.balance
     every = sorted(balance.positions, key=source.alias) if source.supplier else [*balance.positions]
     for table in conduct.order(source.results, source.planned, every, source.alias):
         out.show(table)
-    run = any(any(counts) for counts in balance.positions.values())
     for what in ("positions", "predecessors"):
-        uneven = [str(f) for f in source.flags if f.kind == "imbalance" and what in f.message]
-        out.bullets(uneven)
-        out.shown(f"order_{what}", run and not uneven, " ".join(uneven) or _NOTHING_YET)
+        out.bullets(map(str, source.uneven_order(what)))
 
 
 def _room(out: Writer, source: ScenarioSource) -> None:
     out.heading("Conditions in the room")
     out.declared({"room_conditions": "What matters, and why"})
     read = [condition for condition in source.results.room if condition.readings.height]
-    lack = "No reading of the room has been recorded."
-    out.shown("room", bool(read), lack)
+    out.here("room", "room_over_time")
     if not read:
-        out.say(lack)
-        out.shown("room_over_time", False, lack)
+        out.say("No reading of the room has been recorded.")
         return
-    gappy = [c.quantity for c in read if c.coverage is None or c.coverage < 1 - MOST_MISSING]
-    lack = f"Too many attempts have no fresh reading of {cells.listed(map(words, gappy))}."
-    out.shown("room_over_time", not gappy, lack)
     out.show(conduct.room(source.results))
     out.figures(figures.room(read))
 
@@ -146,7 +138,7 @@ def _room(out: Writer, source: ScenarioSource) -> None:
 def _examples(out: Writer, source: ScenarioSource) -> None:
     out.heading("Examples of the records")
     attempts = source.results.rows.attempts.filter(pl.col("system").is_in(list(source.planned)))
-    out.shown("example_logs", attempts.height > 0, _NOTHING_YET)
+    out.here("example_logs")
     if attempts.is_empty():
         out.say(_NOTHING_YET)
         return

@@ -3,7 +3,7 @@
 from muster_analysis.presentation import charts, figures
 from muster_analysis.presentation.tables import rates
 from muster_analysis.presentation.tables import scores as tables
-from muster_analysis.report.sections.source import ScenarioSource, measured
+from muster_analysis.report.sections.source import ScenarioSource
 from muster_analysis.report.writer import Writer
 from muster_analysis.study import SystemResults
 
@@ -26,9 +26,7 @@ def scores(out: Writer, source: ScenarioSource) -> None:
         out.figure("The scores of first comparisons", charts.histograms(spread))
     elif not any(system.rates["frr"].trials for system in source.systems):
         out.say("No score has been recorded.")
-    scored = [system for system in source.verifying if system.plan.scores != "none"]
-    out.shown("scores", False, "The systems give decisions without scores.", "not applicable")
-    measured(out, "scores", scored, lambda system: system.label in spread, "scores")
+    out.here("scores")
 
 
 def _histogram(system: SystemResults) -> charts.Histogram:
@@ -48,16 +46,11 @@ def searches(out: Writer, source: ScenarioSource) -> None:
     out.figures(figures.cmc(found))
     if not out.show(tables.ranks(found)):
         out.say("No mated search has been made.")
-    measured(out, "cmc", source.searching, lambda system: system.label in found)
     caption = "Searches had fewer attempts been allowed"
     note = "These count every search up to that attempt. FRR and FAR count whole transactions."
     out.show(rates.by_attempts(caption, rates.whole(source.searching), ("fnir", "fpir"), note))
-    measured(out, "search_effort_levels", source.searching, lambda system: system.effort)
     out.show(tables.derived(found))
-    derived = [label for label, one in found.items() if one.derived_fmr]
-    open_sets = [system for system in source.searching if system.plan.mode == "open_set"]
-    what = "score for every reference, or its candidate lists were stored only in part"
-    measured(out, "search_comparisons", open_sets, lambda system: system.label in derived, what)
+    out.here("cmc", "search_effort_levels", "search_comparisons")
 
 
 def times(out: Writer, source: ScenarioSource) -> None:
@@ -78,12 +71,8 @@ def times(out: Writer, source: ScenarioSource) -> None:
             charts.intervals([system.label for system in source.systems], spreads, "Seconds"),
         )
     out.show(tables.throughput(source.systems))
-    measured(out, "enrolment_time", source.systems, lambda s: s.times.enrolment_s.count, "time")
-    measured(
-        out, "recognition_time", source.verifying, lambda s: s.times.recognition_s.count, "time"
-    )
     out.show(tables.elapsed(source.systems))
-    measured(out, "elapsed", source.systems, lambda system: system.enrolment_to_probe_days.count)
+    out.here("enrolment_time", "recognition_time", "elapsed")
 
 
 def quality(out: Writer, source: ScenarioSource) -> None:
@@ -108,5 +97,5 @@ def quality(out: Writer, source: ScenarioSource) -> None:
         out.figure("Sample quality", charts.histograms(shown))
     else:
         out.say("No quality has been recorded.")
-    measured(out, "quality", source.systems, lambda system: system.label in judged, "quality")
+    out.here("quality")
     out.show(rated)

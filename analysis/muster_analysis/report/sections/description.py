@@ -107,8 +107,7 @@ def _system(out: Writer, source: ScenarioSource, name: str, system: SystemPlan) 
         kind += f" Presented: {', or else '.join(system.characteristics)}."
     adapts = {"no": "No.", "yes": "Yes.", "unknown": "Not known."}[system.adapts]
     out.facts({"Kind": kind, "Decision": _decision(system), "References adapt": adapts})
-    out.shown("systems")
-    out.shown("adapts")
+    out.here("systems", "adapts")
     if system.adapts != "no":
         out.declared({"adaptation": "Adaptation"}, name)
     out.declared(_SYSTEM_LABELS, name)
@@ -186,7 +185,7 @@ def _crew(out: Writer, source: ScenarioSource) -> None:
     }
     note = "The data of those who withdrew stay in the results. Erased subjects are in no count."
     out.table("Subjects", list(counts), [list(counts.values())], "r", note)
-    out.shown("crew", progress.registered > 0, "Nobody has been registered.")
+    out.here("crew", "age_and_gender")
     out.declared({"recruitment": "Recruitment", "other_demographics": "Further demographics"})
     rows: list[list[Value]] = []
     for field, shares in progress.composition.items() if progress.registered else ():
@@ -204,13 +203,6 @@ def _crew(out: Writer, source: ScenarioSource) -> None:
             )
     note = cells.merging(source.plan.analysis.smallest_group)
     out.table("The registered crew", ["Field", "Group", "Subjects", "Quota"], rows, "ll", note)
-    known = {
-        field
-        for field, shares in progress.composition.items()
-        if any(part.subjects for part in shares if part.group != "unknown")
-    }
-    both = "age" in known and bool({"gender", "sex"} & known)
-    out.shown("age_and_gender", both, "No ages or no genders are recorded.")
 
 
 def _size(parts: list[CrewGroup], crew: int) -> Value:
@@ -220,11 +212,8 @@ def _size(parts: list[CrewGroup], crew: int) -> Value:
 def _familiarity(out: Writer, source: ScenarioSource) -> None:
     out.heading("Familiarity with the devices")
     out.declared({"habituation": "Real users and the crew"})
+    out.facts({"Typical real user": source.plan.crew.real_users.capitalize() + "."})
     progress = source.results.progress
-    answers = {
-        name: {part.group: part.subjects for part in progress.habituation[name]}
-        for name in source.planned
-    }
     out.table(
         "Subjects by how often they had used such a device before",
         ["System", "Answer", "Subjects"],
@@ -236,9 +225,5 @@ def _familiarity(out: Writer, source: ScenarioSource) -> None:
         ),
         "ll",
     )
-    asked = all(sum(counts.values()) > counts.get("unknown", 0) for counts in answers.values())
-    lack = "The crew's familiarity with each device is not recorded."
-    out.shown("familiarity", asked, lack)
-    unequal = [str(flag) for flag in source.flags if "less used to" in flag.message]
-    out.bullets(unequal)
-    out.shown("familiarity_alike", asked and not unequal, " ".join(unequal) or lack)
+    out.bullets(map(str, source.unequal_familiarity))
+    out.here("familiarity", "familiarity_alike", "practised_crew", "new_crew")

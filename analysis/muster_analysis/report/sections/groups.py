@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from muster_analysis.presentation import cells, charts
 from muster_analysis.presentation.model import Cell, Value, traced
-from muster_analysis.report.sections.source import ScenarioSource, measured
+from muster_analysis.report.sections.source import ScenarioSource
 from muster_analysis.report.writer import Writer
 from muster_analysis.stats.wording import number, words
 from muster_analysis.study import NAMES, Breakdown, Group, SystemResults
@@ -51,9 +51,8 @@ def write(out: Writer, source: ScenarioSource) -> None:
             out.say("No visit has been held.")
         for system in run:
             splits = [_split(source, system, factors[name]) for name in _ORDER]
-            written = _table(out, system, splits, "by its position and the system before it")
-            out.shown("order_effects", written, "Too few subjects had each order.", "unknown")
-        measured(out, "order_effects", source.systems, lambda system: system in run)
+            _table(out, system, splits, "by its position and the system before it")
+        out.here("order_effects")
 
 
 def _by_group(
@@ -76,13 +75,7 @@ def _by_group(
         _chart(out, splits, titles, key)
     for system in run:
         _table(out, system, list(splits[system.label].values()), "by group and condition")
-    measured(out, "breakdowns", source.systems, lambda system: system in run)
-    shown = "habituation" in names and any(own["habituation"].rows for own in splits.values())
-    if run:
-        lack = "No two classes of familiarity have enough subjects."
-        out.shown("by_familiarity", shown, lack, "not applicable")
-    else:
-        measured(out, "by_familiarity", source.systems, lambda _: False)
+    out.here("breakdowns", "by_familiarity")
 
 
 def _split(source: ScenarioSource, system: SystemResults, factor: Factor) -> _Split:
@@ -151,7 +144,7 @@ def _line(group: Group, keys: Sequence[str]) -> list[Value]:
     return [group.subjects, *(traced(cell, None) for cell in shown), time]
 
 
-def _table(out: Writer, system: SystemResults, splits: Sequence[_Split], by: str) -> bool:
+def _table(out: Writer, system: SystemResults, splits: Sequence[_Split], by: str) -> None:
     differing = "; ".join(words for split in splits for words in split.differing)
     verdict = "No difference between the groups shown is larger than chance explains."
     small = cells.listed(
@@ -176,7 +169,6 @@ def _table(out: Writer, system: SystemResults, splits: Sequence[_Split], by: str
     )
     if small and not written:
         out.say(unsplit)
-    return written
 
 
 def _chart(

@@ -93,17 +93,11 @@ def _interim(out: Writer, source: ScenarioSource) -> None:
             for one in saved
         ),
     )
-    progress = source.results.progress
-    timely = any(
-        one.finished_visits > 0
-        and (source.results.pending or one.finished_visits < progress.finished_visits)
-        for one in saved
-    )
-    out.shown("interim", timely, "No interim analysis was saved before the last visit.")
+    out.here("interim", "interim_recognitions")
     if source.flags:
         out.say("These checks now find:")
         out.bullets(map(str, source.flags))
-    elif progress.started:
+    elif source.results.progress.started:
         out.say("These checks now find nothing.")
 
 
@@ -138,9 +132,7 @@ def _records(out: Writer, source: ScenarioSource) -> None:
             "Samples": f"{kept}." if data.keep_samples else "Not kept.",
         }
     )
-    out.shown("audit")
-    lack = "The plan keeps no samples, by the tester's choice."
-    out.shown("samples_kept", data.keep_samples, lack, "not applicable")
+    out.here("audit", "samples_kept")
 
 
 def _tracing(out: Writer, source: ScenarioSource) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from muster_analysis.presentation import cells, charts, figures
 from muster_analysis.presentation.model import Value
 from muster_analysis.presentation.tables import rates as tables
-from muster_analysis.report.sections.source import ScenarioSource, measured
+from muster_analysis.report.sections.source import ScenarioSource
 from muster_analysis.report.writer import Writer
 from muster_analysis.study import NAMES, SystemResults
 
@@ -19,14 +19,7 @@ def rates(out: Writer, source: ScenarioSource) -> None:
         out.show(tables.headline(system, " ".join(source.notes(system))))
     targets = "In verification, an impostor rate's subjects include the targets. "
     out.say(f"{targets if source.verifying else ''}Section 5 defines each rate.", "muted")
-    for key in NAMES:
-        having = [system for system in source.systems if key in system.meaningful]
-        if key in ("frr", "far"):
-            having = source.verifying
-        if not having:
-            out.shown(key, False, "A closed set has no impostors.", "not applicable")
-        measured(out, key, having, lambda system, key=key: system.rates[key].trials)  # type: ignore[misc]
-    measured(out, "rates", source.systems, lambda system: system.rates["fte"].trials)
+    out.here("rates", *NAMES)
 
 
 def claims(out: Writer, source: ScenarioSource) -> None:
@@ -47,8 +40,7 @@ def enrolment(out: Writer, source: ScenarioSource) -> None:
         _chart_enrolment_effort(out, tried)
     else:
         out.say("Nobody has tried to enrol.")
-    for name in ("fte", "fte_effort", "lacking"):
-        measured(out, name, source.systems, lambda system: system in tried)
+    out.here("fte_effort", "lacking")
 
 
 def _chart_enrolment_effort(out: Writer, tried: tables.Systems) -> None:
@@ -69,8 +61,7 @@ def acquisition(out: Writer, source: ScenarioSource) -> None:
     out.heading("Acquisition")
     if not out.show(tables.acquisition(source.systems)):
         out.say("No recognition has been attempted.")
-    for name in ("fta", "fta_stages"):
-        measured(out, name, source.systems, lambda system: system.rates["fta"].trials)
+    out.here("acquisition")
 
 
 def effort(out: Writer, source: ScenarioSource) -> None:
@@ -94,7 +85,7 @@ def effort(out: Writer, source: ScenarioSource) -> None:
     note = "A retry follows only a failure, so these give more weight to the subjects who fail."
     retried = [system for system in source.verifying if len(system.effort) > 1]
     out.show(tables.by_attempts(caption, tables.whole(retried), ("fta", "fnmr", "fmr"), note))
-    measured(out, "effort_levels", source.verifying, lambda system: system.effort)
+    out.here("effort_levels")
 
 
 def other_views(out: Writer, source: ScenarioSource) -> None:
@@ -112,7 +103,7 @@ def other_views(out: Writer, source: ScenarioSource) -> None:
         "Relatives, and impostors who made an effort, are in none of the rates above.",
     )
     out.show(tables.adaptation(adapting))
-    measured(out, "adaptation", adapting, lambda system: system.adaptation, "word of an update")
+    out.here("adaptation")
 
 
 def _views(system: SystemResults) -> Iterator[list[Value]]:

@@ -18,7 +18,6 @@ from muster_station.ports import PlugInIdentity
 from muster_station.protocol.trial_kinds import GENUINE, IMPOSTOR, kinds_asked_for
 from muster_station.store.records.station import read_parts
 
-_LIKE_DELAY_S = 300
 _MOST_CHANGES = 12
 
 
@@ -53,14 +52,7 @@ def _visits(out: Writer, source: ScenarioSource) -> None:
         "ll",
     )
     out.bullets(_trials(source, kinds))
-    out.shown("trials")
-    lack = "All transactions are in the visit that enrols."
-    out.shown("revisits", len(plan.visits) > 1, lack)
-    hidden, lack = blinding.outcome_hidden(source)
-    if source.results.rehearsal:
-        out.shown("outcome_hidden", hidden, "A rehearsal has no real crew.", "not applicable")
-    else:
-        out.shown("outcome_hidden", hidden, lack)
+    out.here("trials", "outcome_hidden")
     wait_s = plan.procedure.acclimatization_s
     out.facts({"Wait after arrival": f"{wait_s:g} s" if wait_s else "None."})
     out.declared({"settling": "Passing states", "attendance": "Staff present"})
@@ -137,19 +129,18 @@ def _training(out: Writer, source: ScenarioSource) -> None:
     out.heading("Briefing and training")
     out.facts(source.texts("Briefing", source.plan.procedure.briefing))
     out.quoted("briefing", bool(source.plan.procedure.briefing))
+    out.written("briefing", "procedure.briefing", source.plan.procedure.briefing)
     plans = {name: system.training for name, system in source.planned.items()}
     for name, training in plans.items():
         if training.script:
             label = f"Training on {name}, by the {training.origin}"
             out.facts(source.texts(label, training.script, of_system=True))
-    out.shown("training")
-    amounts = {
-        (bool(s.training.script), s.training.practice) for s in source.results.plan.systems.values()
-    }
-    out.shown("training_alike", len(amounts) == 1, "The systems' training differs.")
+        out.written("training", f"{name}'s training.script", training.script)
+        origin = training.origin if training.script else ""
+        out.written("training_origin", f"{name}'s training.origin", origin)
+    out.here("training_alike", "training_delay")
     if not any(training.script or training.practice for training in plans.values()):
         out.facts({"Training": "None, and no practice."})
-        out.shown("training_delay", False, "There is no training.", "not applicable")
         return
     delays = {s.label: s.training_delay_s for s in source.systems}
     out.table(
@@ -161,11 +152,6 @@ def _training(out: Writer, source: ScenarioSource) -> None:
         ),
         note="A system's training comes just before its first use. Practice is in no result.",
     )
-    means = [delay.mean for delay in delays.values() if delay.mean is not None]
-    every = {s.name for s in source.systems if delays[s.label].count} == set(source.planned)
-    lack = f"The mean delays differ by over {_LIKE_DELAY_S} s."
-    lack = lack if every else "Some system has had no training."
-    out.shown("training_delay", every and max(means) - min(means) <= _LIKE_DELAY_S, lack)
 
 
 def _guidance(out: Writer, source: ScenarioSource) -> None:
@@ -178,6 +164,7 @@ def _guidance(out: Writer, source: ScenarioSource) -> None:
             out.facts({f"Help in {stage}": when, **source.texts("Its words", policy.script)})
         else:
             out.facts({f"Help in {stage}": "None."})
+        out.written("guidance_policy", f"guidance.{stage}.script", policy.script)
     out.quoted("guidance_policy", any(policy.script for policy in policies.values()))
     out.declared({"guidance": "Likeness to real use", "discretion": "Operators' discretion"})
 
@@ -203,9 +190,7 @@ def _effort(out: Writer, source: ScenarioSource) -> None:
         ([n, s.recognition.least_attempts, *_limits(s.recognition)] for n, s in systems),
         note="Where a time has a lower limit, the station waits for it, outside any measured time.",
     )
-    out.shown("effort")
-    tries = {tuple(_limits(s.recognition)[:2]) for s in source.results.plan.systems.values()}
-    out.shown("effort_alike", len(tries) == 1, "The systems' recognition limits differ.")
+    out.here("effort", "effort_alike")
     out.declared({"effort_limits": "Why these limits"})
 
 

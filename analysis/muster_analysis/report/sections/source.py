@@ -1,7 +1,7 @@
 """What the sections are written from: a study's results, as far as this reader may see them."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Protocol
 
@@ -11,10 +11,10 @@ from muster_analysis.offline.measures import RunMeasures
 from muster_analysis.offline.results import offline_results
 from muster_analysis.presentation import cells
 from muster_analysis.presentation.model import Value
-from muster_analysis.report.writer import Writer
 from muster_analysis.study import Flag, Frames, Results, SystemResults, anonymity
 from muster_analysis.study.conduct.progress import CrewGroup
 from muster_analysis.study.periods import as_used
+from muster_analysis.study.rows import RUN
 from muster_analysis.suppliers.supplier import Supplier
 from muster_station.errors import MusterError
 from muster_station.plan.model import Plan
@@ -36,6 +36,7 @@ _FIELD_IN_FLAG = re.compile(r"(?<=^No )\w+(?= is recorded)")
 class ReportSource(Protocol):
     """What every profile needs of its source."""
 
+    snapshot: Snapshot
     plan: Plan
     is_rehearsal: bool
     subtitle: str
@@ -114,6 +115,24 @@ class ScenarioSource:
         flags = [flag for flag in self.results.flags if flag.system in labels]
         return [_neutral(flag, self.supplier) for flag in flags] if self.supplier else flags
 
+    @property
+    def unequal_familiarity(self) -> list[Flag]:
+        return [flag for flag in self.flags if "less used to" in flag.message]
+
+    def uneven_order(self, what: str) -> list[Flag]:
+        """`what` is "positions" or "predecessors"."""
+        return [flag for flag in self.flags if flag.kind == "imbalance" and what in flag.message]
+
+    @cached_property
+    def run(self) -> pl.DataFrame:
+        """The transactions that were run, also on systems that the reader may not see."""
+        return self.results.rows.transactions.filter(RUN)
+
+    @property
+    def is_simulated(self) -> bool:
+        """Whether a made-up crew went through the visits, with nobody at the station."""
+        return self.is_rehearsal and bool((self.run["operator"] == "unattended").any())
+
     @cached_property
     def events(self) -> pl.DataFrame:
         """The events that concern no system, or one that the reader may see."""
@@ -150,28 +169,3 @@ def _neutral(flag: Flag, supplier: Supplier) -> Flag:
     message = _SYSTEM_IN_FLAG.sub(lambda name: supplier.alias(name[0]), flag.message)
     message = _FIELD_IN_FLAG.sub(lambda name: supplier.neutral("field", name[0]), message)
     return Flag(flag.kind, flag.system, message)
-
-
-def measured(
-    out: Writer,
-    name: str,
-    systems: Iterable[SystemResults],
-    has: Callable[[SystemResults], object],
-    what: str = "",
-) -> None:
-    """Note a measure as evidence. Of a split system, one period that has it is enough.
-
-    Without data it is open, unless `what` names something that a system need not give.
-    """
-    periods: dict[str, list[SystemResults]] = {}
-    for system in systems:
-        periods.setdefault(system.name, []).append(system)
-    for system_name, parts in periods.items():
-        if any(map(has, parts)):
-            out.shown(name)
-        elif all(part.rates["fte"].value == 1 for part in parts):
-            out.shown(name, False, f"Nobody enrolled on {system_name}.", "unknown")
-        elif what and any(part.rates["frr"].trials for part in parts):
-            out.shown(name, False, f"{system_name} gave no {what}.", "unknown")
-        else:
-            out.shown(name, False, "The transactions that would show this have not been run.")

@@ -78,7 +78,8 @@ def _design(source: ScenarioSource) -> Iterator[str]:
         yield f"The plan is to test {systems} in {planned}. There are no results yet."
     application = declared.answer(source.plan, "application")
     is_short = isinstance(application, str) and 0 < len(application) <= _LONGEST_QUOTE
-    if is_short and not source.supplier:
+    stands = declared.standing(source.plan, source.snapshot.folder, "application").state == "met"
+    if is_short and stands and not source.supplier:
         yield f"Application modelled: {application}"
 
 

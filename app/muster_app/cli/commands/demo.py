@@ -26,7 +26,7 @@ def command(folder: Path | None, headless: bool, subjects: int | None, seed: int
     With no display it runs as with --headless.
     """
     if headless or not _has_display():
-        _run_unattended(demo.make(folder, subjects or demo.CREW), subjects, seed)
+        _run_unattended(demo.prepare(folder, subjects or demo.CREW, seed), subjects, seed)
     else:
         terminal.tell("Preparing the demo…")
         launch(demo.prepare(folder, subjects or demo.CREW, seed))

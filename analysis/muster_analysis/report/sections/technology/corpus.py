@@ -4,7 +4,7 @@ from collections import Counter
 
 from muster_analysis.offline.measures import RunMeasures, Runs
 from muster_analysis.presentation import cells
-from muster_analysis.report.findings import Finding
+from muster_analysis.report import declared
 from muster_analysis.report.sections.source import TechnologySource
 from muster_analysis.report.writer import Writer
 from muster_analysis.stats.wording import share
@@ -48,6 +48,8 @@ def write(out: Writer, source: TechnologySource) -> None:
         out.heading(f"Corpus: {origin.name}")
         out.facts({"Kind": _KINDS[origin.kind]})
         out.facts({k: cells.WITHHELD if v == WITHHELD else v for k, v in origin.facts.items()})
+        if origin.kind != "folder" and "Room" not in origin.facts:
+            out.facts({"Room": "Not known, since no reading was taken."})
         out.facts({"SHA-256 of its listing": origin.digest})
         if WITHHELD in origin.facts.values():
             out.quoted("corpus_conditions")
@@ -140,4 +142,4 @@ def _described(out: Writer, key: str, label: str, known: str) -> None:
 def _note(out: Writer, name: str, key: str) -> None:
     """Notes the state of the declaration `key` as the evidence called `name`."""
     finding = out.standing(key)
-    out.note(name, Finding("open", f"Declare '{key}'.") if finding.state == "open" else finding)
+    out.note(name, declared.to_mend(finding, key))

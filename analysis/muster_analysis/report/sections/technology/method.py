@@ -96,8 +96,12 @@ def procedure(out: Writer) -> None:
             "comparison that fails twice is lost, and it counts against the matcher.",
         ]
     )
-    for name in ("black_box", "metadata", "enrolment_rule", "order", "order_suits"):
+    for name in ("black_box", "metadata", "enrolment_rule", "order"):
         out.shown(name)
+    adapting = cells.listed(name for name, s in out.plan.systems.items() if s.adapts == "yes")
+    out.shown(
+        "order_suits", not adapting, f"References adapt in use on {adapting}, but not offline."
+    )
     out.shown("bundles", False, "Each sample is one signal.", "not applicable")
     out.shown("several_attempts", False, "Each transaction is one attempt.", "not applicable")
 
@@ -123,9 +127,7 @@ def _system(out: Writer, name: str, found: RunMeasures) -> None:
         }
     )
     out.declared(_OF_SYSTEM, name)
-    out.shown("systems")
-    works = found.evaluation is not None and not found.evaluation.curve.looks_reversed
-    out.shown("working", works, f"{name} does not score mates above others.")
+    out.here("systems")
 
 
 def _collection(out: Writer, runs: Runs) -> None:
@@ -161,8 +163,7 @@ def _collection(out: Writer, runs: Runs) -> None:
         ),
         "llw",
     )
-    away = any(sitting.cluster for found in runs.values() for sitting in found.run.sittings)
-    out.shown("hosts", not away, "Muster does not record a cluster's computers.", "unknown")
+    out.here("hosts")
 
 
 def _score_origin(out: Writer, name: str, found: RunMeasures) -> None:

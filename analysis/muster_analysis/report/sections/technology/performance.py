@@ -19,7 +19,6 @@ from muster_analysis.stats.wording import exact, percent
 
 _TARGET_FMRS = (0.01, 0.001, 0.0001, 0.00001)
 _RANKS = 20
-_UNSCORED = "Mated and non-mated scores are needed: use more people, or more samples of each."
 
 
 def write(out: Writer, source: TechnologySource) -> None:
@@ -33,7 +32,7 @@ def measures(out: Writer, results: OfflineResults) -> None:
     out.heading("Enrolment and acquisition")
     _acquisition(out, runs)
     out.heading("Verification")
-    out.shown("scored", len(scored) == len(runs), _UNSCORED)
+    out.here("scored", "every_score", "working", "verification", "generalised", "elapsed")
     _verification(out, runs, scored)
     out.heading("Identification")
     _identification(out, runs, scored)
@@ -48,11 +47,9 @@ def measures(out: Writer, results: OfflineResults) -> None:
 
 def _acquisition(out: Writer, runs: Runs) -> None:
     counted_rates(out, "Failures to enrol and to acquire", runs, "fte", "fta")
-    for key in ("fte", "fta"):
-        out.shown(key, all(found.rates[key].trials for found in runs.values()), _UNSCORED)
     qualities = ((name, found.enrolment_quality) for name, found in runs.items())
-    given = out.show(summaries("Quality of the samples in references", ["System"], qualities))
-    out.shown("quality", given, "No matcher gives a quality.", "not applicable")
+    out.show(summaries("Quality of the samples in references", ["System"], qualities))
+    out.here("fte", "fta", "quality")
     for name, found in runs.items():
         if faults := offline_text.overview(found).get("Matcher faults"):
             out.say(f"{name}: {faults}.", "warning")
@@ -60,9 +57,7 @@ def _acquisition(out: Writer, runs: Runs) -> None:
 
 def _verification(out: Writer, runs: Runs, scored: Runs) -> None:
     caption = "Errors of comparisons and of transactions, at each system's threshold"
-    whole = counted_rates(out, caption, runs, "fnmr", "fmr", "frr", "far", "gfrr", "gfar")
-    for name in ("verification", "generalised"):
-        out.shown(name, whole and len(scored) == len(runs), _UNSCORED)
+    counted_rates(out, caption, runs, "fnmr", "fmr", "frr", "far", "gfrr", "gfar")
     if faultless := [name for name, found in scored.items() if _never_failed(found)]:
         out.say(
             f"FTE and FTA are zero for {cells.listed(faultless)}, so GFRR is the FNMR there, and "
@@ -74,12 +69,9 @@ def _verification(out: Writer, runs: Runs, scored: Runs) -> None:
         _operating_points(out, scored)
         spreads = {name: _histogram(found) for name, found in scored.items()}
         out.figure("The spread of the scores", charts.histograms(spreads))
-    out.shown("scores", bool(scored), _UNSCORED)
     days = ((name, found.elapsed_days) for name, found in runs.items())
-    known = out.show(summaries("Days from enrolment to probe", ["System"], days))
-    if not known:
+    if not out.show(summaries("Days from enrolment to probe", ["System"], days)):
         out.say("The samples carry no dates, so the time from enrolment to probe is not known.")
-    out.shown("elapsed", known, "The samples carry no dates.", "unknown")
 
 
 def _never_failed(found: RunMeasures) -> bool:
@@ -161,8 +153,7 @@ def _identification(out: Writer, runs: Runs, scored: Runs) -> None:
         "l",
         "Here every probe also searches the gallery without its own reference.",
     )  # fmt: skip
-    for name in ("searches", "open_set"):
-        out.shown(name, len(scored) == len(runs), _UNSCORED)
+    out.here("searches")
 
 
 def _segments(out: Writer, runs: Runs) -> None:
@@ -180,11 +171,9 @@ def _segments(out: Writer, runs: Runs) -> None:
             "l",
             f"{cells.merging(smallest)} {cells.masking(smallest)}",
         )
-    lacking = [name for name, found in runs.items() if not found.segments]
-    reason = f"No demographics came with the samples of {', '.join(lacking)}."
-    if lacking:
-        out.say(reason)
-    out.shown("segments", not lacking, reason, "unknown")
+    if lacking := [name for name, found in runs.items() if not found.segments]:
+        out.say(f"No demographics came with the samples of {', '.join(lacking)}.")
+    out.here("segments")
 
 
 def _pairs(out: Writer, pairs: list[paired.Paired]) -> None:

@@ -1,0 +1,137 @@
+"""What the offline runs show of clause 6."""
+
+from collections.abc import Callable, Iterator
+
+from muster_analysis.offline.measures import RunMeasures
+from muster_analysis.presentation import cells
+from muster_analysis.report.findings import Finding, State
+from muster_analysis.report.sections.source import TechnologySource
+from muster_analysis.stats.wording import counted, share
+from muster_analysis.study.conduct.checks import MOST_MISSING
+from muster_station.offline.rules import TWO_OWNERS
+
+_Check = Callable[[TechnologySource], Iterator[Finding]]
+
+
+def _lacking(
+    source: TechnologySource, has: Callable[[RunMeasures], object], state: State, reason: str
+) -> Iterator[Finding]:
+    """`reason` has braces where the runs that lack something are named."""
+    if names := [name for name, found in source.runs.items() if not has(found)]:
+        yield Finding(state, reason.format(cells.listed(names)))
+
+
+def scored(source: TechnologySource) -> Iterator[Finding]:
+    reason = "Mated or non-mated scores are missing for {}: use more people, or more samples."
+    return _lacking(source, lambda found: found.evaluation, "open", reason)
+
+
+def rate(key: str, needs: str, mode: str | None = None) -> _Check:
+    def has(found: RunMeasures) -> bool:
+        counts = found.rates.get(key)
+        return mode not in (None, found.setup.mode) or bool(counts and counts.trials)
+
+    return lambda source: _lacking(source, has, "open", f"The data hold no {needs} for {{}}.")
+
+
+def every_score(source: TechnologySource) -> Iterator[Finding]:
+    yield from scored(source)
+    for name, found in source.runs.items():
+        failed = found.failed_comparisons
+        if failed > MOST_MISSING * (tried := failed + int(found.matrix.scored.sum())):
+            yield Finding("open", f"{name} gave no score in {share(failed, tried)} of comparisons.")
+
+
+def working(source: TechnologySource) -> Iterator[Finding]:
+    def tells_apart(found: RunMeasures) -> bool:
+        return found.evaluation is None or found.evaluation.curve.auc > 0.5
+
+    yield from scored(source)
+    yield from _lacking(source, tells_apart, "open", "Mates score no better than others on {}.")
+
+
+def score_origin(source: TechnologySource) -> Iterator[Finding]:
+    yield from scored(source)
+    for name, found in source.runs.items():
+        singles = [one for search in found.run.searches for one in search.singles if not one.failed]
+        other = sum(not single.agrees for single in singles)
+        if other and found.setup.mode == "verification":
+            yield Finding(
+                "open",
+                f"{name} is tested in verification by searches, but {share(other, len(singles))} "
+                "of pairs scored otherwise one to one. Test it without a gallery, or as a search.",
+            )
+
+
+def distinct_people(source: TechnologySource) -> Iterator[Finding]:
+    for name, found in source.runs.items():
+        if shared := sum(entry.reason == TWO_OWNERS for entry in found.removed):
+            yield Finding(
+                "open",
+                f"{counted(shared, 'sample')} of {name} lay under two people, who may be one.",
+            )
+
+
+def room(source: TechnologySource) -> Iterator[Finding]:
+    """Of samples that Muster collected. For any others, the lab declares what is known."""
+    origins = [found.setup.origin for found in source.runs.values()]
+    if not (own := [origin for origin in origins if origin.kind != "folder"]):
+        yield Finding("not applicable")
+    elif any("Room" not in origin.facts for origin in own):
+        yield Finding("open", "No reading of the room was taken while the samples were collected.")
+
+
+def quality(source: TechnologySource) -> Iterator[Finding]:
+    yield from _lacking(source, lambda f: f.matrix.gallery, "open", "Nobody enrolled on {}.")
+    reason = "No quality came from {}."
+    yield from _lacking(source, lambda found: found.enrolment_quality.count, "unknown", reason)
+
+
+def elapsed(source: TechnologySource) -> Iterator[Finding]:
+    yield from scored(source)
+    reason = "The samples of {} carry no dates."
+    yield from _lacking(source, lambda found: found.elapsed_days.count, "unknown", reason)
+
+
+def segments(source: TechnologySource) -> Iterator[Finding]:
+    def is_split(found: RunMeasures) -> bool:
+        return len(found.segments) > len({segment.field for segment in found.segments})
+
+    reason = "The samples of {} do not come with two groups of people that are large enough."
+    return _lacking(source, is_split, "unknown", reason)
+
+
+def times(source: TechnologySource) -> Iterator[Finding]:
+    reason = "No comparison was timed for {}."
+    return _lacking(source, lambda found: found.timings["search"].count, "open", reason)
+
+
+def hosts(source: TechnologySource) -> Iterator[Finding]:
+    reason = "No comparison was made for {}, so no computer is on record."
+    yield from _lacking(source, lambda found: found.run.sittings, "open", reason)
+    if any(sitting.cluster for found in source.runs.values() for sitting in found.run.sittings):
+        yield Finding("unknown", "Muster does not record a cluster's computers.")
+
+
+def unloaded(source: TechnologySource) -> Iterator[Finding]:
+    yield from hosts(source)
+    for name, found in source.runs.items():
+        for sitting in found.run.sittings:
+            cores = sitting.host.get("cores")
+            if not sitting.cluster and isinstance(cores, int) and sitting.workers > cores:
+                crowded = f"{sitting.workers} workers on {counted(cores, 'core')}"
+                yield Finding("open", f"{name} was timed with {crowded}.")
+
+
+def same_samples(source: TechnologySource) -> Iterator[Finding]:
+    """Each system may have its own device's samples. Where a corpus is shared, all must get it."""
+    given: dict[str, dict[str, set[str]]] = {}
+    for setup in (found.setup for found in source.runs.values()):
+        if setup.origin.kind != "study":
+            corpora = given.setdefault(setup.modality, {}).setdefault(setup.system, set())
+            corpora.add(setup.origin.digest)
+    if not (shared := [systems for systems in given.values() if len(systems) > 1]):
+        yield Finding("not applicable")
+    for systems in shared:
+        if not set.intersection(*systems.values()):
+            yield Finding("open", f"{cells.listed(systems)} were not run on the same samples.")
