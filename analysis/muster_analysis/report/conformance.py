@@ -17,12 +17,13 @@ _TONES: dict[State, Tone] = {
     "unknown": "warning",
     "open": "bad",
 }
-_BASES: dict[Basis | None, Cell] = {
-    "data": Cell("shown by the data"),
-    "lab": Cell("declared by the lab"),
-    "lab and data": Cell("declared by the lab", "and tested on the data"),
-    "muster": Cell("built into Muster"),
+_BASES: dict[Basis | None, tuple[str, str, str]] = {
+    "data": ("shown by the data", "tested on the data", ""),
+    "lab": ("declared by the lab", "rests on the lab", ""),
+    "lab and data": ("declared by the lab", "rests on the lab", "and tested on the data"),
+    "muster": ("built into Muster", "built into Muster", ""),
 }
+"""The words for a row that is met, for any other row, and beneath both."""
 
 
 @dataclass(frozen=True)
@@ -93,18 +94,18 @@ def write(
             "wwl",
         )
     out.heading("Every row")
-    columns = ["Clause", "Level", "Requirement", "Basis", "State", "See"]
+    columns = ["Clause", "Level", "Requirement", "State", "Basis", "See"]
     out.table("The checklist", columns, (_line(*pair) for pair in assessed.rows), "llwlll")
     return assessed
 
 
 def _line(row: Requirement, finding: Finding) -> list[Cell]:
-    place = finding.place
+    place, (met, unmet, detail) = finding.place, _BASES[finding.basis]
     return [
         Cell(row.clause),
         Cell(row.level),
         Cell(row.text, finding.reason),
-        _BASES[finding.basis],
         Cell(finding.state, tone=_TONES[finding.state]),
+        Cell(met, detail) if finding.state == "met" else Cell(unmet, detail, tone="muted"),
         Cell(place.number, link=place.id) if place else Cell(""),
     ]
