@@ -189,3 +189,8 @@ def warnings(plan: Plan) -> Iterator[Fault]:
         if system.cool_down_s and plan.procedure.hide_outcome:
             message = "With the outcome hidden, it follows every transaction, accepted or not."
             yield Fault(("systems", name, "cool_down_s"), message)
+        searched = system.identification
+        gallery = round(plan.crew.size * (1 - searched.outsiders))
+        if system.mode == "open_set" and searched.candidates < gallery:
+            message = f"The gallery will hold {gallery:,}. FMR and FNMR (7.3.5 a) need every score."
+            yield Fault(("systems", name, "identification", "candidates"), message)

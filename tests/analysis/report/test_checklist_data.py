@@ -138,6 +138,11 @@ def not_begun(folder, monkeypatch):
         lab.register(2, habituation={"a": "never"})
 
 
+def short_lists(folder, monkeypatch):
+    changes = {"systems.face.identification.candidates": 2, "visits.2": None}
+    simulated(folder, 4, template="watchlist", changes=changes)
+
+
 def run(folder, name="face", corpus=None, driver=None, workers=1, twice=False, **more):
     """An offline run of one system, which is then the plan's only one.
 
@@ -228,6 +233,7 @@ BREAKS = {
             "7.3.6; 7.3.6 i": "no impostor transaction on a and open",
             "7.3.7 b": "came before the first recognition",
         },
+        short_lists: {"7.3.5 a": "searched up to 3 references, but only 2 scores"},
         not_begun: {
             "7.2.2 f": "real users are practised, but only 0% (0 of 2)",
             "7.1.6 c": "No visit has been held",
@@ -261,7 +267,7 @@ BREAKS = {
         own_samples: {"6.2.10 a": "No reading of the room"},
     },
 }
-NEARLY_EMPTY = (not_begun, empty_runs)
+NEARLY_EMPTY = (short_lists, not_begun, empty_runs)
 """These open many more rows, which other studies break more narrowly."""
 
 

@@ -14,10 +14,12 @@ from muster_analysis.export.issuing import without_secrets
 from muster_analysis.export.request import ExportRequest
 from muster_analysis.export.writing import export
 from muster_analysis.presentation.charts import staircase
+from muster_analysis.report.checks.table import SCENARIO
 from muster_analysis.report.document import CodeBlock, Heading
 from muster_analysis.report.pictures import picture
 from muster_analysis.report.renderers.html import to_html
 from muster_analysis.report.renderers.pdf import to_pdf
+from muster_analysis.report.sections.source import ScenarioSource
 from muster_analysis.report.writing import check, save
 from muster_analysis.stats.wording import percent
 from muster_analysis.study import NAMES
@@ -25,6 +27,8 @@ from muster_app.operations import rehearsal
 from muster_app.operations.checks.advice import undeclared
 from muster_station.desk import corrections, interim, reception
 from muster_station.errors import MusterError
+from muster_station.plan.consistency import warnings
+from muster_station.plan.load import parse_plan
 from muster_station.runner.unattended import UnattendedCrew, recruit
 from muster_station.store.checks.verify import record_problems
 from muster_station.store.records import tombstones
@@ -327,6 +331,26 @@ def test_searches_have_their_own_measures(tmp_path, mode, clause):
         check_printed(
             report, system, {"fnmr": "FNIR", "fmr": "FPIR"}.get(key, NAMES[key]), errors, trials
         )
+
+
+def test_the_watchlist_template_gives_fmr_and_fnmr(tmp_path):
+    changes = {"visits": [{}, {"genuine": 1}]}
+    folder = simulated(tmp_path / "study", 15, template="watchlist", changes=changes)
+    with Snapshot(folder) as snapshot:
+        source = ScenarioSource(snapshot, None, None)
+        assert not list(SCENARIO["search_comparisons"](source))
+        found = source.systems[0].identification
+    assert found.gallery.most > 10
+    sql = """SELECT c.candidate = t.subject, sum(c.score <= 0.5), count(*) FROM candidates c
+        JOIN attempts a ON a.id = c.attempt_id JOIN transactions t ON t.id = a.transaction_id
+        WHERE a.id = (SELECT min(id) FROM attempts WHERE transaction_id = t.id AND gallery_size)
+        GROUP BY 1 ORDER BY 1"""
+    (_, false_matches, others), (_, matches, mates) = query(folder, sql)
+    assert scripted.counts(found.derived_fmr) == (false_matches, others)
+    assert scripted.counts(found.derived_fnmr) == (mates - matches, mates)
+    cut = plan_text("watchlist", {"systems.face.identification.candidates": 10})
+    assert not list(warnings(parse_plan(plan_text("watchlist"))))
+    assert "gallery will hold 112" in next(warnings(parse_plan(cut))).message
 
 
 def test_the_demo_ends_with_a_report_that_has_nothing_open(tmp_path):
