@@ -19,6 +19,7 @@ from muster_analysis.presentation.drawing import (
     INK,
     MUTED,
     ORANGE,
+    axis_unit,
     chart,
     label,
     legend,
@@ -147,7 +148,7 @@ def _to_the_edges(band: DetBand) -> tuple[Floats, Floats, Floats]:
 def histograms(shown: Mapping[str, Histogram]) -> Figure:
     figure, drawn = panels(len(shown), _across(len(shown)), 1.35, legend_in=0.22)
     for axes, (name, histogram) in zip(drawn, shown.items(), strict=True):
-        unit = _unit([*histogram.edges, histogram.threshold or 0])
+        unit = axis_unit([*histogram.edges, histogram.threshold or 0])
         edges = np.divide(histogram.edges, unit)
         for index, (kind, counts) in enumerate(histogram.counts.items()):
             if total := sum(counts):
@@ -270,12 +271,6 @@ def wald(tests: Mapping[str, SequentialResult]) -> Figure:
         axes.set(ylabel="Summed error shares", ylim=(-0.04 * axes.get_ylim()[1], None))
     legend(figure)
     return figure
-
-
-def _unit(values: Sequence[float]) -> float:
-    """A power of ten for values so large that Matplotlib's own arithmetic would overflow."""
-    largest = max(map(abs, values))
-    return 10.0 ** math.floor(math.log10(largest)) if largest > 1e100 else 1.0
 
 
 def _across(panels: int) -> int:

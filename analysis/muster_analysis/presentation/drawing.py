@@ -9,7 +9,7 @@ import io
 import math
 import re
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import wraps
 from typing import Any, ParamSpec
 
@@ -92,6 +92,12 @@ def label(text: str, longest: int = 34) -> str:
     line = " ".join("".join(c if c.isprintable() else " " for c in text).split())
     # The end is kept, since that is where two periods or versions of a system differ.
     return line if len(line) <= longest else f"{line[: longest - 11]}…{line[-10:]}"
+
+
+def axis_unit(values: Sequence[float]) -> float:
+    """A power of ten for values so large that Matplotlib's own arithmetic would overflow."""
+    largest = max(map(abs, values))
+    return 10.0 ** math.floor(math.log10(largest)) if largest > 1e100 else 1.0
 
 
 def panels(

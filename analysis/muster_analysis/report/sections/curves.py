@@ -3,6 +3,7 @@
 from muster_analysis.presentation import charts, figures
 from muster_analysis.presentation.tables import rates
 from muster_analysis.presentation.tables import scores as tables
+from muster_analysis.presentation.threshold_charts import against_threshold
 from muster_analysis.report.sections.source import ScenarioSource
 from muster_analysis.report.writer import Writer
 from muster_analysis.study import SystemResults
@@ -17,6 +18,7 @@ def scores(out: Writer, source: ScenarioSource) -> None:
             out.say(f"There is no DET curve for {system.label}, since {why}.")
     out.figures(figures.det(source.systems))
     out.show(tables.thresholds(source.systems))
+    out.figures(against_threshold(source.verifying))
     spread = {
         s.label: _histogram(s)
         for s in source.systems
