@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
@@ -58,6 +58,8 @@ class Det:
     point: tuple[Estimate, Estimate] | None = None
     """The false match and false non-match rates at the threshold that was in use."""
     axes: tuple[str, str] = ("FMR", "FNMR")
+    beside: Mapping[str, tuple[Floats, Floats]] = field(default_factory=dict)
+    """Further curves by name, each as its rates of false accepts and of false rejects."""
 
 
 @dataclass(frozen=True)
@@ -85,7 +87,9 @@ def det(curves: Mapping[str, Det]) -> Figure:
     count = len(curves)
     side_in = 3.2 if count == 1 else 2.15 if count in (2, 4) else 1.65
     margins = {"left_in": 1.8, "right_in": 1.5} if count == 1 else {}
-    figure, drawn = panels(count, _across(count), side_in, legend_in=0.22, **margins)
+    crowded = any(shown.beside for shown in curves.values())
+    legend_in = 0.4 if crowded else 0.22
+    figure, drawn = panels(count, _across(count), side_in, legend_in=legend_in, **margins)
     most_scores = max(max(c.curve.mated, c.curve.non_mated) for c in curves.values())
     edges = min(0.005, max(0.5 / most_scores, _DET_TICKS[0])), 0.8
     ticks = _det_ticks(edges, side_in)
@@ -99,7 +103,18 @@ def det(curves: Mapping[str, Det]) -> Figure:
             text = f"{percent(band.confidence)} interval at each point"
             axes.fill_between(x, low, high, color=BLUE, alpha=0.17, linewidth=0, label=text)
         x, y = map(deviate, staircase(shown.curve, edges[1]))
-        axes.plot(x, y, color=BLUE, label="Measured", zorder=3, clip_on=False)
+        axes.plot(
+            x,
+            y,
+            color=BLUE,
+            label="FNMR against FMR" if crowded else "Measured",
+            zorder=3,
+            clip_on=False,
+        )
+        for index, (text, rates) in enumerate(shown.beside.items(), 1):
+            x, y = map(deviate, _corners(*rates, edges[1]))
+            look = series(index)
+            axes.plot(x, y, c=look["color"], ls=look["linestyle"], label=text, clip_on=False)
         if shown.point and None not in (shown.point[0].value, shown.point[1].value):
             x, y = (deviate([r.low or 0, r.value or 0, r.high or 0]) for r in shown.point)
             axes.plot([*x, np.nan, *[x[1]] * 3], [*[y[1]] * 3, np.nan, *y], c=INK, lw=0.8, zorder=4)
@@ -110,7 +125,7 @@ def det(curves: Mapping[str, Det]) -> Figure:
         limits = tuple(deviate(edges))
         axes.set(xlim=limits, ylim=limits, xlabel=shown.axes[0], ylabel=shown.axes[1])
         axes.set_title(label(name, 26))
-    legend(figure)
+    legend(figure, 3 if crowded else 4)
     return figure
 
 
@@ -127,7 +142,11 @@ def _det_ticks(edges: tuple[float, float], side_in: float) -> list[float]:
 
 def staircase(curve: DetCurve, top: float) -> tuple[Floats, Floats]:
     """The corners of a curve, without the steps that lie wholly beyond the rate `top`."""
-    fmr, fnmr = np.r_[1, curve.fmr].repeat(2)[:-1], np.r_[0, curve.fnmr].repeat(2)[1:]
+    return _corners(curve.fmr, curve.fnmr, top)
+
+
+def _corners(fmr: Floats, fnmr: Floats, top: float) -> tuple[Floats, Floats]:
+    fmr, fnmr = np.r_[1, fmr].repeat(2)[:-1], np.r_[0, fnmr].repeat(2)[1:]
     inside = (fmr <= top) & (fnmr <= top)
     drawn = inside | np.r_[inside[1:], False] | np.r_[False, inside[:-1]]
     return fmr[drawn], fnmr[drawn]

@@ -7,6 +7,7 @@ from muster_analysis.offline.measures import BOOTSTRAP_UP_TO, RunMeasures, Runs,
 from muster_analysis.offline.results import OfflineResults
 from muster_analysis.offline.timings import NAMES as TIMED
 from muster_analysis.offline.timings import duration
+from muster_analysis.offline.trade_offs import trade_offs
 from muster_analysis.presentation import cells, charts, offline_text
 from muster_analysis.presentation.model import Cell, Value
 from muster_analysis.presentation.tables.scores import summaries
@@ -108,7 +109,9 @@ def _det(found: RunMeasures, confidence: float) -> charts.Det:
     if found.evaluation.curve.non_mated <= BOOTSTRAP_UP_TO:
         band = det_band(*found.matrix.listed(), confidence, distance=found.setup.distance)
     point = (found.rates["fmr"], found.rates["fnmr"]) if "fmr" in found.rates else None
-    return charts.Det(found.evaluation.curve, band, point)
+    beside = {name: (one.accepts, one.rejects) for name, one in trade_offs(found).items()}
+    axes = ("FMR, FAR or GFAR", "FNMR, FRR or GFRR") if beside else ("FMR", "FNMR")
+    return charts.Det(found.evaluation.curve, band, point, axes, beside)
 
 
 def _histogram(found: RunMeasures) -> charts.Histogram:

@@ -1,0 +1,54 @@
+"""The measures of whole transactions, of enrolment and of binning, against plain loops."""
+
+from dataclasses import replace
+from itertools import product
+
+import pytest
+
+from muster_analysis.offline.measures import measure
+from muster_analysis.offline.trade_offs import trade_offs
+from muster_station.plan.model import Analysis
+from tests.analysis.offline.test_offline_measures import made_up
+from tests.support.offline import scores_of
+
+
+def labelled(run):
+    """Each probe gets a label of its own, its place among the probes."""
+    entries = [replace(entry, label=str(n)) for n, entry in enumerate(run.layout.entries)]
+    return replace(run, layout=replace(run.layout, entries=entries))
+
+
+def counted(run, threshold, attempts=1):
+    """Errors and trials of FRR, FAR, GFRR and GFAR, transaction by transaction."""
+    layout, scores, sign = run.layout, scores_of(run), -1 if run.layout.setup.distance else 1
+    standing = {person.subject: person.standing for person in layout.people}
+    tally = {key: [] for key in ("frr", "far", "gfrr", "gfar")}
+    for who in standing:
+        own = [probe.label for probe in layout.probes if probe.subject == who]
+        tries = [own[at : at + attempts] for at in range(0, len(own) - attempts + 1, attempts)]
+        if standing[who] == "failed":
+            samples = sum(
+                entry.subject == who and not entry.is_left_out for entry in layout.entries
+            )
+            tally["gfrr"] += [True] * max((samples - layout.setup.least_samples) // attempts, 1)
+        for target, labels in product(standing, tries):
+            found = [scores[who, n, target] for n in labels if (who, n, target) in scores]
+            accepted = any(sign * score >= sign * threshold for score in found)
+            if standing[target] == "enrolled":
+                for key in ("frr", "gfrr") if target == who else ("far", "gfar"):
+                    tally[key].append(accepted != (target == who))
+            elif standing[target] == "failed" and target != who:
+                tally["gfar"].append(False)
+    return {key: (sum(errors), len(errors)) for key, errors in tally.items()}
+
+
+@pytest.mark.parametrize("distance", [False, True])
+def test_the_curves_of_transactions_agree_with_a_count_at_each_threshold(distance):
+    run = labelled(made_up(distance=distance)[0])
+    found = measure(run, Analysis())
+    plain, generalised = trade_offs(found).values()
+    for at, threshold in enumerate(found.evaluation.curve.thresholds):
+        rates = [errors / trials for errors, trials in counted(run, threshold).values()]
+        drawn = plain.rejects, plain.accepts, generalised.rejects, generalised.accepts
+        assert [curve[at] for curve in drawn] == pytest.approx(rates)
+    assert 0 == found.evaluation.curve.fnmr[0] < plain.rejects[0] < generalised.rejects[0]
