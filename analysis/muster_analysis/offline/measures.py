@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from muster_analysis.offline.crossed import crossed_rate
 from muster_analysis.offline.matrix import Matrix
+from muster_analysis.offline.retries import best_of
 from muster_analysis.offline.timings import timings
 from muster_analysis.scores.evaluation import Comparisons, Evaluation, search_rates
 from muster_analysis.stats.bootstrap import eer_interval
@@ -162,6 +163,20 @@ def measure(run: OfflineRun, analysis: Analysis) -> RunMeasures:
     )
 
 
+def with_retries(found: RunMeasures, analysis: Analysis) -> dict[int, dict[str, Rate]]:
+    """FRR, FAR, GFRR and GFAR by the attempts allowed, from two up to the plan's limit.
+
+    It ends where no enrolled person has probes enough for one transaction.
+    """
+    rates, limit = {}, found.setup.system_plan.recognition.attempts_per_transaction
+    for attempts in range(2, limit + 1) if "frr" in found.rates else ():
+        matrix = best_of(found.matrix, found.run.layout.probes, attempts)
+        if not matrix.has_mate.any():
+            break
+        rates[attempts] = _Counting(found.run, matrix, None, analysis).transactions(attempts)
+    return rates
+
+
 class _Counting:
     def __init__(
         self, run: OfflineRun, matrix: Matrix, searches: Searches | None, analysis: Analysis
@@ -206,8 +221,8 @@ class _Counting:
                 found["fnir_at_rank"] = searches.fnir(threshold, rank, level, method=self._method)
         return found
 
-    def transactions(self) -> dict[str, Rate]:
-        """A transaction is one probe against one reference, with or without a score.
+    def transactions(self, attempts: int = 1) -> dict[str, Rate]:
+        """A transaction is one row, of `attempts` probes, against one reference, scored or not.
 
         For GFRR and GFAR, whoever failed to enrol has the reference and the probes that they would
         have had, and each of those transactions is a rejection.
@@ -221,6 +236,7 @@ class _Counting:
             e.subject for e in layout.entries if e.role in ("probe", "enrolment", "reference")
         )
         barred = np.array([valid[p.subject] - layout.setup.least_samples for p in matrix.people])
+        barred //= attempts
         genuine = np.where(self._failed, np.maximum(barred, 1), probes * self._tried)
         rejected = np.where(self._failed, genuine, np.bincount(owners, self._missed, people.size))
         found = {

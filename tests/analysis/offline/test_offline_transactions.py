@@ -3,11 +3,15 @@
 from dataclasses import replace
 from itertools import product
 
+import numpy as np
 import pytest
 
-from muster_analysis.offline.measures import measure
+from muster_analysis.offline.matrix import Matrix
+from muster_analysis.offline.measures import measure, with_retries
+from muster_analysis.offline.retries import best_of
 from muster_analysis.offline.trade_offs import trade_offs
 from muster_station.plan.model import Analysis
+from muster_station.store.offline.records import SampleRecord
 from tests.analysis.offline.test_offline_measures import made_up
 from tests.support.offline import scores_of
 
@@ -52,3 +56,23 @@ def test_the_curves_of_transactions_agree_with_a_count_at_each_threshold(distanc
         drawn = plain.rejects, plain.accepts, generalised.rejects, generalised.accepts
         assert [curve[at] for curve in drawn] == pytest.approx(rates)
     assert 0 == found.evaluation.curve.fnmr[0] < plain.rejects[0] < generalised.rejects[0]
+
+
+@pytest.mark.parametrize("distance", [False, True])
+def test_transactions_of_several_attempts_agree_with_a_count(distance):
+    run = made_up(distance=distance, apart=1.5)[0]
+    planned = '{"modality": "face", "recognition": {"attempts_per_transaction": 6}}'
+    run = replace(run, layout=replace(run.layout, setup=replace(run.layout.setup, planned=planned)))
+    found = with_retries(measure(run, Analysis()), Analysis())
+    assert list(found) == [2, 3, 4, 5]  # Each person has five probes.
+    for attempts, rates in found.items():
+        expected = counted(run, run.layout.setup.threshold, attempts)
+        assert {key: (rate.errors, rate.trials) for key, rate in rates.items()} == expected
+    assert found[2]["frr"].errors and found[2]["far"].errors
+
+
+def test_a_transactions_probes_are_of_one_day_in_their_order():
+    days, scores = [7.02, 0.01, 7.0, 14.0, 7.01, 0.02], [9, 1, 3, 8, np.nan, 2]
+    probes = [SampleRecord("s", "", "probe", day=day) for day in days]
+    matrix = Matrix([], np.array([scores]).T, np.zeros(6, int), np.ones(6, bool), False)
+    assert best_of(matrix, probes, 2).scores.tolist() == [[2], [3]]

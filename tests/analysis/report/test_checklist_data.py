@@ -164,7 +164,7 @@ def run(folder, name="face", corpus=None, driver=None, workers=1, twice=False, *
 
 
 def sound_runs(folder, monkeypatch):
-    run(folder, corpus={"people": 12, "each": 3})
+    run(folder, corpus={"people": 12})
 
 
 def flawed_runs(folder, monkeypatch):
@@ -261,6 +261,7 @@ BREAKS = {
             "6.3.1 a": "Nobody enrolled on too-few",
             "6.3.2 i": "no probe for no-probes",
             "6.3.4 c": "no search by someone outside the gallery for alone",
+            "6.3.5.3": "Nobody enrolled on no-probes has the probes for a transaction of 3",
             "6.3.6.2 a; 6.3.6.2 b": "No comparison was timed for no-probes and too-few",
             "6.4.2.1 c": "no computer is on record",
         },

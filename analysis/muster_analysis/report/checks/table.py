@@ -85,6 +85,7 @@ TECHNOLOGY: dict[str, Check[TechnologySource]] = {
     "quality": technology.quality,
     "elapsed": technology.elapsed,
     "segments": technology.segments,
+    "several_attempts": technology.several_attempts,
     "times": technology.times,
     "hosts": technology.hosts,
     "unloaded": technology.unloaded,

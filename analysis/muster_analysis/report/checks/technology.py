@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from muster_analysis.offline.measures import RunMeasures
+from muster_analysis.offline.retries import best_of
 from muster_analysis.presentation import cells
 from muster_analysis.report.findings import Finding, State
 from muster_analysis.report.sections.source import TechnologySource
@@ -99,6 +100,22 @@ def segments(source: TechnologySource) -> Iterator[Finding]:
 
     reason = "The samples of {} do not come with two groups of people that are large enough."
     return _lacking(source, is_split, "unknown", reason)
+
+
+def several_attempts(source: TechnologySource) -> Iterator[Finding]:
+    verifying = {name: f for name, f in source.runs.items() if f.setup.mode == "verification"}
+    limits = {
+        n: f.setup.system_plan.recognition.attempts_per_transaction for n, f in verifying.items()
+    }
+    if max(limits.values()) == 1:
+        yield Finding("not applicable", "The plan allows one attempt.")
+    for name, found in verifying.items():
+        limit = limits[name]
+        if limit > 1 and not best_of(found.matrix, found.run.layout.probes, limit).has_mate.any():
+            reason = (
+                f"Nobody enrolled on {name} has the probes for a transaction of {limit} attempts."
+            )
+            yield Finding("open", reason)
 
 
 def times(source: TechnologySource) -> Iterator[Finding]:

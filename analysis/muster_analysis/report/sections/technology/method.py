@@ -103,7 +103,6 @@ def procedure(out: Writer) -> None:
         "order_suits", not adapting, f"References adapt in use on {adapting}, but not offline."
     )
     out.shown("bundles", False, "Each sample is one signal.", "not applicable")
-    out.shown("several_attempts", False, "Each transaction is one attempt.", "not applicable")
 
 
 def _system(out: Writer, name: str, found: RunMeasures) -> None:

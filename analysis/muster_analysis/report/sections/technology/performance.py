@@ -12,6 +12,7 @@ from muster_analysis.presentation import cells, charts, offline_text
 from muster_analysis.presentation.model import Cell, Value
 from muster_analysis.presentation.tables.scores import summaries
 from muster_analysis.report.sections.source import TechnologySource
+from muster_analysis.report.sections.technology import transactions
 from muster_analysis.report.sections.technology.tables import counted_rates, eer_cell
 from muster_analysis.report.writer import Writer
 from muster_analysis.stats.bootstrap import DetBand, det_band
@@ -64,6 +65,7 @@ def _verification(out: Writer, runs: Runs, scored: Runs) -> None:
             f"FTE and FTA are zero for {cells.listed(faultless)}, so GFRR is the FNMR there, and "
             "GFAR the FMR."
         )
+    transactions.write(out, runs)
     if scored:
         curves = {name: _det(found, out.plan.analysis.confidence) for name, found in scored.items()}
         out.figure(f"DET curves, {charts.DET_AXES}", charts.det(curves))
