@@ -6,6 +6,7 @@ from itertools import product
 import numpy as np
 import pytest
 
+from muster_analysis.offline.growth import growth
 from muster_analysis.offline.matrix import Matrix
 from muster_analysis.offline.measures import measure, with_retries
 from muster_analysis.offline.retries import best_of
@@ -76,3 +77,21 @@ def test_a_transactions_probes_are_of_one_day_in_their_order():
     probes = [SampleRecord("s", "", "probe", day=day) for day in days]
     matrix = Matrix([], np.array([scores]).T, np.zeros(6, int), np.ones(6, bool), False)
     assert best_of(matrix, probes, 2).scores.tolist() == [[2], [3]]
+
+
+def test_the_time_to_enrol_is_fitted_to_the_size_of_the_gallery():
+    def timed(seconds):
+        layout = made_up(enrolled=len(seconds))[0].layout
+        people = [replace(p, seconds=s) for p, s in zip(layout.people, seconds, strict=False)]
+        return growth(replace(layout, people=[*layout.people[len(seconds) :], *people]), 0.95)
+
+    # By hand: Sxx = 42, Sxy = 38 and Syy = 42, and Student's t for 6 degrees of freedom is 2.4469.
+    rising = timed([2, 1, 4, 3, 6, 5, 8, 7])
+    margin = 2.4469 * ((42 - 38**2 / 42) / 6 / 42) ** 0.5
+    expected = (38 / 42, 38 / 42 - margin, 38 / 42 + margin)
+    assert (rising.slope_s, rising.low_s, rising.high_s) == pytest.approx(expected, abs=1e-4)
+    means = {sizes: times.mean for sizes, times in rising.by_size.items()}
+    assert means == {(0, 1): 1.5, (2, 3): 3.5, (4, 5): 5.5, (6, 7): 7.5}
+    assert timed([1, 2, 2, 1, 1, 2, 2, 1]).low_s < 0
+    assert timed([1] * 8).high_s == 0
+    assert timed([1, 2, 3]) is None

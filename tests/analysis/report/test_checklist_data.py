@@ -258,7 +258,7 @@ BREAKS = {
             "6.3.3 ii; 6.3.3 iii; 6.3.4 i; 6.3.4 a; 6.3.4 b; 6.3.4 e; 6.3.5.1 a; 6.3.5.1 b; "
             "6.3.5.1 c; 6.3.5.2": "scores are missing for no-probes, too-few and alone",
             "6.3.1 i; 6.3.1 b": "no person with enough samples to enrol for too-few",
-            "6.3.1 a": "Nobody enrolled on too-few",
+            "6.3.1 a; 6.3.6.8 a; 6.3.6.8 b": "Nobody enrolled on too-few",
             "6.3.2 i": "no probe for no-probes",
             "6.3.4 c": "no search by someone outside the gallery for alone",
             "6.3.5.3": "Nobody enrolled on no-probes has the probes for a transaction of 3",

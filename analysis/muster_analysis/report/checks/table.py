@@ -87,6 +87,7 @@ TECHNOLOGY: dict[str, Check[TechnologySource]] = {
     "segments": technology.segments,
     "several_attempts": technology.several_attempts,
     "times": technology.times,
+    "enrolment_growth": technology.enrolment_growth,
     "hosts": technology.hosts,
     "unloaded": technology.unloaded,
     "fairness": technology.same_samples,

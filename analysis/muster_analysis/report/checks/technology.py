@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
+from muster_analysis.offline.growth import FEWEST
 from muster_analysis.offline.measures import RunMeasures
 from muster_analysis.offline.retries import best_of
 from muster_analysis.presentation import cells
@@ -121,6 +122,12 @@ def several_attempts(source: TechnologySource) -> Iterator[Finding]:
 def times(source: TechnologySource) -> Iterator[Finding]:
     reason = "No comparison was timed for {}."
     return _lacking(source, lambda found: found.timings["search"].count, "open", reason)
+
+
+def enrolment_growth(source: TechnologySource) -> Iterator[Finding]:
+    yield from _lacking(source, lambda f: f.matrix.gallery, "open", "Nobody enrolled on {}.")
+    reason = f"Fewer than {FEWEST} people enrolled on {{}}, which shows no trend."
+    yield from _lacking(source, lambda found: found.matrix.gallery >= FEWEST, "unknown", reason)
 
 
 def hosts(source: TechnologySource) -> Iterator[Finding]:

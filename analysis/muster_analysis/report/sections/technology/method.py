@@ -142,8 +142,8 @@ def _collection(out: Writer, runs: Runs) -> None:
     out.say(
         "Each call is timed by a monotonic clock, in the matcher's own process where it allows. "
         "A matcher may leave a probe's quality unrated, where no rule reads it. "
-        "A reference's time includes the extraction from its samples, and no search for "
-        f"duplicates. The first {TIMED_PROBES} probes meet their mate and three other references "
+        "A reference's time includes the extraction from its samples. "
+        f"The first {TIMED_PROBES} probes meet their mate and three other references "
         "one at a time, which gives the times of single comparisons. The workers run side by side."
     )
     out.shown("timing_method")

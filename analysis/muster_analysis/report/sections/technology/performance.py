@@ -12,7 +12,7 @@ from muster_analysis.presentation import cells, charts, offline_text
 from muster_analysis.presentation.model import Cell, Value
 from muster_analysis.presentation.tables.scores import summaries
 from muster_analysis.report.sections.source import TechnologySource
-from muster_analysis.report.sections.technology import transactions
+from muster_analysis.report.sections.technology import enrolment, transactions
 from muster_analysis.report.sections.technology.tables import counted_rates, eer_cell
 from muster_analysis.report.writer import Writer
 from muster_analysis.stats.bootstrap import DetBand, det_band
@@ -215,5 +215,6 @@ def _times(out: Writer, runs: Runs) -> None:
             "l",
         )
     out.shown("times")
+    enrolment.write(out, runs)
     finalised = any(found.setup.batch for found in runs.values())
     out.shown("finalising", finalised, "No matcher keeps a gallery.", "not applicable")
