@@ -69,6 +69,16 @@ class Quick(Plain):
         return self.extract(sample) | {"quality": None}
 
 
+class Binning(Plain):
+    def __init__(self, context, *, first: int = 0):
+        super().__init__(context)
+        self.first = first
+
+    def extract(self, sample):
+        found = super().extract(sample)
+        return found | {"bins": [self.first + found["data"][1] // 64]}
+
+
 class Batch(Plain):
     def set_gallery(self, references):
         self._note("set_gallery")

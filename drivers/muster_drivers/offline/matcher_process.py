@@ -19,7 +19,7 @@ from muster_drivers.process import wire
 from muster_drivers.process.host import COMPARISON_S, Remote
 from muster_station.errors import MusterError, SystemFailure
 from muster_station.plan.score_rule import ScoreRule
-from muster_station.ports import Features, Sample
+from muster_station.ports import MOST_BINS, Features, Sample
 from muster_station.ports.offline import (
     CRASHED,
     HUNG,
@@ -83,15 +83,21 @@ class MatcherProcess:
         except UnreadableSample as error:
             return MatcherOutput(None, reason=error.reason)
         content = hashlib.sha256(sample.data).hexdigest()
-        call = self._call(lambda: self._matcher.call(method, Features, sample=sample), tries=2)
+        call = self._call(lambda: self._features(method, sample=sample), tries=2)
         if (found := call.result) is None:
             return MatcherOutput(
                 None, call.seconds, call.reason, None, content, call.restarts, call.failure
             )
         reason = (found.stage or "extraction") if found.data is None else ""
         return MatcherOutput(
-            found.data, call.seconds, reason, found.quality, content, call.restarts
+            found.data, call.seconds, reason, found.quality, content, call.restarts, "", found.bins
         )
+
+    def _features(self, method: str, **arguments: object) -> Features:
+        found = self._matcher.call(method, Features, **arguments)
+        if not all(0 <= number < MOST_BINS for number in found.bins):
+            raise self._matcher.supervisor.fail(f"gave a bin outside 0 to {MOST_BINS - 1:,}")
+        return found
 
     def make_reference(self, features: list[bytes]) -> MatcherOutput:
         call = self._call(lambda: self._matcher.make_reference(features), tries=2)

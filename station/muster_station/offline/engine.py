@@ -293,6 +293,7 @@ def _entry(
         made.seconds,
         item.day,
         made.restarts,
+        tuple(sorted(set(made.bins))) or msgspec.UNSET,
     )
 
 

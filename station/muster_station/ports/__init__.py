@@ -41,6 +41,7 @@ RANGES: dict[Quantity, tuple[float, float]] = {
 HOTTEST_ROOM_C = 50
 """A higher temperature is questioned, since it is more likely in Fahrenheit."""
 MOST_DPI = 100_000
+MOST_BINS = 100_000
 
 
 def with_signs(text: str) -> str:
@@ -173,6 +174,8 @@ class Features:
     data: bytes | None
     quality: float | None = None
     stage: Stage | None = None
+    bins: tuple[int, ...] = ()
+    """For a matcher that searches only part of its gallery: the bins that this sample falls in."""
 
 
 class Matcher(Driver, Protocol):

@@ -64,6 +64,7 @@ class MatcherOutput:
     """How often the matcher crashed or hung over it."""
     failure: str = ""
     """What the matcher did, if that is why there is no data. It is never stored."""
+    bins: tuple[int, ...] = ()
 
     @property
     def was_seen(self) -> bool:

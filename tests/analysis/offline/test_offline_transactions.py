@@ -5,7 +5,9 @@ from itertools import product
 
 import numpy as np
 import pytest
+from msgspec import UNSET
 
+from muster_analysis.offline.binning import binning
 from muster_analysis.offline.growth import growth
 from muster_analysis.offline.matrix import Matrix
 from muster_analysis.offline.measures import measure, with_retries
@@ -95,3 +97,17 @@ def test_the_time_to_enrol_is_fitted_to_the_size_of_the_gallery():
     assert timed([1, 2, 2, 1, 1, 2, 2, 1]).low_s < 0
     assert timed([1] * 8).high_s == 0
     assert timed([1, 2, 3]) is None
+
+
+def test_a_sample_may_be_in_several_bins_or_in_all():
+    def sample(who, role, *bins, reason=""):
+        return SampleRecord(who, "", role, reason, bins=bins or UNSET)
+
+    references = [("s0", 1), ("s0", 2), ("s1", 2, 3), ("s2", 4), ("s3",)]
+    probes = [("s0", 2), ("s1", 1), ("s2",), ("s3", 9), ("s5", 3, 4)]
+    entries = [sample(who, "reference", *bins) for who, *bins in references]
+    entries += [sample(who, "probe", *bins) for who, *bins in probes]
+    entries.append(sample("s2", "probe", 1, reason="quality"))
+    found = binning(replace(made_up(enrolled=4)[0].layout, entries=entries), Analysis())
+    assert (found.error.errors, found.error.trials) == (1, 4)
+    assert found.penetration.mean == pytest.approx((3 + 2 + 4 + 1 + 3) / 4 / 5)

@@ -177,7 +177,7 @@ def flawed_runs(folder, monkeypatch):
 
 
 def empty_runs(folder, monkeypatch):
-    run(folder, "no-probes", {"each": 1})
+    run(folder, "no-probes", {"each": 1}, offline.matcher("Binning"))
     run(folder, "too-few", {"each": 1}, mode="closed_set", enrolment={"samples": 2})
     run(folder, "alone", {"people": 1}, mode="open_set")
 
@@ -261,6 +261,7 @@ BREAKS = {
             "6.3.1 a; 6.3.6.8 a; 6.3.6.8 b": "Nobody enrolled on too-few",
             "6.3.2 i": "no probe for no-probes",
             "6.3.4 c": "no search by someone outside the gallery for alone",
+            "6.3.4 d": "no-probes reports bins, but made no mated search",
             "6.3.5.3": "Nobody enrolled on no-probes has the probes for a transaction of 3",
             "6.3.6.2 a; 6.3.6.2 b": "No comparison was timed for no-probes and too-few",
             "6.4.2.1 c": "no computer is on record",

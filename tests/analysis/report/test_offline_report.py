@@ -2,6 +2,7 @@ import json
 
 import msgspec
 import pytest
+from PIL import Image
 
 from muster_analysis.presentation.model import Cell, Table
 from muster_analysis.report import checklist
@@ -15,6 +16,7 @@ from muster_station.store.study import Study, write_plan
 from tests.support.offline import (
     changes_for,
     invoke,
+    matcher,
     new_study,
     run_offline,
     write_corpus,
@@ -81,6 +83,27 @@ def test_identification_meets_its_own_rows(tmp_path, mode):
     own, other = ("6.3.4 a", "6.3.4 c")[:: 1 if mode == "closed_set" else -1]
     assert (states[own], states["6.3.4 e"]) == ("met", "met")
     assert states[other] == states["6.3.3 a"] == "not applicable"
+
+
+def test_a_matchers_bins_give_its_binning_error_and_penetration(tmp_path):
+    corpus = write_corpus(tmp_path / "c")
+    study = new_study(tmp_path / "s", matcher("Binning"))
+    run_offline(study, corpus, workers=1)
+    bins = [
+        [Image.open(file).tobytes()[1] // 64 for file in sorted(person.iterdir())]
+        for person in corpus.iterdir()
+    ]
+    gallery, probes = [own[0] for own in bins], [(own[0], n) for own in bins for n in own[1:]]
+    missed = sum(reference != probe for reference, probe in probes)
+    reached = sum(gallery.count(probe) for _, probe in probes)
+    blocks = built(study)[0].sections[6].blocks
+    (table,) = [b for b in blocks if isinstance(b, Table) and b.caption.endswith("Binning")]
+    assert missed
+    expected = ["face", percent(missed / 18), "18", percent(reached / 18 / 6)]
+    assert [cell.text for cell in table.rows[0]] == expected
+    wrong = new_study(tmp_path / "wrong", matcher("Binning", first=-9))
+    with pytest.raises(MusterError, match="gave a bin outside 0 to 99,999"):
+        run_offline(wrong, write_corpus(tmp_path / "one", 1, 1), workers=1)
 
 
 def test_a_run_without_scores_gives_a_truthful_draft(tmp_path):

@@ -85,6 +85,7 @@ TECHNOLOGY: dict[str, Check[TechnologySource]] = {
     "quality": technology.quality,
     "elapsed": technology.elapsed,
     "segments": technology.segments,
+    "binning": technology.binning,
     "several_attempts": technology.several_attempts,
     "times": technology.times,
     "enrolment_growth": technology.enrolment_growth,

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
+from muster_analysis.offline.binning import is_binned
 from muster_analysis.offline.growth import FEWEST
 from muster_analysis.offline.measures import RunMeasures
 from muster_analysis.offline.retries import best_of
@@ -101,6 +102,15 @@ def segments(source: TechnologySource) -> Iterator[Finding]:
 
     reason = "The samples of {} do not come with two groups of people that are large enough."
     return _lacking(source, is_split, "unknown", reason)
+
+
+def binning(source: TechnologySource) -> Iterator[Finding]:
+    binned = {name: found for name, found in source.runs.items() if is_binned(found.run.layout)}
+    if not binned:
+        yield Finding("not applicable", "No matcher reports bins.")
+    for name, found in binned.items():
+        if not (found.matrix.has_mate & found.matrix.acquired).any():
+            yield Finding("open", f"{name} reports bins, but made no mated search.")
 
 
 def several_attempts(source: TechnologySource) -> Iterator[Finding]:

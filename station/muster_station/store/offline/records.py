@@ -4,6 +4,8 @@ import json
 from dataclasses import dataclass, field
 from typing import Literal
 
+from msgspec import UNSET, UnsetType
+
 from muster_station.plan.systems import Mode, SystemPlan
 from muster_station.ports import Identity
 from muster_station.ports.offline import SearchCost
@@ -47,6 +49,8 @@ class SampleRecord:
     """The time taken to extract its features."""
     day: float | None = None
     restarts: int = 0
+    bins: tuple[int, ...] | UnsetType = UNSET
+    """Unset unless the matcher gave any. It is then not stored, so older runs keep their seals."""
 
     @property
     def is_left_out(self) -> bool:

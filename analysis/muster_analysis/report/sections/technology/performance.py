@@ -3,6 +3,7 @@
 import numpy as np
 
 from muster_analysis.offline import paired
+from muster_analysis.offline.binning import binning, is_binned
 from muster_analysis.offline.measures import BOOTSTRAP_UP_TO, RunMeasures, Runs, Segment
 from muster_analysis.offline.results import OfflineResults
 from muster_analysis.offline.timings import NAMES as TIMED
@@ -127,8 +128,7 @@ def _histogram(found: RunMeasures) -> charts.Histogram:
 
 def _identification(out: Writer, runs: Runs, scored: Runs) -> None:
     keys = ("rank_miss", "fnir_at_rank", "fpir", "fpir_mates_removed")
-    out.say("Each probe's row of scores is one search of the whole gallery. No search is binned.")
-    out.shown("binning", False, "Every search covers the whole gallery.", "not applicable")
+    out.say("Each probe's row of scores is one search of the gallery.")
     ranks_used = cells.listed(f"{found.setup.rank} for {name}" for name, found in runs.items())
     out.say(f"A search must put the mate at the plan's rank or better: {ranks_used}.")
     counted_rates(out, "Errors of searches, at each system's rank and threshold", runs, *keys)
@@ -158,7 +158,33 @@ def _identification(out: Writer, runs: Runs, scored: Runs) -> None:
         "l",
         "Here every probe also searches the gallery without its own reference.",
     )  # fmt: skip
-    out.here("searches")
+    out.here("searches", "binning")
+    _binning(out, runs)
+
+
+def _binning(out: Writer, runs: Runs) -> None:
+    layouts = {name: found.run.layout for name, found in runs.items()}
+    binned = {
+        n: binning(layout, out.plan.analysis) for n, layout in layouts.items() if is_binned(layout)
+    }
+    if not out.table(
+        "Binning",
+        ["System", "Binning error", "Searches", "Mean penetration"],
+        (
+            [
+                name,
+                cells.rate(found.error),
+                found.penetration.count,
+                percent(found.penetration.mean),
+            ]
+            for name, found in binned.items()
+        ),
+        note="A search reaches the references that share a bin with its probe. A binning error is "
+        "a mated search that does not reach its mate, and penetration is the share of the gallery "
+        "reached. Muster does not apply the bins: FNIR has these errors only if the matcher's own "
+        "scores do.",
+    ):
+        out.say("No matcher reports bins, so each search is taken to cover the whole gallery.")
 
 
 def _segments(out: Writer, runs: Runs) -> None:
