@@ -69,6 +69,16 @@ class Quick(Plain):
         return self.extract(sample) | {"quality": None}
 
 
+class Told(Quick):
+    """It adds 100 to each pixel of a woman's features."""
+
+    def extract_with_metadata(self, sample, metadata):
+        data = self.extract(sample)["data"]
+        self._note("told", data, json.dumps(metadata).encode())
+        shift = 100 * (metadata.get("gender") == "female")
+        return {"data": bytes([data[0], *((value + shift) % 256 for value in data[1:])])}
+
+
 class Binning(Plain):
     def __init__(self, context, *, first: int = 0):
         super().__init__(context)

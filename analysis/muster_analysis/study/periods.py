@@ -173,7 +173,7 @@ def _period(number: int, counted: pl.DataFrame, changes: tuple[str, ...]) -> Per
 def _bearing(plan: Plan, system: str, barred: str) -> dict[str, Settings]:
     """What in a plan can change this system's results, by the kind of result."""
     settings = plan.systems[system].model_dump(
-        exclude={"declarations": True, "adapts": True, "training": {"origin"}}
+        exclude={"declarations": True, "adapts": True, "metadata": True, "training": {"origin"}}
     ) | {
         "guidance": plan.guidance.model_dump(),
         "procedure": plan.procedure.model_dump(include=_PROCEDURE),

@@ -63,7 +63,8 @@ class MatcherProcess:
             raise MusterError("The run was stopped.")
         identity, offers = self._matcher.open(), self._matcher.supervisor.offers
         self._matcher.check_scores(self._rule.direction)
-        return MatcherInfo(identity, offers >= wire.BATCH, "extract_probe" in offers)
+        optional = ("extract_probe" in offers, "extract_with_metadata" in offers)
+        return MatcherInfo(identity, offers >= wire.BATCH, *optional)
 
     def retire(self) -> None:
         """Between calls: let the matcher release what it holds, such as a licence."""
@@ -77,13 +78,20 @@ class MatcherProcess:
     def extract_probe(self, stored: SampleFile | Sample) -> MatcherOutput:
         return self.extract(stored, "extract_probe")
 
-    def extract(self, stored: SampleFile | Sample, method: str = "extract") -> MatcherOutput:
+    def extract_with_metadata(
+        self, stored: SampleFile | Sample, metadata: dict[str, str]
+    ) -> MatcherOutput:
+        return self.extract(stored, "extract_with_metadata", metadata=metadata)
+
+    def extract(
+        self, stored: SampleFile | Sample, method: str = "extract", **more: object
+    ) -> MatcherOutput:
         try:
             sample = stored if isinstance(stored, Sample) else _decoded(stored)
         except UnreadableSample as error:
             return MatcherOutput(None, reason=error.reason)
         content = hashlib.sha256(sample.data).hexdigest()
-        call = self._call(lambda: self._features(method, sample=sample), tries=2)
+        call = self._call(lambda: self._features(method, sample=sample, **more), tries=2)
         if (found := call.result) is None:
             return MatcherOutput(
                 None, call.seconds, call.reason, None, content, call.restarts, call.failure

@@ -17,7 +17,7 @@ LONGEST_S = 30 * 86_400
 """Beyond any time limit that a plan can set."""
 
 BATCH = frozenset({"set_gallery", "compare_gallery"})
-OPTIONAL = BATCH | {"extract_probe", "is_parted"}
+OPTIONAL = BATCH | {"extract_probe", "extract_with_metadata", "is_parted"}
 """Calls that are made only to a worker that offers them in its reply to `start`."""
 
 PORTS: dict[Role, type] = {

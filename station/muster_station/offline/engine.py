@@ -12,7 +12,7 @@ from typing import TypeVar
 import msgspec
 
 from muster_station.errors import MusterError
-from muster_station.offline import aliases, rules
+from muster_station.offline import aliases, metadata, rules
 from muster_station.offline.sources import SampleSource
 from muster_station.offline.stage import FailureWatch, saving
 from muster_station.plan.modalities import modality_named
@@ -81,6 +81,13 @@ class OfflineEngine:
         self._needed = task.system.enrolment.samples * source.collection.levels
         self._matcher = pool.matcher()
         self._maker = _maker(task, self._matcher, source.collection)
+        if task.system.metadata and not self._matcher.takes_metadata:
+            raise MusterError(
+                f"{task.name}: the plan lists metadata, but the matcher has no call "
+                "'extract_with_metadata'. Add it, or remove 'metadata' from the plan."
+            )
+        people = _by_subject(source.collection.items)
+        self._told = metadata.for_matcher(people, source.collection.groups, task.system.metadata)
 
     def run(self) -> OfflineRun:
         _check_size(self._task.name, self._collection.items, self._needed)
@@ -110,13 +117,18 @@ class OfflineEngine:
         """By sample's key. Where no rule reads a probe's quality, the matcher need not rate it."""
         made: dict[str, MatcherOutput] = {}
         least, watch = self._task.system.least_quality, FailureWatch(self._task.name)
-        quick = self._matcher.quick_probes and least is None
+        described = bool(self._task.system.metadata)
+        quick = self._matcher.quick_probes and least is None and not described
+
+        def arguments(key: Key) -> tuple[object, ...]:
+            sample = self._source.read(key[0])
+            return (sample, self._told[key[0].subject]) if described else (sample,)
 
         def extract(stage: str, method: JobKind, items: Iterable[StoredSample]) -> None:
             distinct = {item.key: item for item in items if item.key not in made}.values()
             order = rules.shuffled(distinct, self._task.seed, "samples")
-            keys = [(item, f"{self._maker}/{method}{_at_dpi(item)}") for item in order]
-            found = self._make(stage, method, keys, lambda key: self._source.read(key[0]), watch)
+            keys = [(item, f"{self._maker_for(item.subject)}/{method}{_at_dpi(item)}") for item in order]
+            found = self._make(stage, method, keys, arguments, watch)
             made.update({item.key: rules.acquired(one, least) for (item, _), one in found.items()})
 
         people = _by_subject(self._collection.items).values() if quick else ()
@@ -124,9 +136,14 @@ class OfflineEngine:
             i for own in people for i in rules.next_for_enrolment(own, made, self._needed)
         ]:
             extract("Enrolment features", "extract", due)
-        extract("Features", "extract_probe" if quick else "extract", self._collection.items)
+        usual: JobKind = "extract_with_metadata" if described else "extract"
+        extract("Features", "extract_probe" if quick else usual, self._collection.items)
         watch.close()
         return made
+
+    def _maker_for(self, subject: str) -> str:
+        """Features depend on what the matcher was told of their owner, too."""
+        return _digest(self._maker, told)[:16] if (told := self._told[subject]) else self._maker
 
     def _enrol(
         self, own: dict[str, list[StoredSample]], features: dict[str, MatcherOutput]
@@ -154,10 +171,12 @@ class OfflineEngine:
             offered = (own[subject][index] for index in enrolment.reference)
             if used := [item for item in offered if features[item.key].data is not None]:
                 made_from = [item.key + _at_dpi(item) for item in used]
-                keys[subject] = used[0], _digest(self._maker, made_from)
+                keys[subject] = used[0], _digest(self._maker_for(subject), made_from)
                 parts[keys[subject]] = [features[item.key].data for item in used]
         watch = FailureWatch(self._task.name)
-        made = self._make("References", "make_reference", list(parts), parts.__getitem__, watch)
+        made = self._make(
+            "References", "make_reference", list(parts), lambda key: (parts[key],), watch
+        )
         watch.close()
         people, references = [], []
         for subject, enrolment in enrolments.items():
@@ -178,13 +197,13 @@ class OfflineEngine:
         stage: str,
         method: JobKind,
         keys: list[Key],
-        argument: Callable[[Key], object],
+        arguments: Callable[[Key], tuple[object, ...]],
         watch: FailureWatch,
     ) -> dict[Key, MatcherOutput]:
         """From the cache where it can be. A crash is not kept, so the next run tries again."""
         cache = self._source.cache
         made = {} if self._task.fresh else cache.get(keys)
-        jobs = ((key, (argument(key),)) for key in keys if key not in made)
+        jobs = ((key, arguments(key)) for key in keys if key not in made)
         watch.worked |= any(each.was_seen for each in made.values())
         self._progress(stage, len(made), len(keys))
         with saving(cache.put) as save:
@@ -205,6 +224,8 @@ class OfflineEngine:
                   for made in (references, probes)]  # fmt: skip
         if any(dpis := list(map(_at_dpi, self._collection.items))):
             inputs.append(dpis)
+        if task.system.metadata:
+            inputs.append([self._maker_for(subject) for subject in sorted(self._told)])
         place = layout.setup.origin.place
         id = _digest(task.name, place, self._maker, rule.least, rule.most, task.seed, inputs)[:16]
         file = runs.file_of(self._study.folder, id)
@@ -313,7 +334,7 @@ def _maker(task: Task, matcher: MatcherInfo, collection: Collection) -> str:
     parts = [driver.model_dump(mode="json"), code, matcher.identity, collection.dpi]
     if driver.is_named("nbis", "dlib") or (collection.origin.kind != "study" and media != "audio"):
         parts.append(_IMAGE_REVISION)
-    return _digest(*parts)[:16]
+    return _digest(*parts, *sorted(set(task.system.metadata)))[:16]
 
 
 def _at_dpi(item: StoredSample) -> str:

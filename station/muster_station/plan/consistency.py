@@ -32,6 +32,7 @@ def checked_plan(text: str, source: str) -> Plan:
         *_visit_faults(plan.visits),
         *_size_faults(plan),
         *_claim_faults(plan.claims, list(plan.systems)),
+        *_metadata_faults(plan),
         *_name_faults(list(plan.systems), plan.crew.fields),
     ]
     if faults:
@@ -124,6 +125,16 @@ def _claim_faults(claims: Sequence[Claim], systems: Sequence[str]) -> Iterator[F
                 f'Claim "{instead}", or use method = "interval".'
             )
             yield Fault(("claims", index, "measure"), message)
+
+
+def _metadata_faults(plan: Plan) -> Iterator[Fault]:
+    for name, system in plan.systems.items():
+        key = ("systems", name, "metadata")
+        if system.metadata and not (system.matcher and system.matcher.is_plug_in):
+            yield Fault(key, "Only a matcher that is a plug-in takes metadata. Remove it.")
+        for field in (field for field in system.metadata if field not in plan.crew.fields):
+            mend = suggest(field, list(plan.crew.fields))
+            yield Fault(key, f"There is no field '{field}' in crew.fields. {mend}")
 
 
 def _name_faults(systems: Sequence[str], fields: Mapping[str, object]) -> Iterator[Fault]:

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from muster_station.plan.crew import FieldName
 from muster_station.plan.declarations import SystemDeclarations
 from muster_station.plan.modalities import MODALITIES, ModalityName
 from muster_station.plan.score_rule import Direction, ScoreRule
@@ -161,6 +162,8 @@ class SystemPlan(Section):
     """A score outside it is the system's failure."""
     least_quality: float | None = None
     """A sample of lower quality, as the matcher judges it, is not acquired."""
+    metadata: tuple[FieldName, ...] = ()
+    """Offline: the fields of `crew.fields` that the matcher gets with each sample (6.2.5)."""
     answer_s: Annotated[float, Field(gt=0, le=600)] = 10.0
     """How long the system may work before it is taken to have hung."""
     cool_down_s: Seconds = 0.0

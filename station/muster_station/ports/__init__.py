@@ -207,6 +207,9 @@ class OfflineMatcher(BatchMatcher, Protocol):
     def extract_probe(self, sample: Sample) -> Features:
         """As `extract`, with the same scores and refusals, but it may leave out the quality."""
 
+    def extract_with_metadata(self, sample: Sample, metadata: dict[str, str]) -> Features:
+        """As `extract`, with the person's group in each field that the plan allows (6.2.5)."""
+
 
 @dataclass(frozen=True, slots=True)
 class Enrolled:

@@ -8,9 +8,10 @@ from muster_station.ports import Identity
 
 K = TypeVar("K")
 
-JobKind = Literal["extract", "extract_probe", "make_reference", "compare"]
-"""The first two take a `Sample` or a `SampleFile`, and the third a list of features. Each gives a
-`MatcherOutput`. `compare` takes a `Gallery` and a list of `Probe`, and gives a `ScoreRow` for each.
+JobKind = Literal["extract", "extract_probe", "extract_with_metadata", "make_reference", "compare"]
+"""The first three take a `Sample` or a `SampleFile`, the third with its metadata, and the fourth a
+list of features. Each gives a `MatcherOutput`. `compare` takes a `Gallery` and a list of `Probe`,
+and gives a `ScoreRow` for each.
 """
 
 CRASHED, HUNG = "crashed", "hung"
@@ -40,6 +41,7 @@ class MatcherInfo:
     batch: bool
     quick_probes: bool
     """It can extract features without rating their quality."""
+    takes_metadata: bool
     plug_in_digests: tuple[str, ...] = ()
     """The SHA-256 of each of a plug-in's files."""
 

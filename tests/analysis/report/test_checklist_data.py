@@ -169,7 +169,8 @@ def sound_runs(folder, monkeypatch):
 
 def flawed_runs(folder, monkeypatch):
     monkeypatch.setattr("os.cpu_count", lambda: 1)
-    run(folder, "reversed", scores="similarity", score_range={"most": 150})
+    wrong = {"scores": "similarity", "score_range": {"most": 150}, "metadata": ["age"]}
+    run(folder, "reversed", driver=offline.matcher("Told"), **wrong)
     cohort = offline.matcher("Cohort")
     run(folder, "cohort", {"seed": 1}, cohort, workers=2, twice=True, declarations=DENIED)
     with Study(folder) as study:
@@ -246,6 +247,7 @@ BREAKS = {
             "6.1.2 b": "reversed gave no score in",
             "6.1.6 a": "cohort is tested in verification by searches",
             "6.1.9.1": "Mates score no better than others on reversed",
+            "6.2.5 a": "reversed was told nobody's age",
             "6.2.2 b": "2 samples of cohort lay under two people",
             "6.3.6.9": "2 workers on 1 core",
             "6.4.3.3": "'supplier_help' is declared not applicable",

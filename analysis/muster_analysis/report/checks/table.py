@@ -77,6 +77,7 @@ TECHNOLOGY: dict[str, Check[TechnologySource]] = {
     "every_score": technology.every_score,
     "working": technology.working,
     "score_origin": technology.score_origin,
+    "metadata": technology.metadata,
     "distinct_people": technology.distinct_people,
     "corpus_room": technology.room,
     "fte": technology.rate("fte", "person with enough samples to enrol"),

@@ -11,6 +11,7 @@ from muster_analysis.report.findings import Finding, State
 from muster_analysis.report.sections.source import TechnologySource
 from muster_analysis.stats.wording import counted, share
 from muster_analysis.study.conduct.checks import MOST_MISSING
+from muster_station.offline.metadata import for_matcher
 from muster_station.offline.rules import TWO_OWNERS
 
 _Check = Callable[[TechnologySource], Iterator[Finding]]
@@ -63,6 +64,27 @@ def score_origin(source: TechnologySource) -> Iterator[Finding]:
                 "open",
                 f"{name} is tested in verification by searches, but {share(other, len(singles))} "
                 "of pairs scored otherwise one to one. Test it without a gallery, or as a search.",
+            )
+
+
+def metadata(source: TechnologySource) -> Iterator[Finding]:
+    listing = {n: f for n, f in source.runs.items() if f.setup.system_plan.metadata}
+    if not listing:
+        yield Finding("not applicable")
+    for name, found in listing.items():
+        fields = {
+            source.supplier.neutral("field", field) if source.supplier else field: field
+            for field in found.setup.system_plan.metadata
+        }
+        groups = {person.subject: person.groups for person in found.run.layout.people}
+        given = {
+            field for told in for_matcher(groups, groups, list(fields)).values() for field in told
+        }
+        if lacking := [field for shown, field in fields.items() if shown not in given]:
+            yield Finding(
+                "open",
+                f"{name} was told nobody's {' or '.join(lacking)}: the corpus lacks it, or too few "
+                "people share each value.",
             )
 
 

@@ -47,7 +47,7 @@ class ReportSource(Protocol):
 
 class TechnologySource:
     def __init__(self, snapshot: Snapshot, supplier: Supplier | None, vault: Vault | None) -> None:
-        self.snapshot = snapshot
+        self.snapshot, self.supplier = snapshot, supplier
         self.results = offline_results(snapshot, supplier)
         self.runs = runs = self.results.runs
         if not runs:

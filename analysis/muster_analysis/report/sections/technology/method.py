@@ -1,5 +1,7 @@
 """What the report says of how the runs were made, recorded and analysed."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from muster_analysis.export.issuing import without_secrets
@@ -14,6 +16,7 @@ from muster_analysis.report.sections.source import TechnologySource
 from muster_analysis.report.writer import Writer
 from muster_analysis.stats.wording import counted, exact
 from muster_analysis.suppliers import supplier_plan
+from muster_station.offline.metadata import FEWEST_ALIKE
 from muster_station.offline.rules import TIMED_PROBES
 from muster_station.store.offline import runs as run_files
 from muster_station.store.records import station
@@ -84,7 +87,8 @@ def procedure(out: Writer) -> None:
         [
             "Features are extracted once from every sample, in a seeded, shuffled order. The "
             "matcher runs in a process of its own. It gets pixels or audio, and an image's "
-            "resolution where known: no name, label, date or file metadata.",
+            "resolution where known: no name, label, date or file metadata. Any other metadata "
+            "that it gets are listed with its system.",
             "Each person's samples are offered for enrolment in the order of capture, or of their "
             "file names, under the plan's limits on presentations, attempts and transactions. "
             "Whoever has no reference when the limits or the samples run out has failed to enrol.",
@@ -122,11 +126,21 @@ def _system(out: Writer, name: str, found: RunMeasures) -> None:
             "Settings": without_secrets(settings) or "The defaults",
             "Enrolment": f"{counted(setup.least_samples, 'usable sample')} of at most "
             f"{setup.most_samples} offered{quality}",
+            "Metadata given": _metadata(setup.system_plan.metadata),
             "Seed": str(setup.seed),
         }
     )
     out.declared(_OF_SYSTEM, name)
     out.here("systems")
+
+
+def _metadata(fields: Sequence[str]) -> str:
+    if not fields:
+        return "None"
+    return (
+        f"{cells.listed(fields)}: each as text, which names the person's choice or band. It is "
+        f"held back where it would tell apart fewer than {FEWEST_ALIKE} people."
+    )
 
 
 def _collection(out: Writer, runs: Runs) -> None:
