@@ -19,12 +19,6 @@ from tests.analysis.offline.test_offline_measures import made_up
 from tests.support.offline import scores_of
 
 
-def labelled(run):
-    """Each probe gets a label of its own, its place among the probes."""
-    entries = [replace(entry, label=str(n)) for n, entry in enumerate(run.layout.entries)]
-    return replace(run, layout=replace(run.layout, entries=entries))
-
-
 def counted(run, threshold, attempts=1):
     """Errors and trials of FRR, FAR, GFRR and GFAR, transaction by transaction."""
     layout, scores, sign = run.layout, scores_of(run), -1 if run.layout.setup.distance else 1
@@ -51,7 +45,7 @@ def counted(run, threshold, attempts=1):
 
 @pytest.mark.parametrize("distance", [False, True])
 def test_the_curves_of_transactions_agree_with_a_count_at_each_threshold(distance):
-    run = labelled(made_up(distance=distance)[0])
+    run = made_up(distance=distance)[0]
     found = measure(run, Analysis())
     plain, generalised = trade_offs(found).values()
     for at, threshold in enumerate(found.evaluation.curve.thresholds):
