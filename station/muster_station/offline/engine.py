@@ -127,7 +127,9 @@ class OfflineEngine:
         def extract(stage: str, method: JobKind, items: Iterable[StoredSample]) -> None:
             distinct = {item.key: item for item in items if item.key not in made}.values()
             order = rules.shuffled(distinct, self._task.seed, "samples")
-            keys = [(item, f"{self._maker_for(item.subject)}/{method}{_at_dpi(item)}") for item in order]
+            keys = [
+                (item, f"{self._maker_for(item.subject)}/{method}{_at_dpi(item)}") for item in order
+            ]
             found = self._make(stage, method, keys, arguments, watch)
             made.update({item.key: rules.acquired(one, least) for (item, _), one in found.items()})
 
