@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
 from muster_app.cli.main import main
-from muster_station.plan import shapes
+from muster_station.plan.checks import shapes
 from muster_station.plan.model import Plan
 from muster_station.store.db import dictionary
 

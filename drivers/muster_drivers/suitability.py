@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from muster_station.plan.faults import Fault, PlanError
+from muster_station.plan.checks.faults import Fault, PlanError
 from muster_station.plan.load import PLAN_FILE
 from muster_station.plan.score_rule import Direction, ScoreRule
 from muster_station.plan.systems import SystemPlan

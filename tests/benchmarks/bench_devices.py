@@ -11,8 +11,8 @@ from muster_drivers.capture.fingerprint.uru4500_frame import key_stream
 from muster_drivers.encoding import decode_image
 from muster_drivers.process import host
 from muster_station.ports import CaptureRequest
-from tests.support.camera import VirtualCamera, frame_number
-from tests.support.usb import scrambler
+from tests.support.devices.camera import VirtualCamera, frame_number
+from tests.support.devices.usb import scrambler
 
 
 def previews(lens, trigger):

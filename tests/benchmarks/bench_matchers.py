@@ -22,7 +22,7 @@ from muster_station.clock import VirtualClock
 from muster_station.ports import CaptureRequest, Context, StandIn
 from muster_station.user_files.corpus import list_corpus
 from tests.support import needs
-from tests.support.digits import SPEAKERS, spoken_digits, synthesised_digits
+from tests.support.devices.digits import SPEAKERS, spoken_digits, synthesised_digits
 
 
 def corpus(name):

@@ -25,7 +25,7 @@ from muster_drivers.offline.pool import cores
 from muster_station.store.offline import runs
 from muster_station.store.study import create
 from tests.support import needs
-from tests.support.driving import until
+from tests.support.devices.driving import until
 from tests.support.offline import (
     double_loop,
     new_study,

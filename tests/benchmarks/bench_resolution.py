@@ -12,7 +12,7 @@ from pathlib import Path
 from muster_station.store.study import create
 from muster_station.user_files.corpus import list_corpus
 from tests.support import needs
-from tests.support.scans import save_scan
+from tests.support.devices.scans import save_scan
 
 PLAN = """
 visits = [{ genuine = 1 }]

@@ -29,7 +29,7 @@ from muster_station.clock import VirtualClock
 from muster_station.runner.unattended import UnattendedCrew, recruit
 from muster_station.store.db import schema
 from tests.benchmarks.windows import Heartbeat, offscreen
-from tests.support.camera import VirtualCamera
+from tests.support.devices.camera import VirtualCamera
 from tests.support.station import QUICK, Bot, at_the_station, rehearsal_folder, simulated_system
 from tests.support.studies import (
     PASSPHRASE,

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.driving import Bench
+from tests.support.devices.driving import Bench
 
 
 @pytest.fixture

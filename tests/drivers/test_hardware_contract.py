@@ -11,11 +11,11 @@ from muster_drivers.encoding import decode_audio, encode_audio
 from muster_drivers.process import host
 from muster_station.errors import BadSetting, EquipmentFault
 from muster_station.ports import CaptureRequest
-from tests.support.audio import RATE, VirtualMicrophone, utterance
-from tests.support.camera import VirtualCamera
-from tests.support.driving import until
-from tests.support.serial_devices import VirtualLogger, VirtualOmron, VirtualXyMd02
-from tests.support.usb_virtual_reader import VirtualReader
+from tests.support.devices.audio import RATE, VirtualMicrophone, utterance
+from tests.support.devices.camera import VirtualCamera
+from tests.support.devices.driving import until
+from tests.support.devices.serial_devices import VirtualLogger, VirtualOmron, VirtualXyMd02
+from tests.support.devices.usb_virtual_reader import VirtualReader
 
 DRIVERS = [
     ("source", "camera", VirtualCamera),

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from tests.support import needs
-from tests.support.driving import until
+from tests.support.devices.driving import until
 
 _TLS = "DASK_DISTRIBUTED__COMM__TLS__"
 

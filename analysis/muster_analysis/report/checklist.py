@@ -9,7 +9,7 @@ from typing import Literal
 
 from muster_analysis.report import declared
 from muster_analysis.report.findings import Basis, Finding, combined
-from muster_station.plan.faults import Fault, Location
+from muster_station.plan.checks.faults import Fault, Location
 from muster_station.plan.model import Plan
 from muster_station.plan.systems import SystemPlan
 

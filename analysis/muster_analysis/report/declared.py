@@ -6,8 +6,8 @@ from pathlib import Path
 
 from muster_analysis.report.findings import Finding
 from muster_analysis.report.placeholders import is_from_the_demo, is_placeholder
+from muster_station.plan.checks.faults import Location
 from muster_station.plan.declarations import Answer, Withheld
-from muster_station.plan.faults import Location
 from muster_station.plan.model import Plan
 from muster_station.store.study import ATTACHMENTS
 from muster_station.user_files.litter import is_litter

@@ -20,7 +20,7 @@ from muster_analysis.report import document as d
 from muster_analysis.report.findings import Anchor, Finding, State
 from muster_analysis.report.placeholders import is_placeholder
 from muster_analysis.suppliers.supplier import Named, Supplier
-from muster_station.plan.faults import Location
+from muster_station.plan.checks.faults import Location
 from muster_station.plan.model import Plan
 from muster_station.plan.values import Text
 

@@ -19,7 +19,7 @@ from muster_analysis.study.measures.measures import Measures
 from muster_analysis.study.measures.times import summary, timed
 from muster_analysis.study.rows import BARRED, RUN
 from muster_station.errors import MusterError
-from muster_station.plan.faults import suggest
+from muster_station.plan.checks.faults import suggest
 
 TESTED = ("fte", "fta", "fnmr", "fmr", "fnir", "fpir", "frr", "far")
 

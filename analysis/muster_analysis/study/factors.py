@@ -13,8 +13,8 @@ from muster_analysis.study.conduct import room
 from muster_analysis.study.frames import Frames, attach
 from muster_analysis.study.rows import ENROLMENT, RUN
 from muster_station.errors import MusterError
+from muster_station.plan.checks.faults import suggest
 from muster_station.plan.crew import DECLINED, HABITUATION, DemographicField
-from muster_station.plan.faults import suggest
 from muster_station.ports import UNITS
 
 UNKNOWN = "unknown"

@@ -28,7 +28,7 @@ from muster_analysis.study.periods import Period, Setups
 from muster_analysis.study.rows import PENDING, Rows
 from muster_analysis.study.system import SystemResults
 from muster_station.errors import MusterError
-from muster_station.plan.faults import suggest
+from muster_station.plan.checks.faults import suggest
 from muster_station.plan.systems import SystemPlan
 
 COMPARED = ("fte", "fta", "frr", "far", "gfrr", "gfar")

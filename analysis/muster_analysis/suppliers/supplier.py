@@ -13,7 +13,7 @@ from typing import Literal
 
 from muster_station.desk.reception import INTERVENTIONS
 from muster_station.errors import MusterError
-from muster_station.plan.faults import suggest
+from muster_station.plan.checks.faults import suggest
 from muster_station.plan.model import Plan
 from muster_station.store.snapshot import Snapshot
 

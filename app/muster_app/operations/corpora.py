@@ -12,7 +12,7 @@ from muster_station.errors import MusterError
 from muster_station.offline import manifest, sources
 from muster_station.offline.aliases import Aliases
 from muster_station.offline.manifest import CorpusManifest, ListedSample, RemovedSamples
-from muster_station.plan.faults import suggest
+from muster_station.plan.checks.faults import suggest
 from muster_station.plan.systems import SystemPlan
 from muster_station.store.db.ledger import timestamp
 from muster_station.store.folder import outputs

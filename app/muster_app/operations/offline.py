@@ -15,7 +15,7 @@ from muster_drivers.offline.cluster import ClusterPool, Scheduler
 from muster_drivers.offline.pool import LocalPool, MatcherRecipe, cores
 from muster_station.errors import MusterError
 from muster_station.offline import engine, sources
-from muster_station.plan.faults import suggest
+from muster_station.plan.checks.faults import suggest
 from muster_station.plan.model import Plan
 from muster_station.plan.systems import SystemPlan
 from muster_station.store.offline import runs, samples

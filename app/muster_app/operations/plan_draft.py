@@ -9,7 +9,7 @@ from pathlib import Path
 from muster_app.operations.checks import advice
 from muster_station.errors import MusterError
 from muster_station.plan import wording
-from muster_station.plan.faults import PlanError
+from muster_station.plan.checks.faults import PlanError
 from muster_station.plan.load import PLAN_FILE, parse_plan, read_plan_text
 from muster_station.store.erasure import amendments
 from muster_station.store.records.plans import PlanVersion

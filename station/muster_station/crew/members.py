@@ -9,8 +9,8 @@ from typing import Any
 
 from muster_station.errors import MusterError
 from muster_station.plan import wording
+from muster_station.plan.checks.faults import suggest
 from muster_station.plan.crew import DECLINED, HABITUATION, DemographicField
-from muster_station.plan.faults import suggest
 from muster_station.plan.model import Plan
 from muster_station.protocol import duplicates
 from muster_station.protocol.person import Person

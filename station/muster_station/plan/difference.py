@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from muster_station.plan.faults import Fault, Location
+from muster_station.plan.checks.faults import Fault, Location
 from muster_station.plan.model import Plan
 
 

@@ -15,9 +15,9 @@ from tomlkit.exceptions import TOMLKitError
 
 from muster_station.errors import MusterError
 from muster_station.plan import toml_text
-from muster_station.plan.faults import Fault, Location
+from muster_station.plan.checks.faults import Fault, Location
+from muster_station.plan.checks.shapes import field_at
 from muster_station.plan.model import Plan
-from muster_station.plan.shapes import field_at
 from muster_station.plan.templates import template_text
 from muster_station.plan.values import check_name, fold_key
 

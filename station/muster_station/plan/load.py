@@ -28,6 +28,6 @@ def load_plan(folder: Path) -> "Plan":
 @functools.lru_cache(maxsize=32)
 def parse_plan(text: str, source: str = PLAN_FILE) -> "Plan":
     # The model is slow to import, and the start screen is shown before it needs any plan.
-    from muster_station.plan.consistency import checked_plan  # noqa: PLC0415
+    from muster_station.plan.checks.consistency import checked_plan  # noqa: PLC0415
 
     return checked_plan(text, source)

@@ -4,7 +4,7 @@ import tomllib
 from importlib.resources import files
 
 from muster_station.errors import MusterError
-from muster_station.plan.faults import suggest
+from muster_station.plan.checks.faults import suggest
 from muster_station.plan.model import Plan
 from muster_station.plan.values import in_language
 from muster_station.user_files.litter import is_litter

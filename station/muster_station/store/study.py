@@ -7,8 +7,8 @@ from typing import Any
 
 from muster_station.clock import Clock
 from muster_station.errors import REPAIR, MusterError, NeedsPassphrase, NeedsRepair
-from muster_station.plan.consistency import amendment_faults
-from muster_station.plan.faults import PlanError
+from muster_station.plan.checks.consistency import amendment_faults
+from muster_station.plan.checks.faults import PlanError
 from muster_station.plan.load import PLAN_FILE, load_plan, parse_plan, read_plan_text
 from muster_station.plan.model import Plan
 from muster_station.store.db import migrations, schema

@@ -7,8 +7,8 @@ from muster_analysis.report.checklist import Requirement, assess
 from muster_analysis.report.findings import Finding
 from muster_analysis.report.writer import Writer
 from muster_app.operations.checks.advice import undeclared
+from muster_station.plan.checks.faults import PlanError
 from muster_station.plan.declarations import StudyDeclarations, SystemDeclarations
-from muster_station.plan.faults import PlanError
 from muster_station.plan.load import parse_plan
 from muster_station.plan.templates import part_text, template_names, template_text
 from tests.support.studies import plan_text

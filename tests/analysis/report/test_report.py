@@ -27,7 +27,7 @@ from muster_app.operations import rehearsal
 from muster_app.operations.checks.advice import undeclared
 from muster_station.desk import corrections, interim, reception
 from muster_station.errors import MusterError
-from muster_station.plan.consistency import warnings
+from muster_station.plan.checks.consistency import warnings
 from muster_station.plan.load import parse_plan
 from muster_station.runner.unattended import UnattendedCrew, recruit
 from muster_station.store.checks.verify import record_problems

@@ -13,10 +13,10 @@ from click.testing import CliRunner
 from muster_app.cli.main import main
 from muster_drivers.capture.fingerprint import libfprint_api
 from muster_drivers.hardware import discovery
-from tests.support.audio import VirtualMicrophone, contains, utterance
-from tests.support.camera import VirtualCamera
-from tests.support.serial_devices import OMRON_VALUES, VirtualOmron, VirtualXyMd02
-from tests.support.usb_recordings import NB1010, URU4500, recorded_image, replay
+from tests.support.devices.audio import VirtualMicrophone, contains, utterance
+from tests.support.devices.camera import VirtualCamera
+from tests.support.devices.serial_devices import OMRON_VALUES, VirtualOmron, VirtualXyMd02
+from tests.support.devices.usb_recordings import NB1010, URU4500, recorded_image, replay
 
 DEVICES = [sys.executable, "-m", "muster_app", "devices"]
 

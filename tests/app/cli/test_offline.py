@@ -10,7 +10,7 @@ from muster_app.operations.pace import Pace
 from muster_station.store.offline import runs
 from muster_station.store.snapshot import Snapshot
 from muster_station.store.study import Study, create, write_plan
-from tests.support.driving import until
+from tests.support.devices.driving import until
 from tests.support.offline import (
     approved,
     calls,

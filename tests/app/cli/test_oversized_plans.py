@@ -5,7 +5,7 @@ import pytest
 from muster_app.gui.pages.plan.draft import review
 from muster_station.errors import MusterError
 from muster_station.plan import editing, wording
-from muster_station.plan.faults import PlanError
+from muster_station.plan.checks.faults import PlanError
 from muster_station.plan.load import parse_plan
 from tests.support.offline import invoke
 from tests.support.studies import plan_text

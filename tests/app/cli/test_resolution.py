@@ -7,8 +7,8 @@ from muster_station.offline import engine, sources
 from muster_station.plan.load import parse_plan
 from muster_station.store.study import Study, create
 from tests.support import needs
+from tests.support.devices.scans import save_scan
 from tests.support.offline import calls, invoke, matcher, new_study, run_offline, write_corpus
-from tests.support.scans import save_scan
 from tests.support.studies import plan_text, query
 
 SCANS = {1: (500, 8), 2: (385, 12), 6: (1000, 8)}

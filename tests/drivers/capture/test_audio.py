@@ -15,8 +15,8 @@ from muster_drivers.encoding import decode_audio, encode_audio
 from muster_station.errors import BadSetting, EquipmentFault, Unavailable
 from muster_station.ports import CaptureRequest
 from tests.support import needs
-from tests.support.audio import RATE, VirtualMicrophone, contains, utterance
-from tests.support.driving import until
+from tests.support.devices.audio import RATE, VirtualMicrophone, contains, utterance
+from tests.support.devices.driving import until
 
 
 @pytest.fixture

@@ -13,8 +13,8 @@ from muster_drivers.encoding import decode_image
 from muster_station.errors import BadSetting, EquipmentFault, Unavailable
 from muster_station.ports import CaptureRequest, Context
 from tests.support import needs
-from tests.support.camera import VirtualCamera, frame_number
-from tests.support.driving import until
+from tests.support.devices.camera import VirtualCamera, frame_number
+from tests.support.devices.driving import until
 
 
 @pytest.fixture

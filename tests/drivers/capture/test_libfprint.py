@@ -11,8 +11,8 @@ from muster_drivers.encoding import decode_image
 from muster_station.clock import VirtualClock
 from muster_station.errors import BadSetting, EquipmentFault, Unavailable
 from muster_station.ports import CaptureRequest, Context
-from tests.support.usb_recordings import NB1010, replay
-from tests.support.usb_virtual_reader import VirtualReader, ridges
+from tests.support.devices.usb_recordings import NB1010, replay
+from tests.support.devices.usb_virtual_reader import VirtualReader, ridges
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ from scipy.signal import butter, sosfilt
 
 from muster_drivers.capture.audio.speech import SpeechFinder, level_db
 from tests.support import needs
-from tests.support.audio import RATE, utterance
+from tests.support.devices.audio import RATE, utterance
 
 
 def heard(audio, rate=RATE, block=1000):

@@ -15,8 +15,8 @@ from muster_drivers.capture.fingerprint.uru4500 import Uru4500
 from muster_drivers.encoding import decode_image
 from muster_station.errors import EquipmentFault, Unavailable
 from muster_station.ports import CaptureRequest
-from tests.support.usb import ScriptedBus, ScriptedNb, ScriptedUru, scrambler, uru_transfer
-from tests.support.usb_recordings import NB1010, URU4500, recorded_image, replay
+from tests.support.devices.usb import ScriptedBus, ScriptedNb, ScriptedUru, scrambler, uru_transfer
+from tests.support.devices.usb_recordings import NB1010, URU4500, recorded_image, replay
 
 quick = settings(max_examples=60, deadline=None, derandomize=True, database=None)
 

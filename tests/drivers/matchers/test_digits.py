@@ -4,7 +4,7 @@ import pytest
 from muster_drivers.encoding import encode_audio
 from muster_drivers.matchers.digits import SpokenDigits
 from tests.support import needs
-from tests.support.digits import spoken_digits, synthesised_digits
+from tests.support.devices.digits import spoken_digits, synthesised_digits
 
 
 @pytest.fixture(scope="module")

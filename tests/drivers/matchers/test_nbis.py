@@ -12,7 +12,7 @@ from muster_drivers.matchers.nbis import Nbis
 from muster_station.errors import BadSetting, MusterError, Unavailable
 from muster_station.ports import Features, Sample
 from tests.support import needs
-from tests.support.scans import save_scan
+from tests.support.devices.scans import save_scan
 
 
 @pytest.fixture(scope="module")

@@ -10,7 +10,7 @@ from muster_drivers.process import host
 from muster_station.errors import SystemFailure, Unavailable
 from muster_station.plan.score_rule import ScoreRule
 from muster_station.ports import Enrolled, Request
-from tests.support.driving import until
+from tests.support.devices.driving import until
 
 PRODUCT = """
 from __future__ import annotations

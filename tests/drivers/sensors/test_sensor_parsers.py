@@ -12,7 +12,7 @@ from muster_drivers.sensors.modbus import Modbus
 from muster_drivers.sensors.modbus_table import Register
 from muster_station.errors import EquipmentFault
 from muster_station.ports import Context
-from tests.support import serial_devices as wire
+from tests.support.devices import serial_devices as wire
 
 quick = settings(max_examples=100, deadline=None, derandomize=True, database=None)
 rooms = st.fixed_dictionaries(

@@ -15,9 +15,14 @@ from muster_drivers.sensors.modbus_table import Register
 from muster_drivers.sensors.omron import Omron2jcie
 from muster_station.errors import BadSetting, EquipmentFault, Unavailable
 from muster_station.ports import Identity
-from tests.support import serial_devices as wire
-from tests.support.serial_devices import VirtualLogger, VirtualOmron, VirtualPort, VirtualXyMd02
-from tests.support.serial_modbus import modbus_server
+from tests.support.devices import serial_devices as wire
+from tests.support.devices.serial_devices import (
+    VirtualLogger,
+    VirtualOmron,
+    VirtualPort,
+    VirtualXyMd02,
+)
+from tests.support.devices.serial_modbus import modbus_server
 
 NOISE = np.random.default_rng(0).bytes(600)
 

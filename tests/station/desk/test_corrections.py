@@ -10,7 +10,7 @@ from muster_station.crew import members
 from muster_station.desk import corrections, reception
 from muster_station.desk.recovery import recover
 from muster_station.errors import MusterError
-from muster_station.plan.consistency import amendment_faults
+from muster_station.plan.checks.consistency import amendment_faults
 from muster_station.plan.load import parse_plan
 from muster_station.plan.templates import template_text
 from muster_station.runner.views import Reply

@@ -8,7 +8,7 @@ from PIL import Image
 
 from muster_station.errors import MusterError
 from muster_station.offline.metadata import for_matcher
-from muster_station.plan.faults import PlanError
+from muster_station.plan.checks.faults import PlanError
 from muster_station.plan.load import parse_plan
 from tests.support.offline import (
     calls,

@@ -1,6 +1,6 @@
 import pytest
 
-from muster_station.plan import idle_keys
+from muster_station.plan.checks import idle_keys
 from muster_station.plan.load import parse_plan
 from muster_station.plan.templates import template_names
 from tests.support.studies import plan_text

@@ -1,7 +1,7 @@
 import pytest
 
 from muster_station.errors import MusterError
-from muster_station.plan.faults import PlanError
+from muster_station.plan.checks.faults import PlanError
 from muster_station.plan.load import load_plan, parse_plan
 from muster_station.plan.templates import template_names, template_text
 from muster_station.protocol.schedule import slots

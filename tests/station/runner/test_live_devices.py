@@ -13,14 +13,14 @@ from muster_station.clock import Clock
 from muster_station.errors import MusterError
 from muster_station.runner.room import RoomLog
 from tests.support import needs
-from tests.support.audio import RATE, VirtualMicrophone
-from tests.support.camera import VirtualCamera
-from tests.support.digits import spoken_digits
-from tests.support.driving import until
+from tests.support.devices.audio import RATE, VirtualMicrophone
+from tests.support.devices.camera import VirtualCamera
+from tests.support.devices.digits import spoken_digits
+from tests.support.devices.driving import until
+from tests.support.devices.serial_devices import OMRON_VALUES, VirtualLogger, VirtualOmron
+from tests.support.devices.usb_virtual_reader import VirtualReader
 from tests.support.models import installed_models  # noqa: F401
-from tests.support.serial_devices import OMRON_VALUES, VirtualLogger, VirtualOmron
 from tests.support.studies import open_rehearsal, plan_text
-from tests.support.usb_virtual_reader import VirtualReader
 
 
 @pytest.mark.usefixtures("installed_models")

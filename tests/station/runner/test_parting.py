@@ -12,8 +12,8 @@ from muster_station.plan import wording
 from muster_station.plan.modalities import MODALITIES
 from muster_station.runner.views import Intent
 from tests.support import needs
-from tests.support.camera import VirtualCamera
-from tests.support.driving import until
+from tests.support.devices.camera import VirtualCamera
+from tests.support.devices.driving import until
 from tests.support.lab import ACCEPTED, VOID, keyed
 from tests.support.needs import ROOT
 from tests.support.studies import plan_text

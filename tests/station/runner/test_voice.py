@@ -8,8 +8,8 @@ from muster_drivers.encoding import decode_audio
 from muster_station.clock import Clock
 from muster_station.protocol import words
 from tests.support import needs
-from tests.support.audio import RATE, VirtualMicrophone, contains
-from tests.support.digits import spoken_digits
+from tests.support.devices.audio import RATE, VirtualMicrophone, contains
+from tests.support.devices.digits import spoken_digits
 from tests.support.lab import puppet
 from tests.support.models import installed_models  # noqa: F401
 from tests.support.needs import ROOT

@@ -18,7 +18,7 @@ from muster_station.runner.views import Intent
 from muster_station.store.folder import layout
 from muster_station.store.study import create
 from tests.benchmarks import stress_kills
-from tests.support.driving import until
+from tests.support.devices.driving import until
 from tests.support.safekeeping import Station, command, findings, plan
 from tests.support.studies import PASSPHRASE, UnsteadyClock, plan_text, query
 

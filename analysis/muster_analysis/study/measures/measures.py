@@ -11,7 +11,7 @@ from muster_analysis.study.measures.counting import Counted, SelectedRows
 from muster_analysis.study.measures.definitions import NOT_ACQUIRED, ONCE, RATES
 from muster_analysis.study.rows import ENROLMENT, RUN
 from muster_station.errors import MusterError
-from muster_station.plan.faults import suggest
+from muster_station.plan.checks.faults import suggest
 from muster_station.ports import Stage
 
 STAGES: tuple[str, ...] = get_args(Stage)

@@ -9,7 +9,7 @@ from muster_app.operations.checks import advice, preflight, readiness
 from muster_app.operations.checks.preflight import Check
 from muster_drivers.equipment import Equipment
 from muster_station.errors import MusterError
-from muster_station.plan.faults import PlanError
+from muster_station.plan.checks.faults import PlanError
 from muster_station.plan.load import PLAN_FILE, load_plan
 from muster_station.plan.model import Plan
 

@@ -19,7 +19,7 @@ from muster_app.gui.widgets.table import TableView
 from muster_app.gui.widgets.tasks import Tasks
 from muster_station.errors import MusterError
 from muster_station.plan import editing, templates
-from muster_station.plan.faults import Location
+from muster_station.plan.checks.faults import Location
 from muster_station.plan.load import parse_plan
 from muster_station.plan.model import Plan
 from muster_station.store import study

@@ -7,8 +7,9 @@ from typing import cast
 from muster_analysis.report import checklist
 from muster_app.operations.checks import claim_advice
 from muster_drivers import catalogue, suitability
-from muster_station.plan import consistency, idle_keys, wording
-from muster_station.plan.faults import Fault, Location, suggest
+from muster_station.plan import wording
+from muster_station.plan.checks import consistency, idle_keys
+from muster_station.plan.checks.faults import Fault, Location, suggest
 from muster_station.plan.model import Plan
 from muster_station.plan.templates import has_own_consent
 

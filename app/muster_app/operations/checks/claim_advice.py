@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from muster_analysis import best_bound, crew_needed, percent, sequential_saving, wald
 from muster_station.errors import MusterError
-from muster_station.plan.faults import Fault
+from muster_station.plan.checks.faults import Fault
 from muster_station.plan.model import Claim, Plan
 
 

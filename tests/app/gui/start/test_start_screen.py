@@ -16,8 +16,8 @@ from muster_station.plan.templates import template_text
 from muster_station.store.study import create
 from muster_station.user_settings import settings_folder
 from tests.support import gui
-from tests.support.camera import VirtualCamera
-from tests.support.serial_devices import VirtualLogger
+from tests.support.devices.camera import VirtualCamera
+from tests.support.devices.serial_devices import VirtualLogger
 from tests.support.station import at_the_station
 from tests.support.studies import PASSPHRASE, query
 

@@ -9,7 +9,7 @@ from muster_app.gui.visit.keycaps import KeyButton
 from muster_station.crew import members
 from muster_station.store.study import Study, create
 from tests.support import gui, needs
-from tests.support.camera import VirtualCamera
+from tests.support.devices.camera import VirtualCamera
 from tests.support.models import installed_models, models_folder  # noqa: F401
 from tests.support.station import rehearsal_folder
 from tests.support.studies import PASSPHRASE, plan_text, query

@@ -14,7 +14,7 @@ from muster_app.operations.checks import advice
 from muster_app.operations.plan_draft import DraftFile, Edit, StoredPlan
 from muster_station.errors import MusterError
 from muster_station.plan import editing, toml_text
-from muster_station.plan.faults import Fault, Location, PlanError
+from muster_station.plan.checks.faults import Fault, Location, PlanError
 from muster_station.plan.load import parse_plan
 from muster_station.plan.model import Plan
 

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit, QPlainTextEdit, QWidget
 
 from muster_app.gui import widgets
 from muster_app.gui.widgets.forms import Picker
-from muster_station.plan import shapes
+from muster_station.plan.checks import shapes
 
 Put = Callable[[Any], object]
 """Takes the new value. None leaves the key to its default."""

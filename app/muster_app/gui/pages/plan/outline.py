@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+from muster_station.plan.checks.faults import Fault, Location
 from muster_station.plan.editing import value_at
-from muster_station.plan.faults import Fault, Location
 from muster_station.plan.modalities import modality_named
 from muster_station.plan.model import Plan
 from muster_station.plan.systems import SystemPlan

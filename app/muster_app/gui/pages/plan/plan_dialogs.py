@@ -13,7 +13,7 @@ from muster_app.gui.widgets import forms
 from muster_app.gui.widgets.dialogs import Dialog
 from muster_app.operations.checks.advice import role_at
 from muster_station.plan import editing
-from muster_station.plan.faults import Location
+from muster_station.plan.checks.faults import Location
 
 
 class NameDialog(Dialog):

@@ -13,9 +13,10 @@ from muster_app.gui.pages.plan.draft import Draft
 from muster_app.gui.pages.plan.plan_dialogs import DriverDialog
 from muster_app.gui.widgets.forms import ask_path
 from muster_app.operations.plan_draft import attach
-from muster_station.plan import editing, shapes
+from muster_station.plan import editing
+from muster_station.plan.checks import shapes
+from muster_station.plan.checks.faults import Location
 from muster_station.plan.declarations import Withheld
-from muster_station.plan.faults import Location
 from muster_station.plan.model import Plan
 from muster_station.plan.systems import DriverPlan, Duration
 from muster_station.plan.values import Range, Text

@@ -15,9 +15,10 @@ from muster_app.gui.pages.plan.outline import name_of
 from muster_app.gui.pages.plan.plan_dialogs import NameDialog
 from muster_app.gui.pages.plan.plan_fields import editor_for
 from muster_app.gui.visit.room.strip import unit_of
-from muster_station.plan import editing, shapes
+from muster_station.plan import editing
+from muster_station.plan.checks import shapes
+from muster_station.plan.checks.faults import Fault, Location
 from muster_station.plan.crew import DemographicField
-from muster_station.plan.faults import Fault, Location
 from muster_station.plan.modalities import modality_named
 from muster_station.plan.model import Plan, VisitPlan
 from muster_station.ports import UNITS

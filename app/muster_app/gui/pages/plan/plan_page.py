@@ -19,8 +19,8 @@ from muster_app.gui.shell.workspace import Workspace
 from muster_app.gui.widgets import theme
 from muster_app.gui.widgets.dialogs import confirm
 from muster_station.plan import editing
+from muster_station.plan.checks.faults import Fault, Location
 from muster_station.plan.difference import changes
-from muster_station.plan.faults import Fault, Location
 from muster_station.plan.load import parse_plan
 
 REMARKS, TEXT, VERSIONS = "Faults and notes", "Text", "Versions"

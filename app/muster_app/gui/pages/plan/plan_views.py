@@ -11,8 +11,8 @@ from muster_app.gui.pages.plan import outline
 from muster_app.gui.pages.plan.draft import Draft
 from muster_app.gui.widgets.table import TableView
 from muster_station.desk.history import local_time
+from muster_station.plan.checks.faults import Fault
 from muster_station.plan.difference import changes
-from muster_station.plan.faults import Fault
 
 _MOST_SHOWN = 30
 

@@ -9,7 +9,7 @@ from pymodbus.server import ModbusSerialServer
 from pymodbus.simulator import DataType, SimData, SimDevice
 
 from tests.support import needs
-from tests.support.driving import until
+from tests.support.devices.driving import until
 
 
 @contextlib.contextmanager

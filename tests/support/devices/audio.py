@@ -18,7 +18,7 @@ import numpy as np
 import soundfile
 
 from tests.support import needs
-from tests.support.driving import until
+from tests.support.devices.driving import until
 
 RATE = 48000
 

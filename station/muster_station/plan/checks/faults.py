@@ -9,7 +9,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from muster_station.errors import MusterError
-from muster_station.plan import shapes
+from muster_station.plan.checks import shapes
 
 Location = tuple[str | int, ...]
 

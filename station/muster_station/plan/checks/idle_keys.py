@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from muster_station.plan.faults import Fault
+from muster_station.plan.checks.faults import Fault
 from muster_station.plan.modalities import MODALITIES
 from muster_station.plan.model import Plan
 from muster_station.plan.systems import Identification, SystemPlan, Voice

@@ -8,8 +8,8 @@ from typing import Any
 from pydantic import ValidationError
 
 from muster_station.plan import toml_text
+from muster_station.plan.checks.faults import Fault, PlanError, explain, suggest
 from muster_station.plan.crew import Consent
-from muster_station.plan.faults import Fault, PlanError, explain, suggest
 from muster_station.plan.model import Claim, Plan, VisitPlan
 from muster_station.plan.systems import SystemPlan
 from muster_station.plan.values import in_language
