@@ -33,14 +33,22 @@ def decode_image(sample: Sample, *, grey: bool = False) -> Pixels:
 
 
 def to_8_bits(pixels: NDArray[Any]) -> Pixels:
-    """Scanners put 10, 12 or 14 bits in a 16-bit file, so the brightest pixel tells the depth."""
+    """Scanners put 10, 12 or 14 bits in a 16-bit file, so the bright pixels tell the depth.
+
+    The brightest hundredth has no say, since it may be hot pixels. What does not fit is white.
+    """
     if pixels.dtype == np.uint8:
         return pixels
     if pixels.dtype.kind == "f":
         pixels = np.nan_to_num(pixels, posinf=0).clip(0, 2**31)
-        pixels = np.rint(pixels * 255 if pixels.max() <= 1 else pixels).astype(np.uint32)
-    bits = int(pixels.max()).bit_length()
-    return np.asarray(pixels.clip(0) >> max(bits + bits % 2 - 8, 0), np.uint8)
+        pixels = np.rint(pixels * 255 if _bright(pixels) <= 1 else pixels).astype(np.int64)
+    pixels = pixels.clip(0)
+    bits = int(_bright(pixels)).bit_length()
+    return np.asarray((pixels >> max(bits + bits % 2 - 8, 0)).clip(0, np.uint8(255)), np.uint8)
+
+
+def _bright(pixels: NDArray[Any]) -> float:
+    return float(np.quantile(pixels, 0.99, method="higher"))
 
 
 def encode_audio(audio: Audio, rate: int) -> Sample:

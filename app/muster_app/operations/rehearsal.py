@@ -140,7 +140,7 @@ def resolutions(plan: Plan, corpora: Mapping[str, Path], folder: Path) -> Iterat
             paths = chain.from_iterable(list_corpus(corpus).subjects.values())
             settings = sources.dpi_settings(system)
             dpis = (resolution.of_file(path, **settings) for path in paths)
-            yield resolution.notice(name, resolution.describe(dpis))
+            yield resolution.notice(name, resolution.describe(dpis, for_nbis=system.uses_nbis))
 
 
 def simulate(

@@ -14,6 +14,7 @@ from muster_station.user_files.corpus import MEDIA, UnreadableSample, read_file
 MOST_PIXELS = 64_000_000
 MOST_AUDIO_S = 600
 MOST_AUDIO_VALUES = MOST_AUDIO_S * 96_000 * 2
+_PHOTOMETRIC = 262
 
 
 def load_sample(path: Path, dpi: int | None = None, default_dpi: int | None = None) -> Sample:
@@ -31,14 +32,19 @@ def _image(path: Path, data: bytes, dpi: int | None) -> Sample:
     import cv2  # noqa: PLC0415
 
     mode = cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH
-    pixels = cv2.imdecode(np.frombuffer(_vetted(path, data), np.uint8), mode)
+    data, white_is_zero = _vetted(path, data)
+    pixels = cv2.imdecode(np.frombuffer(data, np.uint8), mode)
     if pixels is None:
         raise UnreadableSample(path, "is damaged, or is not an image")
-    return encode_image(to_8_bits(pixels), dpi)
+    is_negative = white_is_zero and pixels.dtype != np.uint8  # OpenCV turns only 8 bits round.
+    return encode_image(~to_8_bits(pixels) if is_negative else to_8_bits(pixels), dpi)
 
 
-def _vetted(path: Path, data: bytes) -> bytes:
-    """What OpenCV cannot do: check the size before decoding, and show transparency as white."""
+def _vetted(path: Path, data: bytes) -> tuple[bytes, bool]:
+    """What OpenCV cannot do: check the size before decoding, and show transparency as white.
+
+    It also tells whether the file is a TIFF in which 0 is white.
+    """
     from PIL import Image, ImageOps  # noqa: PLC0415
 
     too_large = UnreadableSample(path, f"has more than {MOST_PIXELS // 1_000_000} million pixels")
@@ -47,12 +53,12 @@ def _vetted(path: Path, data: bytes) -> bytes:
             if image.width * image.height > MOST_PIXELS:
                 raise too_large
             if not image.has_transparency_data:
-                return data
+                return data, image.format == "TIFF" and image.getexif().get(_PHOTOMETRIC) == 0
             # Some scanners save a print as black ink on nothing.
             ink = ImageOps.exif_transpose(image).convert("RGBA")
             page, flat = Image.new("RGBA", ink.size, "white"), io.BytesIO()
             Image.alpha_composite(page, ink).convert("RGB").save(flat, "BMP")
-            return flat.getvalue()
+            return flat.getvalue(), False
     except Image.DecompressionBombError:
         raise too_large from None
     except (OSError, ValueError, SyntaxError) as error:

@@ -48,7 +48,7 @@ Progress = Callable[[str, int, int], None]
 
 MOST_COMPARISONS = 100_000_000
 _SCORES_PER_BATCH = 2**18
-_IMAGE_REVISION = 2
+_IMAGE_REVISION = 3
 """Raise it when Muster decodes images differently, or nbis or dlib gives other features."""
 
 

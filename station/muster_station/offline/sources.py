@@ -58,7 +58,8 @@ def from_folder(study: Records, folder: Path, system: SystemPlan) -> SampleSourc
         collection = _as_exported(study, collection, exported)
     origin = replace(collection.origin, digest=samples.digest_of(collection.items))
     if modality_named(system.modality).has_scale and collection.items:
-        described = resolution.describe(item.dpi for item in collection.items)
+        dpis = (item.dpi for item in collection.items)
+        described = resolution.describe(dpis, for_nbis=system.uses_nbis)
         origin = replace(origin, facts=origin.facts | {resolution.FACT: described})
 
     def read(item: StoredSample) -> SampleFile:

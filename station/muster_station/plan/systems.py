@@ -189,6 +189,10 @@ class SystemPlan(Section):
         return MODALITIES[self.modality].has_words
 
     @property
+    def uses_nbis(self) -> bool:
+        return self.matcher is not None and self.matcher.is_named("nbis")
+
+    @property
     def levels(self) -> tuple[str, ...]:
         """The names of the verification levels. Only speech has more than one."""
         return self.voice.levels if self.has_words else ("",)

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
-from PIL import Image
+from PIL import ExifTags, Image
 
 from muster_station.user_files.corpus import MEDIA
 
@@ -23,7 +23,7 @@ def of_file(path: Path, dpi: int | None = None, default_dpi: int | None = None) 
     return dpi or _stated(path) or default_dpi
 
 
-def describe(dpis: Iterable[int | None]) -> str:
+def describe(dpis: Iterable[int | None], *, for_nbis: bool) -> str:
     """How many images have each resolution."""
     counts = Counter(dpis)
     unknown = counts.pop(None, 0)
@@ -32,7 +32,8 @@ def describe(dpis: Iterable[int | None]) -> str:
         known = sorted(filter(None, counts))
         parts = [f"{counts.total():,} at {known[0]:,} to {known[-1]:,} dpi"]
     if unknown:
-        parts.append(f"{unknown:,} unknown, which nbis takes to be {ASSUMED_DPI} dpi")
+        assumed = f", which nbis takes to be {ASSUMED_DPI} dpi" if for_nbis else ""
+        parts.append(f"{unknown:,} unknown{assumed}")
     return f"{'; '.join(parts)}."
 
 
@@ -46,7 +47,15 @@ def _stated(path: Path) -> int | None:
     try:
         with warnings.catch_warnings(action="ignore"), Image.open(path) as image:
             across, down = map(float, image.info.get("dpi", (0, 0)))
+            if image.format in ("JPEG", "MPO") and not image.info.get("jfif_unit"):
+                down *= _exif_aspect(image.getexif())
     except (OSError, ValueError, TypeError, SyntaxError, Image.DecompressionBombError):
         return None  # Whoever decodes the file says what is wrong with it.
     is_square = abs(across - down) <= 0.02 * across
     return round(across) if is_square and _LEAST_DPI <= across + 0.5 <= _MOST_DPI else None
+
+
+def _exif_aspect(exif: Image.Exif) -> float:
+    """Pillow gives a JPEG's EXIF resolution across for both ways."""
+    across = float(exif.get(ExifTags.Base.XResolution, 0))
+    return float(exif.get(ExifTags.Base.YResolution, across)) / across if across else 1.0

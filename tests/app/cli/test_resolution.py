@@ -79,3 +79,10 @@ def test_features_of_an_earlier_revision_are_made_again(tmp_path, monkeypatch):
         monkeypatch.setattr(engine, "_IMAGE_REVISION", revision)
         run_offline(study, corpus, workers=1)
         assert len(calls(log, "extract")) == extracted
+
+
+def test_what_nbis_assumes_is_not_said_of_a_plug_in(tmp_path):
+    changed = plan().replace('matcher = "nbis"', 'matcher = { python = "own.py:Own" }')
+    corpora = {"fingerprint": write_corpus(tmp_path, 1, 2)}
+    (told,) = rehearsal.resolutions(parse_plan(changed), corpora, tmp_path)
+    assert "2 unknown." in told

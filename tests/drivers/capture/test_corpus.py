@@ -169,3 +169,25 @@ def test_the_source_plays_each_unspent_sample_and_then_runs_out(tmp_path):
     again = present("a", spent[1:])
     assert decode_image(again.sample).max() == 0
     assert (again.waited_s, again.duration_s, again.clock_start) == (0, 0, "prompt")
+
+
+@pytest.mark.parametrize(("scale", "hot"), [(np.uint16(16), 65535), (np.float32(1 / 255), 1e9)])
+def test_a_hot_pixel_does_not_darken_an_image(tmp_path, scale, hot):
+    deep, wanted = PIXELS * scale, PIXELS.copy()
+    deep[0, 0], wanted[0, 0] = hot, 255
+    Image.fromarray(deep).save(tmp_path / "a.tif")
+    assert np.array_equal(decode_image(load_sample(tmp_path / "a.tif"), grey=True), wanted)
+
+
+@pytest.mark.parametrize("scale", [16, 257])
+def test_a_deep_tiff_in_which_zero_is_white_is_no_negative(tmp_path, scale):
+    Image.fromarray(~PIXELS * np.uint16(scale)).save(tmp_path / "a.tif", tiffinfo={262: 0})
+    assert np.array_equal(decode_image(load_sample(tmp_path / "a.tif"), grey=True), PIXELS)
+
+
+@pytest.mark.parametrize(("down", "dpi"), [(500, 500), (1000, None)])
+def test_a_resolution_in_exif_must_be_the_same_both_ways(tmp_path, down, dpi):
+    exif = Image.Exif()
+    exif.update({282: 500, 283: down, 296: 2})
+    Image.fromarray(PIXELS).save(tmp_path / "a.jpg", exif=exif)
+    assert load_sample(tmp_path / "a.jpg").dpi == dpi
