@@ -4,7 +4,7 @@ import json
 import re
 from typing import Literal
 
-from muster_station.ports import HOTTEST_ROOM_C, Quantity
+from muster_station.ports import HOTTEST_ROOM_C, RANGES, Quantity
 
 TemperatureUnit = Literal["C", "F"]
 
@@ -51,6 +51,9 @@ _VALUES = {
     quantity: re.compile(rf"{_NUMBER}(?:[ \t]*({units})(?:[ \t,;|/].*)?)?")
     for quantity, units in _UNITS.items()
 }
+_UNIT_KEY = re.compile(r"(temp(erature)?_?)?(units?|scale)")
+_MAY_BE_THOUSANDS = re.compile(r"[1-9][0-9]{0,2}\.[0-9]{3}")
+_DECIMAL_POINT = re.compile(r"[+-]?[0-9]+\.[0-9]+(?![.0-9])")
 
 
 class UnitInDoubt(ValueError):
@@ -75,14 +78,26 @@ def parse(line: bytes, temperature_unit: TemperatureUnit | None = None) -> dict[
     ]
     if len({field[:2] for field in fields}) < len(fields):  # Two lines have run together.
         return {}
+    stated = [str(unit).strip(_SEPARATORS) for key, unit in pairs if _UNIT_KEY.fullmatch(key)]
+    has_points = text.startswith("{") or any(
+        _DECIMAL_POINT.match(value) for quantity, _, value in fields if quantity != "illuminance"
+    )
     values: dict[Quantity, float] = {}
     for quantity, named_unit, value in fields:
         if quantity not in values and (match := _VALUES[quantity].fullmatch(value)):
+            if quantity == "illuminance" and not has_points and _may_be_thousands(match[1]):
+                continue
             values[quantity] = float(match[1].replace(",", "."))
             if quantity == "temperature":
-                units = (match[2] or "", named_unit, (temperature_unit or "").lower())
+                units = (match[2] or "", named_unit, *stated, (temperature_unit or "").lower())
                 values[quantity] = _in_celsius(values[quantity], units)
     return values
+
+
+def _may_be_thousands(lux: str) -> bool:
+    """`1.200` is 1,200 lx to some. No other quantity reaches a thousand."""
+    most = RANGES["illuminance"][1]
+    return bool(_MAY_BE_THOUSANDS.fullmatch(lux)) and int(lux.replace(".", "")) <= most
 
 
 def _in_celsius(value: float, units: tuple[str, ...]) -> float:
