@@ -23,6 +23,10 @@ SCORES_OF = {
     "ge2e": ScoreRule("similarity", None, -1, 1),
 }
 """What each matcher declares, known here without loading it."""
+_BEST_NFIQ = 100
+_HIGH_CONFIDENCE = 10
+"""Far above what dlib's detector gives a clear face."""
+_LEAST_ANSWER_S = 0.5
 _MEANINGS = {"similarity": "higher is more alike", "distance": "lower is more alike"}
 
 
@@ -53,6 +57,42 @@ def system_faults(system: SystemPlan) -> Iterator[Fault]:
         yield Fault(("matcher",), f"{message} Change one of them.")
     if (matcher := names.get("matcher", "")) in SCORES_OF:
         yield from _score_faults(matcher, system)
+    if system.uses_nbis and (system.least_quality or 0) > _BEST_NFIQ:
+        message = f"The quality of 'nbis' is 0 to {_BEST_NFIQ}, so no sample would be acquired."
+        yield Fault(("least_quality",), f"{message} Lower it.")
+
+
+def warnings(systems: Mapping[str, SystemPlan]) -> list[Fault]:
+    """Keys under which a sound system would seem to fail, or never to."""
+    return [
+        Fault(("systems", name, key), message)
+        for name, system in systems.items()
+        for key, message in _doubts(system)
+    ]
+
+
+def _doubts(system: SystemPlan) -> Iterator[tuple[str, str]]:
+    if system.drivers and system.answer_s < _LEAST_ANSWER_S:
+        yield (
+            "answer_s",
+            "Few systems answer so fast, and a late answer counts as a hang. Raise it.",
+        )
+    matcher = system.matcher.driver.casefold() if system.matcher else ""
+    if (own := SCORES_OF.get(matcher)) is None:
+        return
+    rule, quality = system.rule, system.least_quality or 0
+    if rule.least > own.least or rule.most < own.most:
+        message = f"'{matcher}' can give scores outside it, and each would be a failure to acquire."
+        yield "score_range", f"{message} Remove it."
+    if rule.threshold == (own.most if own.direction == "distance" else own.least):
+        message = f"Every score of '{matcher}' reaches it, so every impostor would be accepted."
+        yield "threshold", f"{message} See docs/matchers.md for a usual threshold."
+    if matcher == "dlib" and quality > _HIGH_CONFIDENCE:
+        message = "The quality of 'dlib' is its detector's confidence, which is no percentage."
+        yield "least_quality", f"{message} No face would be acquired. Lower it."
+    if matcher == "ge2e" and quality > system.recognition.presentation_s.most:
+        message = "The quality of 'ge2e' is seconds of speech, and a presentation is shorter."
+        yield "least_quality", f"{message} Lower it."
 
 
 def contradiction(label: str, declared: Direction | None, planned: Direction) -> str | None:

@@ -36,7 +36,26 @@ def face(**keys):
 
 @pytest.mark.parametrize("template", template_names())
 def test_every_template_suits_its_drivers(template):
-    assert suitability.faults(parse_plan(template_text(template)).systems) == []
+    systems = parse_plan(template_text(template)).systems
+    assert suitability.faults(systems) == suitability.warnings(systems) == []
+
+
+NBIS = {"modality": "fingerprint", "matcher": "nbis", "scores": None, "threshold": 25}
+
+
+@pytest.mark.parametrize(
+    ("keys", "key"),
+    [
+        (NBIS | {"score_range": {"least": 0, "most": 100}}, "score_range"),
+        (NBIS | {"threshold": 0}, "threshold"),
+        ({"threshold": 2}, "threshold"),
+        ({"least_quality": 50}, "least_quality"),
+        ({"answer_s": 0.001}, "answer_s"),
+    ],
+)
+def test_a_key_that_dooms_a_matcher_is_warned_of(keys, key):
+    warned = suitability.warnings(parse_plan(face(**keys)).systems)
+    assert [fault.key for fault in warned] == [f"systems.face.{key}"]
 
 
 @pytest.mark.parametrize("name", suitability.SCORES_OF)
@@ -50,6 +69,7 @@ def test_the_table_says_what_each_matcher_declares(name):
     [
         ({"scores": None}, f"scores: The matcher 'dlib' gives distance scores.*{MEND}"),
         ({"threshold": 25}, "threshold: .* no score above 2"),
+        (NBIS | {"least_quality": 150}, "least_quality: .* 0 to 100"),
         ({"source": "uru4500"}, "source: 'uru4500' is for fingerprint or palm, but .* is face"),
         ({"matcher": "nbis", "scores": None}, "matcher: 'nbis' is for fingerprint"),
         ({"modality": "other", "source": "microphone"}, "'dlib' cannot read what 'microphone'"),

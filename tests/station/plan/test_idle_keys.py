@@ -60,3 +60,8 @@ def test_a_key_that_cannot_do_what_it_says_is_named(changes, key):
 
 def test_a_characteristic_may_name_more_than_its_own_part():
     assert warned("face", {f"{FACE}.characteristics": ["face with a hand on the chin"]}) == []
+
+
+def test_room_limits_that_look_like_fahrenheit_are_named():
+    room = {"by_hand": ["temperature"], "limits": {"temperature": {"least": 65, "most": 75}}}
+    assert warned("face", {"environment": room}) == ["environment.limits.temperature"]

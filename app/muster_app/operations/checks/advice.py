@@ -27,6 +27,7 @@ def faults(plan: Plan, folder: Path) -> list[Fault]:
 def warnings(plan: Plan, folder: Path) -> list[Fault]:
     """What is allowed, but is probably not meant."""
     found = [*consistency.warnings(plan), *idle_keys.warnings(plan)]
+    found += suitability.warnings(plan.systems)
     for language in wording.languages(folder):
         if lacking := wording.untranslated(plan, folder, language):
             message = f"{language}.toml lacks {len(lacking)} key(s), such as '{lacking[0]}'."

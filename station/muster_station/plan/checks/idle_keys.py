@@ -7,7 +7,7 @@ from muster_station.plan.checks.faults import Fault
 from muster_station.plan.modalities import MODALITIES
 from muster_station.plan.model import Plan
 from muster_station.plan.systems import Identification, SystemPlan, Voice
-from muster_station.ports import RANGES, UNITS, with_signs
+from muster_station.ports import HOTTEST_ROOM_C, RANGES, UNITS, with_signs
 
 _VOICE_TRIALS = ("informed", "trained", "replay")
 
@@ -85,6 +85,8 @@ def _room(plan: Plan) -> Iterator[Fault]:
         if (limits.least or least) > most or (limits.most or most) < least:
             unit = with_signs(UNITS[quantity])
             yield Fault(key, f"No reading can meet it. Readings are {least:g} to {most:g} {unit}.")
+        elif quantity == "temperature" and (limits.most or limits.least or 0) > HOTTEST_ROOM_C:
+            yield Fault(key, "That is too hot for a room. If it is in Fahrenheit, write it in °C.")
 
 
 def _crew(plan: Plan) -> Iterator[Fault]:
