@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 Kind = Literal[
     "constant_scores", "reversed_scores", "failing", "drift", "imbalance", "missing_data", "voids",
-    "near_identical",
+    "near_identical", "system_failures",
 ]  # fmt: skip
 
 ENOUGH = 5
@@ -53,6 +53,7 @@ def flags(results: "Results") -> Iterator[Flag]:
     for system in results.systems.values():
         found = [
             *_scores(system),
+            *_system_failures(system),
             *(("drift", message) for message in drift.signs(system.selection)),
             *_missing(system),
             *_voids(system),
@@ -83,13 +84,16 @@ def _scores(system: SystemResults) -> Iterator[tuple[Kind, str]]:
             if found and found.errors >= ENOUGH and found.errors > 0.75 * found.trials:
                 mend = "the device" if key.startswith("ft") else "the threshold and score direction"
                 yield "failing", f"{NAMES[key]} is {_share(found)}. Check {mend}."
-    attempts = system.selection.rows.attempts
-    failures = attempts.filter(RUN, reason="system_failure").height
-    if failures >= ENOUGH and failures > 0.05 * attempts.height:
+
+
+def _system_failures(system: SystemResults) -> Iterator[tuple[Kind, str]]:
+    run = system.selection.rows.transactions.select("disposition", "reason").filter(RUN)
+    if failures := run.filter(reason="system_failure").height:
         yield (
-            "failing",
-            f"It hung, crashed or gave an invalid answer in {failures:,} of {attempts.height:,} "
-            "attempts. The notes of its system_failure events give the cause.",
+            "system_failures",
+            f"{failures:,} of {run.height:,} transactions ended in a system failure: it hung, "
+            "crashed or gave an invalid answer. They count against it. The notes of its "
+            "system_failure events give the cause.",
         )
 
 
