@@ -8,13 +8,17 @@ import hashlib
 import json
 import os
 import shlex
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from muster_station.errors import Unavailable
 from muster_station.plan.model import Plan
 from muster_station.plan.systems import DriverPlan
 from muster_station.user_settings import settings_folder
+
+_LARGE_BYTES = 2**24
 
 
 @dataclass(frozen=True)
@@ -44,8 +48,6 @@ class PlugIn:
 
 def describe(driver: DriverPlan, folder: Path) -> PlugIn:
     folder = folder.resolve()
-    named = [driver.python.rpartition(":")[0]] if driver.python else driver.command
-    files = [folder / name for name in named if os.path.isfile(folder / name)]  # noqa: PTH113
     return PlugIn(
         # As JSON, control characters cannot hide part of a command from the person approving it.
         json.dumps(
@@ -53,8 +55,50 @@ def describe(driver: DriverPlan, folder: Path) -> PlugIn:
         )[1:-1],
         json.dumps(driver.settings, default=str),
         str(folder),
-        tuple((str(file), hashlib.sha256(file.read_bytes()).hexdigest()) for file in files),
+        tuple((str(file), _sha256(file)) for file in _watched(driver, folder)),
     )
+
+
+def unwatched(driver: DriverPlan, folder: Path) -> list[str]:
+    """Files that only its settings name. Muster cannot tell a model from the plug-in's own log."""
+    watched = {file.resolve() for file in _watched(driver, folder)}
+    return [
+        text
+        for text in dict.fromkeys(_texts(driver.settings))
+        if os.path.isfile(folder / text) and (folder / text).resolve() not in watched  # noqa: PTH113
+    ]
+
+
+def _watched(driver: DriverPlan, folder: Path) -> list[Path]:
+    code = [driver.python.rpartition(":")[0]] if driver.python else driver.command
+    named = (folder / name for name in (*code, *driver.files))
+    return [file for file in named if os.path.isfile(file)]  # noqa: PTH113
+
+
+def _texts(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for inner in value.values() if isinstance(value, dict) else value:
+            yield from _texts(inner)
+
+
+def _sha256(file: Path) -> str:
+    """A large file is read again only once its size or its times have changed."""
+    found = file.stat()
+    if found.st_size < _LARGE_BYTES:
+        return _read_sha256(file)
+    return _kept_sha256(file, (found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns))
+
+
+@lru_cache
+def _kept_sha256(file: Path, state: tuple[int, ...]) -> str:
+    return _read_sha256(file)
+
+
+def _read_sha256(file: Path) -> str:
+    with file.open("rb") as opened:
+        return hashlib.file_digest(opened, "sha256").hexdigest()
 
 
 def unapproved(plan: Plan, folder: Path) -> list[PlugIn]:

@@ -333,7 +333,12 @@ def _maker(task: Task, matcher: MatcherInfo, collection: Collection) -> str:
     """A digest of all that features depend on, apart from the sample. It keys the cache."""
     driver, media = task.driver, modality_named(task.system.modality).media
     code = matcher.plug_in_digests if driver.is_plug_in else version("muster-station")
-    parts = [driver.model_dump(mode="json"), code, matcher.identity, collection.dpi]
+    parts = [
+        driver.model_dump(mode="json", exclude={"files"}),
+        code,
+        matcher.identity,
+        collection.dpi,
+    ]
     if driver.is_named("nbis", "dlib") or (collection.origin.kind != "study" and media != "audio"):
         parts.append(_IMAGE_REVISION)
     return _digest(*parts, *sorted(set(task.system.metadata)))[:16]

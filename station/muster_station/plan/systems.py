@@ -27,6 +27,8 @@ class DriverPlan(Section):
     """A plug-in program and its arguments. It runs in the study's folder."""
     settings: dict[str, Any] = {}
     """The driver's own settings."""
+    files: tuple[str, ...] = ()
+    """Further files that a plug-in reads, such as its model. They are watched like its code."""
 
     @model_validator(mode="before")
     @classmethod
@@ -39,6 +41,8 @@ class DriverPlan(Section):
             raise ValueError("Give exactly one of 'driver', 'python' and 'command'.")
         if self.python and ":" not in self.python:
             raise ValueError('Write \'python\' as "file.py:Class" or "package.module:Class".')
+        if self.files and self.driver:
+            raise ValueError("Only a plug-in has 'files'. Remove it.")
         return self
 
     @property

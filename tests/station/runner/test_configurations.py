@@ -6,7 +6,9 @@ import shutil
 import pytest
 
 from muster_analysis.study import analyse
-from muster_app.operations.checks import preflight, readiness
+from muster_app.operations.checks import advice, preflight, readiness
+from muster_drivers.process import trust
+from muster_station.plan.load import parse_plan
 from muster_station.ports import Identity
 from muster_station.store.records import station
 from tests.support.lab import PUPPET, Lab, puppet_plan
@@ -99,3 +101,22 @@ def test_the_check_runs_a_plug_in_as_it_is_now(lab):
     checks = {c.name: c for c in readiness.run_checks(lab.study, lab.equipment)}
     assert checks["a system plug-in"].state == "failed" and "a" not in checks
     assert "licence" in checks["a system plug-in"].detail
+
+
+def test_a_listed_file_is_watched_and_one_that_only_a_setting_names_is_warned_of(tmp_path):
+    def plan(*files):
+        driver = {"settings": {"models": ["model.txt"], "side": 3}, "files": list(files)}
+        return parse_plan(puppet_plan({f"systems.a.system.{k}": v for k, v in driver.items()}))
+
+    def warned(plan):
+        return any("model.txt" in fault.message for fault in advice.warnings(plan, tmp_path))
+
+    listed = plan("model.txt")
+    assert [fault.key for fault in advice.faults(listed, tmp_path)] == ["systems.a.system.files"]
+    (tmp_path / "model.txt").write_text("0.9")
+    assert warned(plan()) and not warned(listed)
+    (before,) = trust.unapproved(listed, tmp_path)
+    trust.approve(before)
+    (tmp_path / "model.txt").write_text("0.2")
+    (after,) = trust.unapproved(listed, tmp_path)
+    assert after.digest != before.digest

@@ -1,5 +1,6 @@
 """Faults and warnings in a plan that parses, for `muster check` and the plan editor."""
 
+import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import cast
@@ -7,6 +8,7 @@ from typing import cast
 from muster_analysis.report import checklist
 from muster_app.operations.checks import claim_advice
 from muster_drivers import catalogue, suitability
+from muster_drivers.process import trust
 from muster_station.plan import wording
 from muster_station.plan.checks import consistency, idle_keys
 from muster_station.plan.checks.faults import Fault, Location, suggest
@@ -20,6 +22,7 @@ def faults(plan: Plan, folder: Path) -> list[Fault]:
         *_unknown_drivers(plan),
         *suitability.faults(plan.systems),
         *_missing_pictures(plan, folder),
+        *_missing_files(plan, folder),
         *_unknown_words(plan, folder),
     ]
 
@@ -27,7 +30,7 @@ def faults(plan: Plan, folder: Path) -> list[Fault]:
 def warnings(plan: Plan, folder: Path) -> list[Fault]:
     """What is allowed, but is probably not meant."""
     found = [*consistency.warnings(plan), *idle_keys.warnings(plan)]
-    found += suitability.warnings(plan.systems)
+    found += [*suitability.warnings(plan.systems), *_unwatched_files(plan, folder)]
     for language in wording.languages(folder):
         if lacking := wording.untranslated(plan, folder, language):
             message = f"{language}.toml lacks {len(lacking)} key(s), such as '{lacking[0]}'."
@@ -69,6 +72,24 @@ def _missing_pictures(plan: Plan, folder: Path) -> Iterator[Fault]:
         if system.picture and not (folder / system.picture).is_file():
             message = f"There is no file {folder / system.picture}. Put it there."
             yield Fault(("systems", name, "picture"), message)
+
+
+def _missing_files(plan: Plan, folder: Path) -> Iterator[Fault]:
+    for key, driver in plan.drivers.items():
+        for name in driver.files:
+            if not os.path.isfile(folder / name):  # noqa: PTH113
+                message = f"There is no file {folder / name}. Of a folder, list each file."
+                yield Fault((*key, "files"), message)
+
+
+def _unwatched_files(plan: Plan, folder: Path) -> Iterator[Fault]:
+    for key, driver in plan.drivers.items():
+        for name in trust.unwatched(driver, folder) if driver.is_plug_in else ():
+            yield Fault(
+                (*key, "settings"),
+                f"An edit of {name} would go unnoticed. If the plug-in reads it, list it in the "
+                "plug-in's 'files'. Leave out a file that it writes, such as a log.",
+            )
 
 
 def _unknown_words(plan: Plan, folder: Path) -> Iterator[Fault]:
