@@ -113,7 +113,7 @@ def launch(role: Role, driver: DriverPlan, folder: Path) -> Launch:
         return launch_approved(role, driver, folder)
     require = partial(trust.require, driver, folder)
     require()
-    return replace(launch_approved(role, driver, folder), approved_digest=require)
+    return replace(launch_approved(role, driver, folder), approved_digests=require)
 
 
 def launch_approved(role: Role, driver: DriverPlan, folder: Path) -> Launch:

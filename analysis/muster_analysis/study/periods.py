@@ -118,9 +118,10 @@ class Setups:
     def _configuration_codes(self, configurations: pl.DataFrame) -> Iterator[int]:
         """Two stations' units of one model are the same equipment; a replaced unit is not."""
         serials: dict[tuple[str, str, str], list[str]] = defaultdict(list)
-        for device, station, text in configurations.select("device", "station", "parts").rows():
+        places = configurations.select("device", "station").rows()
+        for (device, station), parts in zip(places, with_digests(configurations), strict=True):
             settings: Settings = {}
-            for part, identity in json.loads(text).items():
+            for part, identity in parts.items():
                 units, serial = serials[device, station, part], identity.pop("serial", "")
                 if serial not in units:
                     units.append(serial)
@@ -132,6 +133,21 @@ def as_used(configurations: pl.DataFrame, transactions: pl.DataFrame) -> pl.Data
     """Each period's records, from the first under which one of these transactions began."""
     used = pl.col("id").is_in(transactions["configuration_id"].drop_nulls().unique().to_list())
     return configurations.filter(used.cum_sum().over("device", "station", "period") > 0)
+
+
+def with_digests(configurations: pl.DataFrame) -> list[dict[str, Settings]]:
+    """Each record's parts. One of format 1 gets the digest that the next record knows it had."""
+    rows = configurations.select("device", "station", "parts").rows()
+    records = [(device, station, json.loads(text)) for device, station, text in rows]
+    earlier: dict[tuple[str, str, str], str] = {}
+    for device, station, parts in reversed(records):
+        for part, identity in parts.items():
+            key = device, station, part
+            if "digest" in identity:
+                earlier[key] = identity.pop("earlier_digest", "")
+            if digest := identity.get("digest") or earlier.get(key):
+                identity["digest"] = digest[:12]
+    return [parts for _, _, parts in records]
 
 
 def _as_enrolled(frame: pl.DataFrame) -> pl.DataFrame:

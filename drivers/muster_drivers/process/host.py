@@ -122,13 +122,14 @@ class Remote:
         with self.turn:
             if self._identity is None or self.supervisor.pid is None:
                 self._identity = None
-                digest = self.supervisor.launch.approved_digest()
+                digest, earlier = self.supervisor.launch.approved_digests()
                 if digest != self._digest:  # A running process has the code from before the edit.
                     self.supervisor.stop()
                     self._digest = digest
                 self.supervisor.start()
                 said = self.supervisor.call("open", {}, Identity, START_S)
-                self._identity = PlugInIdentity(**asdict(said), digest=digest) if digest else said
+                plug_in = PlugInIdentity(**asdict(said), digest=digest, earlier_digest=earlier)
+                self._identity = plug_in if digest else said
             return self._identity
 
     def check_scores(self, planned: Direction) -> None:

@@ -39,8 +39,8 @@ class Launch:
     """It is part of a system under test, so its hang or crash counts against that system."""
     is_program: bool = False
     """It speaks the protocol itself, and not through Muster's worker."""
-    approved_digest: Callable[[], str] = str
-    """Gives the digest of a plug-in's files as they are now, or raises if that is not approved."""
+    approved_digests: Callable[[], tuple[str, str]] = lambda: ("", "")
+    """Gives those of a `PlugInIdentity`, or raises if the plug-in is not approved as it is now."""
 
 
 @dataclass(frozen=True)

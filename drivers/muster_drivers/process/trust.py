@@ -19,6 +19,8 @@ from muster_station.plan.systems import DriverPlan
 from muster_station.user_settings import settings_folder
 
 _LARGE_BYTES = 2**24
+_RECORDED = "Studies record its digest.\n"
+"""Ends an approval. Those of Muster 0.1.0, which recorded no digests, lack it."""
 
 
 @dataclass(frozen=True)
@@ -109,18 +111,36 @@ def unapproved(plan: Plan, folder: Path) -> list[PlugIn]:
 def approve(plug_in: PlugIn) -> None:
     mark = _mark(plug_in)
     mark.parent.mkdir(parents=True, exist_ok=True)
-    mark.write_text(f"{plug_in}\n", encoding="utf-8")
+    mark.write_text(f"{plug_in}\n{_RECORDED}", encoding="utf-8")
 
 
-def require(driver: DriverPlan, folder: Path) -> str:
-    """Gives the digest of the plug-in, if it is approved as it is now."""
+def require(driver: DriverPlan, folder: Path) -> tuple[str, str]:
+    """Gives the plug-in's digest and its earlier one, if it is approved as it is now."""
     plug_in = describe(driver, folder)
     if not _mark(plug_in).exists():
         raise Unavailable(
             f"This plug-in is new or has changed, and you have not approved it:\n{plug_in}\n"
             "To approve it, press Check again under Equipment, or run 'muster check'."
         )
-    return plug_in.digest
+    return plug_in.digest, _earlier_digest(plug_in)
+
+
+def _earlier_digest(plug_in: PlugIn) -> str:
+    """Empty, unless Muster 0.1.0 last approved it with other files, and never with these.
+
+    An approval holds only the start of each file's digest, so that of several cannot be given.
+    """
+    own, now = _mark(plug_in), str(plug_in).splitlines()
+    if not own.read_text("utf-8", "replace").endswith(_RECORDED):
+        return ""
+    for mark in sorted(own.parent.iterdir(), key=lambda mark: mark.stat().st_mtime, reverse=True):
+        text = mark.read_text("utf-8", "replace")
+        then = text.splitlines()
+        if then[:2] == now[:2] and not text.endswith(_RECORDED):
+            if set(files := then[3:]) <= set(now):
+                return ""
+            return files[0].rpartition(" ")[2][:16] if len(files) == 1 else "unrecorded"
+    return ""
 
 
 def _mark(plug_in: PlugIn) -> Path:

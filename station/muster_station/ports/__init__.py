@@ -67,6 +67,8 @@ class PlugInIdentity(Identity):
     """The station adds the digest of a plug-in's files, since an edit may keep its version."""
 
     digest: str = ""
+    earlier_digest: str = field(default="", compare=False)
+    """What was last approved before digests were recorded, if this computer shows an edit since."""
 
 
 @dataclass(frozen=True, slots=True)

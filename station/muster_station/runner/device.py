@@ -33,7 +33,9 @@ class DeviceKeeper:
         if changes := station.changes(self._name, parts):
             accept = Choice("accept", "Accept, and start a new configuration period", "A")
             title = f"{self._name} is not what it was last time"
-            self.ask(Question("changed", title, "\n".join(changes), (accept,)), "system_down")
+            edited = station.is_only_edited(self._name, parts)
+            question = Question("changed", title, "\n".join(changes), (accept,), is_approved=edited)
+            self.ask(question, "system_down")
         return self._journal.commit(station.accept, self._name, parts).id
 
     def recover(self, fault: Exception) -> None:

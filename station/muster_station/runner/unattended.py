@@ -75,7 +75,7 @@ class UnattendedCrew:
 
     def _answer(self, question: Question) -> str:
         self._retries += question.topic in ("fault", "storage")
-        if question.topic == "changed":
+        if question.topic == "changed" and not question.is_approved:
             raise MusterError(
                 f"{question.title}:\n{question.detail}\nGive the same options as last time."
             )

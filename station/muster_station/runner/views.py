@@ -65,6 +65,8 @@ class Question:
     """If set, the runner goes on by itself after this long."""
     number: int = 0
     """Replies name it, so a late or second reply cannot answer the next question."""
+    is_approved: bool = False
+    """It asks to accept only edits of plug-ins, which the user has approved already."""
 
 
 @dataclass(frozen=True)

@@ -32,3 +32,15 @@ def test_blinding_that_began_in_mid_study_is_not_claimed_for_all_of_it(tmp_path)
             "The operator's screen does not say it either, "
             "but only under some versions of the plan."
         ) in said(lab)
+
+
+def test_a_version_that_did_not_part_presentations_is_told_of_and_is_a_period(tmp_path):
+    with Scripted(
+        tmp_path / "study", {"systems": {"a": system(separate_presentations=False)}}
+    ) as lab:
+        first, second = lab.enrolled(2)
+        lab.visit(first)
+        lab.amend({"systems": {"a": system()}})
+        lab.visit(second)
+        assert len(lab.results().systems) == 2
+        assert any("under plan version 1, the subject was not asked" in s for s in said(lab))

@@ -1,18 +1,23 @@
 """What makes a configuration period, and what does not."""
 
 import hashlib
+import json
 import shutil
 
 import pytest
 
+from muster_analysis.report.document import Bullets
 from muster_analysis.study import analyse
 from muster_app.operations.checks import advice, preflight, readiness
 from muster_drivers.process import trust
 from muster_station.plan.load import parse_plan
 from muster_station.ports import Identity
 from muster_station.store.records import station
+from muster_station.store.study import create
 from tests.support.lab import PUPPET, Lab, puppet_plan
+from tests.support.offline import invoke
 from tests.support.reports import Report
+from tests.support.studies import query
 
 
 @pytest.fixture
@@ -22,6 +27,16 @@ def lab(tmp_path):
     lab.plug_in = plug_in
     yield lab
     lab.close()
+
+
+class WithoutFormat:
+    """JSON as format 1 wrote a configuration's host."""
+
+    loads = json.loads
+
+    @staticmethod
+    def dumps(value):
+        return json.dumps({key: value[key] for key in value if key != "format"})
 
 
 def digest(lab):
@@ -72,6 +87,39 @@ def test_a_study_that_has_no_digest_gains_one_without_a_change(lab, monkeypatch,
         *[(1, 0), (1, 1), (2, 1)][: 2 + edited]
     ]
     assert len(analyse(lab.folder).systems) == 1 + edited
+
+
+def test_an_approval_of_format_1_shows_an_edit_that_came_with_the_upgrade(lab, monkeypatch):
+    before = digest(lab)
+    with monkeypatch.context() as format_1:
+        format_1.setattr(trust.PlugIn, "digest", "")
+        format_1.setattr(trust, "_RECORDED", "")
+        format_1.setattr(station, "json", WithoutFormat)
+        trust.approve(trust.describe(lab.study.plan.systems["a"].system, lab.folder))
+        first, second = lab.enrolled(2)
+        lab.visit(first)
+    edit(lab)
+    lab.approve()
+    lab.visit(second)
+    assert lab.topics[0] == "changed"
+    report = Report(lab.folder)
+    assert list(report.results.systems) == ["a (period 1)", "a (period 2)"]
+    (row,) = report.table("changed during the study")
+    assert (row["Digest before"], row["Digest after"]) == (before, digest(lab))
+    said = " ".join(item for b in report.blocks if type(b) is Bullets for item in b.items)
+    assert "plug-ins of a is known only from" in said
+    assert "On a, an earlier Muster ran 3 visits. It did not wait" in said
+
+
+def test_an_approved_edit_starts_a_period_in_a_rehearsal(tmp_path):
+    plug_in = shutil.copy(PUPPET.rpartition(":")[0], tmp_path / "product.py")
+    changes = {"systems.a.system.python": f"{plug_in}:Puppet", "visits": [{"genuine": 1}]}
+    create(folder := tmp_path / "study", puppet_plan(changes))
+    for subjects in (1, 2):
+        done = invoke("simulate", folder, "--subjects", subjects, "--approve")
+        assert done.exit_code == 0, done.output
+        plug_in.write_text(f"{plug_in.read_text()}\n")
+    assert query(folder, "SELECT period FROM configurations WHERE device = 'a'") == [(1,), (2,)]
 
 
 def test_equipment_that_was_never_used_makes_no_period(lab):

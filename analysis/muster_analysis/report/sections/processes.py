@@ -10,13 +10,12 @@ from muster_analysis.report.sections import blinding
 from muster_analysis.report.sections.source import ScenarioSource
 from muster_analysis.report.writer import Writer
 from muster_analysis.stats.wording import counted, percent, words
+from muster_analysis.study.periods import with_digests
 from muster_analysis.suppliers import supplier_plan
 from muster_station.plan.difference import differences
 from muster_station.plan.model import Plan, VisitPlan
 from muster_station.plan.systems import Duration, Effort
-from muster_station.ports import PlugInIdentity
 from muster_station.protocol.trial_kinds import GENUINE, IMPOSTOR, kinds_asked_for
-from muster_station.store.records.station import read_parts
 
 _MOST_CHANGES = 12
 
@@ -86,15 +85,32 @@ def _trials(source: ScenarioSource, kinds: list[str]) -> Iterator[str]:
         elif system.mode == "closed_set":
             yield f"On {name}, everyone enrols, and each genuine transaction searches the gallery."
     yield from blinding.statements(source)
-    if joined := [name for name, s in source.planned.items() if not s.separate_presentations]:
-        yield (
-            f"On {cells.listed(joined)}, the subject is not asked to move away between "
-            "presentations, so several may show one pose."
-        )
+    yield from _unparted(source)
     yield (
         "A wrong presentation, such as the wrong finger, "
         + ("counts." if procedure.wrong_presentation == "counts" else "voids the transaction.")
     )
+
+
+def _unparted(source: ScenarioSource) -> Iterator[str]:
+    """Where one presentation was not parted from the next."""
+    pose = "to move away between presentations, so several may show one pose."
+    for name, system in source.planned.items():
+        versions = source.run.filter(system=name)["plan_version"].unique().sort()
+        off = [
+            v for v in versions if not source.frames.plans[v].systems[name].separate_presentations
+        ]
+        if 0 < len(off) < len(versions) or (off and system.separate_presentations):
+            under = f"version{'s' if len(off) > 1 else ''} {cells.listed(map(str, off))}"
+            yield f"On {name}, under plan {under}, the subject was not asked {pose}"
+        elif off or not (len(versions) or system.separate_presentations):
+            yield f"On {name}, the subject is not asked {pose}"
+        early = source.run_in_format_1.filter(system=name)["visit_id"].n_unique()
+        if early and not system.keyed:
+            yield (
+                f"On {name}, an earlier Muster ran {counted(early, 'visit')}. It did not wait for "
+                f"the subject {pose}"
+            )
 
 
 def _identity(out: Writer, source: ScenarioSource) -> None:
@@ -235,18 +251,35 @@ def _amendments(out: Writer, source: ScenarioSource) -> None:
         "llllll",
         "The date is that on which an operator accepted the change. Each starts a new period.",
     )
+    out.bullets(_late_digests(source))
 
 
 def _plug_in_edits(out: Writer, source: ScenarioSource) -> Iterator[list[Value]]:
     known: dict[tuple[str, str, str], str] = {}
-    columns = ("at", "device", "station", "parts")
-    for at, system, station, parts in source.used_equipment.select(columns).rows():
-        for role, identity in read_parts(parts).items():
-            if isinstance(identity, PlugInIdentity) and source.may_see(system):
-                now = identity.digest[:12]
+    records = source.used_equipment.select("at", "device", "station").rows()
+    digests = with_digests(source.used_equipment)
+    for (at, system, station), parts in zip(records, digests, strict=True):
+        for role, identity in parts.items():
+            if (now := identity.get("digest")) and source.may_see(system):
                 if (was := known.get((system, station, role), now)) != now:
                     yield [cells.day(at), system, role, was, now, out.name("station", station)]
                 known[system, station, role] = now
+
+
+def _late_digests(source: ScenarioSource) -> Iterator[str]:
+    """Format 1 recorded no digests, so the report cannot vouch for a plug-in in that time."""
+    for name in source.planned:
+        early = source.run_in_format_1.filter(system=name)
+        plans = [source.frames.plans[version] for version in early["plan_version"].unique()]
+        if any(d.is_plug_in for plan in plans for d in plan.systems[name].drivers.values()):
+            records = source.used_equipment.filter(device=name).select("at", "parts").rows()
+            dates = [at for at, parts in records if '"digest":' in parts]
+            known = f"known only from {cells.day(min(dates))}" if dates else "not known"
+            yield (
+                f"The digest of the plug-ins of {name} is {known}. An earlier Muster, which "
+                f"recorded none, ran {counted(early.height, 'transaction')}, so an edit in that "
+                "time or before the first digest may have gone unnoticed."
+            )
 
 
 def _changes(source: ScenarioSource, old: Plan, new: Plan) -> str:

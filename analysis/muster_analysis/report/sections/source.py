@@ -21,6 +21,7 @@ from muster_station.plan.model import Plan
 from muster_station.plan.systems import SystemPlan
 from muster_station.plan.values import Text
 from muster_station.store.erasure import amendments
+from muster_station.store.records.station import is_of_format_1
 from muster_station.store.snapshot import Snapshot
 from muster_station.store.vault.vault import Vault
 
@@ -108,6 +109,13 @@ class ScenarioSource:
     def used_equipment(self) -> pl.DataFrame:
         """The systems' configurations under which some transaction began."""
         return as_used(self.frames.configurations, self.frames.transactions)
+
+    @cached_property
+    def run_in_format_1(self) -> pl.DataFrame:
+        """The transactions that were run before the study was upgraded."""
+        records = self.snapshot.table("configurations", "id", "host")[1]
+        ids = [id for id, host in records if is_of_format_1(host)]
+        return self.run.filter(pl.col("configuration_id").is_in(ids))
 
     @cached_property
     def flags(self) -> list[Flag]:

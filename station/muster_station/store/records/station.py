@@ -11,6 +11,7 @@ from muster_station.errors import MusterError
 from muster_station.ports import Identity, PlugInIdentity
 from muster_station.protocol.pseudonyms import number_of
 from muster_station.store.db.ledger import Ledger
+from muster_station.store.db.schema import FORMAT
 from muster_station.user_settings import LONGEST_NAME
 
 FIRST = "station-1"
@@ -28,6 +29,7 @@ class Configuration:
     id: str
     period: int
     parts: dict[str, Identity]
+    is_of_format_1: bool = False
 
 
 class Station:
@@ -98,10 +100,19 @@ class Station:
         used = self._last_used(device)
         return _differences(used.parts, parts) if used else []
 
+    def is_only_edited(self, device: str, parts: Mapping[str, Identity]) -> bool:
+        """Whether nothing but plug-ins with new digests differs from when it was last used."""
+        used = self._last_used(device)
+        old = used.parts if used else {}
+        return old.keys() == parts.keys() and all(
+            _is_same(old[part], new) or _digest(new) not in ("", _digest(old[part]))
+            for part, new in parts.items()
+        )
+
     def accept(self, device: str, parts: Mapping[str, Identity]) -> Configuration:
         """Record the device as it is. If it has changed since its last use, a new period starts."""
         last = self.configuration(device)
-        if last is not None and last.parts == parts:
+        if last is not None and last.parts == parts and not last.is_of_format_1:
             return last
         if last is not None and not _differences(last.parts, parts):
             period = last.period
@@ -114,7 +125,7 @@ class Station:
             device=device,
             period=period,
             parts=json.dumps({part: asdict(identity) for part, identity in parts.items()}),
-            host=json.dumps(host_details()),
+            host=json.dumps(host_details() | {"format": FORMAT}),
             **self.signature,
         )
         return Configuration(id, period, dict(parts))
@@ -134,14 +145,19 @@ class Station:
 
     def _latest(self, device: str, condition: str) -> Configuration | None:
         rows = self._ledger.rows(
-            f"""SELECT id, period, parts FROM configurations c
+            f"""SELECT id, period, parts, host FROM configurations c
             WHERE device = ? AND station = ? AND {condition} ORDER BY id DESC LIMIT 1""",
             device,
             self.name,
         )
-        return next(
-            (Configuration(id, period, read_parts(text)) for id, period, text in rows), None
-        )
+        for id, period, parts, host in rows:
+            return Configuration(id, period, read_parts(parts), is_of_format_1(host))
+        return None
+
+
+def is_of_format_1(host: str) -> bool:
+    """From a configuration's `host`. A device is recorded anew at its first use since then."""
+    return "format" not in json.loads(host)
 
 
 def read_parts(text: str) -> dict[str, Identity]:
@@ -161,9 +177,14 @@ def _differences(old: Mapping[str, Identity], new: Mapping[str, Identity]) -> li
 
 
 def _is_same(old: Identity, new: Identity) -> bool:
-    """Studies of format 1 have no digests, so one that appears is no change."""
-    now = asdict(new)
-    return all(now.get(key) == value for key, value in asdict(old).items())
+    """Format 1 has no digests, so one that appears is no change, unless an edit is known."""
+    if isinstance(new, PlugInIdentity) and not isinstance(old, PlugInIdentity):
+        return not new.earlier_digest and asdict(old).items() <= asdict(new).items()
+    return old == new
+
+
+def _digest(identity: Identity) -> str:
+    return identity.digest if isinstance(identity, PlugInIdentity) else ""
 
 
 def describe(identity: Identity | None) -> str:
