@@ -12,7 +12,15 @@ from muster_station.runner.screens import ScreenState
 from muster_station.runner.views import Choice, Intent, Question, Reply, SubjectView
 
 _DOUBLE_PRESS_S = 0.6
-_LOGGED = ("guidance", "extra_guidance", "wrong_presentation", "note", "read_aloud", "condition")
+_LOGGED = (
+    "guidance",
+    "extra_guidance",
+    "wrong_presentation",
+    "note",
+    "read_aloud",
+    "condition",
+    "shared_display",
+)
 
 
 class StationStopped(Exception):

@@ -37,6 +37,7 @@ IntentKind = Literal[
     "note",
     "read_aloud",
     "condition",
+    "shared_display",
     "pause",
     "void",
     "leave",

@@ -44,3 +44,10 @@ def test_a_version_that_did_not_part_presentations_is_told_of_and_is_a_period(tm
         lab.visit(second)
         assert len(lab.results().systems) == 2
         assert any("under plan version 1, the subject was not asked" in s for s in said(lab))
+
+
+def test_no_blinding_of_the_subject_is_claimed_on_a_shared_display(tmp_path):
+    with Scripted(tmp_path / "study") as lab:
+        visit = lab.visit(lab.enrolled(2)[0])
+        lab.study.events.add("shared_display", visit_id=visit.id)
+        assert any("but in 1 visit it was on the operator's display" in s for s in said(lab))

@@ -4,11 +4,20 @@ from collections.abc import Iterator
 
 from muster_analysis.presentation import cells
 from muster_analysis.report.sections.source import ScenarioSource
+from muster_analysis.stats.wording import counted
 from muster_analysis.study.rows import ENROLMENT, RUN
 
 
 def statements(source: ScenarioSource) -> Iterator[str]:
-    yield "The subject's screen does not say whether a transaction is genuine."
+    unsaid = "The subject's screen does not say whether a transaction is genuine"
+    sharing = source.events.filter(kind="shared_display")
+    if shared := sharing["visit_id"].drop_nulls().n_unique():
+        yield (
+            f"{unsaid}, but in {counted(shared, 'visit')} it was on the operator's display. There "
+            "the subject could read the console, so no blinding of the subject is claimed."
+        )
+    else:
+        yield f"{unsaid}."
     systems = source.planned
     claimed = [name for name, s in systems.items() if s.keyed and s.mode == "verification"]
     others = [name for name in systems if name not in claimed]

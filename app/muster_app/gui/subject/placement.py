@@ -42,6 +42,10 @@ class Placement(QObject):
             handle.screenChanged.connect(self._schedule)
         console.installEventFilter(self)
 
+    @property
+    def shares_display(self) -> bool:
+        return self._display is None
+
     def set_in_visit(self, in_visit: bool) -> None:
         self._in_visit = in_visit
         self.follow()

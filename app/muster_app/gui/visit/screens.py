@@ -37,7 +37,7 @@ class VisitScreens(QObject):
         self.window = SubjectWindow()
         self.placement = Placement(self.window, host, self.console, self.console.dock)
         self._materials: materials.Materials | None = None
-        self._presented = False
+        self._presented = self._sharing_is_logged = False
         self._awake = KeepAwake()
         self._goodbye = QTimer(self, singleShot=True, interval=_GOODBYE_MS)
         self._connect()
@@ -52,6 +52,7 @@ class VisitScreens(QObject):
     def start(self, visit: Visit) -> None:
         workspace = self._workspace
         self._goodbye.stop()
+        self._sharing_is_logged = False
         self.console.begin(visit.subject, (visit.number, len(workspace.plan.visits)))
         self.window.in_use = True
         self.window.set_view(SubjectView("wait", ""))
@@ -105,6 +106,9 @@ class VisitScreens(QObject):
         self._presented = False
         self.window.set_view(view, self._materials.pictures.get(view.picture))
         self.window.paint_now()
+        if view.cue == "present" and self.placement.shares_display and not self._sharing_is_logged:
+            self._sharing_is_logged = True
+            self.attendant.send(Intent("shared_display"))
 
     def _show_console(self, view: ConsoleView) -> None:
         self.console.set_view(view)
