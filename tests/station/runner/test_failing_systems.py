@@ -1,5 +1,6 @@
 """The operator is asked whose fault it is, before failures cost more subjects."""
 
+from muster_analysis.study import analyse
 from muster_station.runner.views import Intent
 from tests.support.lab import ACCEPTED, UNDECIDED, VOID
 
@@ -30,6 +31,8 @@ def test_failures_that_the_operator_confirms_stand_and_are_not_asked_about_again
     lab.visit(subject, failing=["stand"])
     assert len(asked(lab)) == 1
     assert lab.outcomes(subject, 2) == [UNDECIDED] * 4
+    (flag,) = (flag for flag in analyse(lab.folder).flags if flag.kind == "system_failures")
+    assert flag.message.startswith("4 of 5 transactions ended in a system failure")
     assert lab.events("failures_confirmed", "operator") == ["AB"] * 3
 
 

@@ -260,7 +260,7 @@ def _plug_in_edits(out: Writer, source: ScenarioSource) -> Iterator[list[Value]]
     digests = with_digests(source.used_equipment)
     for (at, system, station), parts in zip(records, digests, strict=True):
         for role, identity in parts.items():
-            if (now := identity.get("digest")) and source.may_see(system):
+            if (now := str(identity.get("digest", ""))) and source.may_see(system):
                 if (was := known.get((system, station, role), now)) != now:
                     yield [cells.day(at), system, role, was, now, out.name("station", station)]
                 known[system, station, role] = now

@@ -53,6 +53,7 @@ class DevicePicker(QWidget):
             (k for k in _PLUG_INS if k in table), str(table.get("driver", "")).lower()
         )
         self._settings = dict(table["settings"]) if isinstance(table.get("settings"), dict) else {}
+        self._files = {"files": table["files"]} if "files" in table else {}
         self._found: list[FoundDevice] = []
         self.choice, self.note = forms.Picker({}), widgets.Banner()
         self.runs = forms.line("", _runs(table))
@@ -88,7 +89,7 @@ class DevicePicker(QWidget):
             raise MusterError(
                 'Write the settings as name = 2, other = "text", and close every quote.'
             ) from error
-        return {self._kind: runs} | ({"settings": settings} if settings else {})
+        return {self._kind: runs} | ({"settings": settings} if settings else {}) | self._files
 
     def complete_value(self) -> dict[str, Any]:
         """Like `value`, but refused while a setting that the device needs is empty."""

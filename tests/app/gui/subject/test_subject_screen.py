@@ -101,6 +101,7 @@ def test_with_one_small_display_it_is_always_in_sight_and_covers_nothing(operato
     operator.until(is_docked)
     operator.finish({"keyed_outcome": "A"})
     assert not window.isVisible()
+    assert query(folder, "SELECT subject FROM events WHERE kind = 'shared_display'") == [(subject,)]
 
 
 def test_a_picture_that_cannot_be_read_is_named(operator, folder):
