@@ -448,6 +448,8 @@ class Lab:
         kept = (copy.backed_up or Model()).samples().keys() & copy.model.samples().keys()
         assert kept <= stored.in_rows.keys() & {digest for digest, _ in stored.in_files}
         with Station(copy.folder) as station:
+            if station.study.plan_file_differs:  # Its amendment was among the lost rows.
+                station.study.record_plan_edit("AB", "Recorded again")
             (new,) = station.register()
             assert new not in {person.subject for person in copy.model.living}
             station.visit(new, *station.due()[:1])

@@ -191,7 +191,7 @@ def own_samples(folder, monkeypatch):
 # For each study, the rows that it breaks, with words of the reason. All its other rows hold.
 BREAKS = {
     "scenario": {
-        sound: {},
+        sound: {"7.1.5 b": "the device itself shows the outcome"},  # No keyed device can meet it.
         careless: {
             "5 notes 2, 3": "No presentation's sample",
             "7.1.1.3 b; 7.1.1.3 c": "No reading of the room",
