@@ -7,13 +7,36 @@ from functools import cache
 from muster_station.plan.declarations import StudyDeclarations, SystemDeclarations
 from muster_station.plan.templates import part_text
 
+_PUT_OFF = (
+    r"to ?do|tb[acd]|t b [acd]|fix ?me|placeholder|pending|later|to (come|follow)|"
+    r"to be (added|announced|completed|confirmed|decided|defined|determined|done|written)"
+)
+_NOT_SAID = (
+    r"n a|na|not applicable|unknown|no answer|(i |we )?(do not|don t) know( yet)?|not yet|"
+    r"(not (yet )?|un)(answered|decided|declared|defined|determined|known|specified|stated)( yet)?"
+)
+_POINTS_NOWHERE = (
+    r"ditto|idem|(the )?same|"
+    r"(see|cf|as|same as|as (described|stated)) (above|below|before|earlier|previous|attached)"
+)
 _WHOLE = re.compile(
-    r"(to do|todo|tb[acd]|t b [acd]|n a|na|not applicable|unknown|fix ?me|placeholder|pending|"
-    r"later|test|text|dummy|foo|bar|asdf|blah|fill (this |me )?in( later)?|your (text|answer) here|"
-    r"to be (added|announced|completed|confirmed|decided|defined|determined|done|written)|"
+    rf"({_PUT_OFF}|{_NOT_SAID}|{_POINTS_NOWHERE}|"
+    r"test|text|dummy|foo|bar|asdf|blah|fill (this |me )?in( later)?|your (text|answer) here|"
     r"(?P<letter>[a-z])(?P=letter)*)( \d+)?"
 )
-_MARKER = re.compile(r"\b(TODO|TBD|FIXME|XXX+)\b|(?i:^(todo|to do|tbd|fixme) ?[:-]|lorem ipsum)")
+# Brackets also hold honest text, such as "[UK]", "[lux]", "[pause]" or "Say [your name]".
+_SLOT = (
+    r"(?!your name\W)([a-z]+[ _])?(name|date)|[a-z ]+ here|(insert|describe|specify)[a-z ]*|"
+    r"what|who|when|where|why|how( [a-z]+)?|number|value|lab|company|supplier|operator|address|"
+    r"place|model|version|device|description|details|reason"
+)
+_MARKER = re.compile(
+    rf"""(?x) \b(TODO|XXX+)\b | (?i:\b(tbd|fixme)\b|lorem\ ipsum)
+    | (?<![\w-])(XX|xx+|20XX|20xx)(?![\w-]|\ [A-Z][a-z])  # Not the street "Via XX Settembre".
+    | (?<!\S)(_{{2,}}|\?{{2,}})(?!\w) | ^[XxN?]\ (m2|m²|lux|lx)(?!\w)
+    | (?i-x:^({_PUT_OFF}) *([:(\[–—]|- )|^(todo|to do)-|[(\[]({_PUT_OFF})[)\]]$)
+    | (?i-x:[<\[{{] ?({_SLOT}) ?[>\]}}])"""
+)
 _BRACKETED = re.compile(r"<[^<>]*>|\[[^\[\]]*\]|\{+[^{}]*\}+")
 _SHORTEST_SAMPLE_WORDS = 5
 

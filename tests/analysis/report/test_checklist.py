@@ -109,10 +109,16 @@ def test_a_placeholder_is_no_answer(tmp_path):
     for text in (
         *("TODO", "todo.", "tbd", "T.B.D.", "n/a", "N.A.", "...", "…", "xxx", "X", "-", "?"),
         *("TODO: ask legal", "Acme Labs, led by XXX", "<name>", "[lab]", "Lorem ipsum dolor"),
+        *("tbd (Anna)", "Pending: ask Anna", "About 12 m² (tbc)", "Size tbd", "XX m2", "__ lux"),
+        *("[name] checked [what]", "Run by <lab name>", "see above", "Ditto.", "Not declared"),
         *("To be decided", "Not applicable", question, demo.declarations.recruitment),
     ):
         assert state(text) == state({"not_applicable": text}) == "open", text
-    for text in ("None", "Nothing.", "No", "12 m²", "无", "Todo el personal", "Test Labs [UK]"):
+    for text in (
+        *("None", "Nothing.", "No", "12 m²", "无", "Todo el personal", "Test Labs [UK]"),
+        *("Via XX Settembre 4", "Model XX-200", "500 [lux]", "Say [your name]", "See SOP 12"),
+        *("Not provided", "Lab <lab@example.org>", "Lamps above", "Later visits were alike"),
+    ):
         assert state(text) == "met", text
     assert not undeclared(demo, tmp_path)
     (fault,) = (f for f in undeclared(plan(tester="tbd"), tmp_path) if f.key.endswith("tester"))
