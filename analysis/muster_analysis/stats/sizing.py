@@ -64,7 +64,7 @@ def crew_needed(
     """The fewest people with whom `judge_claim` can support a rate below `limit`.
 
     By default that takes a study without any error. Given the `expected` true rate, the crew
-    supports the claim with a chance of about `power`, at the interval's assumed correlation.
+    supports the claim with a chance of about `power` or more, at the assumed correlation.
     """
     probability("power", power)
     if not 0 <= expected < probability("The claimed limit", limit):
@@ -72,7 +72,9 @@ def crew_needed(
 
     def enough(people: int) -> bool:
         shape = _planned_shape(people, trials_each, targets_each)
-        return _bound(shape, confidence, sides, method, expected, power) <= limit
+        # By the published methods, a study without errors has a higher limit than one with a few.
+        bounds = (_bound(shape, confidence, sides, method, rate, power) for rate in {0.0, expected})
+        return max(bounds) <= limit
 
     if not enough(MAX_CREW):
         raise BadInput(f"Not even {MAX_CREW:,} people could support this claim. Raise its limit.")

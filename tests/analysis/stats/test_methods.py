@@ -150,6 +150,14 @@ def test_a_crew_sized_for_errors_has_about_its_power(method):
     assert 0.72 < np.mean(np.array(highs) <= 0.02) < 0.95
 
 
+@pytest.mark.parametrize("method", ["variance", "bootstrap", "wilson"])
+def test_a_crew_sized_for_rare_errors_also_does_without_any(method):
+    rng, people = np.random.default_rng(0), ma.crew_needed(0.2, 5, expected=0.01, method=method)
+    assert people >= ma.crew_needed(0.2, 5, method=method)
+    highs = [rate_of(genuine(rng, people, 5, 0.01, 0.3), method=method).high for _ in range(40)]
+    assert np.mean(np.array(highs) <= 0.2) >= 0.8
+
+
 def test_the_plan_offers_every_method_and_no_other():
     assert choices(Analysis.model_fields["method"].annotation) == tuple(METHODS)
     assert Analysis.model_validate({"method": "Korn Graubard"}).method == "korn-graubard"

@@ -79,7 +79,9 @@ def crew(
     lines = [f"To support a rate below {ma.percent(claim, 6)} at {level}: {needed:,} people."]
     if expected:
         chance, true = ma.percent(power), ma.percent(expected)
-        lines.append(f"They support it in about {chance} of studies, if the true rate is {true}.")
+        lines.append(
+            f"They support it in about {chance} of studies or more, if the true rate is {true}."
+        )
     else:
         lines.append("That is if no trial errs. Give --expected to allow for errors.")
     if people is not None:
