@@ -29,6 +29,7 @@ _VIEWS: dict[str, dict[str, ColumnType]] = {
 }
 # No export has these, so the data dictionary does not describe them.
 _VIEWS["presentation_records"] = {"attempt_id": "text", "outcome": "text"}
+_VIEWS["transaction_starts"] = _VIEWS["transaction_ends"] = {"id": "text", "transaction_id": "text"}
 _VIEWS["erased_slots"] = {"visit_id": "text", "system": "text"}
 _VIEWS["reading_records"] = {
     "at" if name == "time" else name: kind for name, kind in _VIEWS["environment"].items()
@@ -80,6 +81,18 @@ class Frames:
         """The room's readings. One describes an attempt for `fresh_s` seconds."""
         readings = self.read("reading_records").rename({"at": "time"})
         return readings.sort("time", maintain_order=True)
+
+    @cached_property
+    def turns(self) -> pl.DataFrame:
+        """By transaction `id`, its `turn`: the id of its start, or of its end if it never started.
+
+        Ids follow cause and effect, whereas a computer's clock can be wrong.
+        """
+        records = [
+            self.read(name).sort("id") for name in ("transaction_ends", "transaction_starts")
+        ]
+        last = pl.concat(records).unique("transaction_id", keep="last")
+        return last.select(id="transaction_id", turn="id")
 
     @cached_property
     def erased(self) -> int:

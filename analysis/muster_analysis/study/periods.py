@@ -48,7 +48,7 @@ class Setups:
         self._known: dict[tuple[str, str], list[Settings]] = defaultdict(list)
         frame = transactions.select(
             *("row", "system", "kind", "disposition", "plan_version", "configuration_id"),
-            *("visit_id", "target", "ended_at"),
+            *("visit_id", "target", "turn", "ended_at"),
         )
         frame = attach(self._with_configuration(frame), self._rules(), "plan_version", "system")
         self.table = _as_enrolled(frame)
@@ -56,7 +56,7 @@ class Setups:
 
     def periods(self, system: str) -> list[tuple[Period, Flags]]:
         """Each with its transactions. Enrolments belong to every period that enrols their way."""
-        counted = self.table.filter(RUN | BARRED, system=system).sort("ended_at", "row")
+        counted = self.table.filter(RUN | BARRED, system=system).sort("turn")
         keys = counted.filter(~ENROLMENT).select(KEYS).unique(maintain_order=True).rows()
         for key in counted.filter(ENROLMENT).select(KEYS).unique(maintain_order=True).rows():
             if key[:3] not in {known[:3] for known in keys}:
@@ -107,11 +107,11 @@ class Setups:
         known = known.with_columns(code=pl.Series(self._configuration_codes(known), dtype=pl.Int64))
         frame = attach(frame, known.select(configuration_id="id", own="code"), "configuration_id")
         frame = attach(frame, self._frames.visits.select("station", visit_id="id"), "visit_id")
-        dated = known.rename({"device": "system"}).sort("at", maintain_order=True)
-        unstarted = frame.filter(pl.col("own").is_null()).drop_nulls("ended_at").sort("ended_at")
+        in_turn = known.rename({"device": "system"}).sort("id")
+        unstarted = frame.filter(pl.col("own").is_null()).drop_nulls("turn").sort("turn")
         for name, by in (("here", ["system", "station"]), ("anywhere", ["system"])):
-            earlier = dated.select(*by, pl.col("code").alias(name), ended_at="at")
-            unstarted = unstarted.join_asof(earlier, on="ended_at", by=by, check_sortedness=False)
+            earlier = in_turn.select(*by, pl.col("code").alias(name), turn="id")
+            unstarted = unstarted.join_asof(earlier, on="turn", by=by, check_sortedness=False)
         frame = attach(frame, unstarted.select("row", "here", "anywhere"), "row")
         return frame.with_columns(configuration=pl.coalesce("own", "here", "anywhere", 0))
 
@@ -152,19 +152,19 @@ def with_digests(configurations: pl.DataFrame) -> list[dict[str, Settings]]:
 
 def _as_enrolled(frame: pl.DataFrame) -> pl.DataFrame:
     """A recognition follows the rules under which its reference was made, or refused."""
-    made = frame.filter(ENROLMENT, RUN).sort("ended_at", "row")
-    later = frame.filter(~ENROLMENT).drop_nulls("ended_at").sort("ended_at")
+    made = frame.filter(ENROLMENT, RUN).sort("turn")
+    later = frame.filter(~ENROLMENT).drop_nulls("turn").sort("turn")
     own = made.select(
         "system",
         "target",
-        "ended_at",
+        "turn",
         as_made="enrolment_rules",
         made_on="configuration",
         made_under="shared_rules",
     )
-    latest = made.select("system", "ended_at", as_last_made="enrolment_rules")
-    later = later.join_asof(own, on="ended_at", by=["system", "target"], check_sortedness=False)
-    later = later.join_asof(latest, on="ended_at", by="system", check_sortedness=False)
+    latest = made.select("system", "turn", as_last_made="enrolment_rules")
+    later = later.join_asof(own, on="turn", by=["system", "target"], check_sortedness=False)
+    later = later.join_asof(latest, on="turn", by="system", check_sortedness=False)
     carried = (pl.col("made_on") != pl.col("configuration")) | (
         pl.col("made_under") != pl.col("shared_rules")
     )
@@ -172,7 +172,7 @@ def _as_enrolled(frame: pl.DataFrame) -> pl.DataFrame:
     return frame.with_columns(
         pl.col("carried").fill_null(False),
         enrolment_rules=pl.coalesce("as_made", "as_last_made", "enrolment_rules"),
-    ).select("row", "system", "kind", "disposition", "plan_version", "ended_at", "carried", *KEYS)
+    ).select("system", "kind", "disposition", "plan_version", "turn", "ended_at", "carried", *KEYS)
 
 
 def _in_period(key: tuple[int, ...]) -> pl.Expr:
@@ -181,7 +181,7 @@ def _in_period(key: tuple[int, ...]) -> pl.Expr:
 
 
 def _period(number: int, counted: pl.DataFrame, changes: tuple[str, ...]) -> Period:
-    dates = counted["ended_at"]
+    dates = counted["ended_at"].sort()
     began, ended = (dates[0], dates[-1]) if len(dates) else (None, None)
     return Period(number, tuple(counted["plan_version"].unique().sort()), began, ended, changes)
 

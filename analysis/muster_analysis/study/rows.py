@@ -95,6 +95,7 @@ def _transactions(frames: Frames) -> pl.DataFrame:
     one_way = pairs.select("subject", claimed="other")
     related = pl.concat([one_way, pairs.select(subject="other", claimed="subject")])
     frame = attach(frames.transactions.with_row_index("row"), people, "subject")
+    frame = attach(frame, frames.turns, "id")
     frame = attach(frame, people.select(claimed="subject", target="person"), "claimed")
     frame = attach(frame, related.unique().with_columns(related=True), "subject", "claimed")
     frame = attach(

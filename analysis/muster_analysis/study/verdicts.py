@@ -99,15 +99,13 @@ def _by_subject(
         done = transactions.join(found.rows, "row", "semi")
     else:
         done = transactions.filter(~PENDING).join(pending, "person", "anti")
-    # A correction dates an ending anew, but never a start.
-    last = pl.coalesce("started_at", "ended_at").max()
-    ends = done.group_by("person").agg(last=last).sort("last", "person")
+    ends = done.group_by("person").agg(pl.col("turn").max()).sort("turn", "person")
     return found.rows, ends["person"].to_list()
 
 
 def _by_pair(found: Counted, measures: Measures) -> tuple[pl.DataFrame, list[object]]:
     """A step is the first transaction between two people who are in no earlier step."""
-    run = measures.selection.impostor.filter(RUN).sort("started_at", "row")
+    run = measures.selection.impostor.filter(RUN).sort("turn")
     pairs = disjoint_pairs(run["person"].to_list(), run["target"].to_list())
     chosen = pl.DataFrame(pairs, run.select("person", "target").schema, orient="row")
     first = run.unique(["person", "target"], keep="first").join(

@@ -66,6 +66,16 @@ def test_a_threshold_set_between_enrolment_and_recognition_splits_nothing(script
     assert (found.label, found.plan.threshold, found.rates["fte"].trials) == ("a", 60, 1)
 
 
+def test_a_clock_that_is_set_back_reorders_no_period(scripted):
+    lab = scripted(impostor=0)
+    lab.visit(*lab.enrolled(1))
+    lab.study.clock.skipped_s -= 86_400
+    lab.amend({"systems.a.threshold": 60})
+    lab.visit(*lab.enrolled(1))
+    first, second = lab.results().systems.values()
+    assert (first.plan.threshold, second.periods[0].changes) == (50, ("threshold: 50 → 60",))
+
+
 def test_going_back_to_an_earlier_threshold_rejoins_its_period(scripted):
     lab = scripted(impostor=0)
     for subject, threshold in zip(lab.enrolled(3), (60, 70, 60), strict=True):
