@@ -129,7 +129,8 @@ def p_value(p: float | None) -> str:
 
 def claim(judged: JudgedClaim) -> str:
     text = f"{judged.system}: {NAMES[judged.claim.measure]} below {percent(judged.claim.below, 6)}"
-    return f"{text} (set after outcomes)" if judged.changed_after_outcomes else text
+    mark = "withdrawn" if judged.withdrawn else "set"
+    return f"{text} ({mark} after outcomes)" if judged.changed_after_outcomes else text
 
 
 def tally(counts: Mapping[str, int]) -> str:

@@ -23,6 +23,7 @@ from muster_analysis.study.conduct.progress import (
 from muster_analysis.study.conduct.room import RoomQuantity, conditions
 from muster_analysis.study.factors import Factors
 from muster_analysis.study.frames import Frames, read_frames
+from muster_analysis.study.late_changes import withdrawn_claims
 from muster_analysis.study.measures.counting import SelectedRows
 from muster_analysis.study.periods import Period, Setups
 from muster_analysis.study.rows import PENDING, Rows
@@ -121,7 +122,7 @@ class Results:
             verdicts.judge(
                 claim, system.label, system, pending.filter(system=system.name), self.frames
             )
-            for claim in self.plan.claims
+            for claim in (*self.plan.claims, *withdrawn_claims(self.frames))
             for system in self.of_system(claim.system)
         )
 

@@ -13,6 +13,7 @@ from muster_analysis.stats.sequential import (
     sequential_test,
     wald,
 )
+from muster_analysis.stats.wording import counted
 from muster_analysis.study.frames import Frames
 from muster_analysis.study.late_changes import late_changes
 from muster_analysis.study.measures.counting import Counted
@@ -27,6 +28,7 @@ _VERDICTS = {
     Decision.CONTINUE: Verdict.UNDECIDED,
 }
 _PROVISIONAL = "This is provisional: the interval's confidence holds once, at the study's end."
+_WITHDRAWN = "This claim was withdrawn, and is judged as if it still stood."
 
 
 @dataclass(frozen=True)
@@ -38,28 +40,35 @@ class JudgedClaim:
     verdict: Verdict
     sentence: str
     final: bool
-    """A sequential test has stopped, or nothing that an interval rests on is still to come."""
+    """A sequential test has stopped, or the crew is complete and has no more trials to make."""
     sequential: SequentialResult | None = None
     """The Wald lines and the path between them."""
     changed_after_outcomes: tuple[str, ...] = ()
     """What the verdict rests on that was set or changed once the system had given outcomes."""
+    withdrawn: bool = False
+    """It was deleted from the plan after that."""
 
 
 def judge(
     claim: Claim, label: str, measures: Measures, pending: pl.DataFrame, frames: Frames
 ) -> JudgedClaim:
     """`pending` holds the system's transactions that are still to come."""
-    judged = _judge(claim, label, measures, pending)
+    to_recruit = max(frames.plan.crew.size - frames.subjects.height - frames.erased, 0)
+    judged = _judge(claim, label, measures, pending, to_recruit)
     if not (changes := late_changes(claim, frames)):
         return judged
     sentence = (
         f"{judged.sentence} After outcomes existed, {', and '.join(changes)}. "
         "So this verdict may not have its stated confidence."
     )
-    return replace(judged, sentence=sentence, changed_after_outcomes=changes)
+    if withdrawn := claim not in frames.plan.claims:
+        sentence = f"{_WITHDRAWN} {sentence}"
+    return replace(judged, sentence=sentence, changed_after_outcomes=changes, withdrawn=withdrawn)
 
 
-def _judge(claim: Claim, label: str, measures: Measures, pending: pl.DataFrame) -> JudgedClaim:
+def _judge(
+    claim: Claim, label: str, measures: Measures, pending: pl.DataFrame, to_recruit: int
+) -> JudgedClaim:
     found, name = measures.rates[claim.measure], f"the {NAMES[claim.measure]} of {label}"
     if claim.method == "sequential" and claim.good is not None:
         lines = wald(claim.good, claim.below, claim.alpha, claim.beta)
@@ -82,9 +91,12 @@ def _judge(claim: Claim, label: str, measures: Measures, pending: pl.DataFrame) 
         measure=name,
         method=measures.selection.analysis.method,
     )
-    final = (pending.filter(kind="enrolment") if claim.measure == "fte" else pending).is_empty()
-    provisional = found.trials and not final
-    sentence = f"{judgement.sentence} {_PROVISIONAL}" if provisional else judgement.sentence
+    to_come = pending.filter(kind="enrolment") if claim.measure == "fte" else pending
+    final, sentence = to_come.is_empty() and not to_recruit, judgement.sentence
+    if found.trials and not final:
+        sentence += f" {_PROVISIONAL}"
+        if to_recruit:
+            sentence += f" The planned crew lacks {counted(to_recruit, 'subject')}."
     return JudgedClaim(
         claim, label, found, judgement.verdict, sentence, final and bool(found.trials)
     )

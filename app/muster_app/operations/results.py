@@ -48,6 +48,7 @@ def interim_summary(results: "Results") -> dict[str, Any]:
                 "verdict": judged.verdict.value,
                 "sentence": judged.sentence,
                 "changed_after_outcomes": list(judged.changed_after_outcomes),
+                "withdrawn": judged.withdrawn,
             }
             for judged in results.claims
         ],

@@ -3,6 +3,8 @@
 import pytest
 from scipy.stats import binomtest
 
+from muster_analysis.report.sections import summary
+from muster_analysis.study.as_json import plain
 from muster_station.errors import MusterError
 from tests.support.scripted import LACKS, system
 
@@ -13,7 +15,7 @@ def claim(measure, below, **more):
 
 def test_the_interval_supports_rejects_or_leaves_undecided(scripted):
     claims = [claim("fte", 0.5), claim("frr", 0.1), claim("far", 0.001)]
-    lab = scripted({"claims": claims})
+    lab = scripted({"claims": claims, "crew.size": 12})
     *crew, last = lab.enrolled(12)
     for subject in crew:
         lab.visit(subject, genuine=[[20]])
@@ -42,7 +44,10 @@ def test_a_claim_is_judged_on_the_headline_rate_by_the_plans_method(scripted):
     [
         ({"claims": [claim("frr", 0.9)]}, "the claim's limit was changed from 10% to 90%"),
         ({"claims": [claim("frr", 0.1), claim("frr", 0.9)]}, "the claim was added"),
-        ({"claims": [claim("fte", 0.9)]}, "the claim was added"),
+        ({"claims": [claim("frr", 0.1), claim("fte", 0.9)]}, "the claim was added"),
+        ({"claims": []}, "the claim was withdrawn"),
+        ({"crew.size": 1}, "the crew's size was changed from 150 to 1"),
+        ({"visits.1.genuine": 2}, "the transactions planned for each subject were changed"),
         ({"analysis.confidence": 0.8}, "the confidence level was changed from 95% to 80%"),
         ({"analysis.sides": 1}, "the number of sides was changed from 2 to 1"),
         (
@@ -58,6 +63,32 @@ def test_terms_that_change_after_outcomes_are_marked(scripted, changes, said):
     judged = lab.results().claims[-1]
     assert judged.changed_after_outcomes == (said,)
     assert said in judged.sentence
+
+
+def test_a_verdict_is_final_and_unmarked_only_with_the_planned_crew(scripted):
+    lab = scripted({"claims": [claim("fte", 0.9)], "crew.size": 2})
+    found = []
+    for _ in range(3):
+        lab.enrolled(1)
+        found += lab.results().claims
+    assert [(judged.final, judged.changed_after_outcomes) for judged in found] == [
+        (False, ()),
+        (True, ()),
+        (True, ("the crew grew to 3, beyond the 2 planned",)),
+    ]
+    assert "The planned crew lacks 1 subject." in found[0].sentence
+
+
+def test_a_withdrawn_claim_keeps_its_verdict_in_the_summary(scripted):
+    lab = scripted({"claims": [claim("far", 0.5)]}, impostor=0)
+    lab.amend({"claims": [claim("frr", 0.4, method="sequential", good=0.01)]})
+    lab.visit(*lab.enrolled(1), genuine=[[20]])
+    lab.amend({"claims": []})
+    (judged,) = lab.results().claims
+    assert (judged.withdrawn, plain(judged)["verdict"]) == (True, "rejected")
+    said = summary._claim(judged)
+    assert "withdrawn after outcomes existed. It would be rejected." in said
+    assert all("not show that it is as high as 40%" in text for text in (said, judged.sentence))
 
 
 def test_terms_that_were_fixed_before_the_systems_outcomes_are_not_marked(scripted):

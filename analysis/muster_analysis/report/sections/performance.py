@@ -27,7 +27,7 @@ def claims(out: Writer, source: ScenarioSource) -> None:
     if not judged:
         return
     out.heading("Claims")
-    out.say("The plan makes these claims. Section 8 shows in which version each first stood.")
+    out.say("These are the plan's claims. Section 8 shows in which versions each stood.")
     out.bullets(claim.sentence for claim in judged)
     out.figures(figures.wald(judged))
 

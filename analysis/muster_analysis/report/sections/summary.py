@@ -10,8 +10,9 @@ from muster_analysis.report import declared
 from muster_analysis.report.conformance import Conformance
 from muster_analysis.report.sections.source import ScenarioSource
 from muster_analysis.report.writer import Writer
+from muster_analysis.stats.binomial import Verdict
 from muster_analysis.stats.wording import counted, describe, number, percent
-from muster_analysis.study import NAMES, RATES, SystemResults
+from muster_analysis.study import NAMES, RATES, JudgedClaim, SystemResults
 from muster_analysis.suppliers.supplier import NOTICE
 from muster_station.protocol.trial_kinds import IMPOSTOR_LEVELS, ZERO_EFFORT
 
@@ -147,14 +148,11 @@ def _provisos(source: ScenarioSource) -> Iterator[str]:
 
 def _remarks(source: ScenarioSource) -> Iterator[str]:
     claims = [c for c in source.results.claims if source.may_see(c.claim.system)]
-    for judged in claims[:_MOST_REMARKS]:
-        claim, verdict = judged.claim, judged.verdict.value + ("" if judged.final else ", so far")
-        rate = f"the {NAMES[claim.measure]} of {judged.system}"
-        if judged.changed_after_outcomes:
-            verdict += ", but on terms that were set or changed after outcomes existed (section 7)"
-        yield f"The claim that {rate} is below {percent(claim.below, 6)}: {verdict}."
-    if len(claims) > _MOST_REMARKS:
-        yield f"Section 7 judges {counted(len(claims) - _MOST_REMARKS, 'more claim')}."
+    yield from map(_claim, claims[:_MOST_REMARKS])
+    if more := claims[_MOST_REMARKS:]:
+        gone = sum(judged.withdrawn for judged in more)
+        among = f", with {gone:,} withdrawn after outcomes existed" if gone else ""
+        yield f"Section 7 judges {counted(len(more), 'more claim')}{among}."
     if unenrolled := [s.label for s in source.systems if s.rates["fte"].value == 1]:
         yield f"Nobody who tried could enrol on {cells.listed(unenrolled)}."
     if source.results.comparisons and not source.supplier:
@@ -163,6 +161,26 @@ def _remarks(source: ScenarioSource) -> Iterator[str]:
         yield f"Checks on the data gave {counted(len(source.flags), 'warning')}: see section 5."
     if erased := source.results.progress.erased:
         yield f"The data of {counted(erased, 'subject')} were erased, and are in no figure."
+
+
+def _claim(judged: JudgedClaim) -> str:
+    rate = f"the {NAMES[judged.claim.measure]} of {judged.system}"
+    text = f"The claim that {rate} is below {percent(judged.claim.below, 6)}"
+    verdict = judged.verdict.value + ("" if judged.final else ", so far")
+    if judged.withdrawn:
+        text += f" was withdrawn after outcomes existed. It would be {verdict}."
+    elif judged.changed_after_outcomes:
+        late = "on terms that were set or changed after outcomes existed (section 7)"
+        text += f": {verdict}, but {late}."
+    else:
+        text += f": {verdict}."
+    if judged.sequential and judged.verdict is Verdict.REJECTED:
+        good, bad = (percent(p, 6) for p in (judged.claim.good, judged.claim.below))
+        text += (
+            f" The sequential test shows that the rate is above {good}. "
+            f"This does not show that it is as high as {bad}."
+        )
+    return text
 
 
 def _differences(source: ScenarioSource) -> str:

@@ -28,7 +28,8 @@ def _claims(results: Results) -> Iterator[Table | Plot | Remark]:
         yield Remark("The plan states no claim, such as FAR below 1%.")
     for judged in results.claims:
         advice = "Stop: this claim is settled. " if judged.final else "Go on. "
-        text = advice + judged.sentence if judged.sequential else judged.sentence
+        is_advised = judged.sequential and not judged.withdrawn
+        text = advice + judged.sentence if is_advised else judged.sentence
         tone = "warning" if judged.changed_after_outcomes else _TONES[judged.verdict.value]
         yield Remark(text, tone)
         yield from _plots(figures.wald([judged]))
