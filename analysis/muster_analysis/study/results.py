@@ -12,6 +12,7 @@ from muster_analysis.stats.comparisons import Difference, corrected, paired_diff
 from muster_analysis.stats.inputs import Flags
 from muster_analysis.study import verdicts
 from muster_analysis.study.conduct import checks
+from muster_analysis.study.conduct.as_run import AsRun
 from muster_analysis.study.conduct.progress import (
     Balance,
     Progress,
@@ -57,6 +58,8 @@ class Results:
     def __init__(self, frames: Frames, *, pool: bool = False) -> None:
         self.frames = frames
         self.plan = frames.plan
+        """The latest version. `as_run` has the settings under which the data were collected."""
+        self.as_run = AsRun(frames)
         self.rehearsal = frames.rehearsal
         self.pooled = pool
         rows = Rows.of(frames)
@@ -113,7 +116,7 @@ class Results:
 
     @cached_property
     def room(self) -> tuple[RoomQuantity, ...]:
-        return conditions(self.frames, self.rows)
+        return conditions(self.frames, self.rows, self.as_run.plan.environment)
 
     @cached_property
     def claims(self) -> tuple[verdicts.JudgedClaim, ...]:
@@ -181,9 +184,7 @@ class Results:
         return "planned" in map(self.frames.snapshot.barred_rule, plans)
 
     def _plan_of(self, name: str, period: Period) -> SystemPlan:
-        plans = self.frames.plans
-        versions = period.plan_versions or [v for v in plans if name in plans[v].systems]
-        return plans[versions[-1]].systems[name]
+        return self.as_run.system(name, period.plan_versions)
 
 
 def analyse(folder: Path | str, *, pool: bool = False) -> Results:

@@ -129,7 +129,12 @@ def by_operator(results: Results) -> Iterator[Table]:
 
 
 def room(results: Results) -> Table:
-    planned = results.plan.environment
+    times = results.as_run.variants(lambda p: (p.environment.interval_s, p.environment.fresh_s))
+    due = " ".join(
+        f"Readings are due every {interval_s:g} s, and one covers an attempt if it is at most "
+        f"{fresh_s:g} s old{under}."
+        for under, (interval_s, fresh_s) in times.items()
+    )
     return tabulate(
         "The room during the attempts",
         ["Quantity", "Attempts covered", *cells.SUMMARY_COLUMNS[1:], "Outside limits"],
@@ -138,12 +143,11 @@ def room(results: Results) -> Table:
                 quantity_name(c),
                 cells.share(c.covered, c.attempts),
                 *cells.summary(c.during_attempts)[1:],
-                cells.NONE if c.limits.least is c.limits.most is None else c.outside_limits,
+                c.outside_limits or (cells.NONE if c.limits.least is c.limits.most is None else 0),
             ]
             for c in results.room
         ),
-        note=f"Readings are due every {planned.interval_s:g} s. An attempt is covered by one that "
-        f"is at most {planned.fresh_s:g} s old; no value is carried across a longer gap.",
+        note=f"{due} No value is carried across a longer gap.",
     )
 
 

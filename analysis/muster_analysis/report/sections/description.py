@@ -11,6 +11,7 @@ from muster_analysis.report.sections.source import MODES, ScenarioSource
 from muster_analysis.report.writer import Writer
 from muster_analysis.stats.wording import words
 from muster_analysis.study.anonymity import either
+from muster_analysis.study.conduct.as_run import versions_named
 from muster_analysis.study.conduct.progress import CrewGroup
 from muster_station.errors import MusterError
 from muster_station.plan.systems import SystemPlan
@@ -54,6 +55,8 @@ def _purpose(out: Writer, source: ScenarioSource) -> None:
         "samples are never pooled with these results."
     )
     out.shown("methodology")
+    if (used := source.as_run.used()) and len(source.frames.plans) > 1:
+        _versions(out, used, max(source.frames.plans))
     out.declared(
         {
             "application": "Application modelled",
@@ -66,6 +69,21 @@ def _purpose(out: Writer, source: ScenarioSource) -> None:
     if len(source.planned) + source.rivals > 1:
         out.declared({"fairness": "Fairness", "supplier_questions": "Suppliers' questions"})
     out.declared({"agreements": "Agreements"})
+
+
+def _versions(out: Writer, used: list[int], latest: int) -> None:
+    text = f"This report describes the test as it was run, under {versions_named(used)}."
+    if len(used) > 1:
+        text += (
+            " A setting that names no version is the one last used. Section 3 lists what each "
+            "amendment changed."
+        )
+    if latest not in used:
+        text += (
+            f" Nothing was run under version {latest}, which gives only the declarations, the "
+            "claims, the choices of analysis and what is still to come."
+        )
+    out.say(text)
 
 
 def _site(out: Writer, source: ScenarioSource) -> None:
@@ -101,12 +119,14 @@ def _site(out: Writer, source: ScenarioSource) -> None:
 def _system(out: Writer, source: ScenarioSource, name: str, system: SystemPlan) -> None:
     out.heading(f"System {name}")
     if name not in source.results.plan.systems:
-        out.say("An amendment withdrew this system. It is described as it was last planned.")
+        out.say("An amendment withdrew this system. It is described as it was last run.")
     kind = f"{system.modality.capitalize()}, in {MODES[system.mode]}."
     if system.characteristics:
         kind += f" Presented: {', or else '.join(system.characteristics)}."
     adapts = {"no": "No.", "yes": "Yes.", "unknown": "Not known."}[system.adapts]
-    out.facts({"Kind": kind, "Decision": _decision(system), "References adapt": adapts})
+    rules = source.variants(name, "recognition", _decision)
+    decisions = {f"Decision{under}": rule for under, rule in rules.items()}
+    out.facts({"Kind": kind, **decisions, "References adapt": adapts})
     out.here("systems", "adapts")
     if system.adapts != "no":
         out.declared({"adaptation": "Adaptation"}, name)
@@ -175,8 +195,9 @@ def _equipment(out: Writer, source: ScenarioSource) -> None:
 def _crew(out: Writer, source: ScenarioSource) -> None:
     out.heading("Crew")
     progress = source.results.progress
+    sizes = source.as_run.variants(lambda plan: plan.crew.size)
     counts = {
-        "Planned": progress.planned,
+        **{f"Planned{under}": size for under, size in sizes.items()},
         "Registered": progress.registered,
         "Came at least once": progress.started,
         "Finished every visit": progress.completers,

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import pairwise
+from operator import attrgetter
 from typing import Any
 
 from muster_analysis.presentation import cells
@@ -41,19 +42,20 @@ def _visits(out: Writer, source: ScenarioSource) -> None:
         ["Visit", "Days after the first", "Enrolment", *map(str.capitalize, kinds)],
         (
             [
-                str(n),
+                f"{n}{under}",
                 _days(visit) if n > 1 else "0",
                 int(n == 1),
                 *(getattr(visit, k) for k in kinds),
             ]
-            for n, visit in enumerate(plan.visits, 1)
+            for n in range(1, len(plan.visits) + 1)
+            for under, visit in source.as_run.visit(n).items()
         ),
         "ll",
     )
     out.bullets(_trials(source, kinds))
     out.here("trials", "outcome_hidden")
-    wait_s = plan.procedure.acclimatization_s
-    out.facts({"Wait after arrival": f"{wait_s:g} s" if wait_s else "None."})
+    for under, wait_s in source.as_run.variants(lambda p: p.procedure.acclimatization_s).items():
+        out.facts({f"Wait after arrival{under}": f"{wait_s:g} s" if wait_s else "None."})
     out.declared({"settling": "Passing states", "attendance": "Staff present"})
 
 
@@ -143,19 +145,27 @@ def _identity(out: Writer, source: ScenarioSource) -> None:
 
 def _training(out: Writer, source: ScenarioSource) -> None:
     out.heading("Briefing and training")
-    out.facts(source.texts("Briefing", source.plan.procedure.briefing))
-    out.quoted("briefing", bool(source.plan.procedure.briefing))
-    out.written("briefing", "procedure.briefing", source.plan.procedure.briefing)
-    plans = {name: system.training for name, system in source.planned.items()}
-    for name, training in plans.items():
-        if training.script:
-            label = f"Training on {name}, by the {training.origin}"
-            out.facts(source.texts(label, training.script, of_system=True))
-        out.written("training", f"{name}'s training.script", training.script)
-        origin = training.origin if training.script else ""
-        out.written("training_origin", f"{name}'s training.origin", origin)
+    for under, text in source.as_run.variants(lambda p: p.procedure.briefing, "briefing").items():
+        out.facts(source.texts(f"Briefing{under}", text))
+        out.quoted("briefing", bool(text))
+        out.written("briefing", f"procedure.briefing{under}", text)
+    trained = False
+    for name, system in source.planned.items():
+        for under, training in source.variants(name, "training", lambda s: s.training).items():
+            # Who wrote a script may be declared afterwards.
+            origin = (
+                system.training if system.training.script == training.script else training
+            ).origin
+            if training.script:
+                label = f"Training on {name}, by the {origin}{under}"
+                out.facts(source.texts(label, training.script, of_system=True))
+            out.written("training", f"{name}'s training.script{under}", training.script)
+            out.written(
+                "training_origin", f"{name}'s training.origin", origin if training.script else ""
+            )
+            trained |= bool(training.script or training.practice)
     out.here("training_alike", "training_delay")
-    if not any(training.script or training.practice for training in plans.values()):
+    if not trained:
         out.facts({"Training": "None, and no practice."})
         return
     delays = {s.label: s.training_delay_s for s in source.systems}
@@ -173,14 +183,19 @@ def _training(out: Writer, source: ScenarioSource) -> None:
 def _guidance(out: Writer, source: ScenarioSource) -> None:
     out.heading("Guidance")
     out.say("One policy holds for every system. The operator logs any help that goes beyond it.")
-    policies = vars(source.plan.guidance)
-    for stage, policy in policies.items():
+    policies = {
+        (stage, under): policy
+        for stage in ("enrolment", "recognition")
+        for under, policy in source.as_run.variants(attrgetter(f"guidance.{stage}"), stage).items()
+    }
+    for (stage, under), policy in policies.items():
+        label = f"Help in {stage}{under}"
         if policy.script:
             when = f"After {counted(policy.after_failures, 'failed presentation')}."
-            out.facts({f"Help in {stage}": when, **source.texts("Its words", policy.script)})
+            out.facts({label: when, **source.texts("Its words", policy.script)})
         else:
-            out.facts({f"Help in {stage}": "None."})
-        out.written("guidance_policy", f"guidance.{stage}.script", policy.script)
+            out.facts({label: "None."})
+        out.written("guidance_policy", f"guidance.{stage}.script{under}", policy.script)
     out.quoted("guidance_policy", any(policy.script for policy in policies.values()))
     out.declared({"guidance": "Likeness to real use", "discretion": "Operators' discretion"})
 
@@ -189,13 +204,13 @@ def _effort(out: Writer, source: ScenarioSource) -> None:
     out.heading("Limits on effort and time")
     shared = ["Attempts per transaction", "Presentations per attempt"]
     times = ["Presentation (s)", "Attempt (s)", "Transaction (s)"]
-    systems = source.planned.items()
     out.table(
         "Enrolment: the most that is allowed",
         ["System", "Samples needed", "Transactions", *shared, *times],
         (
-            [n, s.enrolment.samples, s.enrolment.transactions, *_limits(s.enrolment)]
-            for n, s in systems
+            [name + under, effort.samples, effort.transactions, *_limits(effort)]
+            for name in source.planned
+            for under, effort in source.variants(name, "enrolment", lambda s: s.enrolment).items()
         ),
         note="The least is one transaction of one attempt that gives the samples needed, which in "
         "voice are needed for each level.",
@@ -203,7 +218,13 @@ def _effort(out: Writer, source: ScenarioSource) -> None:
     out.table(
         "Recognition: the most that is allowed",
         ["System", "Least attempts", *shared, *times],
-        ([n, s.recognition.least_attempts, *_limits(s.recognition)] for n, s in systems),
+        (
+            [name + under, effort.least_attempts, *_limits(effort)]
+            for name in source.planned
+            for under, effort in source.variants(
+                name, "recognition", lambda s: s.recognition
+            ).items()
+        ),
         note="Where a time has a lower limit, the station waits for it, outside any measured time.",
     )
     out.here("effort", "effort_alike")

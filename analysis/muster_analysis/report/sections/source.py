@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 import polars as pl
 
@@ -12,6 +12,7 @@ from muster_analysis.offline.results import offline_results
 from muster_analysis.presentation import cells
 from muster_analysis.presentation.model import Value
 from muster_analysis.study import Flag, Frames, Results, SystemResults, anonymity
+from muster_analysis.study.conduct.as_run import Stage
 from muster_analysis.study.conduct.progress import CrewGroup
 from muster_analysis.study.periods import as_used
 from muster_analysis.study.rows import RUN
@@ -25,6 +26,7 @@ from muster_station.store.records.station import is_of_format_1
 from muster_station.store.snapshot import Snapshot
 from muster_station.store.vault.vault import Vault
 
+T = TypeVar("T")
 MODES = {
     "verification": "verification",
     "open_set": "open-set identification",
@@ -81,10 +83,11 @@ class ScenarioSource:
         self.is_rehearsal = results.rehearsal
         self.reasons = amendments.reasons(self.snapshot, vault)
         self.alias: Callable[[str], str] = supplier.alias if supplier else str
-        every = {n: s for plan in self.frames.plans.values() for n, s in plan.systems.items()}
+        self.as_run = results.as_run
+        every = self.as_run.plan.systems
         self.planned: dict[str, SystemPlan] = {n: s for n, s in every.items() if self.may_see(n)}
-        """Each system as last planned, also if it has since been withdrawn."""
-        self.plan: Plan = results.plan.model_copy(update={"systems": self.planned})
+        """Each system as last run, also if it has since been withdrawn."""
+        self.plan: Plan = self.as_run.plan.model_copy(update={"systems": self.planned})
         self.rivals = len(every) - len(self.planned)
         self.systems = [s for s in results.systems.values() if self.may_see(s.name)]
         self.verifying = [s for s in self.systems if s.plan.mode == "verification"]
@@ -147,6 +150,10 @@ class ScenarioSource:
         system = pl.col("system")
         shown = system.is_null() | system.is_in(list(self.planned))
         return self.frames.events.filter(shown, pl.col("kind") != "export")
+
+    def variants(self, name: str, stage: Stage, read: Callable[[SystemPlan], T]) -> dict[str, T]:
+        """Each value that a system's setting had in use, by words to put after its label."""
+        return self.as_run.variants(lambda plan: read(plan.systems[name]), stage, name)
 
     def notes(self, system: SystemResults) -> list[str]:
         """A supplier gets no note on how periods differ, since it may quote the lab's text."""

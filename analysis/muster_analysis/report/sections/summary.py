@@ -67,7 +67,7 @@ def _design(source: ScenarioSource) -> Iterator[str]:
     progress, visits = source.results.progress, source.frames.visits
     names = cells.listed(source.planned) if len(source.planned) < 7 else ""
     systems = names or counted(len(source.planned), "system")
-    planned = counted(len(source.plan.visits), "visit")
+    planned = counted(len(source.results.plan.visits), "visit")
     if progress.started:
         days = visits["checked_in_at"].drop_nulls().sort()
         span = " to ".join(dict.fromkeys((cells.day(days[0]), cells.day(days[-1]))))

@@ -205,7 +205,8 @@ def _gaps(results: "Results") -> Iterator[Flag]:
         if _is_much(room.outside_limits, room.covered):
             attempts = counted(room.outside_limits, "attempt")
             yield Flag("drift", None, f"The room's {name} was outside its limits in {attempts}.")
-    if results.plan.environment.sensors and not results.room and results.rows.attempts.height:
+    sensors = results.as_run.plan.environment.sensors
+    if sensors and not results.room and results.rows.attempts.height:
         yield Flag("missing_data", None, "The room's sensors have given no reading.")
     for name, shares in results.progress.composition.items():
         unknown = sum(part.subjects for part in shares if part.group == "unknown")

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from muster_analysis.study.conduct.as_run import AsRun
 from muster_analysis.study.factors import UNKNOWN
 from muster_analysis.study.frames import Frames
 from muster_analysis.study.rows import VOID, Rows
@@ -131,7 +132,7 @@ def progress(frames: Frames) -> Progress:
         tuple(_attendance(n, visits.filter(visit=n), crew) for n in range(1, last + 1)),
         {
             name: shares(Counter(map(f.group_of, known("demographic", name))), f.groups, f.quotas)
-            for name, f in frames.plan.crew.fields.items()
+            for name, f in AsRun(frames).plan.crew.fields.items()
         },
         {
             name: shares(Counter(known("habituation", name)), HABITUATION, {})

@@ -7,6 +7,7 @@ import polars as pl
 from muster_analysis.stats.summaries import Summary, summarise
 from muster_analysis.study.frames import Frames, attach
 from muster_analysis.study.rows import RUN, Rows
+from muster_station.plan.model import Environment
 from muster_station.plan.values import Range
 from muster_station.ports import RANGES, UNITS, Quantity
 
@@ -21,6 +22,7 @@ class RoomQuantity:
     covered: int
     """Those with a fresh reading. No value is carried across a gap."""
     outside_limits: int
+    """Each attempt is judged by the limits of the plan version under which it was made."""
     during_attempts: Summary
     """One value for each covered attempt."""
     readings: pl.DataFrame = field(repr=False, compare=False)
@@ -63,16 +65,21 @@ def readings_for(frames: Frames, spans: pl.DataFrame, quantity: str) -> pl.Serie
     return attach(spans, fresh, "index")["value"]
 
 
-def conditions(frames: Frames, rows: Rows) -> tuple[RoomQuantity, ...]:
+def conditions(frames: Frames, rows: Rows, planned: Environment) -> tuple[RoomQuantity, ...]:
     attempts = rows.attempts.select("row", "disposition", "started_at", "ended_at").filter(RUN)
-    attempts = attach(attempts, rows.transactions.select("row", "station"), "row")
+    attempts = attach(attempts, rows.transactions.select("row", "station", "plan_version"), "row")
     found = []
     for quantity in quantities(frames):
-        values = readings_for(frames, attempts, quantity).drop_nulls().to_numpy()
-        limits = frames.plan.environment.limits.get(quantity, Range())
-        below = 0 if limits.least is None else int((values < limits.least).sum())
-        above = 0 if limits.most is None else int((values > limits.most).sum())
-        counts = (attempts.height, values.size, below + above)
+        read = attempts.select("plan_version", value=readings_for(frames, attempts, quantity))
+        values, outside = read["value"].drop_nulls().to_numpy(), 0
+        for (version,), own in read.group_by("plan_version"):
+            then = frames.plans[version].environment.limits.get(quantity, Range())
+            outside += 0 if then.least is None else int((own["value"] < then.least).sum())
+            outside += 0 if then.most is None else int((own["value"] > then.most).sum())
+        limits, counts = (
+            planned.limits.get(quantity, Range()),
+            (attempts.height, values.size, outside),
+        )
         readings = frames.environment.filter(quantity=quantity)
         found.append(
             RoomQuantity(quantity, UNITS[quantity], limits, *counts, summarise(values), readings)
