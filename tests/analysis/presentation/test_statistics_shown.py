@@ -55,7 +55,7 @@ def test_a_claim_that_was_tuned_afterwards_is_marked_everywhere(folder, report, 
         assert (claim["verdict"], claim["changed_after_outcomes"]) == ("supported", [CHANGE])
     remark = Sheets(report.results).answer(ResultsRequest("claims")).parts[0]
     assert CHANGE in remark.text and remark.tone == "warning"
-    assert "supported, but on terms that were set or changed after outcomes existed" in text
+    assert "supported, so far, but on terms that were set or changed after outcomes existed" in text
     assert CHANGE in text
 
 

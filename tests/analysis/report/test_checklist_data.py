@@ -95,6 +95,7 @@ def careless(folder, monkeypatch):
     changes = {
         "visits": [{"genuine": 1}, {"genuine": 1, "impostor": 1}],
         "systems.a.training": {"script": "Press gently.", "practice": 3},
+        "systems.b.training": {"script": "Press gently."},
         "systems.a.declarations": DENIED,
         "systems.b.enrolment.transactions": 4,
         "crew.fields.education.choices": ["school", "university"],
