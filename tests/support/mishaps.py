@@ -421,12 +421,15 @@ class Lab:
         line = next((line for line in done if line.startswith("study.db")), "")
         for other in self.copies:
             for folder, model in ((other.folder, other.model), (other.backup, other.backed_up)):
-                if other is not copy and f"from {folder}/" in line:
+                if other is not copy and f"from {folder}/before-" in line:
+                    assert findings(copy.folder).problems == []
+                    self.is_over = True  # The model does not know that station's earlier state.
+                elif other is not copy and f"from {folder}/" in line:
                     if "later rows" in line:
                         copy.model.take_in(deepcopy(model), is_ours=None)
                     else:
                         copy.model = deepcopy(model)
-        if copy.backed_up:
+        if copy.backed_up and not self.is_over:
             self.back_up_with_key(copy)
 
     def _accept_loss(self, copy):

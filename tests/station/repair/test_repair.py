@@ -161,7 +161,13 @@ def test_rows_joined_with_another_station_s_make_one_person_of_two_registrations
 
 
 @pytest.mark.parametrize(
-    ("text", "harm"), [(b"[[visits]]", b"\xff"), (b"[[visits]]", b"\0"), (b"decided", b"\xff")]
+    ("text", "harm"),
+    [
+        (b"[[visits]]", b"\xff"),
+        (b"[[visits]]", b"\0"),
+        (b"decided", b"\xff"),
+        (b"visit_holdersvisit_holders", b"\xff" * 30),
+    ],
 )
 def test_damage_inside_a_row_is_found_before_anything_is_issued(station, tmp_path, text, harm):
     folder = station.folder

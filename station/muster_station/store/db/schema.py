@@ -115,6 +115,8 @@ def faults(file: Path) -> Iterator[None]:
     """Turn SQLite's errors into messages that name the file."""
     try:
         yield
+    except UnicodeDecodeError as error:  # SQLite's message quotes the damaged bytes.
+        raise NeedsRepair(damaged(file)) from error
     except sqlite3.OperationalError as error:
         raise StorageFault(explain(error, file)) from error
     except sqlite3.DatabaseError as error:
