@@ -305,3 +305,12 @@ def test_a_supplier_learns_of_unequal_treatment_but_no_rivals_figures(tmp_path, 
     reasons = opened(assessed("scenario", tmp_path / "study", supplier=["b"]))
     assert reasons["7.1.2.4 c"] == "Help was given in unequal shares of the transactions."
     assert not [reason for reason in reasons.values() if " on a" in reason or "after a." in reason]
+
+
+def test_withdrawing_a_system_closes_no_row_of_its_mode(tmp_path):
+    systems = {"a": system(), "b": system(mode="closed_set")}
+    with Scripted(tmp_path / "study", {"systems": systems}) as lab:
+        lab.enrolled(2)
+        before = opened(assessed("scenario", lab.folder))
+        lab.amend({"systems": {"a": system()}})
+        assert opened(assessed("scenario", lab.folder)).keys() >= before.keys()

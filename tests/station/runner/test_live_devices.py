@@ -133,7 +133,7 @@ def test_a_room_at_68_degrees_is_questioned_without_any_limit_in_the_plan(tmp_pa
         sensors = {"room": {"driver": "lines", "settings": logger.settings}}
         text = plan_text("door", {"environment.sensors": sensors})
         with open_rehearsal(tmp_path / "s", text) as study, Equipment(study.folder) as equipment:
-            *_, check = preflight.run_checks(study, equipment)
+            *_, check = preflight.check_devices(study, equipment)
             room = RoomLog(study, equipment)
             assert check.state == "warning" and "Fahrenheit" in check.detail
             for value, state in [(68, "out_of_range"), (45, "ok")]:

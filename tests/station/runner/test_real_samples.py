@@ -116,7 +116,7 @@ def test_stored_ranks_agree_with_brute_force(tmp_path, mode):
         stored = query(
             study, "SELECT candidate FROM candidates WHERE attempt_id = ? ORDER BY rank", attempt
         )
-        assert [row[0] for row in stored] == ranked[:10] and size == len(gallery)
+        assert [row[0] for row in stored] == ranked and size == len(gallery)
         assert mate_rank == (ranked.index(subject) + 1 if kind == "genuine" else None)
         returned = mode == "closed_set" or distance[ranked[0]] <= 0.5
         assert (outcome == "match") == (returned and mate_rank in (None, 1))

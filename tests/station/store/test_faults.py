@@ -215,7 +215,7 @@ def test_no_child_outlives_a_killed_station_or_is_told_the_passphrase(tmp_path):
 def test_an_automatic_backup_ends_with_its_station(station, tmp_path):
     out = tmp_path / "backup"
     out.mkdir()
-    code = "import sys, muster_app.operations.upkeep.backups as a; a.back_up(*sys.argv[1:])"
+    code = "import sys, muster_app.operations.upkeep.backups as a; a.back_up(*sys.argv[1:], b'\\n')"
     with (
         layout.lock(out),
         subprocess.Popen([sys.executable, "-c", code, station.folder, out]) as parent,

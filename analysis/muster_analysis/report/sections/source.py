@@ -99,9 +99,13 @@ class ScenarioSource:
             self.subtitle += f" · data up to {cells.day(last)}"
 
     def to_assess(self) -> tuple[Plan, int]:
-        """A withdrawn system can be given no more declarations, so it is not asked for any."""
-        current = {n: s for n, s in self.planned.items() if n in self.results.plan.systems}
-        systems = current or self.planned
+        """A withdrawn system can be given no more declarations, so it is not asked for any.
+
+        The last of its mode stays, or withdrawing it would close the rows for that mode.
+        """
+        current = self.results.plan.systems
+        modes = {s.mode for n, s in self.planned.items() if n in current}
+        systems = {n: s for n, s in self.planned.items() if n in current or s.mode not in modes}
         rivals = len(self.frames.systems) - len(systems)
         return self.plan.model_copy(update={"systems": systems}), rivals
 
