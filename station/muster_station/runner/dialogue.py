@@ -19,7 +19,6 @@ _LOGGED = (
     "note",
     "read_aloud",
     "condition",
-    "shared_display",
 )
 
 
@@ -58,6 +57,9 @@ class Dialogue:
         if self._is_double_press(intent):
             return
         journal, presented = self._journal, self.presented
+        if intent.kind == "shared_display":  # It holds for the visit, not for one transaction.
+            journal.study.note(intent.event_kind, "", visit_id=journal.visit.id)
+            return
         if intent.kind in _LOGGED:
             wrong = intent.kind == "wrong_presentation"
             about = vars(presented if wrong else journal.place)
