@@ -1,6 +1,7 @@
 """The command line's one lazy boundary: a command, or the window, is imported when it is run."""
 
 import ast
+import gc
 import importlib
 import os
 import pkgutil
@@ -26,10 +27,14 @@ class LazyGroup(click.Group):
         return sorted(self._modules)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if module := self._modules.get(cmd_name):
+        if not (module := self._modules.get(cmd_name)):
+            return None
+        gc.disable()  # Imports make no garbage, and looking for it slows them down.
+        try:
             found: click.Command = importlib.import_module(f".{module.name}", self._package).command
-            return found
-        return None
+        finally:
+            gc.enable()
+        return found
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         outlines = [click.Command(name, help=self._help(name)) for name in self._modules]
