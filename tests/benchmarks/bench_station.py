@@ -85,6 +85,7 @@ main()
 def make_study(folder, subjects, result_s=0):
     """Everyone has enrolled on four systems, and half the crew has been back once."""
     system = {"modality": "fingerprint", "system": {"python": "device.py:Device"}, "scores": "none"}
+    system["separate_presentations"] = False  # So that a prompt follows each answer at once.
     changes = QUICK | {"visits.2.earliest_day": 0, "systems": dict.fromkeys("abcd", system)}
     changes["procedure.result_s"] = result_s
     clock = VirtualClock()
