@@ -1,7 +1,6 @@
 """The command line's one lazy boundary: a command, or the window, is imported when it is run."""
 
 import ast
-import gc
 import importlib
 import os
 import pkgutil
@@ -27,14 +26,10 @@ class LazyGroup(click.Group):
         return sorted(self._modules)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if not (module := self._modules.get(cmd_name)):
-            return None
-        gc.disable()  # Imports make no garbage, and looking for it slows them down.
-        try:
+        if module := self._modules.get(cmd_name):
             found: click.Command = importlib.import_module(f".{module.name}", self._package).command
-        finally:
-            gc.enable()
-        return found
+            return found
+        return None
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         outlines = [click.Command(name, help=self._help(name)) for name in self._modules]
