@@ -102,10 +102,9 @@ def mend(work: RepairWork, study: Records, found: Indexes, key: keys.Key) -> Vau
     if is_faulty or study.events.of_kind(LOSS):
         for other in found.others:
             draft.take_people(other, _shared_people(study, other, work.places))
+            draft.take_changes(other)
         redact = redaction.for_the_erased(study, [draft, *found.others])
         vault_union.take_notes(study, draft, found.others, redact)
-        for other in found.others:
-            draft.take_changes(other)
     if is_faulty or before != (draft.people(), draft.notes()):
         work.done.append("The vault's index was brought in step with study.db.")
     if tombstones.erased_subjects(study) & draft.people().keys():
