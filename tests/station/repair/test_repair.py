@@ -166,13 +166,16 @@ def test_rows_joined_with_another_station_s_make_one_person_of_two_registrations
         (b"[[visits]]", b"\xff"),
         (b"[[visits]]", b"\0"),
         (b"decided", b"\xff"),
+        (b'{"0000', bytes(8)),
         (b"visit_holdersvisit_holders", b"\xff" * 30),
     ],
 )
 def test_damage_inside_a_row_is_found_before_anything_is_issued(station, tmp_path, text, harm):
     folder = station.folder
-    back_up(station, tmp_path / "backup")
     station.study.close()
+    with Station(folder) as again:  # A second chain names the first one's head.
+        again.register()
+    back_up(station, tmp_path / "backup")
     whole = contents(folder)
     scribble(folder / "study.db", (folder / "study.db").read_bytes().rindex(text), harm)
     for name, *more in (["verify"], ["export", tmp_path / "out.db"]):

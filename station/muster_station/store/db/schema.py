@@ -1,6 +1,7 @@
 """The layout of study.db, and the version that each of the study's files carries."""
 
 import errno
+import json
 import os
 import re
 import sqlite3
@@ -18,6 +19,12 @@ FORMAT = 2
 APPLICATION_ID = int.from_bytes(b"MSTR")
 DATABASE = "study.db"
 
+_LISTS = {
+    "chains": "heads",
+    "tombstones": "erased_ids, slots, handles",
+    "settlements": "kept_ids, aside_ids",
+}
+"""The columns of JSON that the checks themselves rely on."""
 _OLDEST_SQLITE = (3, 37)
 _UNWRITABLE = (errno.EACCES, errno.EPERM, errno.EROFS)
 _ROW = "id TEXT PRIMARY KEY, at TEXT NOT NULL, offset_min INTEGER NOT NULL, salt BLOB NOT NULL"
@@ -169,12 +176,16 @@ def check_pages(connection: Any, file: Path, check: str = "quick_check") -> None
 
 
 def check_readable(connection: sqlite3.Connection, file: Path) -> None:
-    """The pages of study.db, and its plans, since damage inside a row leaves its page in order."""
+    """Its pages, plans and lists of ids, since damage inside a row leaves its page in order."""
     check_pages(connection, file)
     try:
         for (text,) in connection.execute("SELECT text FROM plan_versions"):
             parse_plan(text)
-    except (MusterError, sqlite3.DatabaseError, TypeError) as error:
+        for table, columns in _LISTS.items():
+            for row in connection.execute(f"SELECT {columns} FROM {table}"):
+                for stored in row:
+                    json.loads(stored)
+    except (MusterError, sqlite3.DatabaseError, TypeError, ValueError) as error:
         raise NeedsRepair(damaged(file)) from error
 
 
