@@ -1,5 +1,12 @@
 """Biometric performance statistics on plain arrays. docs/methods.md gives the formulae."""
 
+from muster_analysis.stats.attacks import (
+    AttackRates,
+    apcer_threshold,
+    attack_rates,
+    bona_fide_rates,
+    detector_at,
+)
 from muster_analysis.stats.binomial import (
     Verdict,
     bem_verdict,
@@ -46,6 +53,7 @@ from muster_analysis.stats.summaries import Summary, summarise
 from muster_analysis.stats.wording import describe, percent
 
 __all__ = [
+    "AttackRates",
     "BadInput",
     "Decision",
     "DetBand",
@@ -64,8 +72,11 @@ __all__ = [
     "Trials",
     "Verdict",
     "Wald",
+    "apcer_threshold",
+    "attack_rates",
     "bem_verdict",
     "best_bound",
+    "bona_fide_rates",
     "clean_trials_needed",
     "cmc",
     "compare_groups",
@@ -75,6 +86,7 @@ __all__ = [
     "describe",
     "det_band",
     "det_curve",
+    "detector_at",
     "disjoint_pairs",
     "eer_interval",
     "fnir",

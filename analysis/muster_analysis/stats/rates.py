@@ -85,12 +85,12 @@ def rate(
     return with_both_limits(*data, confidence, sides, method).for_sides()
 
 
-def independent_rate(errors: int, trials: int, confidence: float = 0.95) -> Rate:
+def independent_rate(errors: int, trials: int, confidence: float = 0.95, sides: int = 2) -> Rate:
     """For trials whose subjects nobody recorded. Each is taken to be another person's."""
     if not trials:
-        return rate([], [], None, confidence)
+        return rate([], [], None, confidence, sides=sides)
     seen = Evidence(errors, Shape.even(trials), 1.0 if 0 < errors < trials else None)
-    return replace(rate_of(seen, confidence, 2, DEFAULT), method=INDEPENDENT)
+    return replace(rate_of(seen, confidence, sides, DEFAULT), method=INDEPENDENT).for_sides()
 
 
 def checked(
