@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-Role = Literal["source", "matcher", "system", "sensor", "transcriber", "player"]
+Role = Literal["source", "matcher", "system", "monitor", "sensor", "transcriber", "player"]
 
 DRIVERS: dict[Role, dict[str, str]] = {
     "source": {
@@ -20,6 +20,10 @@ DRIVERS: dict[Role, dict[str, str]] = {
         "dlib": "matchers.dlib:DlibFaces",
         "ge2e": "matchers.ge2e:Ge2e",
         "simulated": "matchers.simulated:SimulatedMatcher",
+    },
+    "monitor": {
+        "android": "monitors.android:AndroidPhone",
+        "osdp": "monitors.osdp_terminal:OsdpTerminal",
     },
     "sensor": {
         "omron-2jcie": "sensors.omron:Omron2jcie",

@@ -249,10 +249,17 @@ def _player(player: Remote, inputs: CheckInputs) -> list[str]:
     return []
 
 
+def _monitor(monitor: Remote, inputs: CheckInputs) -> Iterator[str | None]:
+    monitor.enrolments()
+    if monitor.decisions() and monitor.decisions():
+        yield "'decisions' must give each decision once only."
+
+
 _CHECKS: dict[str, Callable[[Remote, CheckInputs], Iterable[str | None]]] = {
     "source": _source,
     "matcher": _matcher,
     "system": _system,
+    "monitor": _monitor,
     "sensor": _sensor,
     "transcriber": _transcriber,
     "player": _player,

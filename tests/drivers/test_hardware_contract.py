@@ -14,7 +14,9 @@ from muster_station.ports import CaptureRequest
 from tests.support.devices.audio import RATE, VirtualMicrophone, utterance
 from tests.support.devices.camera import VirtualCamera
 from tests.support.devices.driving import until
+from tests.support.devices.phone import VirtualPhone
 from tests.support.devices.serial_devices import VirtualLogger, VirtualOmron, VirtualXyMd02
+from tests.support.devices.terminal import VirtualTerminal
 from tests.support.devices.usb_virtual_reader import VirtualReader
 
 DRIVERS = [
@@ -25,6 +27,8 @@ DRIVERS = [
     ("sensor", "omron-2jcie", VirtualOmron),
     ("sensor", "modbus", VirtualXyMd02),
     ("sensor", "lines", VirtualLogger),
+    ("monitor", "android", VirtualPhone),
+    ("monitor", "osdp", VirtualTerminal),
 ]
 
 
@@ -39,6 +43,7 @@ def test_the_contract_holds_and_a_pulled_device_is_found_again(role, name, stand
             "source": lambda: driver.capture(CaptureRequest(20)),
             "player": lambda: driver.play(trial.samples[0]),
             "sensor": driver.read,
+            "monitor": driver.decisions,
         }[role]
         with pytest.raises(EquipmentFault, match="plug it in"):
             use()

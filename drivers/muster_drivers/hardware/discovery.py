@@ -1,5 +1,7 @@
 """Finds what is plugged in. It opens no device, and sends nothing to a serial port."""
 
+import importlib
+import os
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -18,6 +20,7 @@ from muster_station import children
 from muster_station.errors import MusterError
 
 _TIMEOUT_S = 30.0
+_ADB_INTERFACE = (0xFF, 0x42, 0x01)
 
 
 @dataclass(frozen=True, slots=True)
@@ -117,7 +120,23 @@ def _sensors() -> Iterator[Found]:
         else:  # An adapter does not tell what is behind it.
             yield Found("sensor", "modbus", label, settings, ("preset",))
             yield Found("sensor", "lines", label, settings)
+            yield Found("monitor", "osdp", label, settings, ("address", "key_file"))
     omron.check_bound()
+
+
+def _phones() -> Iterator[Found]:
+    """Asking adb starts its server, which stays. So it is asked only where there is a reason."""
+    if "ANDROID_ADB_SERVER_PORT" not in os.environ and not usb_link.has_interface(*_ADB_INTERFACE):
+        return
+    # Its library is slow to load, and every other search would wait for it.
+    models = importlib.import_module("muster_drivers.monitors.android").models()
+    for serial, model in models.items():
+        name = model or "A phone that has yet to allow USB debugging"
+        yield Found("monitor", "android", f"{name} ({serial})", {"serial": serial})
+    for model, count in Counter(filter(None, models.values())).items():
+        if count > 1:
+            serials = ", ".join(sorted(serial for serial in models if models[serial] == model))
+            yield Found("monitor", "android", f"All {count} of {model}", {"serial": serials})
 
 
 SEARCHES: dict[str, Callable[[], Iterator[Found]]] = {
@@ -126,6 +145,7 @@ SEARCHES: dict[str, Callable[[], Iterator[Found]]] = {
     "cameras": _cameras,
     "audio devices": _audio_devices,
     "room sensors": _sensors,
+    "Android phones": _phones,
 }
 
 if __name__ == "__main__":

@@ -36,6 +36,7 @@ from muster_station.ports import (
     Request,
     Sample,
 )
+from muster_station.ports.monitor import Decision
 
 T = TypeVar("T")
 
@@ -191,6 +192,15 @@ class Remote:
 
     def forget(self, handle: str) -> None:
         self.call("forget", object, handle=handle)
+
+    def decisions(self) -> list[Decision]:
+        decisions = self.call("decisions", list[Decision])
+        self._check(None, 0.0, *(decision.ago_s for decision in decisions))
+        return decisions
+
+    def enrolments(self) -> int | None:
+        count = self.call("enrolments", object)
+        return count if isinstance(count, int) else None
 
     def read(self) -> Sequence[Reading]:
         """A plug-in's error value, which may be NaN or null, drops that one reading too."""

@@ -8,6 +8,7 @@ import msgspec
 from muster_drivers.catalogue import Role
 from muster_station import ports
 from muster_station.errors import BadSetting, EquipmentFault, Exhausted, MusterError, Unavailable
+from muster_station.ports.monitor import Monitor
 
 T = TypeVar("T")
 
@@ -24,6 +25,7 @@ PORTS: dict[Role, type] = {
     "source": ports.Source,
     "matcher": ports.OfflineMatcher,
     "system": ports.System,
+    "monitor": Monitor,
     "sensor": ports.Sensor,
     "transcriber": ports.Transcriber,
     "player": ports.Player,

@@ -4,6 +4,7 @@ import json
 import os
 import shlex
 import threading
+import time
 from dataclasses import asdict
 from pathlib import Path
 
@@ -49,7 +50,7 @@ _set_option = click.option(
 
 @click.group("devices")
 def command() -> None:
-    """List and try capture devices and room sensors."""
+    """List and try capture devices, phones, door terminals and room sensors."""
 
 
 @command.command("list")
@@ -119,6 +120,29 @@ def read(driver: str, port: str | None, as_json: bool, settings: dict[str, objec
         return
     for quantity, value in values.items():
         click.echo(f"{quantity.replace('_', ' '):<12} {value:>9.10g} {UNITS[quantity]}")
+
+
+@command.command()
+@click.argument("driver")
+@click.option(
+    "--timeout",
+    "timeout_s",
+    type=click.IntRange(1, 600),
+    default=30,
+    show_default=True,
+    metavar="SECONDS",
+    help="How long to listen.",
+)
+@_set_option
+def watch(driver: str, timeout_s: int, settings: dict[str, object]) -> None:
+    """Print each decision that a phone or a door terminal reports."""
+    with host.start("monitor", driver, settings) as monitor:
+        tell(f"{describe(monitor.open())} is ready. Listening for {timeout_s} s.")
+        until_s = time.monotonic() + timeout_s
+        while time.monotonic() < until_s:
+            time.sleep(0.1)
+            for decision in monitor.decisions():
+                click.echo(decision)
 
 
 def _check_out(out: Path, media_type: str) -> outputs.Kind:

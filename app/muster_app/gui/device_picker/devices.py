@@ -22,6 +22,8 @@ LABELS = {
     "omron-2jcie": "Omron 2JCIE-BU",
     "modbus": "A Modbus sensor",
     "lines": "A sensor that prints lines",
+    "android": "An Android phone, through adb",
+    "osdp": "A door terminal, through OSDP",
     "corpus": "Recorded samples (rehearsals only)",
     "synthetic": "Synthetic prints (rehearsals only)",
     "simulated": "Simulated (rehearsals only)",

@@ -18,6 +18,7 @@ from muster_app.gui.pages.plan.outline import name_of
 from muster_app.gui.widgets import forms
 from muster_app.gui.widgets.tasks import Tasks
 from muster_drivers import catalogue
+from muster_drivers.monitors.settings import handset_settings
 from muster_station.errors import MusterError
 from muster_station.plan import toml_text
 
@@ -62,7 +63,7 @@ class DevicePicker(QWidget):
         self._plug_in = widgets.panel(
             widgets.form(("Runs", self.runs), ("Settings", self.own_settings))
         )
-        self.trial = DeviceTester(tasks, role, self.value)
+        self.trial = DeviceTester(tasks, role, self._to_try)
         self.again = widgets.button("Search again", self.search)
         self._hint = widgets.paragraph("Its settings. Most can stay as they are.", "caption")
         settings = widgets.panel(widgets.column(self._hint, self._form, self._plug_in, None))
@@ -90,6 +91,13 @@ class DevicePicker(QWidget):
                 'Write the settings as name = 2, other = "text", and close every quote.'
             ) from error
         return {self._kind: runs} | ({"settings": settings} if settings else {}) | self._files
+
+    def _to_try(self) -> dict[str, Any]:
+        """Of several handsets, the first is tried."""
+        driver = self.value()
+        if self._role == "monitor":
+            driver["settings"] = handset_settings(self._kind, self._settings, self._modality, 0)
+        return driver
 
     def complete_value(self) -> dict[str, Any]:
         """Like `value`, but refused while a setting that the device needs is empty."""
@@ -154,7 +162,7 @@ class DevicePicker(QWidget):
         kind = self._kind
         self.trial.reset()
         tried = kind not in _NOT_TRIED and (self._role, kind) != ("source", "simulated")
-        self.trial.setVisible(tried and self._role in ("source", "sensor"))
+        self.trial.setVisible(tried and self._role in ("source", "sensor", "monitor"))
         self._plug_in.setVisible(kind in _PLUG_INS)
         self.runs.setPlaceholderText(_HINTS.get(kind, ""))
         widgets.clear(self._form)

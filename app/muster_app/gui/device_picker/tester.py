@@ -17,7 +17,7 @@ from muster_drivers.process import host
 from muster_station.errors import MusterError
 from muster_station.ports import UNITS, CaptureRequest, Feedback, with_signs
 
-_TIMEOUT_S, _READING_S = 60, 1.0
+_TIMEOUT_S, _READING_S, _LISTENING_S = 60, 1.0, 0.1
 _ASKS = {"camera": "Aim it, then press Capture.", "microphone": "Say a sentence."}
 
 
@@ -47,7 +47,18 @@ class _DeviceUse:
             name = describe(remote.open())
             if self._role == "sensor":
                 return self._read(remote, name)
+            if self._role == "monitor":
+                return self._listen(remote, name)
             return self._capture(remote, name)
+
+    def _listen(self, remote: host.Remote, name: str) -> tuple[str, str]:
+        self._post(f"{name} is ready. Let it accept or reject someone.")
+        verdict = f"{name} opened, but reported no decision.", "warning"
+        while not self._stopped.wait(_LISTENING_S):
+            for decision in remote.decisions():
+                verdict = f"{name} reports: {decision}.", "good"
+                self._post(verdict[0])
+        return verdict
 
     def _read(self, remote: host.Remote, name: str) -> tuple[str, str]:
         while True:

@@ -46,6 +46,21 @@ def attached(model: UsbModel) -> list[tuple[Identity, Any]]:
         ]
 
 
+def has_interface(kind: int, subclass: int, protocol: int) -> bool:
+    """Whether any attached device has such an interface. No device is opened."""
+    wanted = {
+        "bInterfaceClass": kind,
+        "bInterfaceSubClass": subclass,
+        "bInterfaceProtocol": protocol,
+    }
+    with contextlib.suppress(usb.core.NoBackendError):
+        for device in libusb_package.find(find_all=True):
+            with contextlib.suppress(OSError, NotImplementedError):
+                if any(usb.util.find_descriptor(each, **wanted) for each in device):
+                    return True
+    return False
+
+
 class UsbLink:
     def __init__(self, model: UsbModel, serial: str) -> None:
         self._model, self._serial = model, serial

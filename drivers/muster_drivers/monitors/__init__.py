@@ -1,0 +1,1 @@
+"""Drivers that read the outcomes of closed devices."""
