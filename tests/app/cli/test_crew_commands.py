@@ -107,3 +107,13 @@ def test_a_printed_code_scans_as_its_subject_whatever_the_title_and_name(tmp_pat
 def test_no_name_or_pin_is_printed_into_the_study(folder, options):
     done = run("badges", folder, *options, folder / "attachments" / "x.pdf", passphrase=PASSPHRASE)
     assert "every backup" in done.stderr and not list(folder.rglob("*.pdf"))
+
+
+def test_columns_and_a_code_page_are_named_once(folder, tmp_path):
+    file = tmp_path / "more.csv"
+    file.write_text("Кто;Пол\nИван Примеров;1\n", encoding="cp1251")
+    columns = [f"--column={text}" for text in ("name=Кто", "gender=Пол", "gender:1=male")]
+    first = run("import", folder, file, *columns, "--encoding", "cp1251", passphrase=PASSPHRASE)
+    assert first.stdout.startswith("1 new") and "Иван" not in first.stderr
+    assert "1 already" in run("import", folder, file, passphrase=PASSPHRASE).stdout
+    assert "no header" in run("import", folder, file, "--forget", passphrase=PASSPHRASE).stderr

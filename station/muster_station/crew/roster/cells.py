@@ -5,18 +5,26 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 
 from muster_station.crew import members
-from muster_station.crew.roster.columns import squeezed
+from muster_station.crew.roster.meanings import squeezed
 from muster_station.errors import MusterError
 from muster_station.plan.crew import DECLINED, HABITUATION, DemographicField
 
-_BLANKS = {"", "-", "--", "–", "—", "?", "n/a", "#n/a", "n.a."}
+BLANKS = {"", "-", "--", "–", "—", "?", "n/a", "#n/a", "n.a."}
 _UNKNOWN = {"na", "nan", "null", "unknown", "unbekannt"}
 """Blank too, except in a name or where the plan has such a choice."""
 _SAME = (
     ("female", "f", "w", "woman", "weiblich", "frau"),
     ("male", "m", "man", "mannlich", "maennlich", "mann"),
-    ("other", "x", "d", "diverse", "divers", "nonbinary"),
-    (DECLINED, "prefernottosay", "prefernottoanswer", "refused", "keineangabe", "ka"),
+    ("other", "o", "x", "d", "diverse", "divers", "nonbinary"),
+    (
+        DECLINED,
+        "prefernottosay",
+        "prefernottoanswer",
+        "rathernotsay",
+        "refused",
+        "keineangabe",
+        "ka",
+    ),
     ("yes", "y", "true", "ja", "wahr"),
     ("no", "n", "false", "nein", "falsch"),
     ("left", "l", "lefthanded", "links"),
@@ -25,6 +33,7 @@ _SAME = (
 )
 _LANGUAGES = {"german": "de", "englisch": "en"}
 _WHOLE = re.compile(r"([-+]?\d+)(?:[.,]0{1,2})?\s*(?:y|yrs?|years?|jahre)?", re.IGNORECASE)
+_FRACTION = re.compile(r"(\d{1,3})[.,]\d+")
 _INVISIBLE = re.compile(r"[\0-\x1f\x7f\xad\u200b\u200e\u200f\u2060\ufeff]")
 _AS_TEXT = re.compile(r"=\"(.*)\"|'([+\d].*)")
 _FAILED_FORMULA = re.compile(r"#[A-Z/0]+[!?]")
@@ -38,7 +47,7 @@ def tidy(cell: str) -> str:
         raise MusterError(f"A formula has failed here, with {text}. Mend it, or clear the cell.")
     if guarded := _AS_TEXT.fullmatch(text):
         text = guarded[1] or guarded[2] or ""
-    return "" if text.casefold() in _BLANKS else unicodedata.normalize("NFC", text)
+    return "" if text.casefold() in BLANKS else unicodedata.normalize("NFC", text)
 
 
 def code(text: str) -> str:
@@ -61,6 +70,11 @@ def demographic(declared: DemographicField, text: str) -> str | int:
         return _choice(text, ())
     except MusterError:
         return members.demographic_value(declared, text[:60])
+
+
+def completed_years(text: str) -> str:
+    """Someone of 27.9 years is 27."""
+    return found[1] if (found := _FRACTION.fullmatch(text)) else text
 
 
 def habituation(text: str) -> str:

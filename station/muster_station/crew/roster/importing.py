@@ -1,5 +1,6 @@
 """What importing a roster would do, and doing it: all of it or nothing."""
 
+import shlex
 from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
@@ -7,16 +8,19 @@ from pathlib import Path
 from typing import Final
 
 from muster_station.crew import members
-from muster_station.crew.roster import matching, reading
-from muster_station.crew.roster.columns import Meaning
+from muster_station.crew.roster import mapping, matching, reading
+from muster_station.crew.roster.columns import listed
+from muster_station.crew.roster.mapping import RosterMapping
 from muster_station.crew.roster.matching import Change, RosterEntry, Status
-from muster_station.crew.roster.reading import Problem, Sheet
+from muster_station.crew.roster.meanings import Meaning, targets
+from muster_station.crew.roster.sheet import Problem, Sheet
 from muster_station.errors import MusterError
 from muster_station.plan import wording
 from muster_station.protocol import duplicates
 from muster_station.protocol.person import Person
 from muster_station.store.erasure import suppression
 from muster_station.store.study import Study
+from muster_station.user_files.text import CODE_PAGES
 
 IMPORTED: Final = "roster_imported"
 _COUNTED: dict[Status, str] = {
@@ -40,6 +44,7 @@ class RosterPreview:
     """New rows that may be someone else's second registration, each with the reason."""
     notes: list[str]
     admitted: frozenset[int]
+    sheet: Sheet
 
     @property
     def summary(self) -> str:
@@ -55,15 +60,23 @@ class RosterError(MusterError):
 
 
 def preview(
-    study: Study, path: Path, *, admit: Collection[int] = (), discreet: bool = False
+    study: Study,
+    path: Path,
+    given: RosterMapping | None = None,
+    *,
+    recall: bool = True,
+    admit: Collection[int] = (),
+    discreet: bool = False,
 ) -> RosterPreview:
     """Reads the roster and compares it with the crew. It changes nothing.
 
-    The rows in `admit` count as new even if they look like an erased person. A `discreet` preview
-    quotes no name or contact, and is fit for a log.
+    What is `given` goes before what was remembered from the last import of such a file, which
+    `recall` may turn off. The rows in `admit` count as new even if they look like an erased person.
+    A `discreet` preview quotes no name or contact, and is fit for a log.
     """
-    sheet = reading.read(path, study.plan, wording.languages(study.folder))
-    if not (sheet.people or sheet.errors):
+    remembered = mapping.recall(study) if recall else []
+    sheet = reading.read(path, study.plan, wording.languages(study.folder), given, remembered)
+    if not (sheet.people or sheet.errors or sheet.passed_over):
         raise MusterError(f"{path} lists nobody below its header. Is it the right file?")
     known = members.registrations(study)
     people = {subject: registration.person for subject, registration in known.items()}
@@ -77,8 +90,9 @@ def preview(
         sorted(sheet.errors, key=lambda problem: problem.row),
         [_difference(sheet, e, change, discreet) for e in entries for change in e.changes],
         _duplicates(entries, people),
-        list(_notes(study, sheet)),
+        list(_notes(study, sheet, discreet)),
         frozenset(admit),
+        sheet,
     )
 
 
@@ -97,10 +111,14 @@ def apply(
     entries = [entry for entry in shown.entries if entry.row not in leave_out]
     new = {e.row: e.registration for e in entries if e.status == "new"}
     known = {e.subject: e.registration for e in entries if e.status in ("completed", "changed")}
-    if not (new or known):
-        return {}
+    sheet = shown.sheet
+    used = replace(sheet.mapping, encoding=sheet.mapping.encoding or sheet.code_page)
     with study.atomic():
-        if preview(study, shown.path, admit=shown.admitted).entries != shown.entries:
+        mapping.remember(study, sheet.table.titles, sheet.mapping)
+        if not (new or known):
+            return {}
+        again = preview(study, shown.path, used, recall=False, admit=shown.admitted)
+        if again.entries != shown.entries:
             raise MusterError("The roster or the crew has changed since the preview. Look again.")
         subjects = members.register(study, list(new.values()))
         members.update_all(study, known)
@@ -147,15 +165,49 @@ def _duplicates(entries: list[RosterEntry], known: dict[str, Person]) -> dict[in
     return found
 
 
-def _notes(study: Study, sheet: Sheet) -> Iterator[str]:
-    header = sheet.header
+def _notes(study: Study, sheet: Sheet, discreet: bool) -> Iterator[str]:
+    """How the file was understood."""
+    titles, meanings = sheet.table.titles, sheet.columns.meanings
+    names = {meaning: name for name, meaning in targets(study.plan).items()}
     if sheet.unread:
         yield f"Only one sheet is read. These may list people too: {', '.join(sheet.unread)}."
-    if header.ignored:
-        yield f"These columns are not in the plan, and are not stored: {', '.join(header.ignored)}."
+    if sheet.code_page:
+        yield _code_page_note(sheet, discreet)
+    if tool := sheet.table.layout.name:
+        yield f"It is read as an export from {tool}."
+    if recalled := str(sheet.recalled):
+        yield f"Remembered from the last import of such a file: {recalled}."
+    if tool or sheet.mapping.columns:
+        read = [f"{names.get(m, m.kind)} from '{titles[index]}'" for index, m in meanings.items()]
+        yield f"These are read: {', '.join(read)}."
+    if ignored := [title for index, title in enumerate(titles) if index not in meanings]:
+        yield f"These columns are not in the plan, and are not stored: {listed(ignored)}."
     fields = study.plan.crew.fields
-    if missing := [f for f in fields if Meaning("field", f) not in header.meanings.values()]:
+    if missing := [f for f in fields if Meaning("field", f) not in meanings.values()]:
         yield f"No column was found for: {', '.join(missing)}."
-    if sheet.remarks:
-        rows = ", ".join(map(str, sheet.remarks))
-        yield f"These rows hold a remark or a total, and are passed over: {rows}."
+    for index, codes in sheet.unknown_codes.items():
+        example = shlex.quote(f"{names.get(meanings[index])}:{next(iter(codes))[:60]}=VALUE")
+        yield (
+            f"If '{titles[index]}' holds codes, give each its meaning: in the preview, or as "
+            f"--column {example}."
+        )
+    by_row = {
+        **{f"These rows are not stored ({why})": rows for why, rows in sheet.passed_over.items()},
+        "These rows get the study's language, since theirs has no translation": sheet.untranslated,
+        "These rows differ from the same person's earlier row, which stands": sheet.overruled,
+        "These rows hold a remark or a total, and are passed over": sheet.remarks,
+    }
+    yield from (f"{text}: {', '.join(map(str, rows))}." for text, rows in by_row.items() if rows)
+
+
+def _code_page_note(sheet: Sheet, discreet: bool) -> str:
+    name = CODE_PAGES.get(sheet.code_page, sheet.code_page)
+    people = (each.person.name for each in sheet.people.values())
+    odd = "" if discreet else next((person for person in people if not person.isascii()), "")
+    example = f" One name reads '{odd}'." if odd else ""
+    if sheet.mapping.encoding == sheet.code_page:
+        return f"The file is not Unicode, and is read as {name}.{example}"
+    return (
+        f"The file is not Unicode, so the code page {name} was assumed.{example} If names look "
+        "wrong, choose another in the preview, or with --encoding cp1250, cp1251 or mac-roman."
+    )

@@ -6,9 +6,11 @@ from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 from muster_station.crew.members import Registration
-from muster_station.crew.roster.columns import Meaning
-from muster_station.crew.roster.reading import Problem, Sheet
+from muster_station.crew.roster.cells import tidy
+from muster_station.crew.roster.meanings import Meaning
+from muster_station.crew.roster.sheet import Problem, Sheet
 from muster_station.protocol.duplicates import bare_id, contacts, name_words
+from muster_station.user_files.text import USUAL_CODE_PAGE
 
 Status = Literal["new", "known", "completed", "changed", "repeated", "gone"]
 """A "completed" row only fills in what was unknown. A "gone" one looks like an erased person."""
@@ -41,7 +43,13 @@ def match(sheet: Sheet, known: Mapping[str, Registration]) -> list[RosterEntry]:
     rows = {row: new for row, new in sheet.people.items() if row not in entries}
     free = dict(known)
     # The surest matches come first, so that a doubtful row cannot take another row's subject.
-    for key, place in ((_id, _by_id), (_bare_id, _by_bare_id), (_who, _agreeing), (_who, _by_name)):
+    for key, place in (
+        (_id, _by_id),
+        (_bare_id, _by_bare_id),
+        (_who, _agreeing),
+        (_who, _by_name),
+        (_contacts, _by_contact),
+    ):
         index = defaultdict(list)
         for subject, old in free.items():
             index[key(old)].append(subject)
@@ -70,6 +78,10 @@ def _who(registration: Registration) -> str:
     return " ".join(name_words(person.name) or sorted(contacts(person.contact)))
 
 
+def _contacts(registration: Registration) -> str:
+    return " ".join(sorted(contacts(registration.person.contact)))
+
+
 def _repeats(sheet: Sheet) -> Iterator[tuple[int, _Placed]]:
     ids: dict[str, int] = {}
     contents: dict[str, int] = {}
@@ -93,7 +105,11 @@ def _content(registration: Registration) -> str:
 
 def _by_id(sheet: Sheet, row: int, fitting: Mapping[str, Registration]) -> _Placed:
     new = sheet.people[row]
-    entries = [_entry(row, new, s, old) for s, old in fitting.items() if not _strangers(old, new)]
+    entries = [
+        _entry(row, new, subject, old)
+        for subject, old in fitting.items()
+        if not _strangers(old, new) or old.person.name == _garbled(new.person.name, sheet.code_page)
+    ]
     if not entries:
         message = (
             f"This id is that of {next(iter(fitting))}, who has quite another name. Give the row "
@@ -151,6 +167,15 @@ def _by_name(sheet: Sheet, row: int, fitting: Mapping[str, Registration]) -> _Pl
     return Problem(row, sheet.heading(Meaning("name")), message)
 
 
+def _by_contact(sheet: Sheet, row: int, fitting: Mapping[str, Registration]) -> _Placed | None:
+    """Someone who was imported by their contact alone, before the name's column was chosen."""
+    (subject, old), *others = fitting.items()
+    if others or old.person.name or _id(old):
+        return None
+    entry = _entry(row, sheet.people[row], subject, old)
+    return replace(entry, note=f"It is taken for {subject}, who has this contact and no name.")
+
+
 def _surest(sheet: Sheet, entries: list[RosterEntry], kind: Literal["id", "name"]) -> _Placed:
     if len(entries) == 1:
         return entries[0]
@@ -163,6 +188,12 @@ def _surest(sheet: Sheet, entries: list[RosterEntry], kind: Literal["id", "name"
 def _strangers(old: Registration, new: Registration) -> bool:
     before, after = set(name_words(old.person.name)), set(name_words(new.person.name))
     return bool(before and after and not before & after)
+
+
+def _garbled(name: str, code_page: str) -> str:
+    """What an earlier import made of the name, if nobody had named the code page."""
+    written = name.encode(code_page or USUAL_CODE_PAGE, "replace")
+    return tidy(written.decode(USUAL_CODE_PAGE, "replace"))
 
 
 def _values(registration: Registration) -> dict[Meaning, object]:

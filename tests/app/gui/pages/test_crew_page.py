@@ -224,3 +224,29 @@ def test_the_second_person_registered_is_the_one_selected(qtbot, page):
     page.register()
     submit(qtbot, page, gui.dialog(qtbot, "Register"))
     assert page.table.selected() == page.workspace.study.subjects.all()[-1]
+
+
+def test_a_rosters_columns_codes_and_code_page_are_chosen_in_the_preview(qtbot, page, tmp_path):
+    file = tmp_path / "crew.csv"
+    file.write_text("Kto,Płeć\nŁucja Przykładowa,2\n", encoding="cp1250")
+    page.import_roster(file)
+    dialog = gui.dialog(qtbot, "Import")
+
+    def pick(picker, value):
+        picker.pick(value)
+        gui.settle(qtbot, page.workspace)
+
+    gui.settle(qtbot, page.workspace)
+    pick(dialog.encoding, "cp1250")
+    for column, target in enumerate(["name", "gender"]):
+        dialog.columns.table.select(column)
+        pick(dialog.columns.meaning, target)
+    assert not dialog.action.isEnabled()
+    pick(dialog.columns.codes["2"], "female")
+    submit(qtbot, page, dialog)
+    *_, new = members.registrations(page.workspace.study).values()
+    assert (new.person.name, new.demographics) == ("Łucja Przykładowa", {"gender": "female"})
+    page.import_roster(file)
+    dialog = gui.dialog(qtbot, "Import")
+    gui.settle(qtbot, page.workspace)
+    assert dialog.text.text() == "0 new, 1 already registered."

@@ -5,7 +5,7 @@ import click
 from muster_app.cli.opening import opened, protecting
 from muster_app.cli.terminal import FILE, is_watched, study_argument, tell
 from muster_station.crew import roster
-from muster_station.crew.roster import RosterPreview
+from muster_station.crew.roster import RosterPreview, mapping
 
 
 @click.command("import")
@@ -20,13 +20,41 @@ from muster_station.crew.roster import RosterPreview
     metavar="ROW",
     help="Add this row although it looks like someone who was erased. May be repeated.",
 )
-def command(folder: Path, file: Path, update: bool, dry_run: bool, admit: tuple[int, ...]) -> None:
+@click.option(
+    "--column",
+    "columns",
+    multiple=True,
+    metavar="WHAT=HEADING",
+    help="Say what a column holds (gender=Q4, ignore=Q5), or what a code in it means "
+    "(gender:1=female). May be repeated.",
+)
+@click.option(
+    "--encoding",
+    default="",
+    metavar="NAME",
+    help="The code page of a file that is not Unicode, such as cp1250, cp1251 or mac-roman.",
+)
+@click.option("--forget", is_flag=True, help="Do not use the remembered columns and encoding.")
+def command(
+    folder: Path,
+    file: Path,
+    update: bool,
+    dry_run: bool,
+    admit: tuple[int, ...],
+    columns: tuple[str, ...],
+    encoding: str,
+    forget: bool,
+) -> None:
     """Register the people in a CSV file or a workbook: all of them or none.
 
-    Columns are found by their header. The same file again adds nobody.
+    Columns are found by their header. --column and --encoding are remembered for the next import.
+    The same file again adds nobody.
     """
     with opened(folder) as study:
-        shown = roster.preview(study, file, admit=admit, discreet=not is_watched())
+        given = mapping.parse(columns, study.plan, encoding)
+        shown = roster.preview(
+            study, file, given, recall=not forget, admit=admit, discreet=not is_watched()
+        )
         tell(*shown.notes)
         if dry_run and not shown.errors:
             _tell_rows(shown, {})

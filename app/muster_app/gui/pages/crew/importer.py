@@ -1,18 +1,24 @@
 """Shows what a roster would add or change, before anything is imported."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QCheckBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QTabWidget, QWidget
 
 from muster_app.gui import widgets
+from muster_app.gui.pages.crew.import_columns import ColumnsPanel
 from muster_app.gui.pages.crew.listing import spelled_out
 from muster_app.gui.shell.workspace import Workspace
+from muster_app.gui.widgets import forms
 from muster_app.gui.widgets.dialogs import Dialog
 from muster_app.gui.widgets.table import IconCell, TableView
 from muster_station.crew import roster
 from muster_station.crew.roster.matching import RosterEntry
+from muster_station.crew.roster.reading import NoPeople
+from muster_station.crew.roster.sheet import Sheet
 from muster_station.errors import MusterError
+from muster_station.user_files.text import CODE_PAGES, USUAL_CODE_PAGE, NotText
 
 _OUTCOMES = {
     "new": IconCell("New", "good", "add"),
@@ -31,7 +37,12 @@ class ImportDialog(Dialog):
         self.table.setMinimumSize(900, 240)
         self.notes, self.remark = widgets.Banner(), widgets.paragraph()
         self.corrects = QCheckBox("The roster is right: correct the registrations that differ")
-        items = self.notes, self.table, self.remark, self.corrects
+        self.columns, self.tabs = ColumnsPanel(workspace), QTabWidget()
+        self.tabs.addTab(self.table, "People")
+        self.tabs.addTab(self.columns, "Columns and codes")
+        self.encoding = forms.Picker(CODE_PAGES)
+        self._encoding_row = widgets.panel(widgets.form(("Code page", self.encoding)))
+        items = self.notes, self._encoding_row, self.tabs, self.remark, self.corrects
         super().__init__(parent, f"Import {path.name}", " ", *items, action="Import")
         self.again = widgets.button("Read the file again", self.read)
         self.skip = widgets.button("Leave this row out", self._toggle)
@@ -42,6 +53,11 @@ class ImportDialog(Dialog):
         self._remarks: dict[int, str] = {}
         self.table.selection_changed.connect(self._enable)
         self.corrects.toggled.connect(self._enable)
+        self._given: roster.RosterMapping | None = None
+        self._reads = 0
+        self._encoding_row.hide()
+        self.columns.changed.connect(self._read_with)
+        self.encoding.activated.connect(self._recode)
         self.read()
 
     def read(self) -> None:
@@ -49,19 +65,58 @@ class ImportDialog(Dialog):
         self.banner.clear()
         self.corrects.hide()
         self.table.set_rows([])
-        reading = partial(roster.preview, self._workspace.study, self._path)
-        self._workspace.run(reading, self._show, self._unreadable, slow=True)
+        self.columns.setEnabled(False)
+        self._reads += 1
+        # Once the user has chosen, the choices hold all that was remembered and is still wanted.
+        study, given = self._workspace.study, self._given
+        recall = given is None or not self.columns.is_edited
+        reading = partial(roster.preview, study, self._path, given, recall=recall)
+        done, failed = partial(self._show, self._reads), partial(self._unreadable, self._reads)
+        self._workspace.run(reading, done, failed, slow=True)
 
-    def _unreadable(self, error: MusterError) -> None:
+    def _read_with(self, given: roster.RosterMapping) -> None:
+        self._given = given
+        self.read()
+
+    def _recode(self) -> None:
+        """Headings may read otherwise now, so columns that were chosen by them are let go."""
+        given = self._given or roster.RosterMapping()
+        columns = {title: to for title, to in given.columns.items() if title.isascii()}
+        self._read_with(replace(given, columns=columns, encoding=self.encoding.value()))
+
+    def _show_sheet(self, sheet: Sheet) -> None:
+        self.columns.show_sheet(sheet)
+        self.encoding.set_options(CODE_PAGES, sheet.code_page or USUAL_CODE_PAGE)
+        self._encoding_row.setVisible(bool(sheet.code_page))
+
+    def _unreadable(self, read: int, error: MusterError) -> None:
+        if read != self._reads:  # Slow tasks may finish out of order.
+            return
+        self.notes.clear()
+        self.text.setText(" ")
+        if isinstance(error, NoPeople):
+            self._show_sheet(error.sheet)
+            self.tabs.setCurrentWidget(self.columns)
+            self.say("Choose the column that holds each person's id, name or contact.", "warning")
+            return
+        if isinstance(error, NotText):
+            self._encoding_row.show()
+        else:  # A chosen column may have left the file.
+            self._given = None
         self.table.empty = "Nothing could be read."
         self.table.viewport().update()
         self.banner.show_error(error)
 
-    def _show(self, shown: roster.RosterPreview) -> None:
+    def _show(self, read: int, shown: roster.RosterPreview) -> None:
+        if read != self._reads:
+            return
         self._shown = shown
+        self._show_sheet(shown.sheet)
         self.notes.say("\n".join(shown.notes))
+        self.grow()
         if shown.errors:
-            self.text.setText("Nothing can be imported until these are mended in the file.")
+            where = "in the file, or under “Columns and codes”"
+            self.text.setText(f"Nothing can be imported until these are mended: {where}.")
             rows = [(IconCell(str(e.row), "bad"), e.column, e.message) for e in shown.errors]
             self._remarks = {index: error.message for index, error in enumerate(shown.errors)}
             self.table.set_rows(rows, headers=("Row", "Column", "What is wrong"))
