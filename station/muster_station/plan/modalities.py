@@ -44,6 +44,8 @@ class Modality:
     """The subject speaks given words, so the system's `voice` section applies."""
     has_scale: bool = False
     """Matchers measure distances in its images, so they need the resolution."""
+    has_instances: bool = False
+    """A person has several, such as fingers, and so may present the wrong one."""
     is_mirrored: bool = False
     """The subject sees the live picture, with a guide for the head."""
     parting: Parting = _STEP_BACK
@@ -59,11 +61,19 @@ _HAND = ("finger", "thumb", "index", "hand")
 MODALITIES = {
     row.name: row
     for row in (
-        Modality("fingerprint", "image", "finger", _HAND, has_scale=True, parting=_LIFT),
+        Modality(
+            "fingerprint",
+            "image",
+            "finger",
+            _HAND,
+            has_scale=True,
+            has_instances=True,
+            parting=_LIFT,
+        ),
         Modality("face", "image", body_words=("face", "eye"), is_mirrored=True, parting=_LOOK_AWAY),
         Modality("voice", "audio", body_words=("voice",), has_words=True, parting=_SILENCE),
-        Modality("iris", "image", body_words=("iris", "eye")),
-        Modality("palm", "image", "hand", (*_HAND, "palm"), parting=_WITHDRAW),
+        Modality("iris", "image", body_words=("iris", "eye"), has_instances=True),
+        Modality("palm", "image", "hand", (*_HAND, "palm"), has_instances=True, parting=_WITHDRAW),
         Modality("other", None),
     )
 }
