@@ -13,6 +13,7 @@ from muster_station.desk import corrections, reception
 from muster_station.desk.enrolment import standing
 from muster_station.ports import Identity
 from muster_station.protocol import transaction as rules
+from muster_station.protocol.blocks import Block
 from muster_station.protocol.presentation import Presented
 from muster_station.protocol.trial_kinds import ENROLMENT
 from tests.support.studies import open_rehearsal, plan_text
@@ -109,7 +110,7 @@ class Scripted:
         unrun = any(t.kind == "enrolment" and t.disposition in ("pending", "not_run") for t in made)
         if made and not unrun and self._standing(visit.subject, name) == "needed":
             add = self.study.transactions.add
-            return self.study.transactions.get(add(visit.id, name, ENROLMENT, 0, "extra"))
+            return self.study.transactions.get(add(visit.id, Block(name), ENROLMENT, 0, "extra"))
         return pending
 
     def _run(self, transaction, script, target):

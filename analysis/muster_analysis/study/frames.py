@@ -45,6 +45,7 @@ class Frames:
 
     visits = _frame("visits", "id")
     transactions = _frame("transactions", "id")
+    transaction_conditions = _frame("transaction_conditions", "transaction_id", "condition")
     attempts = _frame("attempts", "id")
     presentations = _frame("presentations", "id")
     candidates = _frame("candidates", "attempt_id", "rank")

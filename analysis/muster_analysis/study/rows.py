@@ -156,18 +156,18 @@ def _with_effort(transactions: pl.DataFrame, attempts: pl.DataFrame) -> pl.DataF
 
 
 def _enrolments(frames: Frames, transactions: pl.DataFrame) -> pl.DataFrame:
-    """Effort adds up over a subject's failures, and starts afresh after a success."""
+    """Effort adds up over an instance's failures, and starts afresh after a success."""
     tried = transactions.filter(ENROLMENT, RUN).sort("visit", "row")
     earlier = pl.col("accepted").cum_sum() - pl.col("accepted")
-    tried = tried.with_columns(streak=earlier.over("person", "system"))
-    streak = ("person", "system", "streak")
+    tried = tried.with_columns(streak=earlier.over("person", "system", "instance"))
+    streak = ("person", "system", "instance", "streak")
     untimed = pl.col("duration_s").is_null().cum_sum().over(streak) > 0
     tried = tried.with_columns(
         pl.col("attempts", "presentations").cum_sum().over(streak),
         transactions=pl.col("row").cum_count().over(streak),
         duration_s=pl.when(~untimed).then(pl.col("duration_s").cum_sum().over(streak)),
         lacks=pl.col("reason") == "lacks_characteristic",
-        is_last=pl.struct("person", "system").is_last_distinct(),
+        is_last=pl.struct("person", "system", "instance").is_last_distinct(),
     )
     spent = pl.col("lacks") | (pl.col("transactions") >= pl.col("enrolment_limit"))
     still_here = pl.col("visit_id").is_in(frames.visits.filter(state="open")["id"].to_list())

@@ -25,7 +25,16 @@ NOTICE = (
 )
 
 Named = Literal[
-    "station", "sensor", "staff", "field", "condition", "choice", "language", "version", "corpus"
+    "station",
+    "sensor",
+    "staff",
+    "field",
+    "condition",
+    "level",
+    "choice",
+    "language",
+    "version",
+    "corpus",
 ]
 _LANGUAGE = r"[a-z]{2}(?:[-_][A-Z]{2})?"
 _MUSTERS_NAMES: dict[Named, str] = {
@@ -66,7 +75,7 @@ class Supplier:
         return self.aliases.get(system, system)
 
     def neutral(self, kind: Named, name: str, within: str = "") -> str:
-        """Such as "station 1". A choice is numbered `within` its field or condition."""
+        """Such as "station 1". A choice is numbered `within` its field."""
         is_band = kind == "choice" and (within, name) in self._bands
         if is_band or (kind in _MUSTERS_NAMES and re.fullmatch(_MUSTERS_NAMES[kind], name)):
             return name
@@ -89,10 +98,11 @@ class Supplier:
                 self._bands |= {(name, band) for band in field.groups}
             for choice in field.choices:
                 self.neutral("choice", choice, name)
-        for name, choices in plan.procedure.conditions.items():
+        planned = {name: tuple(one.levels) for name, one in plan.conditions.items()}
+        for name, levels in (plan.procedure.conditions | planned).items():
             self.neutral("condition", name)
-            for choice in choices:
-                self.neutral("choice", choice, name)
+            for level in levels:
+                self.neutral("level", level)
 
 
 def _meant(typed: str, planned: set[str]) -> str:

@@ -7,8 +7,9 @@ from typing import Any
 import tomlkit
 
 from muster_analysis.suppliers.supplier import WITHHELD, Supplier
+from muster_station.plan.conditions import Condition, Level
 from muster_station.plan.crew import Consent, Crew, DemographicField
-from muster_station.plan.model import Environment, Plan, Procedure
+from muster_station.plan.model import Environment, Plan, Procedure, VisitPlan
 from muster_station.plan.values import Section, choices
 
 
@@ -42,6 +43,21 @@ class _PlanView:
                 return {name: self._whole(value[name]) for name in value if name in own}
             case Plan(), "claims":
                 return [self._whole(claim) for claim in value if claim.system in own]
+            case Plan(), "conditions":
+                return {neutral("condition", name): self.table(value[name]) for name in value}
+            case Plan(), "combinations":
+                return [
+                    {neutral("condition", name): neutral("level", one[name]) for name in one}
+                    for one in value
+                ]
+            case Condition(), "levels":
+                return {neutral("level", name): self.table(value[name]) for name in value}
+            case Condition(), "enrolment":
+                return value and neutral("level", value)
+            case Condition(), "systems":
+                return list(map(self.supplier.alias, value))
+            case VisitPlan(), "systems":
+                return {name: self._whole(value[name]) for name in value if name in own}
             case Crew(), "fields":
                 return {neutral("field", name): self._field(name, value[name]) for name in value}
             case Crew(), "language":
@@ -50,12 +66,12 @@ class _PlanView:
                 return neutral("version", value)
             case Procedure(), "conditions":
                 return {
-                    neutral("condition", name): [neutral("choice", one, name) for one in levels]
+                    neutral("condition", name): [neutral("level", one) for one in levels]
                     for name, levels in value.items()
                 }
             case Environment(), "sensors":
                 return {neutral("sensor", name): self.hide(value[name]) for name in value}
-            case Environment(), "limits":
+            case Environment() | Level(), "limits":
                 return {quantity: self.table(limits) for quantity, limits in value.items()}
             case Environment(), "by_hand":
                 return list(value)

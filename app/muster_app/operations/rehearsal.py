@@ -98,8 +98,12 @@ def corpora_for(study: Study, given: Mapping[str, Path]) -> dict[str, Path]:
     known = json.loads(study.station.recall(_CORPORA) or "{}")
     corpora = {modality: Path(folder) for modality, folder in known.items()}
     for modality, folder in given.items():
-        systems = [name for name, plan in study.plan.systems.items() if plan.modality == modality]
-        if modality not in corpora and any(map(study.references.valid, systems)):
+        if modality not in corpora and any(
+            study.references.valid(name, instance)
+            for name, system in study.plan.systems.items()
+            for instance in system.instances or (None,)
+            if system.modality == modality
+        ):
             raise MusterError(
                 f"This rehearsal has enrolled its subjects without a {modality} corpus. "
                 "Leave out --corpus, or make a new study."

@@ -11,6 +11,12 @@ from muster_station.ports import Capture, CaptureRequest, Context, Feedback, Ide
 MEDIA_TYPE = "application/x-muster-simulated"
 
 
+def under(rates: dict[str, dict[str, float]] | None, levels: dict[str, str]) -> list[float]:
+    """Those of the rates, by condition and level, that hold under these levels."""
+    known = rates or {}
+    return [known[name][level] for name, level in levels.items() if level in known.get(name, ())]
+
+
 @dataclass
 class SimulatedSource:
     """Each rate is a probability.
@@ -18,6 +24,7 @@ class SimulatedSource:
     `unusable`: a person never gives a usable sample, and so fails to enrol. `poor`: anyone else's
     presentation is unusable. `unplug`: the cable is pulled. `reaction_s` and `capture_s` are the
     medians of log-normal delays, and `jitter` is their spread. Samples are padded to `sample_kb`.
+    `poor_under` replaces `poor`, by condition and level. Of several, the highest holds.
     """
 
     context: Context
@@ -30,6 +37,7 @@ class SimulatedSource:
     capture_s: float = 0.8
     jitter: float = 0.25
     sample_kb: int = 0
+    poor_under: dict[str, dict[str, float]] | None = None
 
     def open(self) -> Identity:
         return Identity("Muster", f"Simulated {self.name}")
@@ -51,9 +59,11 @@ class SimulatedSource:
         self.context.emit(Feedback("presented"))
         capture_s = self.capture_s * chance.lognormvariate(0, self.jitter)
         duration_s = pass_time(self.context, capture_s)
-        unusable = random.Random(f"{self.name}/{person}").random() < self.unusable
-        if unusable or chance.random() < self.poor:
+        instance, levels = request.stand_in.instance, request.stand_in.levels
+        unusable = random.Random(f"{self.name}/{person}{instance}").random() < self.unusable
+        if unusable or chance.random() < max(under(self.poor_under, levels), default=self.poor):
             return Capture(None, waited_s, duration_s, "system", "quality")
-        data = json.dumps({"person": f"{self.name}/{person}", "seed": seed}).encode()
+        block = {"instance": instance, "levels": levels} if instance or levels else {}
+        data = json.dumps({"person": f"{self.name}/{person}", "seed": seed, **block}).encode()
         sample = Sample(data.ljust(1000 * self.sample_kb), MEDIA_TYPE)
         return Capture(sample, waited_s, duration_s, "system")

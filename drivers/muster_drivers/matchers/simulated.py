@@ -6,6 +6,7 @@ import os
 import random
 from statistics import NormalDist
 
+from muster_drivers.capture.simulated import under
 from muster_station.errors import BadSetting
 from muster_station.ports import Context, Features, Identity, Sample
 
@@ -17,6 +18,8 @@ class SimulatedMatcher:
 
     People differ: `correlation` is the share of a score's variance that belongs to the people
     compared, not to the presentation. `hang` and `crash` are probabilities per sample.
+    `fnmr_under` and `fmr_under` give the rates by condition and level. Where several levels have
+    one, their shifts of the scores add up.
     """
 
     def __init__(
@@ -32,9 +35,15 @@ class SimulatedMatcher:
         compare_s: float = 0.15,
         hang: float = 0.0,
         crash: float = 0.0,
+        fnmr_under: dict[str, dict[str, float]] | None = None,
+        fmr_under: dict[str, dict[str, float]] | None = None,
     ) -> None:
         if not (0 < fnmr < 1 and 0 < fmr < 1 and 0 <= correlation <= 1):
             raise BadSetting("'fnmr', 'fmr' and 'correlation' must lie between 0 and 1.")
+        effects = (*(fnmr_under or {}).values(), *(fmr_under or {}).values())
+        if not all(0 < rate < 1 for levels in effects for rate in levels.values()):
+            raise BadSetting("The rates in 'fnmr_under' and 'fmr_under' must lie between 0 and 1.")
+        self._fnmr_under, self._fmr_under = fnmr_under, fmr_under
         self.scores = "distance" if distance else "similarity"
         self._clock = context.clock
         self._mated_mean = -NormalDist().inv_cdf(fnmr)
@@ -61,22 +70,38 @@ class SimulatedMatcher:
         return Features(sample.data, quality=round(100 * chance.betavariate(7, 3)))
 
     def make_reference(self, features: list[bytes]) -> bytes:
-        person: str = json.loads(features[0])["person"]
-        return person.encode()
+        presented = json.loads(features[0])
+        return _characteristic(presented["person"], presented.get("instance", "")).encode()
 
     def compare(self, probe: bytes, references: list[bytes]) -> list[float]:
         self._clock.sleep(self._compare_s)
         presented = json.loads(probe)
         return [self._score(**presented, owner=reference.decode()) for reference in references]
 
-    def _score(self, person: str, seed: int, owner: str) -> float:
-        if person == owner:
+    def _score(
+        self,
+        person: str,
+        seed: int,
+        owner: str,
+        instance: str = "",
+        levels: dict[str, str] | None = None,
+    ) -> float:
+        """A person's instances share that person's part of the score."""
+        if _characteristic(person, instance) == owner:
             mean, people = self._mated_mean, _normal(f"mated/{person}")
+            means = [-NormalDist().inv_cdf(r) for r in under(self._fnmr_under, levels or {})]
         else:
-            mean, people = self._non_mated_mean, (_normal(person) + _normal(owner)) / math.sqrt(2)
+            other = owner.partition("\n")[0]
+            mean, people = self._non_mated_mean, (_normal(person) + _normal(other)) / math.sqrt(2)
+            means = [NormalDist().inv_cdf(r) for r in under(self._fmr_under, levels or {})]
+        mean += sum(shifted - mean for shifted in means)
         noise = _normal(f"{person}/{seed}/{owner}")
         deviation = math.sqrt(self._correlation) * people + math.sqrt(1 - self._correlation) * noise
         return self._threshold + self._scale * (mean + deviation)
+
+
+def _characteristic(person: str, instance: str) -> str:
+    return f"{person}\n{instance}" if instance else person
 
 
 def _normal(key: str) -> float:

@@ -70,14 +70,17 @@ def void_and_repeat(study: Records, id: str, reason: str, author: str | None = N
         return True
 
 
-def re_enrol(study: Study, subject: str, system: str, note: str) -> None:
+def re_enrol(
+    study: Study, subject: str, system: str, note: str, instance: str | None = None
+) -> None:
     """The reference is of the wrong finger or person: void it, and every comparison with it.
 
     The subject is enrolled afresh at the system's next turn. The old reference is kept.
     """
-    reference = study.references.valid(system).get(subject)
+    reference = study.references.valid(system, instance).get(subject)
     if reference is None:
-        raise MusterError(f"{subject} has no reference on {system}.")
+        of = f" of the {instance}" if instance else ""
+        raise MusterError(f"{subject} has no reference{of} on {system}.")
     with study.atomic():
         study.note("re_enrolment", _required(note), subject=subject, system=system)
         _revoke(study, subject, reference.handle, "wrong_reference", study.station.operator)
@@ -243,9 +246,10 @@ def _lift_bar(study: Records, void: Transaction, author: str | None) -> None:
     subject, name = void.subject, void.system
     if void.reason == "lacks_characteristic":
         study.subjects.set_facts(subject, "characteristic", {name: None})
-    if standing(study, subject, name, _system_of(study, void)) != "failed":
+    if standing(study, subject, name, _system_of(study, void), void.instance) != "failed":
         for transaction in study.transactions.of(subject):
-            if (transaction.system, transaction.disposition) == (name, "barred"):
+            is_same = (transaction.system, transaction.instance) == (name, void.instance)
+            if is_same and transaction.disposition == "barred":
                 _make_owed(study, transaction, author)
 
 

@@ -1,20 +1,19 @@
 """The front desk: who is due, checking in, and closing a visit that is cut short or missed."""
 
 import hmac
-import secrets
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from random import Random
 from typing import Literal
 
+from muster_station.desk import assignment
+from muster_station.desk.assignment import chance_for
 from muster_station.desk.enrolment import standing
 from muster_station.errors import MusterError
 from muster_station.plan.load import PLAN_FILE
 from muster_station.plan.model import Plan
 from muster_station.plan.systems import SystemPlan
 from muster_station.protocol import schedule
-from muster_station.protocol.order import Share, next_order
 from muster_station.protocol.pseudonyms import parse_badge
 from muster_station.protocol.trial_kinds import ENROLMENT
 from muster_station.store.records.records import Records
@@ -63,11 +62,6 @@ class Appointment:
     status: Literal["in_progress", "early", "due", "late", "complete", "withdrawn"]
     window: schedule.Window = schedule.Window()  # noqa: RUF009 (frozen)
     missed: int = 0
-
-
-def chance_for(study: Records, *purpose: object) -> Random:
-    """Repeatable in a seeded rehearsal. In a live study nobody can foresee it."""
-    return Random("/".join(map(str, (study.fact("seed") or secrets.token_hex(16), *purpose))))
 
 
 def appointments(study: Records) -> list[Appointment]:
@@ -148,8 +142,8 @@ def check_in(study: Study, badge: str, pin: str = "", *, anyway: bool = False) -
 def is_at_home(study: Records, subject: str) -> bool:
     """Home is the station whose devices hold the references, or else the pseudonym's station."""
     references, station = study.references, study.station
-    valid = (references.valid(system).get(subject) for system in study.plan.systems)
-    held = [reference for reference in valid if reference and reference.sha256 is None]
+    valid, systems = references.valid_of(subject), study.plan.systems
+    held = [known for known in valid if known.sha256 is None and known.system in systems]
     if not held:
         return station.is_home_of(subject)
     return all(station.has_devices_of(references.station_of(reference)) for reference in held)
@@ -200,14 +194,15 @@ def close(study: Study, visit: Visit, state: State) -> None:
     with study.atomic():
         for left in study.transactions.in_visit(visit.id):
             if left.disposition == "pending":
+                system = plan.systems[left.system]
                 barred = (
                     study.barred_rule(plan) == "planned"
                     and not left.is_enrolment
-                    and standing(study, visit.subject, left.system, plan.systems[left.system])
+                    and standing(study, visit.subject, left.system, system, left.instance)
                     == "failed"
                 )
                 study.transactions.end(left.id, "barred" if barred else "not_run", "absent")
-        study.visits.close(visit.id, state)
+        study.visits.close(visit.id, state, assignment.orders_as_run(study, visit, state))
 
 
 def miss(study: Study, subject: str) -> None:
@@ -275,11 +270,12 @@ def _plan_visit(study: Study, subject: str, number: int) -> Visit:
     version = study.plans.current()
     id = study.visits.add(subject, number, version.id)
     chance = chance_for(study, subject, number, "sequence")
+    group = assignment.group_of(study, version.plan, subject)
     for name, system in version.plan.systems.items():
         outsider = _is_outsider(study, subject, name, system)
-        planned = schedule.slots(version.plan, number, system, outsider=outsider)
-        for sequence, trial in enumerate(schedule.in_sequence(planned, chance), 1):
-            added = study.transactions.add(id, name, trial, 0 if trial is ENROLMENT else sequence)
+        planned = schedule.slots(version.plan, number, name, outsider=outsider, group=group)
+        for sequence, (trial, block) in schedule.in_sequence(planned, system, chance):
+            added = study.transactions.add(id, block, trial, sequence)
             if outsider and trial is ENROLMENT:
                 study.transactions.end(added, "not_run", "outside_gallery")
     return study.visits.get(id)
@@ -299,14 +295,6 @@ def _is_outsider(study: Study, subject: str, name: str, system: SystemPlan) -> b
 
 
 def _begin(study: Study, visit: Visit, window: schedule.Window) -> Visit:
-    systems = list(study.plans.plan(visit.plan_id).systems)
-    run, at_split = study.visits.orders(visit.number, systems)
-    order = visit.assigned_order or next_order(
-        systems,
-        run,
-        chance_for(study, visit.subject, visit.number, "order"),
-        had=[held.assigned_order for held in study.visits.of(visit.subject)],
-        share=Share(*study.station.share, at_split, visit.number),
-    )
-    study.visits.begin(visit.id, order, window.timing(study.clock.date().date()))
+    order, others = assignment.orders_for(study, visit)
+    study.visits.begin(visit.id, order, window.timing(study.clock.date().date()), others)
     return study.visits.get(visit.id)

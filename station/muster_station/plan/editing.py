@@ -93,14 +93,32 @@ def rename_system(text: str, old: str, new: str) -> str:
         edited = set_value(set_value(text, ("systems", new), systems[new]), ("systems", old), None)
     for index in _claims_on(text, old):
         edited = set_value(edited, ("claims", index, "system"), new)
-    return edited
+    return _follow_system(edited, old, new)
 
 
 def remove_system(text: str, name: str) -> str:
     """Its claims go with it."""
     for index in reversed(_claims_on(text, name)):
         text = set_value(text, ("claims", index), None)
-    return set_value(text, ("systems", name), None)
+    return set_value(_follow_system(text, name, None), ("systems", name), None)
+
+
+def _follow_system(text: str, old: str, new: str | None) -> str:
+    """Rename or remove a system where the conditions and the visits name it."""
+    table = toml_text.parse(text)
+    conditions, visits = _written(table, ("conditions",)), _written(table, ("visits",))
+    for name in conditions if isinstance(conditions, dict) else ():
+        at: Location = ("conditions", name, "systems")
+        if isinstance(listed := _written(table, at), list) and old in listed:
+            # With no system left it would apply to all, so the stale name stays, as a fault.
+            renamed = [one for one in (new if one == old else one for one in listed) if one]
+            text = set_value(text, at, renamed or listed)
+    for index in range(len(visits) if isinstance(visits, list) else 0):
+        at = ("visits", index, "systems")
+        if (counts := _written(table, (*at, old))) is not None:
+            text = set_value(text, (*at, old), None)
+            text = set_value(text, (*at, new), counts) if new else text
+    return text
 
 
 def _claims_on(text: str, system: str) -> list[int]:

@@ -1,10 +1,12 @@
 """A whole plan."""
 
 from datetime import date
+from functools import cached_property
 from typing import Annotated, Literal
 
 from pydantic import Field
 
+from muster_station.plan.conditions import Condition, Levels, combine, narrowed
 from muster_station.plan.crew import Consent, Crew
 from muster_station.plan.declarations import StudyDeclarations
 from muster_station.plan.systems import DriverPlan, SystemPlan
@@ -15,8 +17,20 @@ Day = Annotated[int, Field(ge=0, le=3650)]
 Measure = Literal["fte", "fta", "fnmr", "fmr", "frr", "far", "gfrr", "gfar"]
 
 
+class SystemCounts(Section):
+    """One system's own counts in this visit. A count that is left out is the visit's."""
+
+    genuine: Count | None = None
+    """Genuine transactions."""
+    impostor: Count | None = None
+    """Zero-effort impostor transactions."""
+
+
 class VisitPlan(Section):
-    """What each subject does on each system in one visit. The first visit also enrols."""
+    """What each subject does in one visit. The first visit also enrols.
+
+    Counts are per block: a system, under one level of each condition, with one of its instances.
+    """
 
     genuine: Count = 0
     """Genuine transactions."""
@@ -28,15 +42,24 @@ class VisitPlan(Section):
     """Voice only: impostors who first hear the target's recordings (level 3)."""
     replay: Count = 0
     """Voice only: the station plays the target's recording at the microphone (level 4)."""
+    other_instance: Count = 0
+    """With `instances`: one finger, say, against the subject's own reference of another."""
     earliest_day: Day = 0
     """The first day for this visit, counted from the first visit."""
     latest_day: Day | None = None
     """The last day for this visit. A later one is held, and flagged."""
+    systems: dict[Name, SystemCounts] = {}
 
     @property
     def transactions(self) -> int:
-        """On each system, apart from enrolment."""
-        return self.genuine + self.impostor + self.informed + self.trained + self.replay
+        """In each block, apart from enrolment. Ask it of `on(system)`."""
+        imitations = self.informed + self.trained + self.replay
+        return self.genuine + self.impostor + imitations + self.other_instance
+
+    def on(self, system: str) -> "VisitPlan":
+        """With this system's own counts."""
+        own = self.systems.get(system)
+        return self.model_copy(update=own.model_dump(exclude_none=True)) if own else self
 
 
 class Procedure(Section):
@@ -139,6 +162,9 @@ class Plan(Section):
     """The study's name, on the console and in the report."""
     visits: Annotated[tuple[VisitPlan, ...], Field(min_length=1, max_length=50)]
     systems: Annotated[dict[Name, SystemPlan], Field(min_length=1, max_length=24)]
+    conditions: Annotated[dict[Name, Condition], Field(max_length=12)] = {}
+    combinations: Annotated[tuple[dict[str, str], ...], Field(max_length=100)] = ()
+    """Those to run, such as `{ lighting = "dark", mask = "on" }`. Left out, all are crossed."""
     crew: Crew = Field(default_factory=Crew)
     consent: Consent = Field(default_factory=Consent)
     procedure: Procedure = Field(default_factory=Procedure)
@@ -151,6 +177,24 @@ class Plan(Section):
     """The plan's own words for the subject's screen, by language and key."""
     declarations: StudyDeclarations = Field(default_factory=StudyDeclarations)
     """What the report says of the study."""
+
+    @cached_property
+    def cells(self) -> list[Levels]:
+        """The combinations of levels that every subject meets."""
+        return combine(self.conditions, self.combinations, "within")
+
+    @cached_property
+    def groups(self) -> list[Levels]:
+        """The combinations of levels that the crew is divided among."""
+        return combine(self.conditions, self.combinations, "between")
+
+    def conditions_of(self, system: str) -> dict[str, Condition]:
+        return {name: one for name, one in self.conditions.items() if one.applies_to(system)}
+
+    def blocks_on(self, system: str) -> int:
+        """How many blocks a subject has on the system in one visit, apart from enrolment."""
+        cells = narrowed(self.cells, self.conditions_of(system))
+        return len(cells) * max(len(self.systems[system].instances), 1)
 
     @property
     def drivers(self) -> dict[tuple[str, ...], DriverPlan]:

@@ -178,6 +178,8 @@ class SystemPlan(Section):
     """Whether references adapt with use (7.1.3.3)."""
     characteristics: tuple[Name, ...] = ()
     """What is presented, with its fallbacks in order, such as right and then left index finger."""
+    instances: Annotated[tuple[Name, ...], Field(max_length=10)] = ()
+    """In place of that: several that are all tested, each with its own reference."""
     picture: str = ""
     """An image in the study's folder that shows the subject what to do."""
     enrolment: EnrolmentEffort = Field(default_factory=EnrolmentEffort)

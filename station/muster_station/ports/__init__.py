@@ -127,6 +127,10 @@ class StandIn:
     """Differs for every presentation."""
     spent: tuple[str, ...] = ()
     """SHA-256 digests, in hex, of the samples that must not be presented now."""
+    instance: str = ""
+    """Which finger or eye, if the plan tests several."""
+    levels: dict[str, str] = field(default_factory=dict)
+    """The level of each planned condition."""
 
 
 @dataclass(frozen=True, slots=True)

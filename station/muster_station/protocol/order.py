@@ -1,4 +1,4 @@
-"""Device order: a Williams design, kept balanced over the orders that were really run."""
+"""Orders of systems or levels: a Williams design, kept balanced over what was really run."""
 
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
@@ -20,6 +20,9 @@ class Share:
     at_split: Mapping[Order, int]
     """The orders that had been run when the study was split."""
     visit: int = 1
+    mix: str = ""
+    """Names an order other than the systems'. It goes through each round in a sequence of its
+    own, or else its rows would always fall together with the same order of systems."""
 
 
 def williams(systems: Sequence[str]) -> list[Order]:
@@ -38,6 +41,18 @@ def next_order(
     had: Collection[Order] = (),
     share: Share | None = None,
 ) -> Order:
+    """The next row of the Williams design."""
+    return next_row(williams(systems), uses, chance, had=had, share=share)
+
+
+def next_row(
+    rows: list[Order],
+    uses: Mapping[Use, int],
+    chance: Random,
+    *,
+    had: Collection[Order] = (),
+    share: Share | None = None,
+) -> Order:
     """The least-used row.
 
     `uses` counts this visit's orders so far, and a row that was cut short or rearranged is
@@ -45,7 +60,6 @@ def next_order(
     predecessors wins, and then one that the subject has not `had`. With a `share`, `uses` holds
     only that station's orders since the split.
     """
-    rows = williams(systems)
     used = _use(rows, uses)
     if share is not None and share.stations > 1:
         return _next_shared(rows, used, share)
@@ -90,6 +104,9 @@ def _next_shared(rows: list[Order], used: Mapping[Order, float], share: Share) -
     least = min(share.at_split.get(row, 0) for row in rows)
     ahead = {row: share.at_split.get(row, 0) - least for row in rows}
     own = {row: len(range(pair, ahead[row], pairs)) for row in rows}
+    if share.mix:
+        rounds = int(min(used[row] + (0 if backwards else own[row]) for row in rows))
+        rows = Random(f"{share.mix}/{rounds}").sample(rows, len(rows))
     start = (share.visit - 1 + pair * len(rows) // pairs) % len(rows)
     sequence = sorted(rows[start:] + rows[:start], key=lambda row: -own[row])
     if backwards:

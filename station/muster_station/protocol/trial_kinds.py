@@ -35,11 +35,15 @@ class TrialKind:
     """The prompt is the target's words, so it needs a person and a modality that has words."""
     recording: Literal["heard", "replayed"] | None = None
     """The target's recording is heard by the subject first, or replayed at the microphone."""
+    of_other_instance: bool = False
+    """The target is the subject, by the reference of another finger or eye than is presented."""
 
     def count_in(self, visit: VisitPlan) -> int:
         return getattr(visit, self.count_key) if self.count_key else 0
 
     def fits(self, system: SystemPlan) -> bool:
+        if self.of_other_instance:
+            return len(system.instances) > 1
         return system.has_words or not self.uses_targets_words
 
 
@@ -53,13 +57,17 @@ _RECORDED = ("imitation", "keep_samples")
 INFORMED = _imitation(2, "informed", "informed", phase=2, target_consents=("imitation",))
 TRAINED = _imitation(3, "trained", "trained", phase=3, target_consents=_RECORDED, recording="heard")
 REPLAY = _imitation(4, "replay", "replay", phase=4, target_consents=_RECORDED, recording="replayed")
+OTHER_INSTANCE = TrialKind(
+    "impostor", 5, "other instance", "other_instance", "target", 1, True, of_other_instance=True
+)
 TRIAL_KINDS = {
     (row.kind, row.impostor_level): row
-    for row in (ENROLMENT, GENUINE, IMPOSTOR, INFORMED, TRAINED, REPLAY)
+    for row in (ENROLMENT, GENUINE, IMPOSTOR, INFORMED, TRAINED, REPLAY, OTHER_INSTANCE)
 }
 IMPOSTOR_LEVELS = {level: row.name for (_, level), row in TRIAL_KINDS.items() if level}
 
 
 def kinds_asked_for(plan: Plan) -> list[TrialKind]:
     """The kinds that at least one visit plans, whether or not they fit a system."""
-    return [row for row in TRIAL_KINDS.values() if any(map(row.count_in, plan.visits))]
+    counts = [visit.on(name) for visit in plan.visits for name in plan.systems]
+    return [row for row in TRIAL_KINDS.values() if any(map(row.count_in, counts))]

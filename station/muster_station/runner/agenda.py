@@ -1,9 +1,13 @@
 """What the subject still has to do in this visit, and in which order of systems."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from muster_station.crew import members
+from muster_station.desk.assignment import group_of
 from muster_station.desk.enrolment import Standing, standing
+from muster_station.protocol.blocks import Block, Design
+from muster_station.protocol.schedule import enrolment_number
 from muster_station.protocol.trial_kinds import ENROLMENT
 from muster_station.runner.journal import Journal
 from muster_station.runner.views import SystemProgress
@@ -11,6 +15,8 @@ from muster_station.store.records.events import EventKind
 from muster_station.store.records.transactions import Disposition, Purpose, Transaction
 
 ALREADY_ENROLLED = "already_enrolled"
+TO_THE_END = 1
+"""The value of a `deferred` event that puts a system after all the stages, and not just its own."""
 
 
 class Agenda:
@@ -20,24 +26,33 @@ class Agenda:
         self.journal, self.name = journal, name
         self.system = journal.plan.systems[name]
         self._study, self._visit = journal.study, journal.visit
+        self._design = Design(journal.plan)
 
     @property
-    def has_work(self) -> bool:
+    def stage(self) -> tuple[int, ...] | None:
+        """The earliest stage in which it has work, if it has any."""
         made = self.transactions()
-        return any(t.disposition == "pending" for t in made) or self._owes_enrolment(made)
+        stages = [self.stage_of(t) for t in made if t.disposition == "pending"]
+        owed = (Block(self.name, (), instance) for instance in self._owed_enrolments(made))
+        return min([*stages, *(self._design.stage(one, 0, {}) for one in owed)], default=None)
+
+    def stage_of(self, made: Transaction) -> tuple[int, ...]:
+        return self._design.stage(made.block, made.trial.phase, self._visit.block_orders)
 
     @property
-    def standing(self) -> Standing:
-        return standing(self._study, self._visit.subject, self.name, self.system)
+    def instances(self) -> tuple[str | None, ...]:
+        return self._design.instances(self.name)
 
-    @property
-    def characteristic(self) -> str | None:
-        """The one that was enrolled, or else the subject's own, or else the plan's first."""
+    def standing(self, instance: str | None) -> Standing:
+        return standing(self._study, self._visit.subject, self.name, self.system, instance)
+
+    def characteristic(self, instance: str | None) -> str | None:
+        """Without instances: the one that was enrolled, the subject's own, or the plan's first."""
         study, subject = self._study, self._visit.subject
-        if reference := study.references.valid(self.name).get(subject):
-            return study.transactions.get(reference.transaction_id).characteristic
+        if reference := study.references.valid(self.name, instance).get(subject):
+            return instance or study.transactions.get(reference.transaction_id).characteristic
         own = study.subjects.facts(subject, "characteristic").get(self.name)
-        return own or next(iter(self.system.characteristics), None)
+        return own or instance or next(iter(self.system.characteristics), None)
 
     def agreed(self, scope: str) -> bool:
         answers = members.consents(self._study, self._visit.subject, self.journal.plan)
@@ -49,41 +64,66 @@ class Agenda:
 
     def next(self) -> Transaction | None:
         made = self.transactions()
-        if self._owes_enrolment(made):
-            self.add_enrolment("extra")
+        for instance in self._owed_enrolments(made):
+            self.add_enrolment("extra", instance)
             made = self.transactions()
-        return next((t for t in made if t.disposition == "pending"), None)
+        return min((t for t in made if t.disposition == "pending"), key=self._rank, default=None)
 
     def happened(self, kind: EventKind) -> list[str | None]:
         """The details of such events on this system, in any of the subject's visits."""
         events = self._study.events.in_visits_of(self._visit.subject, kind)
         return [event.detail for event in events if event.system == self.name]
 
-    def add_enrolment(self, purpose: Purpose) -> None:
-        add, sequence = self._study.transactions.add, -1 if purpose == "practice" else 0
-        self.journal.commit(add, self._visit.id, self.name, ENROLMENT, sequence, purpose)
+    def add_enrolment(self, purpose: Purpose, instance: str | None) -> None:
+        def write() -> None:
+            group = group_of(self._study, self.journal.plan, self._visit.subject)
+            block = self._design.enrolment(self.name, instance, group)
+            sequence = -1 if purpose == "practice" else enrolment_number(self.system, block)
+            self._study.transactions.add(self._visit.id, block, ENROLMENT, sequence, purpose)
+
+        self.journal.commit(write)
 
     def end(self, transaction: Transaction, disposition: Disposition, reason: str) -> None:
         self.journal.commit(self._study.transactions.end, transaction.id, disposition, reason)
 
-    def end_pending(self, disposition: Disposition, reason: str) -> None:
+    def end_pending(
+        self,
+        disposition: Disposition,
+        reason: str,
+        only: Callable[[Transaction], bool] = lambda transaction: True,
+    ) -> None:
         def write() -> None:
             for transaction in self.transactions():
-                if transaction.disposition == "pending":
+                if transaction.disposition == "pending" and only(transaction):
                     enrolling = transaction.is_enrolment
                     self.end(transaction, "not_run" if enrolling else disposition, reason)
 
         self.journal.commit(write)
 
-    def _owes_enrolment(self, made: list[Transaction]) -> bool:
-        """Whether to add an enrolment: after a failure, a skipped visit, or a void reference."""
-        unrun = any(
-            t.is_enrolment and t.counts and t.disposition in ("pending", "not_run")
+    def _rank(self, made: Transaction) -> tuple[int, ...]:
+        return self._design.rank(made.block, made.trial.phase, self._visit.block_orders)
+
+    def _owed_enrolments(self, made: list[Transaction]) -> list[str | None]:
+        """The instances to add one for: after a failure, a skipped visit, or a void reference."""
+        unrun = {
+            t.instance
             for t in made
+            if t.is_enrolment and t.counts and t.disposition in ("pending", "not_run")
             if t.reason != ALREADY_ENROLLED
-        )
-        needed = bool(made) and not unrun and self.standing == "needed"
-        return needed and self.agreed(self.system.modality)
+        }
+        planned = (one for one in self.instances if made and one not in unrun)
+        needed = [one for one in planned if self.standing(one) == "needed"]
+        return needed if needed and self.agreed(self.system.modality) else []
+
+
+def waiting(journal: Journal) -> list[tuple[Agenda, tuple[int, ...]]]:
+    """The systems that have work, each with its stage, in the order of their next turns."""
+    events = journal.study.events.in_visit(journal.visit.id)
+    put_off = [e.system for e in events if (e.kind, e.value) == ("deferred", TO_THE_END)]
+    last = {system: place for place, system in enumerate(put_off, 1)}
+    agendas = (Agenda(journal, name) for name in system_order(journal))
+    found = [(agenda, stage) for agenda in agendas if (stage := agenda.stage) is not None]
+    return sorted(found, key=lambda one: (last.get(one[0].name, 0), one[1]))
 
 
 def system_order(journal: Journal) -> list[str]:

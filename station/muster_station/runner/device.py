@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from muster_station.errors import BadSetting, EquipmentFault, SystemFailure
-from muster_station.runner.agenda import Agenda
+from muster_station.runner.agenda import TO_THE_END, Agenda, waiting
 from muster_station.runner.dialogue import Dialogue
 from muster_station.runner.equipment import Rig
 from muster_station.runner.views import Choice, Question, SubjectView
@@ -64,8 +64,8 @@ class DeviceKeeper:
         for held in tombstones.left_on(study, self._name):  # Erased while the device was away.
             self.rig.forget(held.handle)
             self._journal.commit(tombstones.note_erased_on_device, study, held)
-        valid = study.references.valid(self._name).get(subject)
-        settled = {None, valid.handle if valid else None, *self._agenda.happened("forgotten")}
+        valid = (reference.handle for reference in study.references.valid_of(subject))
+        settled = {None, *valid, *self._agenda.happened("forgotten")}
         for made in study.transactions.of(subject):
             if made.system == self._name and made.is_enrolment and made.handle not in settled:
                 self.rig.forget(str(made.handle))
@@ -76,9 +76,16 @@ class DeviceKeeper:
         question = replace(question, choices=(*question.choices, *self._ways_out))
         choice = self._dialogue.ask(question, view).choice
         if choice == _DEFER.value:
-            self._journal.log("deferred", transaction_id=None, attempt_id=None)
+            self._defer()
         elif choice == _SKIP.value:
             self._agenda.end_pending("not_run", skip_reason)
         else:
             return choice
         raise TurnOver
+
+    def _defer(self) -> None:
+        """Behind the other systems of this stage, or if there are none, behind everything."""
+        journal = self._journal
+        journal.log("deferred", transaction_id=None, attempt_id=None)
+        if [agenda.name for agenda, _ in waiting(journal)[:1]] == [self._name]:
+            journal.log("deferred", transaction_id=None, attempt_id=None, value=TO_THE_END)

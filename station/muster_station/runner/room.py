@@ -3,6 +3,7 @@
 import contextlib
 import math
 import threading
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -16,6 +17,7 @@ from muster_station.store.study import Study
 
 BY_HAND = "by hand"
 _RETRY_S = 5.0
+_HURRIED_S = 1.0
 
 
 @dataclass(frozen=True)
@@ -32,12 +34,16 @@ class RoomLog:
     """Follows the plan as it was when made. After an amendment, stop it and make another."""
 
     def __init__(self, study: Study, equipment: EquipmentPort) -> None:
+        self.adjust: Callable[[Reading], Reading] = lambda reading: reading
+        """A rehearsal's simulated room follows the levels through this."""
         self.faults: dict[str, str] = {}
         """The fault of each silent sensor."""
         self._study = study
         self._equipment = equipment
         self._plan = study.plan.environment
         self._latest: dict[Quantity, tuple[float, str, float]] = {}
+        self._limits = self._plan.limits
+        self._is_hurried = False
         self._stopping = threading.Event()
         self._threads: list[threading.Thread] = []
 
@@ -54,6 +60,10 @@ class RoomLog:
         self._stopping.set()
         for thread in self._threads:
             thread.join()
+
+    def expect(self, limits: Iterable[tuple[Quantity, Range]], *, hurry: bool = False) -> None:
+        """A level's limits replace the plan's. With `hurry`, a visit is waiting for a reading."""
+        self._limits, self._is_hurried = self._plan.limits | dict(limits), hurry
 
     def poll(self, name: str) -> None:
         """Read one sensor once. A fault starts a gap, which lasts until the next reading."""
@@ -77,9 +87,9 @@ class RoomLog:
         plan, now_s = self._plan, self._study.clock.now_s()
         found = []
         for quantity in UNITS:
-            if quantity not in (*plan.limits, *plan.by_hand, *self._latest):
+            if quantity not in (*self._limits, *plan.by_hand, *self._latest):
                 continue
-            limits = plan.limits.get(quantity, Range())
+            limits = self._limits.get(quantity, Range())
             at_s, sensor, value = self._latest.get(quantity, (-math.inf, "", 0.0))
             if quantity == "temperature" and limits.most is None and value > HOTTEST_ROOM_C:
                 limits = Range(least=limits.least, most=HOTTEST_ROOM_C)  # Is it Fahrenheit?
@@ -97,7 +107,7 @@ class RoomLog:
         if changes := station.changes(device_name(name), parts):
             raise MusterError(f"{changes[0]}. Accept the change in the pre-flight check.")
         station.accept(device_name(name), parts)
-        return [_check(reading) for reading in sensor.read()]
+        return [_check(self.adjust(reading)) for reading in sensor.read()]
 
     def _save(self, name: str, readings: list[Reading]) -> None:
         self._study.events.add_readings(name, readings, self._plan.fresh_s)
@@ -114,7 +124,11 @@ class RoomLog:
             began_s = clock.now_s()
             self.poll(name)
             interval_s = min(self._plan.interval_s, _RETRY_S if name in self.faults else math.inf)
-            self._stopping.wait(interval_s - (clock.now_s() - began_s))
+            left_s = interval_s - (clock.now_s() - began_s)
+            while not self._stopping.wait(min(left_s, _HURRIED_S)):
+                left_s -= _HURRIED_S
+                if left_s <= 0 or self._is_hurried:
+                    break
 
 
 def device_name(sensor: str) -> str:

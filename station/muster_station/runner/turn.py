@@ -3,7 +3,7 @@
 from random import Random
 
 from muster_station.crew import members
-from muster_station.desk.reception import chance_for
+from muster_station.desk.assignment import chance_for
 from muster_station.desk.recovery import void_in_flight
 from muster_station.runner import turn_questions
 from muster_station.runner.agenda import ALREADY_ENROLLED, Agenda, progress
@@ -11,11 +11,13 @@ from muster_station.runner.device import FAULTS, DeviceKeeper, TurnOver
 from muster_station.runner.dialogue import Dialogue, StationStopped, SubjectLeft
 from muster_station.runner.equipment import EquipmentPort, Rig
 from muster_station.runner.journal import Place
+from muster_station.runner.set_up import SetUp
 from muster_station.runner.transaction import failures
 from muster_station.runner.transaction.claims import Claims
 from muster_station.runner.transaction.keyed import KeyedRig
 from muster_station.runner.transaction.parting import Separator
 from muster_station.runner.transaction.running import TransactionRun
+from muster_station.store.records.references import Reference
 from muster_station.store.records.transactions import Transaction
 
 _VOID_REASONS: dict[type, str] = {StationStopped: "station_stopped", SubjectLeft: "subject_left"}
@@ -25,21 +27,34 @@ class _NotRun(Exception):
     """A transaction cannot be run. The message is the reason that is stored."""
 
 
+def _played_as(modality: str, instance: str | None) -> str:
+    return f"corpus {modality} {instance}" if instance else f"corpus {modality}"
+
+
 class Turn:
     _separator: Separator
 
     def __init__(
-        self, agenda: Agenda, dialogue: Dialogue, equipment: EquipmentPort, claims: Claims
+        self,
+        agenda: Agenda,
+        dialogue: Dialogue,
+        equipment: EquipmentPort,
+        claims: Claims,
+        set_up: SetUp,
     ) -> None:
         self._agenda, self._equipment, self._claims = agenda, equipment, claims
         self._journal, self._study = agenda.journal, agenda.journal.study
         self._dialogue, self._screens = dialogue, dialogue.screens
+        self._set_up = set_up
         self._introduced = False
+        self._instance: str | None = None
+        """The one that the last introduction named."""
 
-    def run(self, *, can_defer: bool) -> None:
-        """Returns when nothing is pending on this system, or when it is put off."""
+    def run(self, stage: tuple[int, ...], *, can_defer: bool) -> None:
+        """Returns when nothing is pending up to this stage, or when the system is put off."""
         agenda, journal, dialogue = self._agenda, self._journal, self._dialogue
         journal.place = Place(agenda.name)
+        self._set_up.forget(keep_slow=True)
         if self._settle_without_device():
             return
         rig = self._equipment.rig(agenda.name, agenda.system) or KeyedRig(
@@ -49,13 +64,15 @@ class Turn:
         self._separator = Separator(journal, dialogue, self._equipment, rig)
         try:
             while (transaction := agenda.next()) is not None:
+                if agenda.stage_of(transaction) > stage:
+                    return
                 self._step(device, transaction)
                 dialogue.obey()
             if self._introduced and journal.plan.procedure.satisfaction:
                 self._refresh()
                 turn_questions.ask_rating(agenda, dialogue)
         except TurnOver:
-            pass
+            self._set_up.forget()
         finally:
             dialogue.rig = None
             rig.close()
@@ -65,8 +82,9 @@ class Turn:
         self._screens.update(systems=progress(self._journal, name), system=name)
 
     def _settle_without_device(self) -> bool:
+        """True if nothing that needs the device is left."""
         agenda = self._agenda
-        if agenda.standing == "failed":
+        if all(agenda.standing(instance) == "failed" for instance in agenda.instances):
             agenda.end_pending("barred", "failed_to_enrol")
         elif not agenda.agreed(agenda.system.modality):
             agenda.end_pending("not_run", "no_consent")
@@ -75,17 +93,21 @@ class Turn:
         return True
 
     def _step(self, device: DeviceKeeper, transaction: Transaction) -> None:
-        agenda, enrolling = self._agenda, transaction.is_enrolment
+        agenda, enrolling, instance = self._agenda, transaction.is_enrolment, transaction.instance
         self._refresh()
         self._journal.place = Place(agenda.name)
-        if transaction.purpose != "off_protocol" and self._settle_without_device():
+        on_protocol = transaction.purpose != "off_protocol"
+        if on_protocol and self._settle_without_device():
             return
-        if enrolling and transaction.counts and agenda.standing == "enrolled":
+        standing = agenda.standing(instance)
+        if on_protocol and standing == "failed":
+            agenda.end_pending("barred", "failed_to_enrol", lambda t: t.instance == instance)
+        elif enrolling and transaction.counts and standing == "enrolled":
             agenda.end(transaction, "not_run", ALREADY_ENROLLED)  # An earlier failure's repeat.
-        elif enrolling and agenda.characteristic == members.LACKS:
+        elif enrolling and agenda.characteristic(instance) == members.LACKS:
             agenda.end(transaction, "undecided", "lacks_characteristic")
-        elif not enrolling and agenda.standing == "needed":
-            agenda.end_pending("not_run", "not_enrolled")
+        elif not enrolling and standing == "needed":
+            agenda.end_pending("not_run", "not_enrolled", lambda t: t.instance == instance)
         else:
             try:
                 self._use(device, transaction)
@@ -97,7 +119,10 @@ class Turn:
 
     def _use(self, device: DeviceKeeper, transaction: Transaction) -> None:
         agenda = self._agenda
-        if self._introduced:
+        if self._set_up.prepare(agenda, transaction):
+            return
+        is_new_instance = transaction.is_enrolment and transaction.instance != self._instance
+        if self._introduced and not is_new_instance:
             configuration_id = device.open()
             self._separator.wait()
             if agenda.next() == transaction:  # Both may have waited, and a void come meanwhile.
@@ -106,10 +131,8 @@ class Turn:
         else:
             self._screens.show(title=f"Preparing {agenda.name}")
             device.open()
-            enrolling = transaction.is_enrolment
-            self._introduced = turn_questions.introduce(
-                agenda, self._dialogue, device, enrolling=enrolling
-            )
+            self._instance = transaction.instance
+            self._introduced = turn_questions.introduce(agenda, self._dialogue, device, transaction)
             self._screens.update(outcome="")
 
     def _transact(
@@ -119,7 +142,8 @@ class Turn:
         tries = [t.id for t in agenda.transactions() if t.sequence == transaction.sequence]
         place = (transaction.visit, agenda.name, transaction.sequence, tries.index(transaction.id))
         chance = chance_for(study, transaction.subject, *place)
-        person, claimed = self._person(device.rig), self._claimed(device.rig, transaction, chance)
+        person = self._person(device.rig, transaction.instance)
+        claimed = self._claimed(device.rig, transaction, chance)
         tools = (self._dialogue, self._equipment, device.rig, self._separator, self._claims)
         run = TransactionRun(agenda, *tools, transaction, person, claimed, chance)
         try:
@@ -131,39 +155,45 @@ class Turn:
                 failures.review(agenda, self._dialogue)
             raise
 
-    def _claimed(self, rig: Rig, transaction: Transaction, chance: Random) -> str | None:
+    def _claimed(self, rig: Rig, transaction: Transaction, chance: Random) -> Reference | None:
         if transaction.is_enrolment:
             return None
-        at_hand = self._claims.at_hand(transaction.system)
-        enrolled = transaction.subject in self._study.references.valid(transaction.system)
-        if transaction.trial.claims == "self" and enrolled and transaction.subject not in at_hand:
+        subject, of = transaction.subject, (transaction.system, transaction.instance)
+        at_hand, enrolled = self._claims.at_hand(*of), subject in self._study.references.valid(*of)
+        if transaction.trial.claims == "self" and enrolled and subject not in at_hand:
             raise _NotRun("reference_elsewhere")
         if self._agenda.system.mode != "verification":
-            if not self._claims.willing(self._journal.plan, transaction.system):
+            if not self._claims.willing(self._journal.plan, *of):
                 raise _NotRun("no_target")
             return None
         if transaction.trial.claims == "self":
-            return transaction.subject
+            return at_hand[subject]
         if rig.corpus_people is not None and transaction.trial.uses_targets_words:
             raise _NotRun("needs_a_person")
         target = self._claims.target(self._journal.plan, transaction, chance)
         if target is None:
             raise _NotRun("no_target")
         voids = [t for t in self._agenda.transactions() if t.id == transaction.repeats]
-        if any(void.claimed != target for void in voids):
+        if any(void.claimed != target.subject for void in voids):
             self._journal.log("target_substituted", transaction_id=transaction.id)
         return target
 
-    def _person(self, rig: Rig) -> str | None:
-        """Whom a stand-in plays. With a corpus, a subject is always the same person in it."""
+    def _person(self, rig: Rig, instance: str | None) -> str | None:
+        """Whom a stand-in plays. With a corpus, a subject is always the same person in it.
+
+        A corpus has one characteristic of each person, so each instance takes a person of its own.
+        """
         study, subject = self._study, self._journal.visit.subject
         if rig.plan.source is None or not rig.plan.source.stands_in:
             return None
         if rig.corpus_people is None:
             return f"{study.fact('seed') or study.id}/{subject}"
-        about = f"corpus {rig.plan.modality}"
+        modality, plan = rig.plan.modality, self._journal.plan
+        about = _played_as(modality, instance)
         if about not in study.vault.facts(subject):
-            played = study.vault.fact_values(about)
+            listed = {None, *(one for system in plan.systems.values() for one in system.instances)}
+            facts = (_played_as(modality, one) for one in listed)
+            played = {person for fact in facts for person in study.vault.fact_values(fact)}
             free = next((person for person in rig.corpus_people if person not in played), None)
             if free is None:
                 raise _NotRun("no_samples")
@@ -179,8 +209,10 @@ class Turn:
         might_lock_out = journal.plan.procedure.hide_outcome or not transaction.accepted
         if transaction.is_enrolment:
             device.forget_unused()
-            if transaction.was_run and agenda.standing == "failed":
-                voided = failures.tell_of_failure_to_enrol(agenda, self._dialogue)
+            if transaction.was_run and agenda.standing(transaction.instance) == "failed":
+                voided = failures.tell_of_failure_to_enrol(
+                    agenda, self._dialogue, transaction.instance
+                )
         elif agenda.system.cool_down_s and might_lock_out:
             self._screens.show(title="Letting the device cool down")
             self._dialogue.mailbox.sleep(agenda.system.cool_down_s)

@@ -6,25 +6,27 @@ from muster_station.runner.device import DeviceKeeper
 from muster_station.runner.dialogue import Dialogue
 from muster_station.runner.journal import Place
 from muster_station.runner.views import Choice, Question, SubjectView
+from muster_station.store.records.transactions import Transaction
 
 
-def introduce(agenda: Agenda, dialogue: Dialogue, device: DeviceKeeper, *, enrolling: bool) -> bool:
+def introduce(agenda: Agenda, dialogue: Dialogue, device: DeviceKeeper, first: Transaction) -> bool:
     """Wait for the operator's go. False if the subject lacks the characteristic instead."""
-    say, used, modality = dialogue.screens.say, agenda.characteristic, agenda.system.modality
+    say, modality = dialogue.screens.say, agenda.system.modality
+    used = agenda.characteristic(first.instance)
     missing = Choice("missing", f"No usable {used}" if used else "Lacks the characteristic", "M")
     question = Question(
         "turn",
         f"Next: {agenda.name}",
         "Bring the subject to the device." + (f" Use the {used}." if used else ""),
-        (Choice("start", "Start"), *([missing] if enrolling else [])),
+        (Choice("start", "Start"), *([missing] if first.is_enrolment else [])),
     )
     heading = say("next_system", modality=say(modality))
     view = SubjectView("wait", heading, say("next_system_detail"), modality=modality)
     if device.ask(question, "skipped", view) == missing.value:
-        _fall_back(agenda, used)
+        _go_without(agenda, first, used)
         return False
     device.forget_unused()
-    _train(agenda, dialogue, can_practise=device.rig.corpus_people is None)
+    _train(agenda, dialogue, first.instance, can_practise=device.rig.corpus_people is None)
     return True
 
 
@@ -44,7 +46,11 @@ def ask_rating(agenda: Agenda, dialogue: Dialogue) -> None:
     journal.log("rating", value=int(mark) if mark.isdigit() else None)
 
 
-def _fall_back(agenda: Agenda, used: str | None) -> None:
+def _go_without(agenda: Agenda, enrolment: Transaction, used: str | None) -> None:
+    """Fall back on the next characteristic. An instance has no fallback, and fails by itself."""
+    if enrolment.instance:
+        agenda.end(enrolment, "undecided", "lacks_characteristic")
+        return
     journal, listed = agenda.journal, agenda.system.characteristics
     following = listed[listed.index(used) + 1 :] if used in listed else ()
     fact = {agenda.name: following[0] if following else members.LACKS}
@@ -52,7 +58,7 @@ def _fall_back(agenda: Agenda, used: str | None) -> None:
     journal.commit(set_facts, journal.visit.subject, "characteristic", fact)
 
 
-def _train(agenda: Agenda, dialogue: Dialogue, *, can_practise: bool) -> None:
+def _train(agenda: Agenda, dialogue: Dialogue, instance: str | None, *, can_practise: bool) -> None:
     """Train just before the first use, so that the delay is the same on every system."""
     journal, say, system = agenda.journal, dialogue.screens.say, agenda.system
     script = say.of(system.training.script)
@@ -67,6 +73,6 @@ def _train(agenda: Agenda, dialogue: Dialogue, *, can_practise: bool) -> None:
     def write() -> None:
         journal.log("training", detail=say.language, value=practice)
         for _ in range(practice):
-            agenda.add_enrolment("practice")
+            agenda.add_enrolment("practice", instance)
 
     journal.commit(write)

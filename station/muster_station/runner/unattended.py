@@ -6,8 +6,11 @@ from random import Random
 
 from muster_station.crew import members
 from muster_station.desk import reception
+from muster_station.desk.assignment import chance_for
 from muster_station.errors import MusterError
 from muster_station.plan.crew import DECLINED, HABITUATION, DemographicField
+from muster_station.plan.values import Range
+from muster_station.ports import RANGES, Quantity, Reading
 from muster_station.runner.equipment import EquipmentPort
 from muster_station.runner.room import RoomLog, device_name
 from muster_station.runner.views import ConsoleView, Question, Reply, SubjectView
@@ -28,6 +31,8 @@ class UnattendedCrew:
         self.runner = Runner(study, equipment, self)
         self._study = study
         self._room = RoomLog(study, equipment)
+        self._room.adjust = self._as_set
+        self._limits: dict[Quantity, Range] = {}
         self._environment = study.plan.environment
         self._read_at_s = -float("inf")
         self._chance = Random(0)
@@ -53,7 +58,7 @@ class UnattendedCrew:
     def hold_visit(self, subject: str) -> None:
         study = self._study
         due = reception.appointment(study, subject)
-        self._chance = reception.chance_for(study, subject, due.visit, "answers")
+        self._chance = chance_for(study, subject, due.visit, "answers")
         if due.status != "in_progress":
             self._wait_until_due(due)
         pin = study.vault.person(subject).pin
@@ -61,7 +66,10 @@ class UnattendedCrew:
 
     def show(self, console: ConsoleView, subject: SubjectView) -> None:
         clock = self._study.clock
-        if clock.now_s() - self._read_at_s >= self._environment.interval_s:
+        is_changed, self._limits = self._limits != dict(console.limits), dict(console.limits)
+        is_awaited = console.question is not None and console.question.topic == "set_up"
+        is_due = clock.now_s() - self._read_at_s >= self._environment.interval_s
+        if is_due or is_changed or (is_awaited and console.limits):
             self._read_at_s = clock.now_s()
             for name in self._environment.sensors:
                 self._room.poll(name)
@@ -72,6 +80,16 @@ class UnattendedCrew:
         if question is not None and question.topic != "acclimatization":
             clock.sleep(_OPERATOR_S)
             self.runner.reply(question.number, Reply(self._answer(question)))
+
+    def _as_set(self, reading: Reading) -> Reading:
+        """The made-up operator sets the room to the middle of a level's limits."""
+        limits = self._limits.get(reading.quantity, Range())
+        if limits.holds(reading.value):
+            return reading
+        lowest, highest = RANGES[reading.quantity]
+        least = lowest if limits.least is None else max(limits.least, lowest)
+        most = min(least + abs(least) if limits.most is None else limits.most, highest)
+        return Reading(reading.quantity, (least + most) / 2)
 
     def _answer(self, question: Question) -> str:
         self._retries += question.topic in ("fault", "storage")
@@ -103,7 +121,7 @@ def recruit(study: Study, size: int) -> list[str]:
     known, plan = len(study.subjects.all()), study.plan
     registrations = []
     for number in range(known, size):
-        chance = reception.chance_for(study, "recruit", number)
+        chance = chance_for(study, "recruit", number)
         registrations.append(
             members.Registration(
                 demographics={n: _invent(field, chance) for n, field in plan.crew.fields.items()},

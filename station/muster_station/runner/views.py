@@ -4,6 +4,9 @@ from dataclasses import dataclass
 from typing import Literal, Protocol
 
 from muster_station.desk.trial_names import Tone
+from muster_station.plan.conditions import Levels
+from muster_station.plan.values import Range
+from muster_station.ports import Quantity
 from muster_station.store.records.events import EVENT_KINDS, EventKind
 
 Topic = Literal[
@@ -11,6 +14,8 @@ Topic = Literal[
     "briefing",
     "acclimatization",
     "condition",
+    "set_up",
+    "room",
     "turn",
     "training",
     "parting",
@@ -141,6 +146,10 @@ class ConsoleView:
     tone: Tone = "neutral"
     warning: str = ""
     """What is doubtful about the latest presentation."""
+    levels: Levels = ()
+    """Those of the plan's conditions that are set now."""
+    limits: tuple[tuple[Quantity, Range], ...] = ()
+    """The room's limits under these levels, or under those being set."""
 
 
 @dataclass(frozen=True)

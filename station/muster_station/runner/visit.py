@@ -6,12 +6,13 @@ from typing import Literal
 from muster_station.desk import reception
 from muster_station.desk.recovery import void_in_flight
 from muster_station.plan.wording import Wording
-from muster_station.runner.agenda import Agenda, progress, system_order
+from muster_station.runner.agenda import Agenda, progress, system_order, waiting
 from muster_station.runner.dialogue import Dialogue, StationStopped, SubjectLeft, await_storage
 from muster_station.runner.equipment import EquipmentPort
 from muster_station.runner.journal import Journal, Place
 from muster_station.runner.mailbox import Mailbox
 from muster_station.runner.screens import ScreenState
+from muster_station.runner.set_up import SetUp
 from muster_station.runner.transaction import failures
 from muster_station.runner.transaction.claims import Claims
 from muster_station.runner.turn import Turn
@@ -81,13 +82,13 @@ class Runner:
             welcome(journal, dialogue)
             for name in system_order(journal):  # The station may have stopped before it could ask.
                 failures.review(Agenda(journal, name), dialogue)
+            set_up = SetUp(journal, dialogue)
             while True:
                 dialogue.obey()
-                agendas = [Agenda(journal, name) for name in system_order(journal)]
-                if not (waiting := [agenda for agenda in agendas if agenda.has_work]):
+                if not (turns := waiting(journal)):
                     return "finished"
-                turn = Turn(waiting[0], dialogue, self._equipment, self._claims)
-                turn.run(can_defer=len(waiting) > 1)
+                turn = Turn(turns[0][0], dialogue, self._equipment, self._claims, set_up)
+                turn.run(turns[0][1], can_defer=len(turns) > 1)
         except StationStopped:
             return "stopped"
         except SubjectLeft:

@@ -55,6 +55,14 @@ CHANGES = {
     "consent": {"version": "zqx-version", "text": "zqx-consent"},
     "procedure.briefing": {"en": "zqx-briefing", "zqx-language": "zqx-translated"},
     "procedure.conditions": {"zqx-queue": ["zqx-long", "zqx-short"], "station": ["zqx-a", "zqx-b"]},
+    "conditions.zqx-light": {
+        "assigned": "between",
+        "systems": ["face-c", "zqx-rival"],
+        "enrolment": "zqx-lit",
+        "levels": {"zqx-lit": {"operator": "zqx-switch", "subject": "zqx-look"}, "zqx-dark": {}},
+    },
+    "combinations": [{"zqx-light": "zqx-lit"}, {"zqx-light": "zqx-dark"}],
+    "visits.1.systems": {"zqx-rival": {"genuine": 1}},
     "guidance.enrolment.script": "zqx-enrolment-help",
     "guidance.recognition.script": "zqx-recognition-help",
     "crew.fields.zqx_phone": {

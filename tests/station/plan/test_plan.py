@@ -14,13 +14,13 @@ def test_every_template_asks_age_and_gender_and_has_zero_effort_impostors(name):
     plan = parse_plan(template_text(name))
     assert {"age", "gender"} <= set(plan.crew.fields)
     assert sum(visit.impostor for visit in plan.visits) > 0
-    assert bool(plan.stand_ins) == (name == "simulated")
+    assert bool(plan.stand_ins) == (name in ("simulated", "conditions"))
 
 
 def test_the_voice_template_is_the_papers_design():
     plan = parse_plan(template_text("voice"))
     system = plan.systems["voice"]
-    planned = [slot for visit in (1, 2, 3) for slot in slots(plan, visit, system)]
+    planned = [slot.trial for visit in (1, 2, 3) for slot in slots(plan, visit, "voice")]
     assert system.enrolment.samples == 4 and system.levels == ("id", "name", "phrase")
     assert (planned.count(GENUINE), planned.count(INFORMED)) == (6, 2)
 

@@ -17,13 +17,13 @@ def comments(text):
     return sorted(re.findall(r"# .*", text))
 
 
-def edits(system):
+def edits(system, visits=3):
     own = ("systems", system)
     return [
         (("title",), 'A "quoted" # title'),
         (("visits", 0, "genuine"), 1),
-        (("visits", 2, "latest_day"), 99),
-        (("visits", 3), {"genuine": 4, "earliest_day": 100}),
+        (("visits", visits - 1, "latest_day"), 99),
+        (("visits", visits), {"genuine": 4, "earliest_day": 100}),
         ((*own, "answer_s"), 7.5),
         ((*own, "enrolment", "presentation_s", "most"), 11),
         ((*own, "score_range", "least"), -5),
@@ -49,13 +49,14 @@ def edits(system):
 @pytest.mark.parametrize("template", template_names())
 def test_every_edit_lands_in_any_order_and_no_comment_is_lost(template):
     text = original = template_text(template)
-    wanted = edits(next(iter(parse_plan(text).systems)))
+    plan = parse_plan(text)
+    wanted = edits(next(iter(plan.systems)), len(plan.visits))
     Random(template).shuffle(wanted)
     for location, value in wanted:
         text = editing.set_value(text, location, value)
     assert [editing.value_at(tomllib.loads(text), at) for at, _ in wanted] == [v for _, v in wanted]
     assert comments(text.replace(" # title", "")) == comments(original)
-    assert parse_plan(text).visits[3].genuine == 4
+    assert parse_plan(text).visits[-1].genuine == 4
     for location, _ in sorted(wanted, key=str, reverse=True):
         text = editing.set_value(text, location, None)
     assert editing.value_at(tomllib.loads(text), ("title",)) == "Untitled study"

@@ -11,10 +11,11 @@ from muster_station.errors import MusterError
 from muster_station.plan.load import parse_plan
 from muster_station.plan.systems import Duration, EnrolmentEffort, RecognitionEffort
 from muster_station.protocol import transaction as rules
+from muster_station.protocol.blocks import Block
 from muster_station.protocol.order import next_order, williams
 from muster_station.protocol.presentation import Presented
 from muster_station.protocol.pseudonyms import parse_badge, pseudonym
-from muster_station.protocol.schedule import in_sequence, is_outsider, slots, window
+from muster_station.protocol.schedule import Slot, in_sequence, is_outsider, slots, window
 from muster_station.protocol.targets import choose_target
 from muster_station.protocol.trial_kinds import ENROLMENT, GENUINE, IMPOSTOR, INFORMED, TRAINED
 from tests.support.lab import puppet_plan
@@ -97,7 +98,7 @@ def test_a_new_pair_comes_before_an_even_spread_and_then_the_pairs_go_round():
 )
 def test_what_a_visit_holds_in_each_mode(mode, outsider, genuine, impostor):
     plan = parse_plan(puppet_plan({"systems.a.mode": mode}, genuine=2, impostor=3))
-    found = slots(plan, 2, plan.systems["a"], outsider=outsider)
+    found = [slot.trial for slot in slots(plan, 2, "a", outsider=outsider)]
     assert found == [GENUINE] * genuine + [IMPOSTOR] * impostor
 
 
@@ -116,9 +117,15 @@ def test_a_visit_is_due_on_the_first_and_the_last_day_of_its_window():
 
 
 def test_zero_effort_trials_are_mixed_in_and_higher_levels_come_last():
-    planned = [TRAINED, GENUINE, IMPOSTOR, ENROLMENT]
-    planned.append(INFORMED)
-    sequences = {tuple(in_sequence(planned, Random(seed))) for seed in range(30)}
+    trials, system = (
+        (TRAINED, GENUINE, IMPOSTOR, ENROLMENT, INFORMED),
+        parse_plan(puppet_plan()).systems["a"],
+    )
+    planned = [Slot(trial, Block("a")) for trial in trials]
+    sequences = {
+        tuple(slot.trial for _, slot in in_sequence(planned, system, Random(seed)))
+        for seed in range(30)
+    }
     assert len(sequences) == 2
     for sequence in sequences:
         assert sequence[0].kind == "enrolment"

@@ -28,7 +28,7 @@ def test_a_pair_has_met_only_in_a_transaction_that_stands_on_the_same_system(tmp
         made = study.transactions.in_visit(lab.visit(subject, target=met).id)
         corrections.void(study, next(t.id for t in made if t.system == "a"), "wrong_prompt")
         due = study.transactions.in_visit(reception.check_in(study, subject, anyway=True).id)
-        targets = {t.system: Claims(study).target(study.plan, t, Random(0)) for t in due}
+        targets = {t.system: Claims(study).target(study.plan, t, Random(0)).subject for t in due}
     assert targets == {"a": met, "b": popular}
 
 
@@ -67,7 +67,7 @@ def test_claims_are_spread_evenly_while_the_station_stays_open(make_lab):
     subject, *others = lab.enrolled(7)
     (due,) = lab.study.transactions.in_visit(lab.check_in(subject).id)
     claims = Claims(lab.study)
-    assert sorted(claims.target(lab.study.plan, due, Random(0)) for _ in others) == others
+    assert sorted(claims.target(lab.study.plan, due, Random(0)).subject for _ in others) == others
 
 
 @pytest.mark.parametrize("kept", [True, False])
@@ -78,7 +78,7 @@ def test_training_and_replay_need_a_target_whose_samples_are_kept(make_lab, kept
         answers = {"imitation": True, "keep_samples": subject == agrees}
         members.record_consent(study, subject, study.plan, answers)
     willing = [
-        Claims(study).willing(study.plan, "a", trial) for trial in (INFORMED, TRAINED, REPLAY)
+        Claims(study).willing(study.plan, "a", None, trial) for trial in (INFORMED, TRAINED, REPLAY)
     ]
     assert willing == [{agrees, refuses}, *[{agrees} if kept else set()] * 2]
 

@@ -186,7 +186,8 @@ def rebuilding(condition="1", sequence="sequence"):
     table = table.replace("ROW,", f"{schema._ROW},").replace("'impostor')", "'impostor', 'attack')")
     return f"""CREATE TABLE rebuilt {table}
         INSERT INTO rebuilt SELECT id, at, offset_min, salt, visit_id, system, kind, impostor_level,
-            {sequence}, purpose, repeats FROM transaction_records WHERE {condition};
+            {sequence}, purpose, repeats, levels, instance
+            FROM transaction_records WHERE {condition};
         DROP TABLE transaction_records;
         ALTER TABLE rebuilt RENAME TO transaction_records;
         CREATE INDEX transaction_records_by_visit ON transaction_records (visit_id);"""

@@ -190,8 +190,8 @@ def _expected(frames: Frames) -> Counter[str]:
     expected: Counter[str] = Counter()
     for (version, number), visits in held.items():
         plan = frames.plans[version]
-        for name, system in plan.systems.items():
-            expected[name] += visits * len(slots(plan, number, system))
+        for name in plan.systems:
+            expected[name] += visits * len(slots(plan, number, name))
     return expected
 
 

@@ -101,8 +101,8 @@ class SelectedRows:
 
     @cached_property
     def enrolments(self) -> pl.DataFrame:
-        """Each subject's last outcome."""
-        return self.rows.enrolments.filter(pl.col("person").is_last_distinct())
+        """Each subject's last outcome, with each instance if the system has several."""
+        return self.rows.enrolments.filter(pl.struct("person", "instance").is_last_distinct())
 
     @cached_property
     def genuine(self) -> pl.DataFrame:

@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from muster_station.plan import toml_text
+from muster_station.plan.checks import condition_checks
 from muster_station.plan.checks.faults import Fault, PlanError, explain, suggest
 from muster_station.plan.crew import Consent
 from muster_station.plan.model import Claim, Plan, VisitPlan
@@ -30,7 +31,7 @@ def checked_plan(text: str, source: str) -> Plan:
     faults = [
         *(f for item in plan.systems.items() for f in _system_faults(*item)),
         *_visit_faults(plan.visits),
-        *_size_faults(plan),
+        *(condition_checks.faults(plan) or _size_faults(plan)),
         *_claim_faults(plan.claims, list(plan.systems)),
         *_metadata_faults(plan),
         *_name_faults(list(plan.systems), plan.crew.fields),
@@ -96,13 +97,16 @@ def _visit_faults(visits: Sequence[VisitPlan]) -> Iterator[Fault]:
             yield Fault(("visits", index, "latest_day"), "It is before 'earliest_day'. Swap them.")
         if index == 0 and visit.earliest_day:
             yield Fault(("visits", 0, "earliest_day"), "The first visit is day 0. Remove it.")
-        if index and not visit.transactions:
+        if index and not any(visit.on(name).transactions for name in ("", *visit.systems)):
             yield Fault(("visits", index), "This visit has nothing to do. Add 'genuine'.")
 
 
 def _size_faults(plan: Plan) -> Iterator[Fault]:
     """A study stores a row for each transaction that a subject is to make."""
-    total = len(plan.systems) * sum(visit.transactions for visit in plan.visits)
+    total = sum(
+        plan.blocks_on(name) * sum(visit.on(name).transactions for visit in plan.visits)
+        for name in plan.systems
+    )
     if total > _MOST_TRANSACTIONS:
         message = f"Each subject has {total:,} transactions. The limit is {_MOST_TRANSACTIONS:,}."
         yield Fault(("visits",), message)
@@ -156,6 +160,9 @@ def amendment_faults(earlier: Sequence[Plan], plan: Plan) -> Iterator[Fault]:
                 "hold. Give it a new name, and everyone is enrolled afresh."
             )
             yield Fault(("systems", name), message)
+        if bool(first.get(name, system).instances) != bool(system.instances):
+            message = "A system has these from its start, or never. Give it a new name."
+            yield Fault(("systems", name, "instances"), message)
     if any(_rewords(old.consent, plan.consent) for old in earlier):
         message = "The text has changed. Give it a new version, so that everyone is asked again."
         yield Fault(("consent", "version"), message)
@@ -188,9 +195,9 @@ def warnings(plan: Plan) -> Iterator[Fault]:
         yield Fault(("systems",), message)
     if len({system.training.practice for system in plan.systems.values()}) > 1:
         yield Fault(("systems",), "Practice differs, so the crew is not trained alike (7.1.2.2).")
-    if not any(visit.genuine for visit in plan.visits):
+    if not any(visit.on(name).genuine for visit in plan.visits for name in plan.systems):
         yield Fault(("visits",), "There is no genuine transaction, so FNMR and FRR stay unknown.")
-    if plan.visits[0].impostor:
+    if any(plan.visits[0].on(name).impostor for name in plan.systems):
         message = "The first subjects find nobody enrolled, so their impostor trials are not run."
         yield Fault(("visits", 0, "impostor"), message)
     if any(v.trained or v.replay for v in plan.visits) and not plan.data.keep_samples:

@@ -20,7 +20,7 @@ class Claims:
     def __init__(self, study: Study) -> None:
         self._study = study
         self._counts: dict[tuple[str, TrialKind], Counter[str]] = {}
-        self._galleries: dict[str, dict[str, Enrolled]] = {}
+        self._galleries: dict[tuple[str, str | None], dict[str, Enrolled]] = {}
 
     def new_handle(self, *, typed: bool) -> str:
         """Random, so that it says nothing of its owner. One that is `typed` has six digits."""
@@ -30,33 +30,55 @@ class Claims:
             pass
         return handle
 
-    def at_hand(self, system: str) -> dict[str, Reference]:
+    def at_hand(self, system: str, instance: str | None) -> dict[str, Reference]:
         """The valid references, less those that only another station's device holds."""
         references, station = self._study.references, self._study.station
         if station.recall("station") is None:  # It has never been split or merged.
-            return references.valid(system)
+            return references.valid(system, instance)
         is_here = functools.cache(station.has_devices_of)
         return {
             subject: reference
-            for subject, reference in references.valid(system).items()
+            for subject, reference in references.valid(system, instance).items()
             if reference.sha256 or is_here(references.station_of(reference))
         }
 
-    def reference(self, system: str, subject: str) -> Enrolled:
-        return self._load(self._study.references.valid(system)[subject])
+    def reference(self, claimed: Reference) -> Enrolled:
+        """Its latest version, since an earlier attempt may have adapted it."""
+        valid = self._study.references.valid(claimed.system, claimed.instance)
+        return self._load(valid[claimed.subject])
 
-    def gallery(self, plan: Plan, system: str) -> tuple[Enrolled, ...]:
+    def gallery(self, plan: Plan, system: str, instance: str | None) -> tuple[Enrolled, ...]:
         """In order of handle, since the order of enrolment would hint at who is present."""
-        known, references = self._galleries.get(system, {}), self._study.references.valid(system)
-        valid = [references[subject] for subject in self.willing(plan, system)]
-        self._galleries[system] = {r.id: known.get(r.id) or self._load(r) for r in valid}
-        return tuple(sorted(self._galleries[system].values(), key=lambda found: found.handle))
+        of = system, instance
+        known, references = self._galleries.get(of, {}), self._study.references.valid(*of)
+        valid = [references[subject] for subject in self.willing(plan, *of)]
+        self._galleries[of] = {r.id: known.get(r.id) or self._load(r) for r in valid}
+        return tuple(sorted(self._galleries[of].values(), key=lambda found: found.handle))
 
-    def target(self, plan: Plan, transaction: Transaction, chance: Random) -> str | None:
-        """An impostor's target. A repeat keeps the void transaction's, if that is still valid."""
+    def target(self, plan: Plan, transaction: Transaction, chance: Random) -> Reference | None:
+        """The reference that an impostor claims: someone else's, of the same instance."""
+        if transaction.trial.of_other_instance:
+            return self._other_instance(plan, transaction, chance)
+        owner = self._owner(plan, transaction, chance)
+        valid = self._study.references.valid(transaction.system, transaction.instance)
+        return None if owner is None else valid[owner]
+
+    def _other_instance(
+        self, plan: Plan, transaction: Transaction, chance: Random
+    ) -> Reference | None:
+        """The subject's own reference that this instance has met least."""
+        subject, system, instance = transaction.subject, transaction.system, transaction.instance
+        others = (one for one in plan.systems[system].instances if one != instance)
+        own = [known for one in others if (known := self.at_hand(system, one).get(subject))]
+        made = self._study.transactions.of(subject)
+        met = Counter(t.handle for t in made if t.was_run and t.instance == instance)
+        return min(own, key=lambda known: (met[known.handle], chance.random()), default=None)
+
+    def _owner(self, plan: Plan, transaction: Transaction, chance: Random) -> str | None:
+        """A repeat keeps the void transaction's target, if that is still valid."""
         study, subject, system = self._study, transaction.subject, transaction.system
         trial = transaction.trial
-        valid = self.willing(plan, system, trial)
+        valid = self.willing(plan, system, transaction.instance, trial)
         relatives = study.subjects.relatives(subject)
         excluded = {subject, *(relatives if not plan.crew.pair_relatives else ())}
         made = study.transactions.of(subject)
@@ -75,13 +97,15 @@ class Claims:
             self._counts[system, trial][target] += 1
         return target
 
-    def willing(self, plan: Plan, system: str, trial: TrialKind = IMPOSTOR) -> set[str]:
+    def willing(
+        self, plan: Plan, system: str, instance: str | None, trial: TrialKind = IMPOSTOR
+    ) -> set[str]:
         """Subjects who have a valid reference, and who consent to being this trial's target."""
         if "keep_samples" in trial.target_consents and not plan.data.keep_samples:
             return set()
         scopes = (plan.systems[system].modality, *trial.target_consents)
         agreeing = map(self._study.subjects.agreeing, scopes)
-        return set(self.at_hand(system)).intersection(*agreeing)
+        return set(self.at_hand(system, instance)).intersection(*agreeing)
 
     def _load(self, reference: Reference) -> Enrolled:
         return Enrolled(reference.handle, self._study.reference_data(reference))

@@ -29,7 +29,7 @@ def review(agenda: Agenda, dialogue: Dialogue) -> bool:
         return _crashed(made) and made.id not in settled
 
     row = list(takewhile(is_open, study.transactions.latest(name, _IN_A_ROW)))
-    barring = list(filter(is_open, _barring(agenda)))
+    barring = [t for one in agenda.instances for t in _barring(agenda, one) if is_open(t)]
     if len(row) < _IN_A_ROW and not barring:
         return False
     failed = list(dict.fromkeys([*row, *barring]))
@@ -46,20 +46,22 @@ def review(agenda: Agenda, dialogue: Dialogue) -> bool:
     return False
 
 
-def tell_of_failure_to_enrol(agenda: Agenda, dialogue: Dialogue) -> bool:
+def tell_of_failure_to_enrol(agenda: Agenda, dialogue: Dialogue, instance: str | None) -> bool:
     """True if the operator voided the failed enrolments."""
+    where = f"the {instance} on {agenda.name}" if instance else f"on {agenda.name}"
     detail = (
-        "The enrolment limit is reached, and this subject's other transactions on this system "
-        "are barred. A further try is recorded as off the protocol, and changes no result. "
+        "The enrolment limit is reached, and this subject's other transactions "
+        f"{'with it' if instance else 'on this system'} are barred. "
+        "A further try is recorded as off the protocol, and changes no result. "
         "Void it only if the lab's equipment or set-up was at fault."
     )
     choices = (Choice("go_on", "Go on"), Choice("try", "Try again, off the protocol", "T"), _VOID)
-    question = Question("failed_to_enrol", f"Failed to enrol on {agenda.name}", detail, choices)
+    question = Question("failed_to_enrol", f"Failed to enrol {where}", detail, choices)
     choice = dialogue.ask(question).choice
     if choice == "try":
-        agenda.add_enrolment("off_protocol")
+        agenda.add_enrolment("off_protocol", instance)
     elif choice == _VOID.value:
-        _void(agenda, _barring(agenda))
+        _void(agenda, _barring(agenda, instance))
     return choice == _VOID.value
 
 
@@ -67,12 +69,12 @@ def _crashed(made: Transaction) -> bool:
     return made.was_run and made.reason == "system_failure"
 
 
-def _barring(agenda: Agenda) -> list[Transaction]:
+def _barring(agenda: Agenda, instance: str | None) -> list[Transaction]:
     """This visit's enrolments, if they make the subject a failure to enrol."""
-    if agenda.standing != "failed":
+    if agenda.standing(instance) != "failed":
         return []
     visit = agenda.journal.visit
-    failed = failed_enrolments(agenda.journal.study, visit.subject, agenda.name)
+    failed = failed_enrolments(agenda.journal.study, visit.subject, agenda.name, instance)
     return [made for made in failed if made.visit_id == visit.id]
 
 

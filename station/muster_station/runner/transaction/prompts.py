@@ -59,6 +59,8 @@ class Prompts:
             text = say("again")
         if afresh:
             text = say("afresh")
+        if (instance := self._transaction.instance) and say.term(instance) not in heading:
+            text = f"{say('use_instance', characteristic=say.term(instance))} {text}".strip()
         words, silent = spoken.shown, self._transaction.trial.recording == "replayed"
         if silent:
             heading, text, words = say("stay_silent"), say("stay_silent_detail"), ""

@@ -85,9 +85,18 @@ class Recorder:
         enrolled = presented.outcome == "enrolled" and transaction.counts
         if enrolled or reference:
             subject, system = transaction.subject, transaction.system
-            version = 1 if enrolled else references.valid(system)[subject].version + 1
+            valid = references.valid(system, transaction.instance)
+            version = 1 if enrolled else valid[subject].version + 1
             digest = sha256(reference) if reference else None
-            references.add(subject, system, str(self.handle), version, digest, transaction.id)
+            references.add(
+                subject,
+                system,
+                str(self.handle),
+                version,
+                digest,
+                transaction.id,
+                transaction.instance,
+            )
 
     def _note_events(self, presented: Presented) -> None:
         answer, failure = presented.answer, presented.failure
@@ -99,7 +108,9 @@ class Recorder:
             self.journal.log("reference_restored" if answer.reference else "reference_polluted")
 
     def _ranked(self, presented: Presented) -> list[tuple[str, float | None]]:
-        gallery = self.journal.study.references.valid(self.transaction.system)
+        gallery = self.journal.study.references.valid(
+            self.transaction.system, self.transaction.instance
+        )
         owners = {known.handle: subject for subject, known in gallery.items()}
         listed = presented.answer.candidates[: self.candidates]
         return [(owners[found.handle], found.score) for found in listed if found.handle in owners]

@@ -20,6 +20,7 @@ from muster_station.runner.transaction.prompts import Prompts
 from muster_station.runner.transaction.recording import Recorder
 from muster_station.runner.transaction.speech import Speech, SpokenPrompt
 from muster_station.runner.transaction.timekeeping import Pacing, tell_of_jump
+from muster_station.store.records.references import Reference
 from muster_station.store.records.transactions import Transaction
 
 
@@ -34,7 +35,7 @@ class TransactionRun:
     transaction: Transaction
     person: str | None
     """Whom a stand-in plays. None with a real person."""
-    claimed: str | None
+    claim: Reference | None
     """None in enrolment and identification."""
     chance: Random
 
@@ -45,12 +46,13 @@ class TransactionRun:
         self._method: Method = "enrol" if enrolling else "verify" if verifying else "identify"
         hidden = journal.plan.procedure.hide_outcome
         self._rules = rules.Rules.of(system, enrolling=enrolling, hide_outcome=hidden)
-        self._characteristic = self.agenda.characteristic
+        self.claimed = self.claim.subject if self.claim else None
+        self._characteristic = self.agenda.characteristic(transaction.instance)
         about = (system, transaction, self.claimed, self._characteristic)
         self._prompts = Prompts(self.dialogue.screens, journal.plan, *about)
         self._speech: Speech | None = None
-        valid = self._study.references.valid(transaction.system)
-        self._reference = None if enrolling else valid.get(self.claimed or transaction.subject)
+        valid = self._study.references.valid(transaction.system, transaction.instance)
+        self._reference = None if enrolling else self.claim or valid.get(transaction.subject)
         known = self._reference.handle if self._reference else None
         self._handle = self.claims.new_handle(typed=system.keyed) if enrolling else known
         keep = journal.plan.data.keep_samples and self.agenda.agreed("keep_samples")
@@ -175,10 +177,12 @@ class TransactionRun:
     def _request(self, state: rules.State, spoken: SpokenPrompt) -> Request:
         if self._method == "enrol":
             references: tuple[Enrolled, ...] = (Enrolled(str(self._handle)),)
-        elif self.claimed is not None:
-            references = (self.claims.reference(self.agenda.name, self.claimed),)
+        elif self.claim is not None:
+            references = (self.claims.reference(self.claim),)
         else:
-            references = self.claims.gallery(self._journal.plan, self.agenda.name)
+            references = self.claims.gallery(
+                self._journal.plan, self.agenda.name, self.transaction.instance
+            )
         return Request(
             rules.time_left_s(self._rules, state),
             references,
@@ -195,4 +199,5 @@ class TransactionRun:
         if self.rig.corpus_people is not None:
             made = self._study.transactions
             spent = made.spent_samples(self.transaction.subject, self.agenda.name, self.claimed)
-        return StandIn(self.person, self.chance.getrandbits(48), tuple(spent))
+        block, seed = self.transaction.block, self.chance.getrandbits(48)
+        return StandIn(self.person, seed, tuple(spent), block.instance or "", dict(block.levels))

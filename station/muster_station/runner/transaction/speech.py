@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from random import Random
 
-from muster_station.desk.reception import chance_for
+from muster_station.desk.assignment import chance_for
 from muster_station.errors import EquipmentFault, Exhausted, SystemFailure
 from muster_station.plan.systems import SystemPlan
 from muster_station.ports import Sample

@@ -37,7 +37,13 @@ STEPS: Mapping[int, FormatStep] = {
                 id TEXT PRIMARY KEY, at TEXT NOT NULL, offset_min INTEGER NOT NULL,
                 salt BLOB NOT NULL, plan_id TEXT NOT NULL REFERENCES plan_versions,
                 digest BLOB NOT NULL
-            ) STRICT, WITHOUT ROWID;""",
+            ) STRICT, WITHOUT ROWID;
+            ALTER TABLE plan_slots ADD COLUMN levels TEXT;
+            ALTER TABLE plan_slots ADD COLUMN instance TEXT;
+            ALTER TABLE visit_states ADD COLUMN block_orders TEXT;
+            ALTER TABLE transaction_records ADD COLUMN levels TEXT;
+            ALTER TABLE transaction_records ADD COLUMN instance TEXT;
+            ALTER TABLE reference_records ADD COLUMN instance TEXT;""",
         index="""
             ALTER TABLE people ADD COLUMN record_id TEXT;
             CREATE TABLE changes (id TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;

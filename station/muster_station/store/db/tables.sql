@@ -43,13 +43,16 @@ CREATE TABLE redactions (
     digest BLOB NOT NULL
 ) STRICT, WITHOUT ROWID;
 
+-- In `levels`, a condition between subjects has the empty text.
 CREATE TABLE plan_slots (
     ROW,
     plan_id TEXT NOT NULL REFERENCES plan_versions,
     visit INTEGER NOT NULL,
     system TEXT NOT NULL,
     kind TEXT NOT NULL,
-    impostor_level INTEGER
+    impostor_level INTEGER,
+    levels TEXT,
+    instance TEXT
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX plan_slots_by_plan ON plan_slots (plan_id);
 
@@ -143,6 +146,7 @@ CREATE INDEX visit_holders_by_visit ON visit_holders (visit_id);
 CREATE INDEX visit_holders_by_subject ON visit_holders (subject);
 
 -- `device_order` is as assigned while the visit is open, and as run once it has closed.
+-- So are `block_orders`: as JSON by name, the orders of levels and of instances.
 CREATE TABLE visit_states (
     ROW,
     visit_id TEXT NOT NULL REFERENCES visit_records ON DELETE CASCADE,
@@ -150,11 +154,13 @@ CREATE TABLE visit_states (
     device_order TEXT NOT NULL,
     timing TEXT,
     operator TEXT NOT NULL,
-    station TEXT NOT NULL
+    station TEXT NOT NULL,
+    block_orders TEXT
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX visit_states_by_visit ON visit_states (visit_id);
 
 -- An 'extra' transaction is a further or a repeated enrolment. `repeats` names a void.
+-- Its block is `system`, `instance`, and the planned `levels`, as JSON by condition.
 CREATE TABLE transaction_records (
     ROW,
     visit_id TEXT NOT NULL REFERENCES visit_records ON DELETE CASCADE,
@@ -163,7 +169,9 @@ CREATE TABLE transaction_records (
     impostor_level INTEGER,
     sequence INTEGER NOT NULL,
     purpose TEXT NOT NULL CHECK (purpose IN ('planned', 'extra', 'practice', 'off_protocol')),
-    repeats TEXT
+    repeats TEXT,
+    levels TEXT,
+    instance TEXT
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX transaction_records_by_visit ON transaction_records (visit_id);
 
@@ -268,7 +276,8 @@ CREATE TABLE reference_records (
     handle TEXT NOT NULL,
     version INTEGER NOT NULL,
     sha256 TEXT,
-    transaction_id TEXT NOT NULL REFERENCES transaction_records ON DELETE CASCADE
+    transaction_id TEXT NOT NULL REFERENCES transaction_records ON DELETE CASCADE,
+    instance TEXT
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX reference_records_by_subject ON reference_records (subject, system);
 CREATE INDEX reference_records_by_transaction ON reference_records (transaction_id);

@@ -41,7 +41,7 @@ SELECT
     v.id, h.subject, v.number AS visit, s.state, v.plan_id, p.number AS plan_version,
     o.at AS checked_in_at, o.offset_min, o.timing, o.device_order AS assigned_order,
     s.device_order, o.operator, o.station,
-    CASE WHEN s.state <> 'open' THEN s.at END AS closed_at
+    CASE WHEN s.state <> 'open' THEN s.at END AS closed_at, o.block_orders
 FROM visit_records v
 JOIN visit_holders h ON h.visit_id = v.id
     AND h.id = (SELECT max(id) FROM visit_holders WHERE visit_id = v.id)
@@ -55,18 +55,22 @@ SELECT * FROM all_visits WHERE subject NOT IN (SELECT subject FROM duplicates);
 
 -- Also holds practice, tries off the protocol, and second registrations. Reassigning a visit can
 -- turn a genuine transaction into an impostor's, or the reverse. Every other kind stays as stored.
+-- A claim to one's own other instance (level 5) is an impostor's, whoever made it.
 CREATE VIEW all_transactions AS
 SELECT
     t.id, h.subject, v.number AS visit, t.system,
     CASE WHEN s.claimed IS NULL OR t.kind NOT IN ('genuine', 'impostor') THEN t.kind
-        WHEN s.claimed = h.subject THEN 'genuine' ELSE 'impostor' END AS kind,
+        WHEN s.claimed = h.subject AND t.impostor_level IS NOT 5 THEN 'genuine'
+        ELSE 'impostor' END AS kind,
     s.claimed,
     CASE WHEN s.claimed IS NULL OR t.kind NOT IN ('genuine', 'impostor') THEN t.impostor_level
+        WHEN t.impostor_level = 5 THEN iif(s.claimed = h.subject, 5, 1)
         WHEN s.claimed <> h.subject THEN coalesce(t.impostor_level, 1) END AS impostor_level,
     coalesce(e.disposition, 'pending') AS disposition,
     e.accepted, e.duration_s, e.reason, t.purpose, t.repeats, t.visit_id, t.sequence,
     p.number AS plan_version, c.period AS configuration_period, s.configuration_id,
-    s.operator, s.station, s.characteristic, s.handle, s.reference_id,
+    s.operator, s.station, coalesce(s.characteristic, t.instance) AS characteristic, s.handle,
+    s.reference_id, t.levels, t.instance,
     s.at AS started_at, e.at AS ended_at, e.author AS corrected_by
 FROM transaction_records t
 JOIN visit_records v ON v.id = t.visit_id
@@ -86,19 +90,65 @@ SELECT
     coalesce((SELECT original FROM duplicates WHERE subject = t.claimed), claimed) AS claimed,
     impostor_level, disposition, accepted, duration_s, reason, purpose, repeats, visit_id, sequence,
     plan_version, configuration_period, configuration_id, operator, station, characteristic,
-    reference_id, started_at, ended_at, corrected_by
+    reference_id, started_at, ended_at, corrected_by, instance
 FROM all_transactions t
 WHERE purpose IN ('planned', 'extra') AND subject NOT IN (SELECT subject FROM duplicates)
 UNION ALL
 SELECT
     r.subject || '/' || l.id, r.subject, l.visit, l.system, l.kind, NULL,
     l.impostor_level, 'pending', NULL, NULL, NULL, 'planned', NULL, NULL, NULL,
-    p.number, NULL, NULL, NULL, NULL, NULL,
-    NULL, NULL, NULL, NULL
+    p.number, NULL, NULL, NULL, NULL, l.instance,
+    NULL, NULL, NULL, NULL, l.instance
 FROM subject_records r
 JOIN all_plans p ON p.id = (SELECT max(id) FROM plan_versions)
 JOIN plan_slots l ON l.plan_id = p.id
 WHERE r.subject NOT IN (SELECT subject FROM duplicates)
+    AND NOT EXISTS (SELECT 1 FROM all_visits WHERE subject = r.subject AND visit = l.visit);
+
+-- The plan's levels, and those that the operator noted for the visit. The last correction of a
+-- transaction's level stands, unless the noted level was corrected later for the whole visit.
+CREATE VIEW all_transaction_conditions AS
+SELECT
+    t.id AS transaction_id, l.key AS condition,
+    coalesce(
+        (SELECT value FROM event_records
+        WHERE transaction_id = t.id AND kind = 'level_corrected' AND detail = l.key
+        ORDER BY id DESC LIMIT 1),
+        l.value
+    ) AS level,
+    t.visit_id, t.purpose
+FROM transaction_records t, json_each(t.levels) l
+WHERE t.levels NOTNULL
+UNION ALL
+SELECT
+    t.id, n.detail,
+    coalesce(
+        (SELECT value FROM event_records
+        WHERE transaction_id = t.id AND kind = 'level_corrected' AND detail = n.detail AND id > n.id
+        ORDER BY id DESC LIMIT 1),
+        n.value
+    ),
+    t.visit_id, t.purpose
+FROM event_records n CROSS JOIN transaction_records t ON t.visit_id = n.visit_id
+WHERE n.kind = 'visit_condition' AND n.id = (
+    SELECT max(id) FROM event_records
+    WHERE visit_id = n.visit_id AND kind = 'visit_condition' AND detail = n.detail
+);
+
+-- Before a visit begins, a level between subjects is known only if the subject has a group.
+CREATE VIEW transaction_conditions AS
+SELECT transaction_id, condition, level
+FROM all_transaction_conditions c
+WHERE purpose IN ('planned', 'extra') AND visit_id IN (SELECT id FROM visits)
+UNION ALL
+SELECT r.subject || '/' || l.id, c.key, coalesce(nullif(c.value, ''), f.value)
+FROM plan_slots l CROSS JOIN json_each(l.levels) c CROSS JOIN subject_records r
+LEFT JOIN subject_facts f ON c.value = '' AND f.id = (
+    SELECT max(id) FROM subject_facts
+    WHERE subject = r.subject AND topic = 'level' AND about = c.key
+)
+WHERE l.plan_id = (SELECT max(id) FROM plan_versions) AND (c.value <> '' OR f.value NOTNULL)
+    AND r.subject NOT IN (SELECT subject FROM duplicates)
     AND NOT EXISTS (SELECT 1 FROM all_visits WHERE subject = r.subject AND visit = l.visit);
 
 -- A correction can move the decision, which is then the first match of each level.
@@ -158,12 +208,12 @@ JOIN visits v ON v.id = r.visit_id
 WINDOW turns AS (PARTITION BY r.visit_id ORDER BY r.first_id);
 
 CREATE VIEW valid_references AS
-SELECT id, subject, system, handle, version, sha256, transaction_id, at
+SELECT id, subject, system, handle, version, sha256, transaction_id, at, instance
 FROM reference_records r
 WHERE subject NOT IN (SELECT subject FROM duplicates)
     AND id = (
         SELECT max(id) FROM reference_records o
-        WHERE subject = r.subject AND system = r.system
+        WHERE subject = r.subject AND system = r.system AND instance IS r.instance
             AND NOT EXISTS (SELECT 1 FROM reference_voids WHERE reference_id = o.id)
     );
 

@@ -7,6 +7,7 @@ from muster_station.plan.model import Plan
 from muster_station.protocol.schedule import slots
 from muster_station.store.db import schema
 from muster_station.store.db.ledger import Ledger
+from muster_station.store.records.transactions import slot_columns
 
 
 @dataclass(frozen=True)
@@ -42,10 +43,9 @@ class Plans:
         with ledger.atomic():
             id = ledger.add("plan_versions", number=number, text=text, author=author)
             for visit in range(1, len(plan.visits) + 1):
-                for name, system in plan.systems.items():
-                    for trial in slots(plan, visit, system):
-                        kind = {"kind": trial.kind, "impostor_level": trial.impostor_level}
-                        ledger.add("plan_slots", plan_id=id, visit=visit, system=name, **kind)
+                for name in plan.systems:
+                    for slot in slots(plan, visit, name):
+                        ledger.add("plan_slots", plan_id=id, visit=visit, **slot_columns(*slot))
             self.show_fields()
             return id
 

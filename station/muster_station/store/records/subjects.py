@@ -9,8 +9,10 @@ from muster_station.protocol.pseudonyms import number_of, pseudonym
 from muster_station.store.db.ledger import Ledger
 from muster_station.store.records.station import Station
 
-Topic = Literal["demographic", "consent", "habituation", "characteristic", "gallery", "status"]
-"""`about` is a field, a scope, a system, a system, a system, and "language" or "withdrawn"."""
+Topic = Literal[
+    "demographic", "consent", "habituation", "characteristic", "gallery", "level", "status"
+]
+"""`about` is a field, a scope, a system (thrice), a condition, and "language" or "withdrawn"."""
 Relation = Literal["same", "twin", "relative", "distinct"]
 
 
@@ -77,6 +79,11 @@ class Subjects:
             if version in (None, held):
                 found[subject][about] = value
         return found
+
+    def assigned_before(self, id: str) -> set[str]:
+        """Those who had a level of a condition between subjects by the time of this row."""
+        sql = "SELECT subject FROM subject_facts WHERE topic = 'level' AND id <= ?"
+        return set(self._ledger.column(sql, id))
 
     def agreeing(self, scope: str) -> set[str]:
         """Those whose latest answer to this scope is yes. Every impostor transaction asks."""

@@ -1,10 +1,12 @@
 """Transactions, with their attempts, presentations and candidate lists."""
 
+import json
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Any, Literal
 
+from muster_station.protocol.blocks import Block
 from muster_station.protocol.presentation import Presented
 from muster_station.protocol.transaction import AttemptResult
 from muster_station.protocol.trial_kinds import TRIAL_KINDS, StoredKind, TrialKind
@@ -35,6 +37,14 @@ class Transaction:
     reason: str | None
     started_at: str | None
     characteristic: str | None
+    levels: str | None
+    instance: str | None
+
+    @property
+    def block(self) -> Block:
+        """As it was planned. `Transactions.levels` has any corrections."""
+        levels = tuple(json.loads(self.levels).items()) if self.levels else ()
+        return Block(self.system, levels, self.instance)
 
     @property
     def trial(self) -> TrialKind:
@@ -62,6 +72,16 @@ class Attempt:
     result: AttemptResult
 
 
+def slot_columns(trial: TrialKind, block: Block) -> dict[str, object]:
+    return {
+        "kind": trial.kind,
+        "impostor_level": trial.impostor_level,
+        "system": block.system,
+        "levels": json.dumps(dict(block.levels)) if block.levels else None,
+        "instance": block.instance,
+    }
+
+
 def _columns(record: Any) -> str:
     return ", ".join(field.name for field in fields(record))
 
@@ -86,6 +106,14 @@ class Transactions:
 
     def of(self, subject: str) -> list[Transaction]:
         return self._where("subject = ? ORDER BY visit, id", subject)
+
+    def levels(self, visit_id: str) -> dict[str, dict[str, str]]:
+        """By transaction, its level of each planned or noted condition, as corrected."""
+        found: dict[str, dict[str, str]] = {}
+        sql = "SELECT transaction_id, condition, level FROM all_transaction_conditions"
+        for id, condition, level in self._ledger.rows(f"{sql} WHERE visit_id = ?", visit_id):
+            found.setdefault(id, {})[condition] = level
+        return found
 
     def claiming(self, subject: str) -> list[Transaction]:
         claims = "SELECT transaction_id FROM transaction_starts WHERE claimed = ?"
@@ -131,7 +159,7 @@ class Transactions:
     def add(
         self,
         visit_id: str,
-        system: str,
+        block: Block,
         trial: TrialKind,
         sequence: int,
         purpose: Purpose = "planned",
@@ -140,19 +168,18 @@ class Transactions:
         return self._ledger.add(
             "transaction_records",
             visit_id=visit_id,
-            system=system,
             sequence=sequence,
             purpose=purpose,
             repeats=repeats,
-            kind=trial.kind,
-            impostor_level=trial.impostor_level,
+            **slot_columns(trial, block),
         )
 
     def repeat(self, id: str) -> str:
         """Plan a void transaction again, as it was first planned and in the same place."""
         (row,) = self._ledger.rows("SELECT * FROM transaction_records WHERE id = ?", id)
         trial = TRIAL_KINDS[row["kind"], row["impostor_level"]]
-        return self.add(row["visit_id"], row["system"], trial, row["sequence"], row["purpose"], id)
+        block = self.get(id).block
+        return self.add(row["visit_id"], block, trial, row["sequence"], row["purpose"], id)
 
     def start(self, id: str, configuration_id: str, **claim: str | None) -> None:
         """`claim` may hold `claimed`, `handle`, `reference_id` and `characteristic`."""

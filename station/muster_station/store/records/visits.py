@@ -2,20 +2,23 @@
 
 import json
 from collections import Counter
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 from typing import Any, Literal, NamedTuple
 
+from muster_station.protocol.blocks import Orders
 from muster_station.protocol.order import Order, Use
 from muster_station.protocol.schedule import Timing
 from muster_station.store.db.ledger import Ledger
 from muster_station.store.records.station import Station
 
 State = Literal["open", "finished", "left", "missed"]
+SYSTEMS = ""
+"""The name of the order of systems, among a visit's other orders."""
 _SELECT = """SELECT id, subject, visit, state, plan_id, assigned_order, checked_in_at, offset_min,
-    station FROM all_visits"""
-_STATES = """SELECT s.id, s.visit_id, v.number, s.device_order, s.station
+    station, block_orders FROM all_visits"""
+_STATES = """SELECT s.id, s.visit_id, v.number, s.device_order, s.block_orders, s.station
     FROM visit_states s CROSS JOIN visit_records v ON v.id = s.visit_id
     WHERE s.id > ? AND EXISTS (SELECT 1 FROM visits WHERE id = s.visit_id) ORDER BY s.id"""
 _RECOUNT = ("subject_links", "tombstones")
@@ -23,6 +26,7 @@ _RECOUNT = ("subject_links", "tombstones")
 
 class _Held(NamedTuple):
     visit: int
+    name: str
     assigned: Order
     run: Order
     station: str
@@ -41,14 +45,22 @@ class Visit:
     day: date | None
     """The station's local date at check-in."""
     station: str | None
+    block_orders: Mapping[str, Order] = field(default_factory=dict, hash=False)
+    """The orders of levels and of instances that it was assigned, by name."""
+
+
+def _orders(stored: str | None) -> dict[str, Order]:
+    return {name: tuple(order) for name, order in json.loads(stored).items()} if stored else {}
 
 
 def _visit(row: Any) -> Visit:
-    id, subject, number, state, plan_id, order, at, offset_min, station = row
+    id, subject, number, state, plan_id, order, at, offset_min, station, others = row
     arrived = datetime.fromisoformat(at) if at else None
     day = (arrived + timedelta(minutes=offset_min)).date() if arrived else None
     assigned = tuple(json.loads(order or "[]"))
-    return Visit(id, subject, number, state, plan_id, assigned, arrived, day, station)
+    return Visit(
+        id, subject, number, state, plan_id, assigned, arrived, day, station, _orders(others)
+    )
 
 
 class Visits:
@@ -57,7 +69,7 @@ class Visits:
         self._station = station
         self._revision: object = None
         self._read_to = ""
-        self._held: dict[str, _Held] = {}
+        self._held: dict[tuple[str, str], _Held] = {}
         self._tally: Counter[_Held] = Counter()
 
     def get(self, id: str) -> Visit:
@@ -89,15 +101,17 @@ class Visits:
             "visit_holders", visit_id=id, subject=subject, operator=operator, reason=reason
         )
 
-    def begin(self, id: str, order: Order, timing: Timing) -> None:
-        self._set(id, "open", order, timing)
+    def begin(self, id: str, order: Order, timing: Timing, others: Orders | None = None) -> None:
+        self._set(id, "open", order, timing, others)
 
-    def close(self, id: str, state: State) -> None:
+    def close(self, id: str, state: State, others: Orders | None = None) -> None:
         sql = "SELECT system FROM systems_run WHERE visit_id = ? ORDER BY first_id"
-        self._set(id, state, tuple(self._ledger.column(sql, id)), None)
+        self._set(id, state, tuple(self._ledger.column(sql, id)), None, others)
 
-    def orders(self, number: int, systems: Collection[str]) -> tuple[Counter[Use], Counter[Order]]:
-        """How often each order of these systems was run, or is being run, at this visit.
+    def orders(
+        self, number: int, items: Collection[str], name: str = SYSTEMS
+    ) -> tuple[Counter[Use], Counter[Order]]:
+        """How often each order of these systems or levels was run, or is being run, at this visit.
 
         One of several stations counts only its own visits since the split, so that no two of them
         make up for the same shortfall. The second count is of the visits before the split.
@@ -107,7 +121,7 @@ class Visits:
         with self._ledger.lock:
             self._catch_up(split_id)
             for use, count in self._tally.items():
-                if use.visit == number and set(use.assigned) == set(systems):
+                if (use.visit, use.name) == (number, name) and set(use.assigned) == set(items):
                     if use.before_split:
                         at_split[use.run] += count
                     if alone or (use.station == self._station.name and not use.before_split):
@@ -120,22 +134,25 @@ class Visits:
         revision = split_id, ledger.rollbacks, *map(ledger.additions.get, _RECOUNT)
         if revision != self._revision:
             self._revision, self._read_to, self._held, self._tally = revision, "", {}, Counter()
-        for id, visit_id, number, order, station in ledger.rows(_STATES, self._read_to):
-            run = tuple(json.loads(order))
-            if known := self._held.get(visit_id):
-                self._tally[known] -= 1
-            if not (known and known.assigned):  # A missed visit was given no order.
-                known = _Held(number, run, run, station, id <= split_id)
-            self._held[visit_id] = use = known._replace(run=run)
-            self._tally[use] += 1
+        for id, visit_id, number, order, others, station in ledger.rows(_STATES, self._read_to):
+            for name, run in {SYSTEMS: tuple(json.loads(order)), **_orders(others)}.items():
+                if known := self._held.get((visit_id, name)):
+                    self._tally[known] -= 1
+                if not (known and known.assigned):  # A missed visit was given no order.
+                    known = _Held(number, name, run, run, station, id <= split_id)
+                self._held[visit_id, name] = use = known._replace(run=run)
+                self._tally[use] += 1
             self._read_to = id
 
-    def _set(self, id: str, state: State, order: Order, timing: Timing | None) -> None:
+    def _set(
+        self, id: str, state: State, order: Order, timing: Timing | None, others: Orders | None
+    ) -> None:
         self._ledger.add(
             "visit_states",
             visit_id=id,
             state=state,
             device_order=json.dumps(order),
             timing=timing,
+            block_orders=json.dumps(others) if others else None,
             **self._station.signature,
         )

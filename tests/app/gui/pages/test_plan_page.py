@@ -95,7 +95,8 @@ def test_every_key_has_a_field_and_looking_changes_nothing(editor):
 
     hidden = set(keys(load_plan(editor.folder).model_dump())) - shown
     # These have no bearing in this plan, or are lists that are empty in it.
-    unused = ("identification", "earliest_day", "latest_day", "fields", "claims")
+    unused = ("identification", "earliest_day", "latest_day", "fields", "claims", "combinations")
+    unused += ("other_instance",)
     assert [at for at in hidden if not set(at) & set(unused)] == []
     assert not draft.is_unsaved
 

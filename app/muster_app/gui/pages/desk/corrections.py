@@ -66,14 +66,21 @@ def correct(parent: QWidget, workspace: Workspace, entry: TransactionHistory, te
     dialog.ask_pick(go_on)
 
 
-def re_enrol(parent: QWidget, workspace: Workspace, subject: str, system: str, tell: Tell) -> None:
+def re_enrol(
+    parent: QWidget,
+    workspace: Workspace,
+    subject: str,
+    system: str,
+    instance: str | None,
+    tell: Tell,
+) -> None:
     note = forms.line("Why, such as: the left finger was enrolled")
     text = (
         f"The reference of {subject} on {system} becomes void, and so does every comparison with "
         "it, other subjects' too. The subject is enrolled afresh at the system's next turn."
     )
     dialog = Dialog(parent, "Re-enrol", text, note, action="Void the reference", danger=True)
-    work = partial(corrections.re_enrol, workspace.study, subject, system)
+    work = partial(corrections.re_enrol, workspace.study, subject, system, instance=instance)
     done = f"The reference is void. {subject} enrols on {system} at its next turn."
     dialog.ask_to(workspace.change, work, lambda _: tell(done), note)
 

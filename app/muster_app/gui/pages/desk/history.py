@@ -108,8 +108,8 @@ class HistoryDialog(Dialog):
 
     def _re_enrol(self) -> None:
         if entry := self._entry:
-            system = entry.transaction.system
-            corrections.re_enrol(self, self._workspace, self._subject, system, self._tell)
+            system, instance = entry.transaction.system, entry.transaction.instance
+            corrections.re_enrol(self, self._workspace, self._subject, system, instance, self._tell)
 
     def _reassign(self) -> None:
         if record := self._record:

@@ -30,12 +30,14 @@ _NAMES = {
     "barred": "Barred transactions",
     "interim_after": "Interim analyses after",
     "good": "Good rate",
+    "combinations": "Chosen combinations",
 }
 _NAMED = {"systems": "System", "fields": "field", "sensors": "sensor", "conditions": "condition"}
 _PARTS = {
     "Study and data": ("title", "data"),
     "Visits": ("visits",),
     "Systems": ("systems",),
+    "Conditions": ("conditions", "combinations"),
     "Crew": ("crew",),
     "Consent": ("consent",),
     "Procedure": ("procedure",),
@@ -53,6 +55,7 @@ _DEVICE_KEYS = (
     "system",
     "keyed",
     "characteristics",
+    "instances",
     "picture",
 )
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtWidgets import QLineEdit, QWidget
 
@@ -17,7 +18,7 @@ from muster_station.plan import editing
 from muster_station.plan.checks import shapes
 from muster_station.plan.checks.faults import Location
 from muster_station.plan.declarations import Withheld
-from muster_station.plan.model import Plan
+from muster_station.plan.model import Plan, SystemCounts
 from muster_station.plan.systems import DriverPlan, Duration
 from muster_station.plan.values import Range, Text
 from muster_station.store.study import ATTACHMENTS
@@ -38,6 +39,14 @@ def editor_for(draft: Draft, location: Location) -> QWidget | None:
         return editors.choice(draft.stored.languages, value, put)
     if location[0] == "claims" and location[-1] == "system":
         return editors.choice({name: name for name in draft.names(("systems",))}, value, put)
+    if location[0] == "combinations" and len(location) == 3:
+        return _level(draft, str(location[2]), "each level", value, put)
+    if location[0] == "conditions" and location[2:] == ("enrolment",):
+        return _level(draft, str(location[1]), "the default", value, put)
+    if location[0] == "conditions" and location[2:] == ("levels",) and isinstance(value, list):
+        described: dict[str, Any] = {str(name): {} for name in value}
+        names = widgets.paragraph(", ".join(described))
+        return _beside(names, "Edit", partial(draft.reshape, location, described))
     if annotation == Text:
         own = str(draft.value(("crew", "language")))
         languages = sorted(draft.stored.languages.items(), key=lambda item: item[0] != own)
@@ -48,9 +57,20 @@ def editor_for(draft: Draft, location: Location) -> QWidget | None:
         text = widgets.paragraph(summary(value))
         return _beside(text, "Choose…", lambda: DriverDialog(text, draft, location).open())
     if section in (Range, Duration):
-        return _pair(draft, location)
+        return _pair(draft, location, float, least="from", most="to")
+    if section is SystemCounts:
+        return _pair(draft, location, int, genuine="genuine", impostor="impostor")
     field = editors.simple(annotation, value, put, editing.default_at(location))
     return _helped(draft, location, field) if isinstance(field, QLineEdit) else field
+
+
+def _level(
+    draft: Draft, condition: str, none: str, value: Any, put: Callable[[Any], None]
+) -> QWidget:
+    levels = draft.value(("conditions", condition, "levels"))
+    named = map(str, levels if isinstance(levels, list | dict) else ())
+    options = {"": f"({none})", **{name: name for name in named}}
+    return editors.choice(options, value or "", lambda chosen: put(chosen or None))
 
 
 def _helped(draft: Draft, location: Location, field: QLineEdit) -> QWidget:
@@ -89,11 +109,11 @@ def _ask_picture(parent: QWidget, draft: Draft, then: Callable[[str], object]) -
     ask_path(parent, "Choose a picture", "open", chosen, pattern=_IMAGES)
 
 
-def _pair(draft: Draft, location: Location) -> QWidget:
+def _pair(draft: Draft, location: Location, kind: type, **words: str) -> QWidget:
     layout = widgets.row()
-    for key, word in (("least", "from"), ("most", "to")):
+    for key, word in words.items():
         at = (*location, key)
-        field = editors.simple(float, draft.value(at), partial(draft.put, at))
+        field = editors.simple(kind, draft.value(at), partial(draft.put, at))
         assert field is not None
         field.setAccessibleName(word)
         field.setFixedWidth(90)
@@ -101,7 +121,7 @@ def _pair(draft: Draft, location: Location) -> QWidget:
         layout.addWidget(field)
     layout.addStretch()
     pair = widgets.panel(layout)
-    pair.setFixedWidth(270)
+    pair.setFixedWidth(270 if kind is float else 360)
     return pair
 
 
