@@ -1,6 +1,7 @@
 """muster scores on files of 10 million rows, whole process, beside pandas plus scikit-learn."""
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -14,8 +15,13 @@ ROWS, PEOPLE = 10_000_000, 1000
 PEER = """
 import sys, numpy, pandas
 from sklearn.metrics import det_curve
-path, layout = sys.argv[1:]
-if layout == "named columns":
+path, layout, key = sys.argv[1:]
+if layout == "key":
+    table = pandas.read_csv(path, sep=" ", names=["model", "test", "score"])
+    trials = pandas.read_csv(key, sep=" ", names=["model", "test", "label"])
+    table = trials.merge(table, on=["model", "test"])
+    labels, scores = table["label"] == "target", table["score"]
+elif layout == "named columns":
     table = pandas.read_csv(path)
     labels, scores = table["label"], table["score"]
 elif layout == "label and score":
@@ -44,27 +50,48 @@ def write(path, layout, rng):
     )
 
 
+def write_with_key(folder, rng):
+    """Kaldi's files, with each in an order of its own."""
+    test, model = np.divmod(np.arange(ROWS), PEOPLE)
+    mated = test % PEOPLE == model
+    table = pl.DataFrame({"model": model, "test": test, "mated": mated}).select(
+        pl.format("spk{}", "model"),
+        pl.format("utt{}", "test"),
+        label=pl.when("mated").then(pl.lit("target")).otherwise(pl.lit("nontarget")),
+        score=pl.Series(rng.normal(size=ROWS) + 3 * mated),
+    )
+    for name, other in (("scores.txt", "label"), ("key.txt", "score")):
+        table.drop(other)[rng.permutation(ROWS)].write_csv(
+            folder / name, separator=" ", include_header=False, float_precision=6
+        )
+
+
 def run(*arguments):
-    start = time.perf_counter()
+    """Wall time, CPU time and output."""
+    start, before = time.perf_counter(), os.times()
     output = subprocess.run([sys.executable, *arguments], check=True, capture_output=True).stdout
-    return time.perf_counter() - start, output
+    return time.perf_counter() - start, sum(os.times()[2:4]) - sum(before[2:4]), output
 
 
 def main():
     rng = np.random.default_rng()
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "scores.txt"
-        for layout in ("label and score", "named columns", "4 columns"):
-            write(path, layout, rng)
+        path, key = Path(folder) / "scores.txt", Path(folder) / "key.txt"
+        for layout in sys.argv[1:] or ("label and score", "named columns", "4 columns", "key"):
+            if has_key := layout == "key":
+                write_with_key(Path(folder), rng)
+            else:
+                write(path, layout, rng)
+            command = ["-m", "muster_app", "scores", path, "--json", *["--key", key] * has_key]
             runs = [
-                (run("-m", "muster_app", "scores", path, "--json"), run("-c", PEER, path, layout))
-                for _ in range(3)
+                (run(*command), run("-c", PEER, path, layout, key))
+                for _ in range(1 if has_key else 3)
             ]
-            (ours, result), (peer, answer) = map(min, zip(*runs, strict=True))
+            (wall, cpu, result), (peer, peer_cpu, answer) = map(min, zip(*runs, strict=True))
             fnmr = json.loads(result)["at_fmr"]["0.001"]["fnmr"]
             np.testing.assert_allclose(fnmr, float(answer.split()[1]), atol=1e-9)
-            times = f"{ours:.2f} s, pandas and scikit-learn {peer:.2f} s"
-            print(f"{layout}: {times}, {peer / ours:.1f} times")
+            times = f"{wall:.2f} s, pandas and scikit-learn {peer:.2f} s"
+            print(f"{layout}: {times}, {peer / wall:.1f} times; in CPU time {peer_cpu / cpu:.1f}")
 
 
 if __name__ == "__main__":

@@ -38,6 +38,7 @@ DET_AXES = "on normal-deviate axes. A rate of 0 lies on the edge"
 _FILLS: tuple[dict[str, Any], ...] = (
     {"facecolor": BLUE, "alpha": 0.55},
     {"hatch": "//////", "edgecolor": ORANGE, "facecolor": "none", "linewidth": 0.7},
+    {"edgecolor": INK, "facecolor": "none", "linewidth": 1.0},
 )
 
 
@@ -60,6 +61,8 @@ class Det:
     axes: tuple[str, str] = ("FMR", "FNMR")
     beside: Mapping[str, tuple[Floats, Floats]] = field(default_factory=dict)
     """Further curves by name, each as its rates of false accepts and of false rejects."""
+    name: str = "FNMR against FMR"
+    """What the legend calls `curve`, when there are further ones."""
 
 
 @dataclass(frozen=True)
@@ -107,7 +110,7 @@ def det(curves: Mapping[str, Det]) -> Figure:
             x,
             y,
             color=BLUE,
-            label="FNMR against FMR" if crowded else "Measured",
+            label=shown.name if crowded else "Measured",
             zorder=3,
             clip_on=False,
         )

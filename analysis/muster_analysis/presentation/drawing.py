@@ -9,7 +9,8 @@ import io
 import math
 import re
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import wraps
 from typing import Any, ParamSpec
 
@@ -69,14 +70,20 @@ def chart(draw: Callable[P, Figure]) -> Callable[P, str]:
 
     @wraps(draw)
     def drawn(*args: P.args, **kwargs: P.kwargs) -> str:
-        with matplotlib.rc_context(), warnings.catch_warnings():
-            matplotlib.rcdefaults()
-            matplotlib.rcParams.update(_STYLE)
-            # Text stays text in the SVG, so the reader's fonts supply what this one lacks.
-            warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not")
+        with house_style():
             return _svg(draw(*args, **kwargs))
 
     return drawn
+
+
+@contextmanager
+def house_style() -> Iterator[None]:
+    with matplotlib.rc_context(), warnings.catch_warnings():
+        matplotlib.rcdefaults()
+        matplotlib.rcParams.update(_STYLE)
+        # Text stays text in the SVG, so the reader's fonts supply what this one lacks.
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not")
+        yield
 
 
 def series(index: int) -> dict[str, Any]:

@@ -2,6 +2,6 @@
 
 from muster_analysis.scores.evaluation import Comparisons, Evaluation, evaluate
 from muster_analysis.scores.layouts import Options
-from muster_analysis.scores.reading import read_scores
+from muster_analysis.scores.reading import read_scores, read_systems
 
-__all__ = ["Comparisons", "Evaluation", "Options", "evaluate", "read_scores"]
+__all__ = ["Comparisons", "Evaluation", "Options", "evaluate", "read_scores", "read_systems"]

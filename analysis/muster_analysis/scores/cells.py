@@ -1,12 +1,26 @@
 """How scores and labels are spelled."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
+import numpy as np
+import polars as pl
+
+from muster_station.errors import MusterError
 from muster_station.user_files.tables import column_key
 
+MATED, ATTACK = 1, 2
+"""Codes of labels. Non-mated is 0 or -1."""
 MISSING = frozenset({"", "-", "na", "n/a", "#n/a", "#nv", "nan", "-nan", "null", "none", "fta"})
+BONA_FIDE = frozenset({"bonafide", "real", "live", "human"})
 
+_YES_NO = {"true": 1, "yes": 1, "wahr": 1, "vrai": 1, "false": 0, "no": 0, "falsch": 0, "faux": 0}
+_WORDS = {
+    **dict.fromkeys(("target", "tgt", "mated", "genuine", "client", "same", *BONA_FIDE), MATED),
+    **dict.fromkeys(("nontarget", "nonmated", "impostor", "imposter", "imp", "different"), 0),
+    **dict.fromkeys(("spoof", "spoofed", "attack", "fake"), ATTACK),
+}
+_WHOLE = re.compile(r"\+?(-?[01])([.,]0*)?")
 _NUMBER = re.compile(r"[-+−]?(inf(inity)?|[.,]?\d[\d.,'’\u00a0\u202f]*(e[-+]?\d+)?)", re.IGNORECASE)
 _GARBLED = re.compile(
     r"#\S*[!?#]"  # A spreadsheet's error.
@@ -14,16 +28,21 @@ _GARBLED = re.compile(
     r"|[-+−]?\d[\d\We]*",  # Digits and marks alone.
     re.IGNORECASE,
 )
-_WHOLE = re.compile(r"\+?(-?[01])([.,]0*)?")
-_MATED = {"true", "yes", "target", "tgt", "mated", "genuine", "client", "same", "wahr", "vrai"}
-_NON_MATED = {
-    *("false", "no", "nontarget", "nonmated", "impostor", "imposter", "imp", "different"),
-    *("falsch", "faux"),
-}
+# 1,234 or 1.234: a decimal mark to some, and a thousands mark to others.
+_AMBIGUOUS = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
+_GROUPED = r"^[-+]?[1-9]\d{{0,2}}([{mark}'’\u00a0\u202f]\d{{3}})+([{decimal}]\d*)?$"
+
+
+class Unreadable(MusterError):
+    """Says what is wrong within a score file. The reader adds the file's name."""
 
 
 def is_number(cell: str) -> bool:
     return _NUMBER.fullmatch(cell) is not None
+
+
+def is_decimal(cell: str) -> bool:
+    return ("." in cell or "," in cell) and is_number(cell)
 
 
 def is_score(cell: str) -> bool:
@@ -36,15 +55,64 @@ def is_garbled(cell: str) -> bool:
     return _GARBLED.fullmatch(cell) is not None and not is_number(cell)
 
 
+def word(cell: str) -> str:
+    return column_key(cell).replace("_", "")
+
+
 def label_code(cell: str) -> int | None:
-    """1 for mated, 0 or -1 for non-mated, and None for anything else."""
-    if whole := _WHOLE.fullmatch(cell.replace("−", "-")):
-        return int(whole[1])
-    word = column_key(cell).replace("_", "")
-    return 1 if word in _MATED else 0 if word in _NON_MATED else None
+    whole = _WHOLE.fullmatch(cell.replace("−", "-"))
+    return int(whole[1]) if whole else _WORDS.get(word(cell), _YES_NO.get(word(cell)))
 
 
-def are_labels(cells: Iterable[str]) -> bool:
-    """Whether most are labels. A mistyped one is reported later, and does not change the layout."""
-    known = [label_code(cell) is not None for cell in cells if cell]
-    return sum(known) > 0.7 * len(known)
+def is_label(cell: str) -> bool:
+    return label_code(cell) is not None
+
+
+def is_label_word(cell: str) -> bool:
+    """A word such as "target". Unlike 1 or "true", it cannot be an id or a flag."""
+    return word(cell) in _WORDS
+
+
+def names_no_attack(cell: str) -> bool:
+    """Whether this is what a column of attack species holds for a bona fide presentation."""
+    return cell.lower() in MISSING or label_code(cell) == 0 or _WORDS.get(word(cell)) == MATED
+
+
+def mostly(test: Callable[[str], bool], cells: Iterable[str], share: float = 0.7) -> bool:
+    """A mistyped cell is reported later, and must not change the layout."""
+    passed = [test(cell) for cell in cells if cell]
+    return sum(passed) > share * len(passed)
+
+
+def decimal_mark(text: pl.Series) -> str | None:
+    """None where every comma could as well mark thousands."""
+    if not text.str.contains(",", literal=True).any():
+        return "."
+    telling = text.filter(~text.str.contains(_AMBIGUOUS))
+    commas = telling.str.contains(r"^[^,]*,[^.,]*$").sum()
+    points = telling.str.contains(r"^[^.]*\.[^.,]*$|,.*,").sum()
+    return None if commas == points == 0 else "," if commas > points else "."
+
+
+def numbers(text: pl.Series, rows: pl.Series, decimal: str | None) -> pl.Series:
+    """Scores in any spelling. An empty cell gives null, and a word for "missing" gives NaN."""
+    if not (decimal := decimal or decimal_mark(text)):
+        at = int(text.str.contains(",", literal=True).arg_true()[0])
+        raise Unreadable(
+            f"in row {rows[at]}, the comma in {text[at]} could mark decimals or thousands. "
+            "Say which with --decimal comma or --decimal point."
+        )
+    other = "," if decimal == "." else "."
+    values = text.str.replace(decimal, ".", literal=True).cast(pl.Float64, strict=False)
+    odd = ((values.is_null() | text.str.contains(other, literal=True)) & (text != "")).arg_true()
+    plain = text.gather(odd).str.strip_chars().str.replace("−", "-", literal=True)
+    grouped = plain.str.contains(_GROUPED.format(mark=other, decimal=decimal))
+    plain = plain.str.replace_all(f"[{other}'’\u00a0\u202f]", "").zip_with(grouped, plain)
+    found = plain.str.replace(decimal, ".", literal=True).cast(pl.Float64, strict=False)
+    wrong = found.is_null() | plain.str.contains(other, literal=True)
+    for at in odd.filter(wrong & ~plain.str.to_lowercase().is_in(list(MISSING))):
+        advice = "Leave a missing score empty, and delete rows that are not comparisons."
+        if is_decimal(text[at]):
+            advice = f"The decimal mark of this file is {decimal!r}: use it throughout."
+        raise Unreadable(f"in row {rows[at]}, {text[at][:40]!r} is not a score. {advice}")
+    return values.scatter(odd, found.fill_null(np.nan))

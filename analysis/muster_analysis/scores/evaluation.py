@@ -1,13 +1,15 @@
 """The measures of a set of comparison scores."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from muster_analysis.scores.attacks import AttackMeasures, Attacks, measure_attacks
 from muster_analysis.stats.bootstrap import EerInterval, eer_interval
-from muster_analysis.stats.det import DetCurve, det_curve
+from muster_analysis.stats.det import Cost, DetCurve, det_curve
 from muster_analysis.stats.identification import Searches, searches_from_scores
 from muster_analysis.stats.inputs import Codes, Flags, Floats
 from muster_analysis.stats.intervals.design import Design
@@ -15,6 +17,22 @@ from muster_analysis.stats.intervals.methods import DEFAULT
 from muster_analysis.stats.rates import Rate, independent_rate, with_both_limits
 
 TARGET_FMRS = (0.1, 0.01, 0.001, 0.0001)
+COSTS = (Cost(0.01), Cost(0.05))
+"""Those that NIST's speaker evaluations and VoxSRC publish."""
+
+
+@dataclass(frozen=True)
+class Join:
+    """How scores and their key fitted together."""
+
+    on: tuple[str, ...]
+    """The key's columns that name a pair."""
+    missing: int
+    """Trials of the key without a score. Each is a failure to acquire."""
+    extra: int
+    """Scores whose pair is not in the key. They are left out."""
+    repeated: int
+    """Rows of either file whose pair is in an earlier row of that file."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,11 +45,16 @@ class Comparisons:
     """Whose probe it is. The same number means the same person in `references`."""
     references: Codes | None = None
     probes: Codes | None = None
-    """With `subjects`, makes each probe's comparisons one search."""
+    """Makes each probe's comparisons one search."""
     distance: bool = False
     layout: str | None = None
     notes: tuple[str, ...] = ()
     """What a reader should be told about how the file was understood."""
+    read_as: tuple[str, ...] = ()
+    """For each file, its layout and the meaning of its columns."""
+    key: Join | None = None
+    attacks: Attacks | None = None
+    """They are kept out of `scores`."""
 
     @cached_property
     def acquired(self) -> Flags:
@@ -54,6 +77,8 @@ class Evaluation:
     threshold: float | None = None
     rates: dict[str, Rate] = field(default_factory=dict)
     """At `threshold`: fmr, fnmr, far and frr; for searches also fnir, fnir_rank_1 and FPIRs."""
+    attacks: AttackMeasures | None = None
+    costs: Sequence[Cost] = COSTS
 
     @property
     def not_acquired(self) -> dict[str, int]:
@@ -66,8 +91,11 @@ class Evaluation:
         unnamed = dict.fromkeys(("subjects", "independent_trials"))
         unknown = unnamed if self.comparisons.subjects is None else {}
         rates = {name: rate.as_json() | unknown for name, rate in self.rates.items()}
+        least = [(cost, *curve.min_dcf(cost)) for cost in self.costs]
         return {
             "layout": self.comparisons.layout,
+            "read_as": list(self.comparisons.read_as),
+            "key": asdict(key) if (key := self.comparisons.key) else None,
             "distance": curve.distance,
             "looks_reversed": curve.looks_reversed,
             "mated": curve.mated,
@@ -78,6 +106,8 @@ class Evaluation:
             "eer_interval": self.eer.as_json() if self.eer else None,
             "at_fmr": {str(fmr): curve.at_fmr(fmr).as_json() for fmr in TARGET_FMRS},
             "at_threshold": {"threshold": self.threshold} | rates if rates else None,
+            "min_dcf": [asdict(cost) | {"value": dcf} | at.as_json() for cost, dcf, at in least],
+            "attacks": self.attacks.as_json() if self.attacks else None,
             "searches": _search_counts(searches) if searches else None,
             "cmc": searches.cmc().tolist() if searches else None,
         }
@@ -89,9 +119,21 @@ def evaluate(
     confidence: float = 0.95,
     *,
     replicates: int = 0,
+    costs: Sequence[Cost] = COSTS,
 ) -> Evaluation:
-    """With `replicates`, and where the subjects are known, the EER gets an interval."""
-    data = comparisons
+    """With `replicates`, and where the subjects are known, the EER gets an interval.
+
+    Where there are attacks and no non-mated comparisons, the scores are an attack detector's. Its
+    curve is that of bona fide presentations, as mated, against attacks.
+    """
+    data, attacks = comparisons, comparisons.attacks
+    is_detector = attacks is not None and bool(data.mated.all())
+    if attacks and is_detector:
+        scores = np.append(data.scores, attacks.scores)
+        unnamed: dict[str, Any] = dict.fromkeys(("subjects", "references", "probes"))
+        data = replace(
+            data, scores=scores, mated=np.arange(scores.size) < data.mated.size, **unnamed
+        )
     mated, others = data.mated & data.acquired, ~data.mated & data.acquired
     genuine, impostor = data.scores[mated], data.scores[others]
     curve = det_curve(genuine, impostor, distance=data.distance)
@@ -114,15 +156,29 @@ def evaluate(
         rates = _verification_rates(data, threshold, confidence)
         if searches is not None:
             rates |= search_rates(searches, threshold, confidence)
-    return Evaluation(data, curve, interval, searches, threshold, rates)
+    measures = None
+    if attacks:
+        level = curve.nearest_eer().threshold if threshold is None else threshold
+        bona_fide = comparisons.scores[comparisons.mated]
+        measures = measure_attacks(
+            attacks,
+            bona_fide,
+            comparisons.subjects,
+            level,
+            confidence,
+            distance=data.distance,
+            is_detector=is_detector,
+        )
+    return Evaluation(data, curve, interval, searches, threshold, rates, measures, costs)
 
 
 def _searches(data: Comparisons) -> Searches | None:
     """None unless every probe that has a mate was also compared with somebody else."""
-    if data.probes is None or data.subjects is None:
+    if data.probes is None:
         return None
+    whose = data.probes if data.subjects is None else data.subjects
     found = searches_from_scores(
-        data.scores, data.mated, data.probes, data.subjects, distance=data.distance
+        data.scores, data.mated, data.probes, whose, distance=data.distance
     )
     return None if np.isnan(found.top_non_mated[found.has_mate]).any() else found
 

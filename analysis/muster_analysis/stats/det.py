@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from muster_analysis.stats.inputs import BadInput, Floats, numbers
+from muster_analysis.stats.inputs import BadInput, Floats, numbers, probability
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,21 @@ class OperatingPoint:
     def as_json(self) -> dict[str, float | None]:
         threshold = self.threshold if math.isfinite(self.threshold) else None
         return {"threshold": threshold, "fmr": self.fmr, "fnmr": self.fnmr}
+
+
+@dataclass(frozen=True)
+class Cost:
+    """The terms of NIST's detection cost function (DCF)."""
+
+    prior: float
+    """The share of trials that are mated, in the application."""
+    miss: float = 1.0
+    false_match: float = 1.0
+
+    def __post_init__(self) -> None:
+        probability("The prior", self.prior)
+        if not all(1e-15 <= cost <= 1e15 for cost in (self.miss, self.false_match)):
+            raise BadInput("Each cost must be a positive number, from 1e-15 to 1e15.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,6 +123,16 @@ class DetCurve:
         """The lowest FMR whose FNMR does not exceed `fnmr`."""
         last = np.searchsorted(self.fnmr, _target("FNMR", fnmr), "right") - 1
         return self.at_fmr(self.fmr[last])
+
+    def min_dcf(self, cost: Cost) -> tuple[float, OperatingPoint]:
+        """The least cost at any threshold, and where it is reached.
+
+        It is divided by the cost of accepting or of rejecting everybody, whichever is less.
+        """
+        miss, false_match = cost.miss * cost.prior, cost.false_match * (1 - cost.prior)
+        costs = miss * self.fnmr + false_match * self.fmr
+        best = int(costs.argmin())
+        return float(costs[best] / min(miss, false_match)), self.at_threshold(self.thresholds[best])
 
     def rounded(self, threshold: float) -> float:
         """With the fewest digits, from four, at which it still decides every score alike."""

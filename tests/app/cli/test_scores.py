@@ -7,7 +7,7 @@ import xlsxwriter
 from click.testing import CliRunner
 
 import muster_analysis as ma
-from muster_analysis.scores import bodies, reading
+from muster_analysis.scores import files
 from muster_app.cli.main import main
 from tests.support import needs
 from tests.support.populations import usual_eer
@@ -227,7 +227,7 @@ def test_every_layout_however_saved(write, clean, monkeypatch, layout, saved):
     path = write(LAYOUTS[layout], **SAVED[saved])
     careful = scores(path)
     assert core(careful) == clean
-    monkeypatch.setattr(reading, "HEAD_BYTES", path.stat().st_size - 30)
+    monkeypatch.setattr(files, "HEAD_BYTES", path.stat().st_size - 30)
     assert scores(path) == careful
 
 
@@ -263,7 +263,7 @@ def test_a_workbook(tmp_path, clean):
 
 
 def test_a_large_regular_file_is_not_read_row_by_row(write, monkeypatch):
-    monkeypatch.setattr(bodies, "from_rows", pytest.fail)
+    monkeypatch.setattr(files, "decode", pytest.fail)
     rows = "0;0,25\r\n" * 150_000 + "1;0,75\r\n1;0,125\r\n1;NA\r\n0;\r\n\r\n"
     result = scores(write(rows, above="Run 7\r\n\r\nlabel;score\r\n"))
     assert (result["mated"], result["non_mated"]) == (2, 150_000)
@@ -304,7 +304,21 @@ def test_reversed_scores_are_pointed_out(write, clean):
         ("decision,value\n1,2.5\n0,1.5\n", "'decision'", "--label-column 1"),
         ("label,score,llr\n1,2,0\n0,1,5\n", "--score-column", "--score-column score"),
         ("a 2.5 1\nb 1.5 0\n", "3 columns", "--score-column 2 --label-column 3"),
-        ("1 1 a 2.5\n0 1 b 1.5\n", "4 columns", "--label-column 1"),
+        ("1 1 a x 2.5\n0 1 b x 1.5\n", "5 columns", "--label-column 1"),
+        ("a a 1 2.5\na b 1 1.5\nb b 0 3.5\n", "several ways", "--subject-column 2"),
+        ("vendor,label,score\na,1,.9\na,0,.1\nb,1,900\nb,0,100\n", "--by", "--where vendor=b"),
+        ("model,label,score\na,1,.9\na,0,.1\nb,1,.8\nb,0,.2\n", "--pool", "--pool"),
+        (
+            "lab,label,score\n" + "a,1,.9\na,0,.1\nb,1,900\nb,0,100\n" * 2,
+            "mixes the systems",
+            "--where lab=a",
+        ),
+        ("0,1\n1,900\n0,100\n1,700\n", "--header", "--header"),
+        (
+            "a a 700 .1\nb b 810 .3\nc c 650 .2\na b 100 .2\nb c 220 .1\nc a 310 .3\n",
+            "column 3 tells",
+            "--score-column 3 --subject-column 2 --reference-column 1",
+        ),
         ("G 2.5\nI 1.5\n", "--mated-label", "--mated-label G"),
         ("1;2,500\n0;1,250\n", "--decimal", "--decimal comma"),
         ("1;2,500\n0;900\n", "--decimal", "--decimal point"),
