@@ -22,6 +22,12 @@ from muster_analysis.stats.bootstrap import DetBand, EerInterval, det_band, eer_
 from muster_analysis.stats.claims import Judgement, judge_claim
 from muster_analysis.stats.comparisons import Difference, compare_systems, holm, paired_difference
 from muster_analysis.stats.det import DetCurve, OperatingPoint, det_curve
+from muster_analysis.stats.differentials import (
+    Differential,
+    differential,
+    equity,
+    time_differential,
+)
 from muster_analysis.stats.groups import GroupTest, compare_groups
 from muster_analysis.stats.identification import (
     Searches,
@@ -59,6 +65,7 @@ __all__ = [
     "DetBand",
     "DetCurve",
     "Difference",
+    "Differential",
     "EerInterval",
     "GroupTest",
     "Judgement",
@@ -87,8 +94,10 @@ __all__ = [
     "det_band",
     "det_curve",
     "detector_at",
+    "differential",
     "disjoint_pairs",
     "eer_interval",
+    "equity",
     "fnir",
     "fpir",
     "holm",
@@ -105,6 +114,7 @@ __all__ = [
     "sequential_test",
     "sequential_test_per_trial",
     "summarise",
+    "time_differential",
     "wald",
     "wilson_interval",
     "z_test",

@@ -20,13 +20,12 @@ from muster_analysis.stats.identification import Searches
 from muster_analysis.stats.inputs import Flags
 from muster_analysis.stats.rates import Rate, rate
 from muster_analysis.stats.summaries import Summary, summarise
-from muster_analysis.study.anonymity import merged, too_few
+from muster_analysis.study.anonymity import NOT_STATED, merged, too_few, uncounted
 from muster_station.plan.model import Analysis
 from muster_station.store.offline.records import OfflineRun, SampleRecord, Setup
 
 BOOTSTRAP_UP_TO = 1_000_000
 TARGET_FPIRS = (0.1, 0.01, 0.001)
-NOT_STATED = "not stated"
 
 
 @dataclass(frozen=True)
@@ -45,7 +44,7 @@ class Segment:
 
     field: str
     group: str
-    subjects: int
+    subjects: int | None
     rates: dict[str, Rate | None]
     """None is masked, since it would give away the results of too few people."""
 
@@ -265,7 +264,8 @@ class _Counting:
             masked = self._masked(groups, rates, smallest)
             for group, size in sizes.items():
                 shown = {k: None if group in masked[k] else r for k, r in rates[group].items()}
-                found.append(Segment(field, group, size, shown))
+                people_in = None if group in uncounted(sizes, smallest) else size
+                found.append(Segment(field, group, people_in, shown))
         return found
 
     def _masked(

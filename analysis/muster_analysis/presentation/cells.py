@@ -11,13 +11,14 @@ from muster_analysis.stats.intervals.methods import METHODS
 from muster_analysis.stats.rates import Rate
 from muster_analysis.stats.summaries import Summary
 from muster_analysis.stats.wording import exact, number, percent, span, words
-from muster_analysis.study import NAMES, JudgedClaim
+from muster_analysis.study import NAMES, Breakdown, JudgedClaim
 from muster_station.plan.model import Analysis
 
 UNKNOWN = Cell("unknown", tone="muted")
 WITHHELD = Cell("Withheld", tone="muted")
 MASKED = Cell("masked", tone="muted")
 NONE = Cell("–", tone="muted")
+MEASURES = NAMES | {"enrolment_s": "Enrolment time", "recognition_s": "Recognition time"}
 SUMMARY_COLUMNS = ("Count", "Mean", "Median", "Least", "Most", "SD")
 
 
@@ -158,6 +159,14 @@ def masking(smallest: int) -> str:
         f"A figure is masked if it, or the total less the figures shown, would rest on fewer than "
         f"{smallest:,} people."
     )
+
+
+def masking_in(breakdown: Breakdown, analysis: Analysis) -> str:
+    """It says how to get back a large group that is masked for the sake of a few who declined."""
+    text = masking(analysis.smallest_group)
+    if breakdown.grouping.no_answer & breakdown.hidden("frr"):
+        text += " That also covers those who gave no answer."
+    return text
 
 
 def listed(items: Iterable[str]) -> str:

@@ -3,16 +3,19 @@
 Each function yields one figure, or none if there is nothing to draw.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import polars as pl
 
 from muster_analysis.presentation import cells, charts
 from muster_analysis.presentation.model import Figure
 from muster_analysis.presentation.tables.conduct import quantity_name
+from muster_analysis.presentation.tables.differentials import Named
 from muster_analysis.study import JudgedClaim, RoomQuantity, SearchResults, SystemResults
+from muster_analysis.study.breakdown import TIMES
 
 _MOST_RANKS = 20
+_MOST_LINES = 45
 _STRETCHES = 120
 
 
@@ -38,6 +41,28 @@ def cmc(found: Mapping[str, SearchResults]) -> Iterator[Figure]:
         lines = {"Mates found by this rank": {label: curve(one) for label, one in found.items()}}
         caption = "CMC of first searches. Ties count against the mate"
         yield Figure(caption, charts.steps(lines, "Rank"))
+
+
+def differentials(fields: Sequence[Named]) -> Iterator[Figure]:
+    """Of one system: each group's rates, beneath those of everyone."""
+    compared = [f for f in fields if any(m.range is not None for m in f.found.measures.values())]
+    if not compared:
+        return
+    system, whole = compared[0].system, compared[0].found.measures
+    keys = [key for key in whole if key not in TIMES and whole[key].whole.trials]
+    names = ["Everyone"]
+    lines: dict[str, list[charts.Estimate | None]] = {key: [whole[key].whole] for key in keys}
+    for named in compared:
+        measures = named.found.measures
+        shown = [g for g in named.found.subjects if any(g in measures[k].groups for k in keys)]
+        if len(names) + len(shown) < _MOST_LINES:
+            names += [f"{named.title.capitalize()}:", *(f"{named.labels[g]} " for g in shown)]
+            for key in keys:
+                groups = map(measures[key].groups.get, shown)
+                lines[key] += [None, *(group.figure if group else None for group in groups)]
+    panels = {cells.MEASURES[key]: estimates for key, estimates in lines.items()}
+    caption = f"{system.label}: rates by group, with their intervals. Masked ones are left out"
+    yield Figure(caption, charts.intervals(names, panels))
 
 
 def wald(claims: Iterable[JudgedClaim]) -> Iterator[Figure]:

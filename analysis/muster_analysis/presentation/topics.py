@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from msgspec.structs import replace
 
 from muster_analysis.presentation.model import Table
-from muster_analysis.presentation.tables import conduct, rates, scores
+from muster_analysis.presentation.tables import conduct, differentials, rates, scores
 from muster_analysis.presentation.tables.rates import Systems, View
 from muster_analysis.stats.intervals.methods import METHODS
 from muster_analysis.stats.wording import counted, percent, words
@@ -95,6 +95,16 @@ def comparisons(results: Results) -> Iterator[Table]:
     yield scores.ratings(systems)
     yield rates.adaptation(systems)
     yield rates.differences(results, _COMPARED)
+
+
+def named_differentials(systems: Systems, *, crossed: bool = False) -> list[differentials.Named]:
+    return [
+        differentials.Named.of(system, found)
+        for system in systems
+        for found in (
+            system.differentials | (system.crossed_differentials if crossed else {})
+        ).values()
+    ]
 
 
 def progress(results: Results) -> Iterator[Table]:

@@ -18,6 +18,8 @@ from muster_analysis.stats.rates import Rate, checked, with_both_limits
 SHUFFLES = 10_000
 # Besag and Clifford's rule: a p-value that is plainly large needs few shuffles.
 ENOUGH_EXTREMES = 50
+# One of many tests needs a finer p-value if it is small, and a rough one will do if it is not.
+_MOST_SHUFFLES, _ENOUGH_IN_A_FAMILY = 100_000, 20
 HIGH_CORRELATION = 0.5
 _CELLS_AT_ONCE = 2**16  # So that the work stays in the processor's cache.
 
@@ -107,10 +109,11 @@ def could_miss(rates: Iterable[Rate]) -> float | None:
     return max(gaps, default=None)
 
 
-def p_value(data: Grouped, seed: int = 0) -> float | None:
+def p_value(data: Grouped, seed: int = 0, *, family: float = 1) -> float | None:
+    """`family` is the most that a correction for many tests will multiply it by."""
     if len(data.names) < 2 or np.ptp(data.design.presenter) == 0:
         return None
-    return _permuted(data, np.random.default_rng(seed)) if np.ptp(data.errors) else 1.0
+    return _permuted(data, np.random.default_rng(seed), family) if np.ptp(data.errors) else 1.0
 
 
 class _Cells:
@@ -167,8 +170,9 @@ def _each_shuffled(columns: list[Ints], rng: np.random.Generator) -> Ints:
     return table
 
 
-def _permuted(data: Grouped, rng: np.random.Generator) -> float:
-    cells = _Cells(data)
+def _permuted(data: Grouped, rng: np.random.Generator, family: float) -> float:
+    cells, most = _Cells(data), min(max(SHUFFLES, 50 * family), _MOST_SHUFFLES)
+    enough = ENOUGH_EXTREMES if family == 1 else _ENOUGH_IN_A_FAMILY
     # Where cells differ in size the result depends on the correlation, which few errors leave
     # uncertain. Of the estimate and a high value, the one with the larger p-value counts.
     correlations = [cells.correlation]
@@ -177,7 +181,7 @@ def _permuted(data: Grouped, rng: np.random.Generator) -> float:
     scale = _target_effect(data)
     observed = np.array([cells.statistic(cells.label[None], c) / scale for c in correlations])
     extremes, shuffles = np.zeros(len(correlations), np.intp), 0
-    while extremes.max() < ENOUGH_EXTREMES and shuffles < SHUFFLES:
+    while extremes.max() < enough and shuffles < most:
         labels = cells.shuffled(rng)
         found = np.array([cells.statistic(labels, c) for c in correlations])
         extremes += (found >= observed - 1e-9).sum(1)

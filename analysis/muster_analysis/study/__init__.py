@@ -41,6 +41,8 @@ SystemResults: Measures, and
     with_voids, completers      Measures; the system itself where they would be the same
     identification  SearchResults or None: CMC, gallery, rates derived from searches
     enrolment_to_probe_days, training_delay_s, satisfaction, adaptation, voids, guidance
+    differentials   {field: Differentials}: `measures`, `differing`, `equity`, `false_matches`.
+                    Also `crossed_differentials`, and `differentials_by("age,gender")`
     by(factor)      Breakdown: `groups`, `merged`, `p_values`, `could_miss`, `reweighted(shares)`.
                     None is masked
     order_effects   the Breakdowns by position and by predecessor

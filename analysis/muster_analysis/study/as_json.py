@@ -11,6 +11,7 @@ from pydantic import BaseModel
 
 from muster_analysis.stats.rates import Rate
 from muster_analysis.study.breakdown import Breakdown
+from muster_analysis.study.differentials import Differentials
 from muster_analysis.study.measures.definitions import OF_IMPOSTORS
 from muster_analysis.study.measures.measures import Measures, Rates
 from muster_analysis.study.measures.scores import Curve
@@ -63,6 +64,8 @@ def _unwrapped(value: Any) -> Any:
         return value.rates
     if isinstance(value, Breakdown):
         return _breakdown(value)
+    if isinstance(value, Differentials):
+        return _differentials(value)
     if isinstance(value, Bounded):
         return _attributes(value, "least", "most", "censored")
     if hasattr(value, "as_json"):
@@ -85,7 +88,9 @@ def _system(system: SystemResults, full: bool) -> Json:
     found["impostor_levels"] = _by_level(system.impostor_levels)
     found["related"] = _by_level(system.related)
     found["curve"] = system.curve and _curve(system.curve, full)
+    found["differentials"] = plain(system.differentials)
     if full:
+        found["differentials"] |= plain(system.crossed_differentials)
         found |= _attributes(system, "distributions", "guidance", "adaptation", "satisfaction")
         found |= _attributes(system, "training_delay_s")
         found["order_effects"] = {part.factor: plain(part) for part in system.order_effects}
@@ -131,3 +136,17 @@ def _breakdown(breakdown: Breakdown) -> Json:
         for group in breakdown.groups
     }
     return {"groups": groups} | _attributes(breakdown, "merged", "p_values", "could_miss")
+
+
+def _differentials(found: Differentials) -> Json:
+    measures, p_values = found.measures, found.breakdown.p_values
+    groups = {
+        label: {"subjects": subjects} | {key: m.groups.get(label) for key, m in measures.items()}
+        for label, subjects in found.subjects.items()
+    }
+    summaries = {
+        key: measure.summary_json() | {"p_value": p_values[key], "masked": found.masked(key)}
+        for key, measure in measures.items()
+    }
+    named = {"groups": groups, "measures": summaries, "false_matches": found.false_matches}
+    return named | vars(found.equity) | {"differing": found.differing}

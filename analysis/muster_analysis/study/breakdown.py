@@ -3,16 +3,16 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
+import numpy as np
 import polars as pl
 
 from muster_analysis.stats.comparisons import holm
 from muster_analysis.stats.groups import Grouped, could_miss, p_value
+from muster_analysis.stats.intervals.design import Design
 from muster_analysis.stats.reweighting import Reweighted, reweight
-from muster_analysis.stats.summaries import Summary
-from muster_analysis.study import anonymity
-from muster_analysis.study.factors import UNKNOWN, Factor
+from muster_analysis.stats.summaries import Summary, safe_unit
+from muster_analysis.study.grouping import Grouping
 from muster_analysis.study.measures.counting import Counted, count
 from muster_analysis.study.measures.definitions import OF_IMPOSTORS
 from muster_analysis.study.measures.measures import Measures
@@ -22,6 +22,8 @@ from muster_station.errors import MusterError
 from muster_station.plan.checks.faults import suggest
 
 TESTED = ("fte", "fta", "fnmr", "fmr", "fnir", "fpir", "frr", "far")
+TIMES = ("enrolment_s", "recognition_s")
+MOST_FALSE_DIFFERENTIALS = 0.05
 
 
 @dataclass(frozen=True)
@@ -29,168 +31,161 @@ class Group:
     """None means masked, since it would give away the results of too few people."""
 
     label: str
-    subjects: int
+    subjects: int | None
     rates: dict[str, Counted | None]
     enrolment_s: Summary | None
     recognition_s: Summary | None
 
 
 class Breakdown:
-    """One system by one factor. Impostor trials go by the presenter's group.
+    """One system by one factor, or by several crossed. Impostor trials go by the presenter's group.
 
     Small groups of the crew are merged. Where a personal factor still leaves too few people
     behind a measure, as in a study that is under way, that measure is masked.
     """
 
-    def __init__(self, whole: Measures, factor: Factor) -> None:
-        self.factor = factor.name
-        self._whole, self._labels = whole, factor.labels
-        self._smallest = (
-            1 if factor.describes == "test" else whole.selection.analysis.smallest_group
-        )
-        self._shown_as = {label: label for label in factor.groups}
-        if factor.describes == "subject":
-            # Those still to come count, so that the groups are those of the report's crew tables.
-            crew = self._people(whole.selection.rows.transactions)
-            sizes = {label: len(crew.get(label, ())) for label in factor.groups}
-            self._shown_as = anonymity.merged(sizes, self._smallest)
-            self._labels = factor.labels.replace(self._shown_as)
+    def __init__(self, whole: Measures, grouping: Grouping, share: float | None = None) -> None:
+        self.factor, self.grouping = grouping.name, grouping
+        self.share = share
+        """For demographic fields, this table's share of the study's risk of a false finding."""
+        self._whole, self._labels = whole, grouping.labels
+        self._too_few: dict[str, set[int]] = {}
 
     @property
     def merged(self) -> list[str]:
-        """The factor's groups that are shown as one."""
-        return [label for label, shown in self._shown_as.items() if shown != label]
+        """The groups that are shown as one."""
+        return [g for shown in self.grouping.shown_as for g, label in shown.items() if label != g]
+
+    @cached_property
+    def subjects(self) -> dict[int, int | None]:
+        """By the number of each group that has any data."""
+        crew = self._whole.selection.rows.transactions
+        sizes = self.grouping.sizes(
+            crew.select("row", "person", "disposition").filter(RUN | BARRED)
+        )
+        hidden = self.grouping.hidden(crew, counts=True)
+        return {n: None if n in hidden else size for n, size in enumerate(sizes.tolist()) if size}
 
     @cached_property
     def groups(self) -> tuple[Group, ...]:
         """Those with any data, in their natural order."""
-        people = self._people(self._whole.selection.rows.transactions.filter(RUN | BARRED))
-        labels = [label for label in dict.fromkeys(self._shown_as.values()) if label in people]
-        rates = {key: self._rates(key, labels) for key in self._whole.rates}
-        behind = timed(self._whole.selection)
-        enrolment_s = self._times(behind["enrolment_s"], "fte", labels)
-        recognition_s = self._times(behind["recognition_s"], "frr", labels)
+        rates = {key: self._rates(key) for key in self._whole.rates}
+        times = [self._times(key) for key in TIMES]
         return tuple(
             Group(
-                label,
-                len(people[label]),
-                {key: found.get(label) for key, found in rates.items()},
-                enrolment_s.get(label),
-                recognition_s.get(label),
+                self._labels[code],
+                subjects,
+                {key: found.get(code) for key, found in rates.items()},
+                *(found.get(code) for found in times),
             )
-            for label in labels
+            for code, subjects in self.subjects.items()
         )
 
     @cached_property
     def p_values(self) -> dict[str, float | None]:
-        """For one rate in all groups shown, after Holm's correction over the rates tested."""
+        """For one rate in all groups, after Holm's correction over the rates tested.
+
+        Demographic fields are also tested for times, and corrected for the whole study.
+        """
         keys = [key for key in TESTED if key in self._whole.rates]
-        return dict(zip(keys, holm([self._p_value(key) for key in keys]), strict=True))
+        keys += TIMES if self.share else ()
+        family = len(keys) / self.share if self.share else 1
+        found = holm([self._p_value(key, family) for key in keys])
+        corrected = (p and min(p / (self.share or 1), 1.0) for p in found)
+        return dict(zip(keys, corrected, strict=True))
 
     @cached_property
     def could_miss(self) -> dict[str, float | None]:
         """Where a test found none: the largest difference of two groups that is not ruled out."""
-        tested = [group for group in self.groups if group.label != UNKNOWN]
+        groups = dict(zip(self.subjects, self.groups, strict=True))
+        tested = [group for code, group in groups.items() if code not in self.grouping.no_answer]
         return {
             key: could_miss(rate for group in tested if (rate := group.rates[key]))
             for key, p in self.p_values.items()
-            if p is not None and key not in self.differing
+            if p is not None and key not in (*self.differing, *TIMES)
         }
 
     @property
     def differing(self) -> list[str]:
-        """The rates in which the groups differ by more than chance explains."""
+        """The measures in which the groups differ by more than chance explains."""
         alpha = 1 - self._whole.selection.analysis.confidence
+        alpha = min(alpha, MOST_FALSE_DIFFERENTIALS) if self.share else alpha
         return [key for key, p in self.p_values.items() if p is not None and p < alpha]
 
     def reweighted(self, population: Mapping[str, float]) -> dict[str, Reweighted]:
         """A model of another population, from its shares. A group left out has none."""
-        known = {name.casefold(): pair[1] for pair in self._shown_as.items() for name in pair}
-        shares = dict.fromkeys(self._shown_as.values(), 0.0)
+        shown_as, *crossed = self.grouping.shown_as
+        shown_as = {label: label for label in self._labels} if crossed else shown_as
+        known = {name.casefold(): pair[1] for pair in shown_as.items() for name in pair}
+        shares = dict.fromkeys(shown_as.values(), 0.0)
         for typed, share in population.items():
             if (label := known.get(typed.strip().casefold())) is None:
-                mend = suggest(typed, list(self._shown_as))
+                mend = suggest(typed, list(shown_as))
                 raise MusterError(f"{self.factor} has no group '{typed}'. {mend}")
             shares[label] += share
         analysis, found = self._whole.selection.analysis, {}
-        for key in self._whole.rates:
-            errors, subjects, labels, targets = self._trials(key)
+        for key, whole in self._whole.rates.items():
+            rows = self._without(whole.rows, self.hidden(key))
             found[key] = reweight(
-                errors,
-                subjects,
-                labels,
+                rows["error"].to_numpy(),
+                rows["person"].to_numpy(),
+                np.array(self._labels, object)[self.grouping.codes(rows)],
                 shares,
-                targets,
+                rows["target"].to_numpy() if whole.paired else None,
                 analysis.confidence,
                 sides=analysis.sides,
                 method=analysis.method,
             )
         return found
 
-    def _labelled(self, rows: pl.DataFrame) -> pl.DataFrame:
-        return rows.with_columns(label=self._labels.gather(rows["row"]))
+    def rows(self, key: str) -> pl.DataFrame:
+        """What is behind a rate, or behind one of `TIMES`."""
+        return self._timed[key] if key in TIMES else self._whole.rates[key].rows
 
-    def _people(self, rows: pl.DataFrame) -> dict[str, set[int]]:
-        people = (
-            self._labelled(rows.select("row", "person"))
-            .group_by("label")
-            .agg(pl.col("person").unique())
-        )
-        return {label: set(members) for label, members in people.rows()}
+    def hidden(self, key: str) -> set[int]:
+        """The numbers of the groups in which this rate or time is masked."""
+        keys = (_leading(key), key)
+        for each in set(keys) - self._too_few.keys():
+            self._too_few[each] = self.grouping.hidden(self.rows(each))
+        return self._too_few[keys[0]] | self._too_few[keys[1]]
 
     @cached_property
-    def _masked(self) -> dict[str, list[str]]:
-        """By `_leading` rate."""
-        return {key: self._too_few(self._whole.rates[key].rows) for key in ("fte", "frr", "far")}
+    def _timed(self) -> dict[str, pl.DataFrame]:
+        return timed(self._whole.selection)
 
-    def _hidden(self, rows: pl.DataFrame, key: str) -> list[str]:
-        """Fewer people may be behind some rows than behind `key`, as when few were accepted."""
-        return [*self._masked[_leading(key)], *self._too_few(rows)]
+    def _without(self, rows: pl.DataFrame, groups: set[int]) -> pl.DataFrame:
+        return rows.filter(~np.isin(self.grouping.codes(rows), list(groups))) if groups else rows
 
-    def _too_few(self, rows: pl.DataFrame) -> list[str]:
-        if self._smallest == 1:
-            return []
-        people = self._people(rows)
-        return anonymity.too_few(
-            {label: len(members) for label, members in people.items()},
-            self._smallest,
-            lambda labels: len(set[int]().union(*(people[label] for label in labels))),
-        )
+    def _parts(self, key: str) -> dict[int, pl.DataFrame]:
+        """The rows of each group in which `key` is not masked."""
+        rows, masked = self.rows(key), self.hidden(key)
+        codes = self.grouping.codes(rows)
+        return {code: rows.filter(codes == code) for code in self.subjects if code not in masked}
 
-    def _parts(self, rows: pl.DataFrame, key: str, labels: list[str]) -> dict[str, pl.DataFrame]:
-        """The rows of each group in which the rate `key` is not masked."""
-        own, masked = self._labels.gather(rows["row"]), self._hidden(rows, key)
-        return {label: rows.filter(own == label) for label in labels if label not in masked}
-
-    def _rates(self, key: str, labels: list[str]) -> dict[str, Counted]:
+    def _rates(self, key: str) -> dict[int, Counted]:
         whole, analysis = self._whole.rates[key], self._whole.selection.analysis
         return {
-            label: count(rows, pl.col("error"), whole.unit, analysis, paired=whole.paired)
-            for label, rows in self._parts(whole.rows, key, labels).items()
+            code: count(rows, pl.col("error"), whole.unit, analysis, paired=whole.paired)
+            for code, rows in self._parts(key).items()
         }
 
-    def _times(self, rows: pl.DataFrame, key: str, labels: list[str]) -> dict[str, Summary]:
-        confidence, parts = (
-            self._whole.selection.analysis.confidence,
-            self._parts(rows, key, labels),
-        )
-        return {label: summary(part, "duration_s", confidence) for label, part in parts.items()}
+    def _times(self, key: str) -> dict[int, Summary]:
+        confidence = self._whole.selection.analysis.confidence
+        return {n: summary(part, "duration_s", confidence) for n, part in self._parts(key).items()}
 
-    def _trials(self, key: str, *without: str) -> tuple[Any, Any, Any, Any]:
-        """Errors, presenters, groups and targets, of the groups that are not masked."""
-        whole = self._whole.rates[key]
-        left_out = [*self._hidden(whole.rows, key), *without]
-        rows = self._labelled(whole.rows.select("row", "error", "person", "target"))
-        rows = rows.filter(~pl.col("label").is_in(left_out))
-        errors, people, labels, targets = (
-            rows[column].to_numpy() for column in ("error", "person", "label", "target")
-        )
-        return errors, people, labels, targets if whole.paired else None
-
-    def _p_value(self, key: str) -> float | None:
-        return p_value(Grouped.of(*self._trials(key, UNKNOWN)))
+    def _p_value(self, key: str, family: float) -> float | None:
+        """A large group that is masked only to cover a small one is still tested."""
+        rows, grouping = self.rows(key), self.grouping
+        small = np.flatnonzero(grouping.sizes(rows) < grouping.smallest).tolist()
+        rows = self._without(rows, grouping.no_answer.union(small))
+        values = rows["duration_s" if key in TIMES else "error"].to_numpy().astype(np.float64)
+        paired = key not in TIMES and self._whole.rates[key].paired
+        design = Design.of(rows["person"].to_numpy(), rows["target"].to_numpy() if paired else None)
+        names, codes = np.unique(grouping.codes(rows), return_inverse=True)
+        data = Grouped(design, values / safe_unit(values), names.tolist(), codes)
+        return p_value(data, family=family)
 
 
 def _leading(key: str) -> str:
-    """Rates of the same transactions are masked together, as GFRR with FTE would tell FRR."""
-    return key if key == "fte" else "far" if key in OF_IMPOSTORS else "frr"
+    """Figures of the same transactions are masked together, as GFRR with FTE would tell FRR."""
+    return "fte" if key in ("fte", "enrolment_s") else "far" if key in OF_IMPOSTORS else "frr"

@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from itertools import pairwise
 from typing import Literal
 
 import numpy as np
 import polars as pl
 
+from muster_analysis.stats.inputs import Ints
+from muster_analysis.study.anonymity import UNKNOWN as UNKNOWN
 from muster_analysis.study.conduct import room
 from muster_analysis.study.frames import Frames, attach
 from muster_analysis.study.rows import ENROLMENT, RUN
@@ -17,7 +19,7 @@ from muster_station.plan.checks.faults import suggest
 from muster_station.plan.crew import DECLINED, HABITUATION, DemographicField
 from muster_station.ports import UNITS
 
-UNKNOWN = "unknown"
+_MOST_CROSSED = 4
 Describes = Literal["subject", "day", "test"]
 """Who a person is, how they were at one visit, or something that says nothing of them."""
 
@@ -31,6 +33,11 @@ class Factor:
     """In their natural order, with any that the plan declares and nobody is in."""
     describes: Describes
 
+    @cached_property
+    def codes(self) -> Ints:
+        """Each label's place in `groups`."""
+        return self.labels.cast(pl.Enum(self.groups)).to_physical().to_numpy().astype(np.intp)
+
 
 _Labels = tuple[pl.Series, Sequence[str]]
 
@@ -39,7 +46,7 @@ class Factors:
     """A transaction that never started, such as a barred one, has its visit's operator and room."""
 
     def __init__(self, frames: Frames, transactions: pl.DataFrame) -> None:
-        self._frames = frames
+        self._frames, self.transactions = frames, transactions
         visits = frames.visits.select(
             "timing", "checked_in_at", "offset_min", visit_id="id", by="operator", at="station"
         )
@@ -58,6 +65,19 @@ class Factors:
     @property
     def names(self) -> list[str]:
         return list(self._makers)
+
+    @property
+    def demographics(self) -> list[str]:
+        """The names of the plan's demographic fields."""
+        of_subject = (name for name, kind in self._describes.items() if kind == "subject")
+        return [name for name in of_subject if name not in ("habituation", "language")]
+
+    def crossed(self, typed: str) -> tuple[Factor, ...]:
+        """From one name, or from several with commas between them."""
+        found = tuple(dict.fromkeys(self[name] for name in typed.split(",")))
+        if len(found) > _MOST_CROSSED:
+            raise MusterError(f"At most {_MOST_CROSSED} factors can be crossed. Name fewer.")
+        return found
 
     def __getitem__(self, typed: str) -> Factor:
         known = {_plain(name): name for name in self._makers}

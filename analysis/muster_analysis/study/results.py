@@ -177,7 +177,8 @@ class Results:
             plan = self._plan_of(name, within[-1])
             bars_absent = any(map(self._bars_absent, within))
             selection = SelectedRows(self.rows.where(keep), plan, self.plan.analysis, bars_absent)
-            yield SystemResults(name, label, within, selection, self.frames, self._factors)
+            share = 1 / (len(self.frames.systems) * len(parts))
+            yield SystemResults(name, label, within, selection, self.frames, self._factors, share)
 
     def _bars_absent(self, period: Period) -> bool:
         plans = [self.frames.plans[version] for version in period.plan_versions] or [self.plan]

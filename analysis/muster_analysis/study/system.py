@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import cached_property
+from itertools import combinations
 
 import polars as pl
 
@@ -11,8 +12,10 @@ from muster_analysis.study import thresholds
 from muster_analysis.study.breakdown import Breakdown
 from muster_analysis.study.conduct import conduct
 from muster_analysis.study.conduct.progress import completers
+from muster_analysis.study.differentials import Differentials, share_of_risk
 from muster_analysis.study.factors import Factors
 from muster_analysis.study.frames import Frames
+from muster_analysis.study.grouping import Grouping
 from muster_analysis.study.measures import searches
 from muster_analysis.study.measures.counting import Counted, SelectedRows
 from muster_analysis.study.measures.definitions import RATES
@@ -20,6 +23,7 @@ from muster_analysis.study.measures.measures import Measures
 from muster_analysis.study.measures.times import summary
 from muster_analysis.study.periods import Period
 from muster_analysis.study.rows import BARRED, ENROLMENT, IMPOSTOR, RUN
+from muster_station.errors import MusterError
 from muster_station.protocol.trial_kinds import ZERO_EFFORT
 
 
@@ -34,6 +38,7 @@ class SystemResults(Measures):
         selection: SelectedRows,
         frames: Frames,
         factors: Factors,
+        share: float,
     ) -> None:
         super().__init__(selection)
         self.name = name
@@ -44,6 +49,8 @@ class SystemResults(Measures):
         """More than one only if they were pooled."""
         self.plan = selection.system
         self._frames, self._factors = frames, factors
+        self._share = share
+        """Of the study's risk of reporting a differential that is not there."""
         self._breakdowns: dict[str, Breakdown] = {}
 
     @cached_property
@@ -128,9 +135,37 @@ class SystemResults(Measures):
         return self.by("position"), self.by("predecessor")
 
     def by(self, factor: str) -> Breakdown:
-        """`factor` is one of `Results.factors`."""
-        found = self._factors[factor]
-        return self._breakdowns.setdefault(found.name, Breakdown(self, found))
+        """`factor` is one of `Results.factors`, or several to cross, such as "age,gender"."""
+        name = ",".join(found.name for found in self._factors.crossed(factor))
+        if name not in self._breakdowns:
+            self._breakdowns[name] = self.break_down(name)
+        return self._breakdowns[name]
+
+    def break_down(self, factor: str) -> Breakdown:
+        """As `by`, but it is not kept, which saves memory."""
+        factors, fields = self._factors.crossed(factor), self._factors.demographics
+        grouping = Grouping(factors, self._transactions, self.selection.analysis)
+        if any(found.name not in fields for found in factors):
+            return Breakdown(self, grouping)
+        return Breakdown(self, grouping, self._share * share_of_risk(len(factors), len(fields)))
+
+    @cached_property
+    def differentials(self) -> dict[str, Differentials]:
+        """By each demographic field."""
+        return {name: self.differentials_by(name) for name in self._factors.demographics}
+
+    @cached_property
+    def crossed_differentials(self) -> dict[str, Differentials]:
+        """By each two of the first four fields, such as "age,gender"."""
+        pairs = map(",".join, combinations(self._factors.demographics[:4], 2))
+        return {name: self.differentials_by(name) for name in pairs}
+
+    def differentials_by(self, factor: str) -> Differentials:
+        """`factor` is a demographic field, or several to cross."""
+        if not (breakdown := self.by(factor)).share:
+            fields = ", ".join(self._factors.demographics) or "none"
+            raise MusterError(f"Differentials go by demographic fields. The plan has: {fields}.")
+        return Differentials(self, breakdown, self._factors.transactions)
 
     def at_threshold(self, threshold: float) -> thresholds.AtThreshold:
         return thresholds.at_threshold(self.selection, self.name, threshold)

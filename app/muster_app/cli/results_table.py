@@ -1,7 +1,7 @@
 """Prints a study's results at the terminal."""
 
 from collections.abc import Iterable, Iterator
-from itertools import zip_longest
+from itertools import chain, zip_longest
 from pathlib import Path
 
 import click
@@ -9,7 +9,7 @@ from rich.cells import cell_len
 
 from muster_analysis.presentation import topics
 from muster_analysis.presentation.model import Table
-from muster_analysis.presentation.tables import asked, conduct, scores
+from muster_analysis.presentation.tables import asked, conduct, differentials, scores
 from muster_analysis.study import Results
 from muster_app.operations.results import compute
 
@@ -25,7 +25,11 @@ def usual_tables(results: Results, *, full: bool = False) -> Iterator[Table]:
         yield from topics.main_rates(system)
     if not full:
         yield scores.times(systems)
+        yield differentials.findings(topics.named_differentials(systems))
         return
+    named = topics.named_differentials(systems, crossed=True)
+    yield differentials.findings(named)
+    yield from chain.from_iterable(map(differentials.tables, named))
     yield from map(topics.second_views, systems)
     yield from topics.effort(systems)
     yield from topics.scores_and_ranks(systems)

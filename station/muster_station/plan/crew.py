@@ -1,14 +1,36 @@
 """The part of a plan that says who takes part, and what is asked of them."""
 
-from typing import Annotated, Literal, Self
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, StringConstraints, model_validator
 
-from muster_station.plan.values import Range, Section, Text
+from muster_station.plan.values import Range, Section, Text, fold_key
 
 DECLINED = "declined"
 HABITUATION = ("never", "rarely", "monthly", "weekly", "daily")
 FieldName = Annotated[str, StringConstraints(to_lower=True, pattern=r"^[A-Za-z]\w{0,39}$")]
+
+
+@dataclass(frozen=True)
+class Scale:
+    """A ready-made field, whose classes are numbered from 1."""
+
+    classes: int
+    bands: tuple[int, ...]
+    colours: tuple[str, ...] = ()
+    credit: str = ""
+
+
+_MONK = "#f6ede4 #f3e7db #f7ead0 #eadaba #d7bd96 #a07e56 #825c43 #604134 #3a312a #292420"
+SCALES = {
+    "monk": Scale(
+        10, (4, 7), tuple(_MONK.split()), "Monk Skin Tone Scale, by Ellis Monk (CC BY 4.0)"
+    ),
+    "cst": Scale(10, (4, 7)),
+    "fitzpatrick": Scale(6, (3, 5)),
+}
 
 
 class DemographicField(Range):
@@ -16,6 +38,9 @@ class DemographicField(Range):
 
     kind: Literal["choice", "integer"] = "choice"
     """A "choice" from a list, or an "integer". There is no free text, which could hold a name."""
+    scale: Literal["monk", "cst", "fitzpatrick"] | None = None
+    """Makes it a ready-made field of skin tone: "monk" (1 to 10, with swatches), "cst" (1 to 10)
+    or "fitzpatrick" (1 to 6). Each has three bands, unless `bands` says otherwise."""
     choices: tuple[str, ...] = ()
     """The values of a choice."""
     bands: tuple[int, ...] = ()
@@ -23,8 +48,23 @@ class DemographicField(Range):
     quotas: dict[str, Annotated[int, Field(ge=0)]] = {}
     """Subjects wanted per choice or band, such as "30-49" or "50+"."""
 
+    @model_validator(mode="before")
+    @classmethod
+    def _ready_made(cls, table: Any) -> Any:
+        given = {fold_key(k): v for k, v in table.items()} if isinstance(table, dict) else {}
+        if not (scale := SCALES.get(str(given.get("scale")).strip().casefold())):
+            return table
+        usual = {"kind": "integer", "least": 1, "most": scale.classes, "bands": scale.bands}
+        return {key: value for key, value in usual.items() if key not in given} | table
+
     @model_validator(mode="after")
     def _complete(self) -> Self:
+        if self.scale:
+            classes = SCALES[self.scale].classes
+            if (self.kind, self.least, self.most) != ("integer", 1, classes) or self.choices:
+                raise ValueError(f"It runs from 1 to {classes}. Give only 'scale'.")
+            if not all(1 < edge <= classes for edge in self.bands):
+                raise ValueError(f"The 'bands' of this scale begin at 2 to {classes}.")
         if self.kind == "choice" and not self.choices:
             raise ValueError("A choice needs 'choices'. For a number, write kind = \"integer\".")
         if list(self.bands) != sorted(set(self.bands)):
@@ -40,7 +80,10 @@ class DemographicField(Range):
             return self.choices
         if not self.bands:
             return ("all",)
-        inner = (f"{a}-{b - 1}" for a, b in zip(self.bands, self.bands[1:], strict=False))
+        if self.scale:
+            spans = pairwise((1, *self.bands, SCALES[self.scale].classes + 1))
+            return tuple(f"{a}-{b - 1}" if b - a > 1 else str(a) for a, b in spans)
+        inner = (f"{a}-{b - 1}" for a, b in pairwise(self.bands))
         return (f"under {self.bands[0]}", *inner, f"{self.bands[-1]}+")
 
     def group_of(self, value: str | int) -> str:

@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 
 from muster_analysis.study import analyse, plain
-from muster_analysis.study.anonymity import merged, too_few
+from muster_analysis.study.anonymity import masked, merged, too_few
 from muster_station.errors import MusterError
 from tests.support.scripted import LACKS, Scripted, counts
 
@@ -71,14 +71,15 @@ def test_no_hidden_remainder_is_small():
             shown[label] += sizes[name]
         assert all(size >= min(5, shown.total()) for size in shown.values() if size)
         assert sum(sizes[name] >= 5 for name in too_few(sizes, 5)) <= 1
-    assert too_few({"a": 3, "b": 3, "c": 9}, 5, lambda some: 3 * len(some) - 2) == [*"abc"]
+    assert len(masked({("a",): 3, ("b",): 3, ("c",): 9}, 5, lambda some: 3 * len(some) - 2)) == 3
 
 
 def test_numbers_are_grouped_by_the_plans_bands(results):
     groups = results.systems["a"].by("age").groups
     assert [(g.label, g.subjects) for g in groups] == [
         ("under 30", 20),
-        ("30-49 or declined", 23),
+        ("30-49", 20),
+        ("declined", 3),
     ]
     assert results.frames.subjects["age"].to_list() == [29] * 20 + [30] * 20 + [None] * 3
 
@@ -91,7 +92,7 @@ def test_only_a_real_difference_is_called_one(results):
 
 def test_groups_add_up_to_the_whole_for_every_factor(results):
     system = results.systems["b"]
-    for factor in results.factors:
+    for factor in set(results.factors) - {"age"}:  # Three declined, so it has masked groups.
         groups = system.by(factor).groups
         for key, whole in system.rates.items():
             assert sum(g.rates[key].trials for g in groups) == whole.trials, factor

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from muster_analysis.presentation import cells
 from muster_analysis.presentation.model import Table, tabulate
+from muster_analysis.presentation.tables import differentials
 from muster_analysis.presentation.tables.rates import Labelled, listing
 from muster_analysis.presentation.tables.scores import summaries
 from muster_analysis.stats.reweighting import MODEL
@@ -13,7 +14,8 @@ from muster_analysis.study import NAMES, SystemResults
 
 def breakdown(system: SystemResults, factor: str) -> Iterator[Table]:
     found, analysis = system.by(factor), system.selection.analysis
-    caption, name = f"{system.label} by {words(found.factor)}", words(found.factor).capitalize()
+    title = cells.listed(words(each.name) for each in found.grouping.factors)
+    caption, name = f"{system.label} by {title}", title.capitalize()
     rows: list[Labelled] = [
         (NAMES[key], group.label, rate)
         for key in system.meaningful
@@ -21,7 +23,8 @@ def breakdown(system: SystemResults, factor: str) -> Iterator[Table]:
         if (rate := group.rates[key]) is None or rate.trials
     ]
     notes = [
-        f"The groups differ in {NAMES[key]} (corrected {cells.p_value(found.p_values[key])})."
+        f"The groups differ in {cells.MEASURES[key]} "
+        f"(corrected {cells.p_value(found.p_values[key])})."
         for key in found.differing
     ]
     if not notes and any(p is not None for p in found.p_values.values()):
@@ -31,11 +34,15 @@ def breakdown(system: SystemResults, factor: str) -> Iterator[Table]:
     if found.merged:
         notes.append(cells.merging(analysis.smallest_group))
     if any(row[-1] is None for row in rows):
-        notes.append(cells.masking(analysis.smallest_group))
+        notes.append(cells.masking_in(found, analysis))
     yield listing(caption, ["Measure", name], rows, analysis, "\n".join(notes))
     times = [("enrolment", group.label, group.enrolment_s) for group in found.groups]
     times += [("recognition", group.label, group.recognition_s) for group in found.groups]
     yield summaries(f"{caption}: seconds", ["Time", name], times)
+    if found.share:
+        yield from differentials.tables(
+            differentials.Named.of(system, system.differentials_by(factor))
+        )
 
 
 def at_threshold(system: SystemResults, threshold: float) -> Table:

@@ -10,7 +10,7 @@ from muster_analysis.report.pictures import picture
 from muster_analysis.report.sections.source import MODES, ScenarioSource
 from muster_analysis.report.writer import Writer
 from muster_analysis.stats.wording import words
-from muster_analysis.study.anonymity import either
+from muster_analysis.study.anonymity import either, uncounted
 from muster_analysis.study.conduct.as_run import versions_named
 from muster_analysis.study.conduct.progress import CrewGroup
 from muster_station.errors import MusterError
@@ -211,14 +211,15 @@ def _crew(out: Writer, source: ScenarioSource) -> None:
     rows: list[list[Value]] = []
     for field, shares in progress.composition.items() if progress.registered else ():
         title = words(out.name("field", field)).capitalize()
-        for index, parts in enumerate(source.merged(shares).values()):
+        shown = source.merged(shares)
+        for index, (label, parts) in enumerate(shown.items()):
             groups = [out.name("choice", part.group, field) for part in parts]
             quotas = [
                 f"{part.quota:,}" if len(parts) == 1 else f"{group}: {part.quota:,}"
                 for group, part in zip(groups, parts, strict=True)
                 if part.quota is not None
             ]
-            size = _size(parts, progress.registered)
+            size = _size(source, shown, label)
             rows.append(
                 [cells.lead(title, index), either(groups), size, ", ".join(quotas) or cells.NONE]
             )
@@ -226,8 +227,11 @@ def _crew(out: Writer, source: ScenarioSource) -> None:
     out.table("The registered crew", ["Field", "Group", "Subjects", "Quota"], rows, "ll", note)
 
 
-def _size(parts: list[CrewGroup], crew: int) -> Value:
-    return cells.share(sum(part.subjects for part in parts), crew)
+def _size(source: ScenarioSource, shown: dict[str, list[CrewGroup]], label: str) -> Value:
+    sizes = {name: sum(part.subjects for part in parts) for name, parts in shown.items()}
+    if label in uncounted(sizes, source.plan.analysis.smallest_group):
+        return cells.MASKED
+    return cells.share(sizes[label], source.results.progress.registered)
 
 
 def _familiarity(out: Writer, source: ScenarioSource) -> None:
@@ -239,10 +243,10 @@ def _familiarity(out: Writer, source: ScenarioSource) -> None:
         "Subjects by how often they had used such a device before",
         ["System", "Answer", "Subjects"],
         (
-            [cells.lead(name, index), label, _size(parts, progress.registered)]
+            [cells.lead(name, index), label, _size(source, shown, label)]
             for name in source.planned
             for shown in [source.merged([s for s in progress.habituation[name] if s.subjects])]
-            for index, (label, parts) in enumerate(shown.items())
+            for index, label in enumerate(shown)
         ),
         "ll",
     )

@@ -8,10 +8,10 @@ from muster_analysis.presentation.model import Cell, Value, traced
 from muster_analysis.report.sections.source import ScenarioSource
 from muster_analysis.report.writer import Writer
 from muster_analysis.stats.wording import number, words
-from muster_analysis.study import NAMES, Breakdown, Group, SystemResults
-from muster_analysis.study.anonymity import either
+from muster_analysis.study import NAMES, Group, SystemResults
 from muster_analysis.study.factors import Factor, Factors
-from muster_analysis.suppliers.supplier import Named, Supplier
+from muster_analysis.study.grouping import Grouping
+from muster_analysis.suppliers.supplier import Named
 from muster_station.ports import UNITS, with_signs
 
 _KEYS = ("fte", "frr", "far")
@@ -70,7 +70,7 @@ def _by_group(
     else:
         out.say("There is nothing to split the results by.")
     of_people = [name for name in names if name in (*source.plan.crew.fields, "habituation")]
-    titles = {name: _title(source, factors[name]) for name in of_people}
+    titles = {name: title(source, factors[name]) for name in of_people}
     for key in _KEYS[1:]:
         _chart(out, splits, titles, key)
     for system in run:
@@ -79,11 +79,14 @@ def _by_group(
 
 
 def _split(source: ScenarioSource, system: SystemResults, factor: Factor) -> _Split:
-    breakdown, title = Breakdown(system, factor), _title(source, factor)
+    # Differentials go by the same breakdowns, so those are kept.
+    make = system.by if factor.name in source.plan.crew.fields else system.break_down
+    breakdown, heading = make(factor.name), title(source, factor)
     keys = [key for key in _KEYS if key in system.meaningful]
-    groups = {g.label: g for g in breakdown.groups}
-    if source.supplier:
-        groups = _under_aliases(source, source.supplier, factor, breakdown)
+    names = labels(source, breakdown.grouping)
+    groups = {names[group.label]: group for group in breakdown.groups}
+    if source.supplier and factor.name == "predecessor":
+        groups = dict(sorted(groups.items()))  # Their real order would hint at the real names.
     estimates = {
         key: {
             label: charts.Spread(rate.value, rate.low, rate.high)
@@ -94,28 +97,25 @@ def _split(source: ScenarioSource, system: SystemResults, factor: Factor) -> _Sp
     }
     if max(map(len, estimates.values())) < 2:
         hidden = breakdown.merged or any(None in g.rates.values() for g in groups.values())
-        return _Split(title if hidden else "", [], [], {})
+        return _Split(heading if hidden else "", [], [], {})
     rows: list[list[Value]] = [
-        [cells.lead(title, index), with_signs(label), *_line(group, keys)]
+        [cells.lead(heading, index), with_signs(label), *_line(group, keys)]
         for index, (label, group) in enumerate(groups.items())
     ]
     differing = [
-        f"{NAMES[key]} by {title.casefold()} ({cells.p_value(breakdown.p_values[key])})"
+        f"{cells.MEASURES[key]} by {heading.casefold()} ({cells.p_value(breakdown.p_values[key])})"
         for key in breakdown.differing
     ]
     could_miss = {key: size for key in keys if (size := breakdown.could_miss.get(key))}
-    return _Split(title, rows, differing, estimates, could_miss)
+    return _Split(heading, rows, differing, estimates, could_miss)
 
 
-def _under_aliases(
-    source: ScenarioSource, supplier: Supplier, factor: Factor, breakdown: Breakdown
-) -> dict[str, Group]:
-    """The groups are made first and named afterwards, so the figures are the lab's own."""
+def labels(source: ScenarioSource, grouping: Grouping) -> dict[str, str]:
+    """The groups are made first and named afterwards, so a supplier's figures are the lab's own."""
+    supplier = source.supplier
 
-    def alias(label: str) -> str:
-        if label not in factor.groups:
-            return either([alias(member) for member in breakdown.merged])
-        if factor.name in _IN_MUSTERS_WORDS:
+    def alias(factor: Factor, label: str) -> str:
+        if supplier is None or factor.name in _IN_MUSTERS_WORDS:
             return label
         if factor.name == "predecessor":
             return supplier.alias(label)
@@ -123,9 +123,7 @@ def _under_aliases(
             return supplier.neutral("station" if factor.name == "station" else "language", label)
         return supplier.neutral("choice", label, _as_planned(source, factor))
 
-    groups = {alias(group.label): group for group in breakdown.groups}
-    # In the order of their real names, the aliases of systems would hint at those names.
-    return dict(sorted(groups.items())) if factor.name == "predecessor" else groups
+    return grouping.renamed(alias)
 
 
 def _as_planned(source: ScenarioSource, factor: Factor) -> str:
@@ -141,7 +139,7 @@ def _line(group: Group, keys: Sequence[str]) -> list[Value]:
     if (known := group.recognition_s) is not None:
         time = Cell(number(known.median)) if known.count else cells.NONE
     shown = (cells.NONE if rate and not rate.trials else cells.short_rate(rate) for rate in rates)
-    return [group.subjects, *(traced(cell, None) for cell in shown), time]
+    return [group.subjects or cells.MASKED, *(traced(cell, None) for cell in shown), time]
 
 
 def _table(out: Writer, system: SystemResults, splits: Sequence[_Split], by: str) -> None:
@@ -176,13 +174,13 @@ def _chart(
 ) -> None:
     names: list[str] = []
     panels: dict[str, list[charts.Estimate | None]] = {system: [] for system in splits}
-    for factor, title in titles.items():
+    for factor, heading in titles.items():
         found = {system: own[factor].estimates.get(key, {}) for system, own in splits.items()}
-        labels = list(dict.fromkeys(label for groups in found.values() for label in groups))
-        if labels and len(names) + len(labels) < _MOST_LINES:
-            names += [f"{title}:", *(f"{label} " for label in labels)]
+        seen = list(dict.fromkeys(label for groups in found.values() for label in groups))
+        if seen and len(names) + len(seen) < _MOST_LINES:
+            names += [f"{heading}:", *(f"{label} " for label in seen)]
             for system, groups in found.items():
-                panels[system] += [None, *map(groups.get, labels)]
+                panels[system] += [None, *map(groups.get, seen)]
     shown = [system for system, estimates in panels.items() if any(estimates)]
     for first in range(0, len(shown), 4):
         part = {system: panels[system] for system in shown[first : first + 4]}
@@ -192,7 +190,7 @@ def _chart(
         )
 
 
-def _title(source: ScenarioSource, factor: Factor) -> str:
+def title(source: ScenarioSource, factor: Factor) -> str:
     name = "familiarity" if factor.name == "habituation" else factor.name
     is_musters = factor.name in (*_IN_MUSTERS_WORDS, "predecessor", "station", "language")
     if source.supplier and not is_musters:

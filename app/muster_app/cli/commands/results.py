@@ -60,7 +60,12 @@ def _rate(_: click.Context, option: click.Option, text: str | None) -> tuple[str
 @terminal.study_argument
 @terminal.json_option
 @click.option("--full", is_flag=True, help="Every measure, with curves and comparisons.")
-@click.option("--by", multiple=True, metavar="FACTOR", help="Break down by this, such as gender.")
+@click.option(
+    "--by",
+    multiple=True,
+    metavar="FACTOR",
+    help="Break down by this, such as gender. Cross factors as age,gender.",
+)
 @click.option(
     "--threshold",
     "thresholds",
@@ -140,7 +145,10 @@ class _Further:
         found = as_json(results, full=full)
         for label, system in results.systems.items():
             if self.by:
-                parts = map(system.by, self.by)
+                parts = [system.by(factor) for factor in self.by]
+                for name in (part.factor for part in parts if part.share):
+                    of_fields = found["systems"][label]["differentials"]
+                    of_fields[name] = plain(system.differentials_by(name))
                 found["systems"][label]["by"] = {part.factor: plain(part) for part in parts}
             if self.population:
                 factor, shares = self.population

@@ -192,7 +192,7 @@ def _segments(out: Writer, runs: Runs) -> None:
 
     def line(part: Segment) -> list[Value]:
         rates = (cells.rate(part.rates[key]) if key in part.rates else cells.NONE for key in keys)
-        return [f"{part.field}: {part.group}", part.subjects, *rates]
+        return [f"{part.field}: {part.group}", part.subjects or cells.MASKED, *rates]
 
     for name, found in runs.items():
         out.table(

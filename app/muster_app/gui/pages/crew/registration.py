@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from muster_app.gui import widgets
 from muster_app.gui.pages.crew.listing import CrewListing, spelled_out
+from muster_app.gui.pages.crew.swatches import Swatches
 from muster_app.gui.shell.workspace import Workspace
 from muster_app.gui.widgets.dialogs import CarefulDialog
 from muster_app.gui.widgets.forms import PickDialog, Picker
@@ -15,7 +16,7 @@ from muster_station.crew import members
 from muster_station.crew.members import LACKS, Registration
 from muster_station.desk import corrections
 from muster_station.desk.corrections import Relation
-from muster_station.plan.crew import DECLINED, HABITUATION, DemographicField
+from muster_station.plan.crew import DECLINED, HABITUATION, SCALES, DemographicField
 from muster_station.protocol.person import Person
 
 _MOST_LOOKALIKES = 3
@@ -90,7 +91,7 @@ class RegistrationDialog(CarefulDialog):
         return self.typed() != self._untouched
 
     def typed(self) -> Registration:
-        def answers(fields: Mapping[str, Picker | _Number]) -> dict[str, str]:
+        def answers(fields: Mapping[str, Picker | _Number | Swatches]) -> dict[str, str]:
             return {name: field.value() for name, field in fields.items()}
 
         texts = (field.text().strip() for field in (self.name, self.contact, self.roster_id))
@@ -178,7 +179,9 @@ def _choice(choices: tuple[str, ...], value: str | int) -> Picker:
     return Picker(_UNANSWERED | {choice: choice for choice in choices}, value)
 
 
-def _field(declared: DemographicField, value: str | int) -> Picker | _Number:
+def _field(declared: DemographicField, value: str | int) -> Picker | _Number | Swatches:
+    if declared.scale and (scale := SCALES[declared.scale]).colours:
+        return Swatches(scale, value)
     if declared.kind == "integer":
         return _Number(declared, value)
     return _choice((*declared.choices, DECLINED), value)

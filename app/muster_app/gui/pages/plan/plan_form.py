@@ -34,7 +34,7 @@ _NEW: dict[str | int, tuple[str, Any]] = {
     "conditions": ("condition", ["yes", "no"]),
 }
 _ONLY_IF = {
-    **dict.fromkeys(("least", "most", "bands"), ("kind", "integer")),
+    **dict.fromkeys(("least", "most", "bands", "scale"), ("kind", "integer")),
     "choices": ("kind", "choice"),
     **dict.fromkeys(("good", "alpha", "beta"), ("method", "sequential")),
 }

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from muster_analysis.presentation import cells, drawing, figures, topics
 from muster_analysis.presentation.model import Figure, Table
-from muster_analysis.presentation.tables import conduct, rates, scores
+from muster_analysis.presentation.tables import conduct, differentials, rates, scores
 from muster_analysis.study import NAMES, Results, SystemResults
 from muster_app.gui.pages.results.messages import Plot, Remark, Topic
 
@@ -21,6 +21,12 @@ def shown(topic: Topic, results: Results, system: SystemResults) -> Iterator[Tab
         yield from _plots(figures.room(results.room))
     else:
         yield from _claims(results)
+
+
+def of_groups(system: SystemResults, factor: str) -> Iterator[Table | Plot]:
+    named = [differentials.Named.of(system, system.differentials_by(factor))]
+    yield differentials.findings(named)
+    yield from _plots(figures.differentials(named))
 
 
 def _claims(results: Results) -> Iterator[Table | Plot | Remark]:

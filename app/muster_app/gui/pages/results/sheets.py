@@ -59,10 +59,11 @@ class Sheets:
     def _outline(self) -> Outline:
         results = self._results
         checkpoint = due(results.frames.snapshot)
+        crossed = next(iter(results.systems.values())).crossed_differentials
         return Outline(
             " ".join([*topics.standing(results), *([reminder(checkpoint)] if checkpoint else [])]),
             list(results.systems),
-            results.varying_factors or results.factors,
+            [*(results.varying_factors or results.factors), *crossed],
             len(results.systems) > len(results.frames.systems),
             len(results.flags),
         )
@@ -91,6 +92,10 @@ class Sheets:
             case "groups":
                 factors = self._outline.factors
                 chosen = request.factor if request.factor in factors else factors[0]
+                if system.by(chosen).share:
+                    from muster_app.gui.pages.results import chart_tabs  # noqa: PLC0415
+
+                    yield from chart_tabs.of_groups(system, chosen)
                 yield from asked.breakdown(system, chosen)
             case "balance":
                 if results.progress.started:
