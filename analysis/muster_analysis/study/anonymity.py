@@ -81,10 +81,10 @@ def merged(sizes: Mapping[str, int], smallest: int) -> dict[str, str]:
 
 
 def uncounted(sizes: Mapping[str, int], smallest: int) -> list[str]:
-    """Of merged groups, those whose very size is hidden. How few declined is no secret."""
+    """Of merged groups, those whose very size is hidden. How few declined needs no cover."""
     hidden = too_few(sizes, smallest)
-    small = [group for group in hidden if sizes[group] < smallest and group not in NO_ANSWER]
-    return hidden if small and len(hidden) > 1 else []
+    small = [group for group in hidden if sizes[group] < smallest and len(hidden) > 1]
+    return small if set(small) <= set(NO_ANSWER) else hidden
 
 
 def either(labels: Sequence[str]) -> str:

@@ -79,7 +79,7 @@ def test_numbers_are_grouped_by_the_plans_bands(results):
     assert [(g.label, g.subjects) for g in groups] == [
         ("under 30", 20),
         ("30-49", 20),
-        ("declined", 3),
+        ("declined", None),
     ]
     assert results.frames.subjects["age"].to_list() == [29] * 20 + [30] * 20 + [None] * 3
 

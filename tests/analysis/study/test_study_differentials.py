@@ -70,7 +70,7 @@ def test_false_matches_go_by_both_people(results):
 def test_those_who_declined_join_no_group_and_cannot_be_worked_out(results):
     system = results.systems["a"]
     found = system.differentials["skin_tone"]
-    assert found.subjects == {"1-3": 11, "4-6": 11, "7-10": 24, "declined": 2}
+    assert found.subjects == {"1-3": 11, "4-6": 11, "7-10": 24, "declined": None}
     assert found.masked("fnmr") == ["1-3", "declined"]
     assert list(found.measures["fnmr"].groups) == ["4-6", "7-10"]
     shown = system.differentials_by("skin_tone,gender").measures["fnmr"].groups
@@ -89,7 +89,7 @@ def test_merging_never_mixes_answers_with_their_absence():
     sizes = {"a": 1, "b": 1, "c": 9, "declined": 2, "unknown": 1}
     assert set(merged(sizes, 5).values()) == {"a or b", "c", "declined", "unknown"}
     assert uncounted({"a or b": 2, "c": 9, "declined": 3}, 5) == ["a or b", "declined"]
-    assert uncounted({"c": 9, "d": 9, "declined": 3}, 5) == []
+    assert uncounted({"c": 9, "d": 9, "declined": 3}, 5) == ["declined"]
 
 
 def test_no_row_or_column_gives_away_a_small_crossed_group():
