@@ -14,7 +14,7 @@ from muster_drivers.systems.rigs import PairedRig, WholeRig
 from muster_station.clock import Clock
 from muster_station.plan.systems import DriverPlan, SystemPlan
 from muster_station.ports import Feedback, Sample
-from muster_station.user_files.corpus import list_corpus
+from muster_station.user_files.corpus import Location
 
 
 class Equipment:
@@ -93,8 +93,9 @@ class Equipment:
             return WholeRig(system, start, self._emit)
         people = None
         if system.source.is_named("corpus"):
-            folder = self._folder / str(system.source.settings.get("folder", ""))
-            people = list(list_corpus(folder).subjects)
+            people = list(
+                Location.of_source(system.source.settings, self._folder).listed().subjects
+            )
         return PairedRig(system, start, self._emit, people)
 
     def _other(self, role: Role, name: str, driver: DriverPlan) -> host.Remote:

@@ -17,6 +17,8 @@ from muster_analysis.study.frames import typed_frame
 from muster_station.errors import MusterError
 from muster_station.store.extract import Extract
 
+CSV_ENCODING = "utf-8-sig"
+"""Without the byte order mark, Excel takes a CSV file to be in the computer's code page."""
 _FORMULA_STARTS = frozenset("=+-@\t\r\n")
 _SHEET_ROWS = 1_048_575
 _CELL_CHARACTERS = 32_767
@@ -25,7 +27,7 @@ _BATCH_ROWS = 20_000
 
 def write_csv(extract: Extract, folder: Path) -> None:
     for table in extract.tables:
-        with (folder / f"{table.name}.csv").open("w", encoding="utf-8", newline="") as file:
+        with (folder / f"{table.name}.csv").open("w", encoding=CSV_ENCODING, newline="") as file:
             writer = csv.writer(file)
             writer.writerow(table.columns)
             writer.writerows(map(inert, extract.rows(table.name)))

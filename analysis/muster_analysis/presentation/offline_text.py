@@ -11,6 +11,7 @@ from muster_analysis.stats.wording import counted, describe, number, points, sha
 from muster_station.offline.rules import REPEAT
 from muster_station.store.offline.records import Standing
 from muster_station.store.records import station
+from muster_station.user_files.corpus import OTHER_CHARACTERISTIC
 
 STANDINGS: dict[Standing, str] = {
     "enrolled": "enrolled",
@@ -107,7 +108,7 @@ def _removals(found: RunMeasures) -> Iterator[str]:
     named = found.setup.origin.kind != "study"
     counts: Counter[str] = Counter()
     for entry in sorted(found.removed, key=lambda entry: entry.reason == REPEAT):
-        if named and entry.label:
+        if named and entry.label and entry.reason != OTHER_CHARACTERISTIC:
             yield f"Left out: {entry.subject}/{entry.label} {entry.reason}."
         else:
             counts[entry.reason] += 1

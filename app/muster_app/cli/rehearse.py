@@ -9,11 +9,16 @@ from muster_app.operations import passphrase, rehearsal
 from muster_station.clock import VirtualClock
 from muster_station.errors import MusterError
 from muster_station.store.study import Study
-from muster_station.user_files.corpus import list_corpus
 
 
 def rehearse(
-    folder: Path, subjects: int | None, seed: int | None, corpora: dict[str, Path], *, approve: bool
+    folder: Path,
+    subjects: int | None,
+    seed: int | None,
+    corpora: dict[str, Path],
+    *,
+    approve: bool,
+    subject_from: str = "",
 ) -> None:
     with Study(folder, VirtualClock(), durable=False) as study:
         # Whatever can be refused is refused before the study becomes a rehearsal for good.
@@ -21,7 +26,9 @@ def rehearse(
         if study.mode and not (subjects or corpora):  # It goes on with the crew that it had.
             subjects = len(study.subjects.all()) or None
         corpora = rehearsal.corpora_for(study, corpora)
-        subjects = _crew_size(study, subjects, rehearsal.corpus_size(study.plan, corpora, folder))
+        subject_from = rehearsal.subject_from_for(study, subject_from, corpora)
+        listed = rehearsal.listed(study.plan, corpora, folder, subject_from)
+        subjects = _crew_size(study, subjects, rehearsal.corpus_size(listed))
         approve_plug_ins(study.plan, folder, approve)
         if passphrase.has_vault(folder):
             opening.unlock_vault(study)
@@ -31,14 +38,15 @@ def rehearse(
         for name, system in study.plan.systems.items():
             if rehearsal.is_simulated(system, corpora):
                 terminal.tell(f"{name} needs a person, so a simulated system takes its place.")
-        for corpus in corpora.values():
-            if stray := list_corpus(corpus).passed_over:
+        for summary, corpus in {each.summary: each for each in listed.values()}.items():
+            terminal.tell(summary)
+            if stray := corpus.passed_over:
                 shown = ", ".join(file.name for file in stray[:5])
-                terminal.tell(f"Passed over {len(stray)} other file(s) in {corpus}: {shown}")
-        for notice in rehearsal.resolutions(study.plan, corpora, folder):
+                terminal.tell(f"Passed over {len(stray)} other file(s) in {corpus.folder}: {shown}")
+        for notice in rehearsal.resolutions(study.plan, listed):
             terminal.tell(notice)
         with progress_bar("Visits") as on_visit:
-            rehearsal.simulate(study, subjects, corpora, on_visit)
+            rehearsal.simulate(study, subjects, corpora, on_visit, subject_from)
         crew = len(study.subjects.all())
         terminal.tell(
             f"Rehearsal: a crew of {crew} has had every visit (seed {study.fact('seed')})."

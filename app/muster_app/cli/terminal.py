@@ -36,7 +36,13 @@ corpus_option = click.option(
     multiple=True,
     callback=_corpora,
     metavar="MODALITY=FOLDER",
-    help="Take that modality's samples from FOLDER/<subject>/<sample>. May be repeated.",
+    help="Take that modality's samples from the corpus in FOLDER. May be repeated.",
+)
+subject_from_option = click.option(
+    "--subject-from",
+    default="",
+    metavar="REGEX",
+    help="Its first group is the part of a path in the corpus that names the person.",
 )
 
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from muster_analysis.export import issuing
-from muster_analysis.export.formats import inert
+from muster_analysis.export.formats import CSV_ENCODING, inert
 from muster_app.operations.offline import IMPORTED
 from muster_station.errors import MusterError
 from muster_station.offline import manifest, sources
@@ -93,7 +93,7 @@ def _write_samples(
 def _write_subjects(study: Study, subjects: set[str], folder: Path) -> None:
     fields = list(study.plan.crew.fields)
     crew = [known for known in study.subjects.demographics() if known["subject"] in subjects]
-    with (folder / f"{manifest.SUBJECTS}.csv").open("w", encoding="utf-8", newline="") as file:
+    with (folder / f"{manifest.SUBJECTS}.csv").open("w", encoding=CSV_ENCODING, newline="") as file:
         rows = ([known["subject"], *map(known.get, fields)] for known in crew)
         csv.writer(file).writerows([["id", *fields], *map(inert, rows)])
 
@@ -126,19 +126,27 @@ def import_corpus(study: Study, corpus: Path) -> tuple[CorpusManifest, int]:
     return exported, len(collection.items)
 
 
-def trace_folder(folder: Path, corpora: Mapping[str, Path]) -> list[tuple[str, str, Path]]:
+def trace_folder(
+    folder: Path, corpora: Mapping[str, Path], subject_from: str = ""
+) -> list[tuple[str, str, Path]]:
     with Snapshot(folder) as study:
-        return [row for pair in corpora.items() for row in trace_files(study, *pair)]
+        return [row for pair in corpora.items() for row in trace_files(study, *pair, subject_from)]
 
 
-def trace_files(study: Records, modality: str, corpus: Path) -> list[tuple[str, str, Path]]:
+def trace_files(
+    study: Records, modality: str, corpus: Path, subject_from: str = ""
+) -> list[tuple[str, str, Path]]:
     """For each file of a corpus: its subject and label in a stored run, and its path."""
     system = next(iter(_takers(study, modality, corpus).values()))
-    collection = sources.from_folder(study, corpus, system).collection
+    source = sources.from_folder(study, corpus, system, subject_from)
+    collection = source.collection
     aliases = Aliases(collection)
     names = [(item.subject, item.label) for item in collection.items]
     names += [(entry.subject, entry.label) for entry in collection.removed if entry.label]
-    return [(aliases.subject(s), aliases.label(s, name), corpus / s / name) for s, name in names]
+    return [
+        (aliases.subject(s), aliases.label(s, name), source.paths.get((s, name), corpus / s / name))
+        for s, name in names
+    ]
 
 
 def _takers(study: Records, modality: str, corpus: Path) -> dict[str, SystemPlan]:

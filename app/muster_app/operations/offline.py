@@ -24,6 +24,7 @@ from muster_station.store.records.records import Records
 from muster_station.store.snapshot import Snapshot
 from muster_station.store.study import Study
 from muster_station.user_files import resolution
+from muster_station.user_files.corpus import OTHER_CHARACTERISTIC, Location
 
 Measured = tuple[dict[str, RunMeasures], list[paired.Paired]]
 IMPORTED = "corpus/{}"
@@ -40,6 +41,8 @@ class OfflineRequest:
     workers: int | None = None
     seed: int = 0
     fresh: bool = False
+    subject_from: str = ""
+    """A regular expression whose group is the person's part of a corpus's paths."""
 
 
 @dataclass(frozen=True)
@@ -81,6 +84,8 @@ def jobs(study: Records, request: OfflineRequest, tell: Callable[[str], None]) -
             f"{study.folder} has no stored samples yet. For a folder of samples, run "
             f"'muster offline' with --corpus {modalities[0]}=FOLDER."
         )
+    if request.subject_from and not any(isinstance(job.samples, Path) for job in found):
+        raise MusterError("--subject-from is for a corpus. Name one with --corpus MODALITY=FOLDER.")
     for name in (
         plan.systems.keys() - {job.task.name for job in found} if not request.systems else ()
     ):
@@ -103,7 +108,7 @@ def _usual_samples(study: Records, task: engine.Task, stored: set[str]) -> Path 
     if imported := study.station.recall(IMPORTED.format(modality)):
         return Path(imported)
     if source is not None and source.is_named("corpus"):
-        return task.folder / Path(str(source.settings.get("folder", ""))).expanduser()
+        return Location.of_source(source.settings, task.folder).folder
     return None
 
 
@@ -128,7 +133,7 @@ def run(
     made, refusals = [], []
     for job in planned:
         with _pool(job.task, request, stop or threading.Event()) as pool:
-            source = _source(study, job)  # Meanwhile the matchers load their models.
+            source = _source(study, job, request, tell)  # Meanwhile the matchers load.
             if reason := _why_not(source, job.task.system):
                 refusals.append(f"{job.task.name} cannot be run: {reason}")
                 continue
@@ -158,6 +163,7 @@ def left_out(made: Sequence[OfflineRun], most: int = 5) -> list[str]:
         for layout in (each.layout for each in made)
         for entry in layout.entries
         if layout.setup.origin.kind != "study" and entry.label and entry.is_left_out
+        if entry.reason != OTHER_CHARACTERISTIC
     }
     return list(found)[:most]
 
@@ -166,9 +172,13 @@ def _named(progress: engine.Progress, system: str, stage: str, done: int, total:
     progress(f"{stage} of {system}", done, total)
 
 
-def _source(study: Study, job: Job) -> sources.SampleSource:
+def _source(
+    study: Study, job: Job, request: OfflineRequest, tell: Callable[[str], None]
+) -> sources.SampleSource:
     if isinstance(job.samples, Path):
-        return sources.from_folder(study, job.samples, job.task.system)
+        system = job.task.system
+        folder, rule = sources.located(job.samples, system, job.task.folder, request.subject_from)
+        return sources.from_folder(study, folder, system, rule, tell)
     return sources.from_study(study, job.samples)
 
 

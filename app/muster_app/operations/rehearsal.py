@@ -19,9 +19,9 @@ from muster_station.plan.values import Range
 from muster_station.runner.unattended import UnattendedCrew, recruit
 from muster_station.store.study import Study
 from muster_station.user_files import resolution
-from muster_station.user_files.corpus import list_corpus
+from muster_station.user_files.corpus import Corpus, Location
 
-_CORPORA = "rehearsal_corpora"
+_CORPORA, _SUBJECT_FROM = "rehearsal_corpora", "rehearsal_subject_from"
 
 
 class StandIns(Equipment):
@@ -30,6 +30,7 @@ class StandIns(Equipment):
     def __init__(self, study: Study, corpora: Mapping[str, Path]) -> None:
         super().__init__(study.folder, study.clock, adapt=self._stand_in)
         self._corpora = corpora
+        self._base, self._subject_from = study.folder, study.station.recall(_SUBJECT_FROM) or ""
 
     def sensor(self, name: str, driver: DriverPlan) -> Remote:
         return super().sensor(name, driver if driver.stands_in else DriverPlan(driver="simulated"))
@@ -38,6 +39,8 @@ class StandIns(Equipment):
         source, corpus = system.source, self._corpora.get(system.modality)
         if source is not None and corpus is not None:
             settings = {"folder": str(corpus.absolute()), **system.corpus_dpi}
+            if rule := sources.located(corpus, system, self._base, self._subject_from).subject_from:
+                settings["subject_from"] = rule
             source = DriverPlan(driver="corpus", settings=settings)
         if source is not None and source.is_named("corpus"):
             return system.model_copy(update={"source": source, "voice": Voice()})
@@ -117,31 +120,47 @@ def corpora_for(study: Study, given: Mapping[str, Path]) -> dict[str, Path]:
     return corpora | dict(given)
 
 
-def corpus_size(plan: Plan, corpora: Mapping[str, Path], folder: Path) -> int | None:
-    """The subjects of the smallest corpus, the plan's own included. It also checks the corpora."""
+def subject_from_for(study: Study, given: str, corpora: Mapping[str, Path]) -> str:
+    """That given, or that of the rehearsal so far. Another would make other people of its crew."""
+    known = study.station.recall(_SUBJECT_FROM) or ""
+    if given and not corpora:
+        raise MusterError("--subject-from is for a corpus. Name one with --corpus MODALITY=FOLDER.")
+    if given not in ("", known) and study.station.recall(_CORPORA) not in (None, "{}"):
+        raise MusterError(
+            "This rehearsal's subjects are settled. Leave out --subject-from, or make a new study."
+        )
+    return given or known
+
+
+def listed(
+    plan: Plan, corpora: Mapping[str, Path], folder: Path, subject_from: str = ""
+) -> dict[str, Corpus]:
+    """By system: the corpus that stands in for its people, whether given or the plan's own."""
     replayable = {system.modality for system in plan.systems.values() if system.source}
     for modality in corpora.keys() - replayable:
         known = ", ".join(sorted(replayable)) or "none"
         raise MusterError(f"No system captures '{modality}' for a matcher. The plan has: {known}.")
-    folders = [
-        *corpora.values(),
-        *(
-            folder / Path(str(driver.settings.get("folder", ""))).expanduser()
-            for driver in plan.drivers.values()
-            if driver.is_named("corpus")
-        ),
-    ]
-    return min((len(list_corpus(found).subjects) for found in folders), default=None)
-
-
-def resolutions(plan: Plan, corpora: Mapping[str, Path], folder: Path) -> Iterator[str]:
-    """How the resolution of each system's corpus is understood, where it matters."""
+    found = {}
     for name, system in plan.systems.items():
         source, corpus = system.source, corpora.get(system.modality)
-        if source and not corpus and source.is_named("corpus"):
-            corpus = folder / Path(str(source.settings.get("folder", ""))).expanduser()
-        if source and corpus and modality_named(system.modality).has_scale:
-            paths = chain.from_iterable(list_corpus(corpus).subjects.values())
+        if source and corpus:
+            found[name] = sources.located(corpus, system, folder, subject_from).listed()
+        elif source and source.is_named("corpus"):
+            found[name] = Location.of_source(source.settings, folder).listed()
+    return found
+
+
+def corpus_size(corpora: Mapping[str, Corpus]) -> int | None:
+    """The subjects of the smallest."""
+    return min((len(corpus.subjects) for corpus in corpora.values()), default=None)
+
+
+def resolutions(plan: Plan, corpora: Mapping[str, Corpus]) -> Iterator[str]:
+    """How the resolution of each system's corpus is understood, where it matters."""
+    for name, corpus in corpora.items():
+        system = plan.systems[name]
+        if modality_named(system.modality).has_scale:
+            paths = chain.from_iterable(corpus.subjects.values())
             settings = sources.dpi_settings(system)
             dpis = (resolution.of_file(path, **settings) for path in paths)
             yield resolution.notice(name, resolution.describe(dpis, for_nbis=system.uses_nbis))
@@ -152,12 +171,15 @@ def simulate(
     subjects: int,
     corpora: Mapping[str, Path],
     on_visit: Callable[[int, int], None] = lambda done, total: None,
+    subject_from: str = "",
 ) -> None:
     """Play a begun, unlocked rehearsal until this many subjects have had every visit."""
     study.station.sign_in("unattended")
     recover(study)
     folders = {modality: str(folder.resolve()) for modality, folder in corpora.items()}
     study.station.remember(_CORPORA, json.dumps(folders))
+    if subject_from:
+        study.station.remember(_SUBJECT_FROM, subject_from)
     with StandIns(study, corpora) as equipment:
         recruit(study, subjects)
         UnattendedCrew(study, equipment).play(on_visit)

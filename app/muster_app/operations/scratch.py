@@ -34,7 +34,8 @@ def make(
             scratch.unlock(keys.temporary())
             if subjects:
                 available = (
-                    rehearsal.corpus_size(scratch.plan, {}, folder) or scratch.plan.crew.size
+                    rehearsal.corpus_size(rehearsal.listed(scratch.plan, {}, folder))
+                    or scratch.plan.crew.size
                 )
                 rehearsal.simulate(scratch, min(subjects, available), {}, on_visit)
             return folder, passphrase.for_child(scratch)

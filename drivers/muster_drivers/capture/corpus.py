@@ -24,6 +24,7 @@ class CorpusSource:
     """Presents a subject's first sample, in natural order, that is not yet spent.
 
     `dpi` overrides what the files state. `default_dpi` is for those that state nothing.
+    `subject_from` is a regular expression whose group is the person's part of a file's path.
     """
 
     def __init__(
@@ -34,6 +35,7 @@ class CorpusSource:
         dpi: int | None = None,
         default_dpi: int | None = None,
         media: Media | None = None,
+        subject_from: str = "",
     ) -> None:
         for name, value in (("dpi", dpi), ("default_dpi", default_dpi)):
             if value is not None and not 0 < value <= MOST_DPI:
@@ -41,13 +43,13 @@ class CorpusSource:
         self._context = context
         self._folder = Path(folder).expanduser()
         self._dpi, self._default_dpi = dpi, default_dpi
-        self._media = media
+        self._media, self._subject_from = media, subject_from
         self._subjects: dict[str, tuple[Path, ...]] = {}
         self._digests: dict[Path, str] = {}
         self._unreadable: set[Path] = set()
 
     def open(self) -> Identity:
-        self._subjects = list_corpus(self._folder, self._media).subjects
+        self._subjects = list_corpus(self._folder, self._media, self._subject_from).subjects
         return Identity(make="Muster", model="corpus")
 
     def close(self) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from muster_drivers.capture import wsq_decoder
 from muster_drivers.encoding import encode_audio, encode_image, to_8_bits
 from muster_station.ports import Sample
 from muster_station.user_files import resolution
@@ -41,10 +42,11 @@ def _image(path: Path, data: bytes, dpi: int | None) -> Sample:
 
 
 def _vetted(path: Path, data: bytes) -> tuple[bytes, bool]:
-    """What OpenCV cannot do: check the size before decoding, and show transparency as white.
+    """What OpenCV cannot do: check the size first, read WSQ, and show transparency as white.
 
     It also tells whether the file is a TIFF in which 0 is white.
     """
+    import wsq  # noqa: F401, PLC0415
     from PIL import Image, ImageOps  # noqa: PLC0415
 
     too_large = UnreadableSample(path, f"has more than {MOST_PIXELS // 1_000_000} million pixels")
@@ -52,6 +54,8 @@ def _vetted(path: Path, data: bytes) -> tuple[bytes, bool]:
         with warnings.catch_warnings(action="ignore"), Image.open(io.BytesIO(data)) as image:
             if image.width * image.height > MOST_PIXELS:
                 raise too_large
+            if image.format == "WSQ":
+                return wsq_decoder.as_pgm(data), False
             if not image.has_transparency_data:
                 return data, image.format == "TIFF" and image.getexif().get(_PHOTOMETRIC) == 0
             # Some scanners save a print as black ink on nothing.
@@ -61,7 +65,8 @@ def _vetted(path: Path, data: bytes) -> tuple[bytes, bool]:
             return flat.getvalue(), False
     except Image.DecompressionBombError:
         raise too_large from None
-    except (OSError, ValueError, SyntaxError) as error:
+    # The last is how the WSQ plug-in says that a file has no frame.
+    except (OSError, ValueError, SyntaxError, UnboundLocalError) as error:
         raise UnreadableSample(path, "is damaged, or is not an image") from error
 
 

@@ -1,8 +1,8 @@
 """Where a run's samples come from: a corpus folder, or the study's vault."""
 
 import hashlib
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
@@ -28,7 +28,13 @@ from muster_station.store.records.records import Records
 from muster_station.store.study import Study
 from muster_station.store.vault.subject_files import sha256
 from muster_station.user_files import resolution, tables
-from muster_station.user_files.corpus import UnreadableSample, list_corpus, read_file
+from muster_station.user_files.corpus import (
+    OTHER_CHARACTERISTIC,
+    Corpus,
+    Location,
+    UnreadableSample,
+    read_file,
+)
 
 CHANGED, MISSING, UNLISTED = "differs from its hash", "is missing", "is not in the manifest"
 
@@ -41,6 +47,8 @@ class SampleSource:
     collection: Collection
     read: Callable[[StoredSample], SampleFile | Sample]
     cache: Cache
+    paths: Mapping[tuple[str, str], Path] = field(default_factory=dict)
+    """A corpus's files, by subject and label."""
 
 
 def from_study(study: Study, name: str) -> SampleSource:
@@ -49,11 +57,35 @@ def from_study(study: Study, name: str) -> SampleSource:
     return SampleSource(collection, partial(samples.read, study), VaultCache(study.vault))
 
 
-def from_folder(study: Records, folder: Path, system: SystemPlan) -> SampleSource:
+def located(folder: Path, system: SystemPlan, base: Path, subject_from: str = "") -> Location:
+    """The corpus of the plan in `base` is read as that plan says, unless told otherwise."""
+    if not subject_from and system.source is not None and system.source.is_named("corpus"):
+        planned = Location.of_source(system.source.settings, base)
+        if planned.folder.resolve() == folder.resolve():
+            subject_from = planned.subject_from
+    return Location(folder, subject_from)
+
+
+def from_folder(
+    study: Records,
+    folder: Path,
+    system: SystemPlan,
+    subject_from: str = "",
+    tell: Callable[[str], None] = lambda summary: None,
+) -> SampleSource:
+    """`tell` hears what was found, before any file is read."""
     exported = manifest.read(folder)
     if exported is not None and exported.modality != system.modality:
         raise MusterError(f"{folder} is a {exported.modality} corpus, not a {system.modality} one.")
-    collection = _listed(study, folder, system)
+    media = modality_named(system.modality).media
+    corpus = located(folder, system, study.folder, subject_from).listed(media)
+    tell(corpus.summary)
+    collection = _listed(study, corpus, system)
+    paths = {
+        (subject, corpus.label(subject, path)): path
+        for subject, own in (*corpus.subjects.items(), *corpus.others.items())
+        for path in own
+    }
     if exported is not None:
         collection = _as_exported(study, collection, exported)
     origin = replace(collection.origin, digest=samples.digest_of(collection.items))
@@ -63,13 +95,13 @@ def from_folder(study: Records, folder: Path, system: SystemPlan) -> SampleSourc
         origin = replace(origin, facts=origin.facts | {resolution.FACT: described})
 
     def read(item: StoredSample) -> SampleFile:
-        path = folder / item.subject / item.label
+        path = paths[item.subject, item.label]
         if sha256(data := read_file(path)) != item.key:
             raise MusterError(f"{path} changed during the run. Run the command again.")
         return SampleFile(data, path.suffix, item.dpi)
 
     cache = CorpusCache(study.folder, own=origin.own)
-    return SampleSource(replace(collection, origin=origin), read, cache)
+    return SampleSource(replace(collection, origin=origin), read, cache, paths)
 
 
 def dpi_settings(system: SystemPlan) -> dict[str, int]:
@@ -79,20 +111,25 @@ def dpi_settings(system: SystemPlan) -> dict[str, int]:
     return {name: round(dpi) for name, dpi in system.corpus_dpi.items()}
 
 
-def _listed(study: Records, folder: Path, system: SystemPlan) -> Collection:
-    corpus = list_corpus(folder, modality_named(system.modality).media)
-    items, removed, settings = [], [], dpi_settings(system)
+def _listed(study: Records, corpus: Corpus, system: SystemPlan) -> Collection:
+    folder, items, settings = corpus.folder, [], dpi_settings(system)
+    removed = [
+        SampleRecord(_text(name), _text(corpus.label(name, path)), "excluded", OTHER_CHARACTERISTIC)
+        for name, paths in corpus.others.items()
+        for path in paths
+    ]
     for subject, paths in corpus.subjects.items():
         for path in paths:
-            if _text(name := f"{subject}/{path.name}") != name:
+            label = corpus.label(subject, path)
+            if _text(name := f"{subject}/{label}") != name:
                 reason = "has a name that is not valid text"
-                removed.append(SampleRecord(_text(subject), _text(path.name), "excluded", reason))
+                removed.append(SampleRecord(_text(subject), _text(label), "excluded", reason))
                 continue
             try:
                 key, dpi = sha256(read_file(path)), resolution.of_file(path, **settings)
-                items.append(StoredSample(subject, path.name, key, dpi=dpi))
+                items.append(StoredSample(subject, label, key, dpi=dpi))
             except UnreadableSample as error:
-                removed.append(rules.unreadable(subject, path.name, error.reason))
+                removed.append(rules.unreadable(subject, label, error.reason))
     listings = [
         path
         for path in corpus.passed_over
@@ -159,7 +196,7 @@ def _groups(study: Records, table: Path, subjects: set[str]) -> dict[str, dict[s
         if subject is not None and groups.setdefault(subject, own) != own:
             problems.append(f"Row {row}: an earlier row says something else of {id}.")
     if not (groups or problems):
-        problems.append(f"No id in it is the name of a subject's folder, such as {min(subjects)}.")
+        problems.append(f"No id in it is a subject of the corpus, such as {min(subjects)}.")
     if problems:
         first = f"{table} cannot be used. Mend it, or take it out to do without demographics."
         raise MusterError("\n  ".join([first, *problems[:_SHOWN]]))

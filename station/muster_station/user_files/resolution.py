@@ -1,5 +1,6 @@
 """The resolution at which a corpus's images were scanned."""
 
+import re
 import warnings
 from collections import Counter
 from collections.abc import Iterable
@@ -7,7 +8,7 @@ from pathlib import Path
 
 from PIL import ExifTags, Image
 
-from muster_station.user_files.corpus import MEDIA
+from muster_station.user_files.corpus import MEDIA, UnreadableSample, read_file, record_at
 
 ASSUMED_DPI = 500
 """What a fingerprint of unknown resolution is taken to have. Most readers and corpora have it."""
@@ -16,6 +17,10 @@ FACT = "Resolution of the images"
 # Programs and cameras write 72, 96 or 180 dpi into pictures that were never scanned.
 _LEAST_DPI, _MOST_DPI = 200, 10_000
 _MOST_LISTED = 5
+_UNREADABLE = (
+    OSError, ValueError, TypeError, SyntaxError, Image.DecompressionBombError, UnreadableSample
+)  # fmt: skip
+_WSQ_COMMENT = re.compile(rb"NIST_COM[\s -~]*?\nPPI (\d{1,5})")
 
 
 def of_file(path: Path, dpi: int | None = None, default_dpi: int | None = None) -> int | None:
@@ -45,14 +50,24 @@ def _stated(path: Path) -> int | None:
     if MEDIA.get(path.suffix.lower()) != "image":
         return None
     try:
-        with warnings.catch_warnings(action="ignore"), Image.open(path) as image:
-            across, down = map(float, image.info.get("dpi", (0, 0)))
-            if image.format in ("JPEG", "MPO") and not image.info.get("jfif_unit"):
-                down *= _exif_aspect(image.getexif())
-    except (OSError, ValueError, TypeError, SyntaxError, Image.DecompressionBombError):
+        across, down = _across_and_down(path)
+    except _UNREADABLE:
         return None  # Whoever decodes the file says what is wrong with it.
     is_square = abs(across - down) <= 0.02 * across
     return round(across) if is_square and _LEAST_DPI <= across + 0.5 <= _MOST_DPI else None
+
+
+def _across_and_down(path: Path) -> tuple[float, float]:
+    if record := record_at(path):
+        return record.dpi or 0, record.dpi or 0
+    if path.suffix.lower() == ".wsq":
+        stated = _WSQ_COMMENT.search(read_file(path)[:2000])
+        return (int(stated[1]), int(stated[1])) if stated else (0, 0)
+    with warnings.catch_warnings(action="ignore"), Image.open(path) as image:
+        across, down = map(float, image.info.get("dpi", (0, 0)))
+        if image.format in ("JPEG", "MPO") and not image.info.get("jfif_unit"):
+            down *= _exif_aspect(image.getexif())
+    return across, down
 
 
 def _exif_aspect(exif: Image.Exif) -> float:

@@ -178,6 +178,12 @@ def test_a_default_export_holds_no_name_pin_note_or_sample(study, tmp_path):
     assert all(sample in found for sample in samples)
 
 
+def test_csv_tells_excel_that_it_is_unicode_and_keeps_its_first_heading(study, tmp_path):
+    file = exported(study, tmp_path / "csv", "csv") / "subjects.csv"
+    assert file.read_bytes().startswith(b"\xef\xbb\xbfsubject,")
+    assert pl.read_csv(file).columns[0] == "subject"
+
+
 def test_formulae_and_markup_stay_text(study, tmp_path):
     texts = exported(study, tmp_path / "csv", "csv")
     for file in texts.iterdir():

@@ -94,7 +94,7 @@ def test_an_alias_cannot_be_worked_out_from_the_name_and_outlasts_other_folders(
         ([], "no stored samples yet. For a folder of samples, run 'muster offline' with"),
         (["--corpus", "voice=c"], "No matcher takes 'voice'. The plan has: face."),
         (["--corpus", "face=nowhere"], "is not a folder"),
-        (["--corpus", "face=c/p0"], "has no samples"),
+        (["--corpus", "face=c/p0"], "do not say whose sample"),
         (["--corpus", "face=c", "--system", "fase"], "No system 'fase'"),
     ],
 )

@@ -6,6 +6,7 @@ from muster_app.operations import rehearsal
 from muster_station.offline import engine, sources
 from muster_station.plan.load import parse_plan
 from muster_station.store.study import Study, create
+from muster_station.user_files.corpus import list_corpus
 from tests.support import needs
 from tests.support.devices.scans import save_scan
 from tests.support.offline import calls, invoke, matcher, new_study, run_offline, write_corpus
@@ -54,7 +55,7 @@ def test_a_corpus_s_dpi_overrides_the_files_and_a_reader_s_fills_in(tmp_path, dr
     scans(tmp_path / "c", stated=False)
     scans(tmp_path / "c", {6: SCANS[6]})
     text = plan({"driver": driver, "settings": {"dpi": 385}})
-    (notice,) = rehearsal.resolutions(parse_plan(text), {"fingerprint": tmp_path / "c"}, tmp_path)
+    (notice,) = rehearsal.resolutions(parse_plan(text), {"prints": list_corpus(tmp_path / "c")})
     create(tmp_path / "study", text)
     with Study(tmp_path / "study") as study:
         found = sources.from_folder(study, tmp_path / "c", study.plan.systems["prints"])
@@ -84,5 +85,6 @@ def test_features_of_an_earlier_revision_are_made_again(tmp_path, monkeypatch):
 def test_what_nbis_assumes_is_not_said_of_a_plug_in(tmp_path):
     changed = plan().replace('matcher = "nbis"', 'matcher = { python = "own.py:Own" }')
     corpora = {"fingerprint": write_corpus(tmp_path, 1, 2)}
-    (told,) = rehearsal.resolutions(parse_plan(changed), corpora, tmp_path)
+    own = parse_plan(changed)
+    (told,) = rehearsal.resolutions(own, rehearsal.listed(own, corpora, tmp_path))
     assert "2 unknown." in told

@@ -40,17 +40,17 @@ def test_samples_are_in_natural_order_and_the_rest_is_listed(tmp_path):
     assert list(corpus.subjects) == ["s2", "S10", "Zoë"]
     assert [p for own in corpus.subjects.values() for p in own] == [tmp_path / s for s in samples]
     assert set(corpus.passed_over) == {
-        tmp_path / name for name in (*strays, ".trash", "s2/old.png", "s3")
+        tmp_path / name for name in (*strays, ".trash", "s2/old.png/1.png", "s3")
     }
     assert list_corpus(tmp_path, "audio").subjects == {"s2": (tmp_path / "s2/beep.wav",)}
 
 
 def test_a_folder_that_is_no_corpus_is_refused(tmp_path):
-    fill(tmp_path, "101_1.png", "101_2.png")
+    fill(tmp_path, "a.png", "b.png")
     with pytest.raises(MusterError, match="one folder for each subject"):
         list_corpus(tmp_path)
     with pytest.raises(MusterError, match="not a folder"):
-        list_corpus(tmp_path / "101_1.png")
+        list_corpus(tmp_path / "a.png")
 
 
 @pytest.mark.parametrize("suffix", [".png", ".TIF", ".bmp", ".pgm"])

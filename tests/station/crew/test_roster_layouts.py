@@ -91,7 +91,7 @@ def test_a_revoked_row_is_listed_and_a_first_language_need_not_be_offered(study)
     roster.apply(study, shown)
     assert [r.language for r in members.registrations(study).values()] == ["de", ""]
     assert "These rows are not stored (consent was revoked): 4." in shown.notes
-    assert shown.notes[-1].endswith("no translation: 3.")
+    assert shown.notes[2].endswith("no translation: 3.")
 
 
 def test_trials_of_a_survey_and_abandoned_responses_are_no_people(empty):
@@ -130,7 +130,7 @@ def test_bids_codes_and_units_come_from_the_file_beside_it(empty):
 def test_a_mapping_is_remembered_for_the_same_form_only(study):
     with pytest.raises(MusterError, match="--column name=HEADING"):
         look(study, CODED)
-    assert "gender:1=VALUE" in look(study, CODED, *EXPLAINED[:2]).notes[-1]
+    assert "gender:1=VALUE" in look(study, CODED, *EXPLAINED[:2]).notes[0]
     roster.apply(study, look(study, CODED, *EXPLAINED))
     assert plain(members.registrations(study).values()) == [
         ("", "Alpha One", "", WOMAN),

@@ -50,13 +50,14 @@ def take_in(folder: Path, corpus: Path) -> None:
 @command.command("trace")
 @terminal.study_argument
 @terminal.corpus_option
-def trace(folder: Path, corpora: dict[str, Path]) -> None:
+@terminal.subject_from_option
+def trace(folder: Path, corpora: dict[str, Path], subject_from: str) -> None:
     """Print, as CSV, the aliases under which offline runs store a corpus's files.
 
     The study does not keep the corpus's names, so this needs the corpus as it was run.
     """
     if not corpora:
         raise click.UsageError("Name the corpus with --corpus MODALITY=FOLDER.")
-    found = trace_folder(folder, corpora)
+    found = trace_folder(folder, corpora, subject_from)
     rows = (inert([subject, label, str(file)]) for subject, label, file in found)
     csv.writer(sys.stdout, lineterminator="\n").writerows([["subject", "sample", "file"], *rows])

@@ -21,6 +21,7 @@ _MOST_NAMED = 200
 @click.command("offline")
 @terminal.study_argument
 @terminal.corpus_option
+@terminal.subject_from_option
 @click.option("--system", "systems", multiple=True, metavar="NAME", help="Only this system.")
 @click.option(
     "--matchers",

@@ -11,13 +11,19 @@ from muster_app.cli.rehearse import rehearse
 @terminal.subjects_option("By default the corpus's, or else those registered, or the plan's.")
 @terminal.seed_option
 @terminal.corpus_option
+@terminal.subject_from_option
 @terminal.approve_option
 def command(
-    folder: Path, subjects: int | None, seed: int | None, corpora: dict[str, Path], approve: bool
+    folder: Path,
+    subjects: int | None,
+    seed: int | None,
+    corpora: dict[str, Path],
+    subject_from: str,
+    approve: bool,
 ) -> None:
     """Play an unattended crew through a study, which becomes a rehearsal.
 
     It goes on from where it stopped, with the same corpora. Delays and the days between visits
     take no real time.
     """
-    rehearse(folder, subjects, seed, corpora, approve=approve)
+    rehearse(folder, subjects, seed, corpora, approve=approve, subject_from=subject_from)

@@ -177,14 +177,6 @@ def _notes(study: Study, sheet: Sheet, discreet: bool) -> Iterator[str]:
         yield f"It is read as an export from {tool}."
     if recalled := str(sheet.recalled):
         yield f"Remembered from the last import of such a file: {recalled}."
-    if tool or sheet.mapping.columns:
-        read = [f"{names.get(m, m.kind)} from '{titles[index]}'" for index, m in meanings.items()]
-        yield f"These are read: {', '.join(read)}."
-    if ignored := [title for index, title in enumerate(titles) if index not in meanings]:
-        yield f"These columns are not in the plan, and are not stored: {listed(ignored)}."
-    fields = study.plan.crew.fields
-    if missing := [f for f in fields if Meaning("field", f) not in meanings.values()]:
-        yield f"No column was found for: {', '.join(missing)}."
     for index, codes in sheet.unknown_codes.items():
         example = shlex.quote(f"{names.get(meanings[index])}:{next(iter(codes))[:60]}=VALUE")
         yield (
@@ -195,9 +187,19 @@ def _notes(study: Study, sheet: Sheet, discreet: bool) -> Iterator[str]:
         **{f"These rows are not stored ({why})": rows for why, rows in sheet.passed_over.items()},
         "These rows get the study's language, since theirs has no translation": sheet.untranslated,
         "These rows differ from the same person's earlier row, which stands": sheet.overruled,
-        "These rows hold a remark or a total, and are passed over": sheet.remarks,
     }
     yield from (f"{text}: {', '.join(map(str, rows))}." for text, rows in by_row.items() if rows)
+    if tool or sheet.mapping.columns:
+        read = [f"{names.get(m, m.kind)} from '{titles[index]}'" for index, m in meanings.items()]
+        yield f"These are read: {', '.join(read)}."
+    if ignored := [title for index, title in enumerate(titles) if index not in meanings]:
+        yield f"These columns are not in the plan, and are not stored: {listed(ignored)}."
+    fields = study.plan.crew.fields
+    if missing := [f for f in fields if Meaning("field", f) not in meanings.values()]:
+        yield f"No column was found for: {', '.join(missing)}."
+    if sheet.remarks:
+        rows = ", ".join(map(str, sheet.remarks))
+        yield f"These rows hold a remark or a total, and are passed over: {rows}."
 
 
 def _code_page_note(sheet: Sheet, discreet: bool) -> str:

@@ -43,6 +43,14 @@ def test_a_run_can_be_stopped_and_taken_up_again(qtbot, page, tmp_path):
     assert stored_scores(page.workspace.folder, corpus) == expected_scores(corpus)
 
 
+def test_the_dialog_says_what_it_finds_before_a_run(qtbot, page, tmp_path):
+    dialog = run_dialog(qtbot, page, write_corpus(tmp_path / "parent" / "c").parent)
+    qtbot.waitUntil(lambda: "do not say whose sample" in dialog.found.text())
+    dialog.subject_from.setText("c/([^/]+)/")
+    qtbot.waitUntil(lambda: "Found 6 people and 24 samples" in dialog.found.text())
+    gui.click(qtbot, dialog, "Cancel")
+
+
 def test_the_dialog_warns_of_a_cluster_and_explains_a_wrong_folder(qtbot, page, tmp_path):
     dialog = run_dialog(qtbot, page, tmp_path / "nowhere")
     dialog.scheduler.setText("tcp://127.0.0.1:1")

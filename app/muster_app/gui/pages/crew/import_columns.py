@@ -37,7 +37,7 @@ class ColumnsPanel(QWidget):
         self.codes: dict[str, forms.Picker] = {}
         self._codes = widgets.column()
         side = widgets.column(
-            widgets.form(("Read as", self.meaning)), self._codes, None, margins=(8, 8, 8, 8)
+            widgets.panel(widgets.form(("Read as", self.meaning))), self._codes, None, spacing=0
         )
         area = widgets.scrolling(widgets.panel(side))
         area.setFixedWidth(320)
@@ -65,7 +65,7 @@ class ColumnsPanel(QWidget):
     def _outcome(self, sheet: Sheet, index: int) -> IconCell | str:
         label = self._labels[target := self._target(sheet, index)]
         if index in sheet.unknown_codes:
-            return IconCell(f"{label}: explain its codes", "warning")
+            return IconCell(f"{label}: codes?", "warning")
         return label if target == IGNORE else IconCell(label, "good")
 
     def _show_column(self) -> None:
@@ -84,7 +84,7 @@ class ColumnsPanel(QWidget):
             picker.activated.connect(partial(self._choose_code, target, code))
             self.codes[code] = picker
         named = ((f"“{code[:16]}” means", picker) for code, picker in self.codes.items())
-        self._codes.addLayout(widgets.form(*named))
+        self._codes.addWidget(widgets.panel(widgets.form(*named)))
 
     def _values(self, meaning: Meaning) -> list[str]:
         if meaning.kind == "language":

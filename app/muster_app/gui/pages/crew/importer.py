@@ -28,6 +28,7 @@ _OUTCOMES = {
     "repeated": IconCell("Repeated", icon="skipped"),
     "gone": IconCell("Not added again", icon="skipped"),
 }
+_NOTES_PX = 124
 _LEFT_OUT = IconCell("Left out", icon="skipped")
 
 
@@ -42,7 +43,10 @@ class ImportDialog(Dialog):
         self.tabs.addTab(self.columns, "Columns and codes")
         self.encoding = forms.Picker(CODE_PAGES)
         self._encoding_row = widgets.panel(widgets.form(("Code page", self.encoding)))
-        items = self.notes, self._encoding_row, self.tabs, self.remark, self.corrects
+        notes = self._notes_area = widgets.scrolling(self.notes)
+        notes.setFixedHeight(_NOTES_PX)  # A survey may have hundreds of columns.
+        notes.hide()
+        items = notes, self._encoding_row, self.tabs, self.remark, self.corrects
         super().__init__(parent, f"Import {path.name}", " ", *items, action="Import")
         self.again = widgets.button("Read the file again", self.read)
         self.skip = widgets.button("Leave this row out", self._toggle)
@@ -92,7 +96,7 @@ class ImportDialog(Dialog):
     def _unreadable(self, read: int, error: MusterError) -> None:
         if read != self._reads:  # Slow tasks may finish out of order.
             return
-        self.notes.clear()
+        self._notes_area.hide()
         self.text.setText(" ")
         if isinstance(error, NoPeople):
             self._show_sheet(error.sheet)
@@ -113,6 +117,7 @@ class ImportDialog(Dialog):
         self._shown = shown
         self._show_sheet(shown.sheet)
         self.notes.say("\n".join(shown.notes))
+        self._notes_area.setVisible(bool(shown.notes))
         self.grow()
         if shown.errors:
             where = "in the file, or under “Columns and codes”"

@@ -7,7 +7,9 @@ import threading
 import time
 from functools import partial
 
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QCheckBox, QProgressBar, QWidget
+from shiboken6 import isValid
 
 from muster_app.gui import widgets
 from muster_app.gui.shell.workspace import Workspace
@@ -18,8 +20,12 @@ from muster_app.operations.pace import Pace
 from muster_drivers.offline.cluster import Scheduler
 from muster_drivers.offline.pool import RunStopped
 from muster_station.errors import MusterError
+from muster_station.offline import sources
+from muster_station.plan.modalities import modality_named
+from muster_station.user_files.corpus import Location
 
 _STEPS = 1000
+_TYPING_MS = 400
 _SHOW_EVERY_S = 0.1
 
 
@@ -34,19 +40,33 @@ class RunDialog(Dialog):
             choices | {modality: text for text, modality in folders.items()}
         )
         beside = workspace.folder.absolute().parent
-        self.corpus = forms.FolderField(beside, hint="One subfolder per person")
+        self.corpus = forms.FolderField(beside, hint="The corpus's folder")
+        self.subject_from = forms.line(r"Only for unusual names: a pattern such as (\d+)_")
+        self.found = widgets.paragraph()
+        self._survey = QTimer(singleShot=True, interval=_TYPING_MS)
         self.scheduler = forms.line("Leave empty to use this computer")
         self.unencrypted = QCheckBox("Send samples unencrypted")
         self.fresh = QCheckBox("Extract and compare everything again")
         self.status, self.bar = widgets.label("", "muted"), QProgressBar()
         self.bar.setTextVisible(False)
         form = widgets.form(
-            ("Samples", self.samples), ("Folder", self.corpus), ("Dask scheduler", self.scheduler)
+            ("Samples", self.samples),
+            ("Folder", self.corpus),
+            ("Subject from", self.subject_from),
+            ("Dask scheduler", self.scheduler),
         )
         form.addRow("", self.unencrypted)
         form.addRow("", self.fresh)
         text = "It uses every core. If you stop it, the next run goes on from there."
-        super().__init__(parent, "Run offline", text, form, self.status, self.bar, action="Run")
+        super().__init__(
+            parent, "Run offline", text, form, self.found, self.status, self.bar, action="Run"
+        )
+        self._survey.setParent(self)
+        self._survey.timeout.connect(self._look)
+        for line in (self.corpus.line, self.subject_from):
+            line.textChanged.connect(self._look_soon)
+        self.samples.currentIndexChanged.connect(self._look_soon)
+        self.found.hide()
         self.samples.currentIndexChanged.connect(self._follow)
         self.scheduler.textChanged.connect(self._follow)
         self.unencrypted.toggled.connect(self._follow)
@@ -64,7 +84,8 @@ class RunDialog(Dialog):
         idle, address = self._stop is None, self.scheduler.text().strip()
         for widget in (self.samples, self.scheduler, self.fresh, self.action):
             widget.setEnabled(idle)
-        self.corpus.setEnabled(idle and bool(self.samples.value()))
+        for field in (self.corpus, self.subject_from):
+            field.setEnabled(idle and bool(self.samples.value()))
         self.unencrypted.setEnabled(idle and bool(address))
         self.cancel.setEnabled(True)
         self.cancel.setText("Cancel" if idle else "Stop")
@@ -72,6 +93,32 @@ class RunDialog(Dialog):
         self.status.setVisible(not idle)
         warning = offline.cluster_warning(address, self.unencrypted.isChecked())
         self.say(warning if address else "", "warning")
+
+    def _look_soon(self) -> None:
+        self.found.hide()
+        self._survey.start()
+
+    def _location(self) -> Location | None:
+        if not (self.samples.value() and self.corpus.line.text().strip()):
+            return None
+        workspace, typed = self._workspace, self.subject_from.text().strip()
+        systems = workspace.plan.systems.values()
+        system = next(each for each in systems if each.modality == self.samples.value())
+        return sources.located(self.corpus.value(), system, workspace.folder, typed)
+
+    def _look(self) -> None:
+        """Say how the folder is understood, before a long run is begun on it."""
+        if (location := self._location()) is None:
+            return
+        media = modality_named(self.samples.value()).media
+
+        def show(said: object) -> None:
+            if isValid(self) and location == self._location():
+                self.found.setText(str(said))
+                self.found.show()
+                self.grow()
+
+        self._workspace.run(lambda: location.listed(media).summary, show, show, slow=True)
 
     def submit(self) -> None:
         modality = self.samples.value()
@@ -82,6 +129,7 @@ class RunDialog(Dialog):
             {modality: self.corpus.value()} if modality else {},
             scheduler=Scheduler(address, self.unencrypted.isChecked()) if address else None,
             fresh=self.fresh.isChecked(),
+            subject_from=self.subject_from.text().strip() if modality else "",
         )
         stop = self._stop = threading.Event()
         self.destroyed.connect(stop.set)
