@@ -91,12 +91,24 @@ class Agenda:
         disposition: Disposition,
         reason: str,
         only: Callable[[Transaction], bool] = lambda transaction: True,
-    ) -> None:
+    ) -> list[Transaction]:
+        """Gives those that it ended."""
+
+        def write() -> list[Transaction]:
+            ended = [t for t in self.transactions() if t.disposition == "pending" and only(t)]
+            for transaction in ended:
+                self.end(
+                    transaction, "not_run" if transaction.is_enrolment else disposition, reason
+                )
+            return ended
+
+        return self.journal.commit(write)
+
+    def make_pending(self, ended: list[Transaction]) -> None:
         def write() -> None:
-            for transaction in self.transactions():
-                if transaction.disposition == "pending" and only(transaction):
-                    enrolling = transaction.is_enrolment
-                    self.end(transaction, "not_run" if enrolling else disposition, reason)
+            author = self._study.station.operator
+            for transaction in ended:
+                self._study.transactions.end(transaction.id, "pending", "reopened", author=author)
 
         self.journal.commit(write)
 

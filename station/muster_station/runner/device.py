@@ -1,9 +1,11 @@
 """Keeps a system's device in working order during its turn."""
 
 from dataclasses import replace
+from functools import partial
 
 from muster_station.errors import BadSetting, EquipmentFault, SystemFailure
 from muster_station.runner.agenda import TO_THE_END, Agenda, waiting
+from muster_station.runner.amends import LastKey
 from muster_station.runner.dialogue import Dialogue
 from muster_station.runner.equipment import Rig
 from muster_station.runner.views import Choice, Question, SubjectView
@@ -78,7 +80,9 @@ class DeviceKeeper:
         if choice == _DEFER.value:
             self._defer()
         elif choice == _SKIP.value:
-            self._agenda.end_pending("not_run", skip_reason)
+            skipped = self._agenda.end_pending("not_run", skip_reason)
+            undo = partial(self._agenda.make_pending, skipped)
+            self._dialogue.last_key = LastKey(f"Skip {self._name}", undo)
         else:
             return choice
         raise TurnOver

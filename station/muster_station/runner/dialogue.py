@@ -2,24 +2,29 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
-from muster_station.desk import corrections
+from muster_station.desk import corrections, levels
 from muster_station.errors import MusterError, StorageFault
+from muster_station.ports import Answer, Enrolled
+from muster_station.runner import amends
+from muster_station.runner.amends import LastKey, StartOver
 from muster_station.runner.equipment import Rig
 from muster_station.runner.journal import Journal, Place
-from muster_station.runner.mailbox import INTERRUPTED, Mailbox
+from muster_station.runner.mailbox import INTERRUPTED, WAITED, Mailbox
 from muster_station.runner.screens import ScreenState
 from muster_station.runner.views import Choice, Intent, Question, Reply, SubjectView
 
 _DOUBLE_PRESS_S = 0.6
-_LOGGED = (
-    "guidance",
-    "extra_guidance",
-    "wrong_presentation",
-    "note",
-    "read_aloud",
-    "condition",
-)
+_RETRACTABLE = {
+    "guidance": "Guidance given",
+    "extra_guidance": "Other help given",
+    "wrong_presentation": "Wrong finger, pose",
+    "read_aloud": "Prompt read out",
+}
+"""views.sql lists the kinds of event that can be retracted."""
+_LOGGED = (*_RETRACTABLE, "note", "condition")
+_BETWEEN_TRANSACTIONS = ("turn", "set_up", "room")
 
 
 class StationStopped(Exception):
@@ -38,6 +43,9 @@ class Dialogue:
         self.rig: Rig | None = None
         """The system whose turn it is. An intent cancels the presentation that it waits for."""
         self.paused_s = 0.0
+        self.last_key: LastKey | None = None
+        self.rekeyed: dict[str, tuple[tuple[Enrolled, ...], list[Answer]]] = {}
+        """By void transaction: its references, and the answers that its repeat begins with."""
         self._journal, self._clock = journal, journal.study.clock
         self._sent_s: dict[Intent, float] = {}
 
@@ -54,6 +62,8 @@ class Dialogue:
             return
         if intent.kind == "void" and intent.reason not in corrections.VOID_REASONS:
             raise MusterError("A void needs one of the listed reasons.")
+        if intent.kind == "level":
+            levels.check(self._journal.plan, intent.reason, intent.level)
         if self._is_double_press(intent):
             return
         journal, presented = self._journal, self.presented
@@ -63,21 +73,25 @@ class Dialogue:
         if intent.kind in _LOGGED:
             wrong = intent.kind == "wrong_presentation"
             about = vars(presented if wrong else journal.place)
-            journal.study.note(intent.event_kind, intent.text, visit_id=journal.visit.id, **about)
+            id = journal.study.note(
+                intent.event_kind, intent.text, visit_id=journal.visit.id, **about
+            )
             if not (wrong and journal.plan.procedure.wrong_presentation == "voids"):
+                if label := _RETRACTABLE.get(intent.kind):
+                    self.last_key = LastKey(label, partial(amends.retract, journal, id))
                 return
             intent = Intent("void", "wrong_presentation")
         if intent.kind == "void" and intent.transaction_id is None:
             intent = replace(intent, transaction_id=presented.transaction_id)
         if not self.mailbox.post(intent):
-            self._void(intent)
+            self._record_late(intent)
         elif (rig := self.rig) is not None:
             rig.cancel()
 
     def end(self) -> None:
-        """The visit is over. A void that came after its last step, or comes now, still stands."""
+        """The visit is over. A correction from after its last step, or from now on, stands."""
         for intent in self.mailbox.close():
-            self._journal.commit(self._void, intent)
+            self._journal.commit(self._record_late, intent)
 
     def obey(self) -> None:
         """Act on the intents that are waiting."""
@@ -92,6 +106,12 @@ class Dialogue:
             elif intent.kind == "void" and (system := self._journal.commit(self._void, intent)):
                 outcome = f"A transaction on {system} is void, and will be repeated"
                 self.screens.update(outcome=outcome, tone="neutral")
+                self.last_key = None
+            elif intent.kind == "level":
+                self._correct_level(intent)
+                _start_over_from(asked)
+            elif intent.kind == "undo" and not (asked and asked.topic == "undo") and self._undo():
+                _start_over_from(asked)
 
     def ask(
         self,
@@ -109,7 +129,42 @@ class Dialogue:
                 question = replace(question, wait_s=left_s)
                 if subject and subject.countdown_s:
                     subject = replace(subject, countdown_s=left_s)
+        if reply is not WAITED and question.topic not in ("paused", "undo"):
+            self.last_key = None
         return reply
+
+    def _undo(self) -> bool:
+        last, began_s = self.last_key, self._clock.now_s()
+        if last is None:
+            self.screens.update(outcome="There is no key that can be undone", tone="neutral")
+            return False
+        choices = (Choice("keep", "Keep it"), Choice("undo", "Undo it", "Y"))
+        detail = f"{last.effect} The correction is logged. No clock is running.".strip()
+        question = Question("undo", f"Undo “{last.label}”?", detail, choices)
+        paused_s = self.paused_s
+        is_wanted = self.ask(question).choice == "undo" and self.last_key is last
+        self.paused_s = paused_s + self._clock.now_s() - began_s
+        if is_wanted:
+            self.last_key = None
+            self._journal.log("key_undone", last.label, transaction_id=None, attempt_id=None)
+            self.screens.update(outcome=f"Undone: {last.label}", tone="neutral")
+            last.undo()
+        return is_wanted
+
+    def _correct_level(self, intent: Intent) -> None:
+        journal, condition, shown = self._journal, intent.reason, self.screens.console
+        told = journal.commit(amends.correct_level, journal, condition, intent.level, shown)
+        still_set = tuple(pair for pair in shown.levels if pair[0] != condition)
+        noted, self.last_key = amends.noted_levels(journal), None
+        self.screens.update(levels=still_set, noted=noted, outcome=told, tone="neutral")
+
+    def _record_late(self, intent: Intent) -> None:
+        if intent.kind == "level":
+            with self._journal.study.atomic():
+                amends.correct_level(
+                    self._journal, intent.reason, intent.level, self.screens.console
+                )
+        self._void(intent)
 
     def _void(self, intent: Intent) -> str | None:
         """If the intent is a void and voids something, gives that transaction's system."""
@@ -131,6 +186,11 @@ class Dialogue:
         now_s = self._clock.now_s()
         last_s, self._sent_s[intent] = self._sent_s.get(intent), now_s
         return last_s is not None and now_s - last_s < _DOUBLE_PRESS_S
+
+
+def _start_over_from(asked: Question | None) -> None:
+    if asked and asked.topic in _BETWEEN_TRANSACTIONS:
+        raise StartOver
 
 
 def await_storage(screens: ScreenState, mailbox: Mailbox, fault: StorageFault) -> None:

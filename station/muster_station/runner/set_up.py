@@ -1,11 +1,13 @@
 """Has the room and the subject made ready for a block's levels."""
 
 from datetime import datetime
+from functools import partial
 
 from muster_station.plan.conditions import Levels, in_words
 from muster_station.plan.values import Range
 from muster_station.ports import UNITS, Quantity, with_signs
 from muster_station.runner.agenda import Agenda
+from muster_station.runner.amends import LastKey
 from muster_station.runner.dialogue import Dialogue
 from muster_station.runner.journal import Journal
 from muster_station.runner.views import Choice, Question, SubjectView
@@ -106,7 +108,8 @@ class SetUp:
             is_alike = other.is_enrolment == transaction.is_enrolment
             return is_alike and set(changes).issubset(other.block.levels)
 
-        agenda.end_pending("not_run", "skipped", needs)
+        undo = partial(agenda.make_pending, agenda.end_pending("not_run", "skipped", needs))
+        self._dialogue.last_key = LastKey(f"Leave out {in_words(changes)}", undo)
 
 
 def _needed(quantity: Quantity, allowed: Range) -> str:

@@ -1,10 +1,13 @@
 """What is asked around a system's transactions: the start, training, and the rating."""
 
+from functools import partial
+
 from muster_station.crew import members
+from muster_station.desk import corrections
 from muster_station.runner.agenda import Agenda
+from muster_station.runner.amends import LastKey, retract
 from muster_station.runner.device import DeviceKeeper
 from muster_station.runner.dialogue import Dialogue
-from muster_station.runner.journal import Place
 from muster_station.runner.views import Choice, Question, SubjectView
 from muster_station.store.records.transactions import Transaction
 
@@ -24,6 +27,7 @@ def introduce(agenda: Agenda, dialogue: Dialogue, device: DeviceKeeper, first: T
     view = SubjectView("wait", heading, say("next_system_detail"), modality=modality)
     if device.ask(question, "skipped", view) == missing.value:
         _go_without(agenda, first, used)
+        dialogue.last_key = LastKey(missing.label, partial(_go_with, agenda, first, used))
         return False
     device.forget_unused()
     _train(agenda, dialogue, first.instance, can_practise=device.rig.corpus_people is None)
@@ -39,11 +43,18 @@ def ask_rating(agenda: Agenda, dialogue: Dialogue) -> None:
         *(Choice(mark, say(f"rating_{mark}"), mark) for mark in "12345"),
         Choice("none", say("no_answer"), "0"),
     )
-    journal.place = Place(agenda.name)
     view = SubjectView("ask", say("rating"), modality=agenda.system.modality, choices=choices)
     question = Question("rating", f"Rating of {agenda.name}", "The subject answers.", choices)
     mark = dialogue.ask(question, view).choice
-    journal.log("rating", value=int(mark) if mark.isdigit() else None)
+    about = {"visit_id": journal.visit.id, "system": agenda.name}
+    value = int(mark) if mark.isdigit() else None
+    id = journal.commit(journal.study.note, "rating", "", value=value, **about)
+
+    def rate_again() -> None:
+        retract(journal, id)
+        ask_rating(agenda, dialogue)
+
+    dialogue.last_key = LastKey(question.title, rate_again, "The subject is asked again.")
 
 
 def _go_without(agenda: Agenda, enrolment: Transaction, used: str | None) -> None:
@@ -56,6 +67,19 @@ def _go_without(agenda: Agenda, enrolment: Transaction, used: str | None) -> Non
     fact = {agenda.name: following[0] if following else members.LACKS}
     set_facts = journal.study.subjects.set_facts
     journal.commit(set_facts, journal.visit.subject, "characteristic", fact)
+
+
+def _go_with(agenda: Agenda, enrolment: Transaction, used: str | None) -> None:
+    """The subject has the characteristic after all."""
+    study = agenda.journal.study
+
+    def write() -> None:
+        if (ended := study.transactions.get(enrolment.id)).was_run:
+            corrections.sign_void(study, ended, "operator_slip", "")
+        if not enrolment.instance:
+            study.subjects.set_facts(enrolment.subject, "characteristic", {agenda.name: used})
+
+    agenda.journal.commit(write)
 
 
 def _train(agenda: Agenda, dialogue: Dialogue, instance: str | None, *, can_practise: bool) -> None:

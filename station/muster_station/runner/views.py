@@ -27,6 +27,7 @@ Topic = Literal[
     "words",
     "rating",
     "paused",
+    "undo",
     "fault",
     "failing",
     "changed",
@@ -45,6 +46,8 @@ IntentKind = Literal[
     "shared_display",
     "pause",
     "void",
+    "undo",
+    "level",
     "leave",
     "stop",
 ]
@@ -87,11 +90,13 @@ class Intent:
 
     kind: IntentKind
     reason: str = ""
-    """For a void, one of the listed reasons."""
+    """For a void, one of the listed reasons. For a wrong level, its condition."""
     text: str = ""
     """A note. It goes to the vault."""
     transaction_id: str | None = None
     """For a void; by default, the transaction of the latest presentation."""
+    level: str = ""
+    """For a wrong level, the real one."""
 
     @property
     def event_kind(self) -> EventKind:
@@ -150,6 +155,10 @@ class ConsoleView:
     """Those of the plan's conditions that are set now."""
     limits: tuple[tuple[Quantity, Range], ...] = ()
     """The room's limits under these levels, or under those being set."""
+    noted: Levels = ()
+    """The levels that the operator noted for this visit."""
+    conditions: tuple[tuple[str, tuple[str, ...]], ...] = ()
+    """Each condition, planned or noted, with the levels that it can be corrected to."""
 
 
 @dataclass(frozen=True)

@@ -3,10 +3,11 @@
 from functools import partial
 from typing import Literal
 
-from muster_station.desk import reception
+from muster_station.desk import levels, reception
 from muster_station.desk.recovery import void_in_flight
 from muster_station.plan.wording import Wording
 from muster_station.runner.agenda import Agenda, progress, system_order, waiting
+from muster_station.runner.amends import StartOver, noted_levels
 from muster_station.runner.dialogue import Dialogue, StationStopped, SubjectLeft, await_storage
 from muster_station.runner.equipment import EquipmentPort
 from muster_station.runner.journal import Journal, Place
@@ -72,7 +73,10 @@ class Runner:
         study, plan = self._study, self._study.plans.plan(visit.plan_id)
         language = study.subjects.facts(visit.subject, "status").get("language")
         say = Wording(plan, study.folder, language or plan.crew.language)
-        console = ConsoleView(visit.subject, (visit.number, len(plan.visits)))
+        conditions = tuple(levels.choices(plan).items())
+        console = ConsoleView(
+            visit.subject, (visit.number, len(plan.visits)), conditions=conditions
+        )
         return ScreenState(self._attendant, mailbox, console, say, plan.procedure.sounds)
 
     def _conduct(self, journal: Journal, dialogue: Dialogue) -> Ending:
@@ -80,15 +84,19 @@ class Runner:
             journal.commit(void_in_flight, self._study, journal.visit)
             dialogue.screens.update(systems=progress(journal))
             welcome(journal, dialogue)
+            dialogue.screens.update(noted=noted_levels(journal))
             for name in system_order(journal):  # The station may have stopped before it could ask.
                 failures.review(Agenda(journal, name), dialogue)
             set_up = SetUp(journal, dialogue)
             while True:
-                dialogue.obey()
-                if not (turns := waiting(journal)):
-                    return "finished"
-                turn = Turn(turns[0][0], dialogue, self._equipment, self._claims, set_up)
-                turn.run(turns[0][1], can_defer=len(turns) > 1)
+                try:
+                    dialogue.obey()
+                    if not (turns := waiting(journal)):
+                        return "finished"
+                    turn = Turn(turns[0][0], dialogue, self._equipment, self._claims, set_up)
+                    turn.run(turns[0][1], can_defer=len(turns) > 1)
+                except StartOver:
+                    set_up.forget()
         except StationStopped:
             return "stopped"
         except SubjectLeft:

@@ -2,16 +2,19 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
+from muster_station.desk import corrections
 from muster_station.errors import MusterError, SystemFailure
 from muster_station.plan.systems import SystemPlan
 from muster_station.ports import Answer, Candidate, Identity, Request, StandIn
 from muster_station.protocol.decision import Method
+from muster_station.runner.amends import LastKey
 from muster_station.runner.dialogue import Dialogue
 from muster_station.runner.equipment import FailedPresentation
 from muster_station.runner.journal import Journal
 from muster_station.runner.mailbox import INTERRUPTED, WAITED
-from muster_station.runner.views import Choice, Question, Reply, SubjectView
+from muster_station.runner.views import Choice, Question, Reply, StepView, SubjectView
 from muster_station.typed import typed_number
 
 _NO_SAMPLE = Choice("not_acquired", "No usable sample", "F")
@@ -28,6 +31,14 @@ class _Voided(Exception):
     """Nothing more is asked about a transaction that the operator has voided."""
 
 
+class _Unmarked(Exception):
+    """The operator has undone the mark: the subject had not presented yet."""
+
+
+def _unmark() -> None:
+    raise _Unmarked
+
+
 class KeyedRig:
     log = ""
 
@@ -35,6 +46,11 @@ class KeyedRig:
         self.plan, self.presenting = plan, False
         self.corpus_people: Sequence[str] | None = None
         self._journal, self._dialogue, self._screens = journal, dialogue, dialogue.screens
+        self._transaction_id = ""
+        self._answers: list[Answer] = []
+        """Those of this transaction so far."""
+        self._rekeyed: list[Answer] = []
+        """Those that it takes over from the void transaction that it repeats."""
 
     def open(self) -> dict[str, Identity]:
         return {"system": Identity(model="Operator-keyed device")}
@@ -43,10 +59,16 @@ class KeyedRig:
         self.presenting = False
 
     def take(self, method: Method, request: Request, stand_in: StandIn | None) -> Answer:
-        try:
-            return self._take(method, request)
-        except _Voided:
-            return Answer("not_acquired", "detection")
+        if (id := str(self._journal.place.transaction_id)) != self._transaction_id:
+            void = self._journal.study.transactions.get(id).repeats or ""
+            references, answers = self._dialogue.rekeyed.pop(void, ((), []))
+            self._transaction_id, self._answers = id, []
+            self._rekeyed = answers if references == request.references else []
+        answer = self._rekeyed.pop(0) if self._rekeyed else self._take_marked(method, request)
+        waiting = {intent.kind for intent in self._dialogue.mailbox.intents}
+        if answer.stage != "detection" or not waiting or "not_detected" in waiting:
+            self._answers.append(answer)  # An interrupted wait is no presentation.
+        return answer
 
     def forget(self, handle: str) -> None:
         title = f"Delete user {handle} from the device"
@@ -69,14 +91,25 @@ class KeyedRig:
     def take_incidents(self) -> list[SystemFailure]:
         return []
 
-    def _take(self, method: Method, request: Request) -> Answer:
+    def _take_marked(self, method: Method, request: Request) -> Answer:
+        console = self._screens.console  # Its detail says which finger, say.
+        prompt = self._screens.subject, console.step, console.detail
+        while True:
+            try:
+                return self._take(method, request, *prompt)
+            except _Voided:
+                return Answer("not_acquired", "detection")
+            except _Unmarked:
+                self.presenting = False
+
+    def _take(
+        self, method: Method, request: Request, shown: SubjectView, step: StepView | None, what: str
+    ) -> Answer:
         dialogue, screens, clock = self._dialogue, self._screens, self._journal.study.clock
         instruction, yes, no = _WORDS[method]
         title = instruction.format(handle=request.references[0].handle)
-        shown, step = screens.subject, screens.console.step
         mark = (Choice("presented", "The subject presents now"),)
         asked_s = clock.now_s()
-        what = screens.console.detail  # Which finger, say.
         question = Question("keyed_presentation", title, what, mark, wait_s=request.timeout_s)
         marked = screens.pose(question, shown, step=step)
         began_s = clock.now_s()
@@ -86,16 +119,48 @@ class KeyedRig:
         shown = replace(shown, countdown_s=None)
         outcomes = (Choice("yes", yes, "A"), Choice("no", no, "R"), _NO_SAMPLE, _HUNG)
         question = Question("keyed_outcome", "What does the device show?", title, outcomes)
-        keyed = self._ask(question, shown).choice
+        dialogue.last_key = LastKey(mark[0].label, _unmark)
+        try:
+            keyed = self._ask(question, shown).choice
+        finally:
+            dialogue.last_key = None
         timed = Answer(
             "not_acquired",
             waited_s=began_s - asked_s,
             duration_s=clock.now_s() - began_s - (dialogue.paused_s - paused_s),
             clock_start="operator_key",
         )
+        label = next(outcome.label for outcome in outcomes if outcome.value == keyed)
+        undo = partial(self._key_again, self._transaction_id, [*self._answers], method, request)
+        effect = "The enrolment is repeated." if method == "enrol" else "You key it again."
+        last_key = LastKey(label, partial(undo, timed), effect)
         if keyed == _HUNG.value:
+            dialogue.last_key = last_key
             failure = SystemFailure("The operator saw the device hang.", hung=True)
             raise FailedPresentation(failure, timed)
+        answer = self._keyed(method, request, timed, keyed)
+        dialogue.last_key = last_key
+        return answer
+
+    def _key_again(
+        self, id: str, earlier: list[Answer], method: Method, request: Request, timed: Answer
+    ) -> None:
+        """Void the transaction. Its repeat takes over what was presented, with the last outcome
+        keyed afresh, and goes on from there. So no presentation is dropped, or made twice."""
+        journal, dialogue = self._journal, self._dialogue
+        if method != "enrol":  # A repeated enrolment has a new user number.
+            _, yes, no = _WORDS[method]
+            outcomes = (Choice("yes", yes, "A"), Choice("no", no, "R"), _NO_SAMPLE)
+            question = Question("keyed_outcome", "What did the device really show?", "", outcomes)
+            try:
+                answer = self._keyed(method, request, timed, dialogue.ask(question).choice)
+                dialogue.rekeyed[id] = request.references, [*earlier, answer]
+            except _Voided:
+                pass
+        made = journal.study.transactions.get(id)
+        journal.commit(corrections.sign_void, journal.study, made, "operator_slip", "")
+
+    def _keyed(self, method: Method, request: Request, timed: Answer, keyed: str) -> Answer:
         if keyed == _NO_SAMPLE.value:
             return replace(timed, stage="quality")
         return self._answer(method, request, timed, keyed == "yes")
@@ -144,7 +209,7 @@ class KeyedRig:
 
     def _ask(self, question: Question, shown: SubjectView) -> Reply:
         journal, step = self._journal, self._screens.console.step
-        transactions, id = journal.study.transactions, str(journal.place.transaction_id)
+        transactions, id = journal.study.transactions, self._transaction_id
         while (reply := self._screens.pose(question, shown, step=step)) is INTERRUPTED:
             self._dialogue.obey()
             if transactions.get(id).disposition == "void":

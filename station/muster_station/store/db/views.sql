@@ -255,13 +255,19 @@ WHERE t.record_id = t.first_id
 GROUP BY t.first_id;
 
 -- A join to all_visits would work out every visit, to find one's events.
+-- An event whose key the operator undid is left out.
 CREATE VIEW events AS
 SELECT
     e.id, e.at AS time, e.kind, coalesce(h.subject, e.subject) AS subject, v.number AS visit,
     e.system, e.detail, e.value, e.operator, e.station, e.visit_id, e.transaction_id, e.attempt_id
 FROM event_records e
 LEFT JOIN visit_records v ON v.id = e.visit_id
-LEFT JOIN visit_holders h ON h.id = (SELECT max(id) FROM visit_holders WHERE visit_id = v.id);
+LEFT JOIN visit_holders h ON h.id = (SELECT max(id) FROM visit_holders WHERE visit_id = v.id)
+WHERE e.kind NOT IN ('guidance', 'extra_guidance', 'wrong_presentation', 'read_aloud', 'rating')
+    OR NOT EXISTS (
+        SELECT 1 FROM event_records
+        WHERE visit_id = e.visit_id AND kind = 'event_retracted' AND detail = e.id
+    );
 
 CREATE VIEW environment AS
 SELECT at AS time, sensor, quantity, value, unit, station FROM reading_records;

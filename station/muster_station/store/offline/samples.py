@@ -28,7 +28,7 @@ _VOID = "belongs to a void transaction"
 _PRESENTATIONS = """
 SELECT t.subject, p.id, p.sample_sha256, p.sample_kept, p.at, p.utterance, t.kind, t.disposition,
     t.impostor_level, t.characteristic,
-    a.id IN (SELECT attempt_id FROM event_records WHERE kind = 'wrong_presentation') AS wrong
+    a.id IN (SELECT attempt_id FROM events WHERE kind = 'wrong_presentation') AS wrong
 FROM all_transactions t
 JOIN attempt_records a ON a.transaction_id = t.id
 JOIN presentation_records p ON p.attempt_id = a.id

@@ -107,6 +107,11 @@ class Transactions:
     def of(self, subject: str) -> list[Transaction]:
         return self._where("subject = ? ORDER BY visit, id", subject)
 
+    def begun(self, visit_id: str) -> list[Transaction]:
+        """In the order in which they were started."""
+        start = "SELECT max(id) FROM transaction_starts WHERE transaction_id = all_transactions.id"
+        return self._where(f"visit_id = ? AND started_at NOTNULL ORDER BY ({start})", visit_id)
+
     def levels(self, visit_id: str) -> dict[str, dict[str, str]]:
         """By transaction, its level of each planned or noted condition, as corrected."""
         found: dict[str, dict[str, str]] = {}
