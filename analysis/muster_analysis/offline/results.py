@@ -8,6 +8,7 @@ from muster_analysis.suppliers.supplier import WITHHELD, Supplier
 from muster_station.errors import MusterError
 from muster_station.store.offline import runs, samples, upkeep
 from muster_station.store.offline.records import OfflineRun, Setup
+from muster_station.store.records import reviews
 from muster_station.store.records.records import Records
 from muster_station.user_files import resolution
 
@@ -21,7 +22,7 @@ class OfflineResults:
     runs: dict[str, RunMeasures]
     pairs: list[paired.Paired]
     outdated: list[str]
-    """The runs on the study's own samples that its records have since moved on from."""
+    """The runs that the study's records, or the review of a corpus, have since moved on from."""
     rivals: int
     """How many further runs there are, which this supplier may not see."""
 
@@ -36,9 +37,16 @@ def offline_results(study: Records, supplier: Supplier | None = None) -> Offline
                 raise MusterError(f"{file} {fault}")
             measured.append(measure(_for_supplier(run, supplier) if supplier else run, analysis))
     named = paired.named(measured)
-    outdated = [name for name, m in named.items() if samples.is_outdated(study, m.run.layout)]
+    outdated = [name for name, m in named.items() if _is_outdated(study, m.run)]
     pairs = paired.compare(named, analysis)
     return OfflineResults(named, pairs, outdated, len(current) - len(measured))
+
+
+def _is_outdated(study: Records, run: OfflineRun) -> bool:
+    place = run.layout.setup.origin.place
+    voids = [r.id for r in reviews.every(study) if (r.place, r.verdict) == (place, "void")]
+    made = [event.id for event in study.events.of_kind(runs.EVENT) if event.detail == run.id]
+    return max(voids, default="") > max(made, default="") or samples.is_outdated(study, run.layout)
 
 
 def _is_theirs(setup: Setup, study: Records, supplier: Supplier) -> bool:

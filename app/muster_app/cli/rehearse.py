@@ -19,6 +19,7 @@ def rehearse(
     *,
     approve: bool,
     subject_from: str = "",
+    wrong_person: int = 0,
 ) -> None:
     with Study(folder, VirtualClock(), durable=False) as study:
         # Whatever can be refused is refused before the study becomes a rehearsal for good.
@@ -45,6 +46,9 @@ def rehearse(
                 terminal.tell(f"Passed over {len(stray)} other file(s) in {corpus.folder}: {shown}")
         for notice in rehearsal.resolutions(study.plan, listed):
             terminal.tell(notice)
+        if wrong_person:
+            for subject, visit, comer in rehearsal.plant_at_random(study, subjects, wrong_person):
+                terminal.tell(f"{comer} will come to visit {visit} of {subject}.")
         with progress_bar("Visits") as on_visit:
             rehearsal.simulate(study, subjects, corpora, on_visit, subject_from)
         crew = len(study.subjects.all())

@@ -1,5 +1,6 @@
 """Offline evaluation of a study: which matcher runs on which samples, and where."""
 
+import json
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -18,6 +19,7 @@ from muster_station.offline import engine, sources
 from muster_station.plan.checks.faults import suggest
 from muster_station.plan.model import Plan
 from muster_station.plan.systems import SystemPlan
+from muster_station.ports.offline import MatcherOutput
 from muster_station.store.offline import runs, samples
 from muster_station.store.offline.records import OfflineRun
 from muster_station.store.records.records import Records
@@ -27,6 +29,11 @@ from muster_station.user_files import resolution
 from muster_station.user_files.corpus import OTHER_CHARACTERISTIC, Location
 
 Measured = tuple[dict[str, RunMeasures], list[paired.Paired]]
+AfterRun = Callable[
+    [sources.SampleSource, Mapping[str, MatcherOutput], LocalPool, OfflineRun], None
+]
+READ_FROM = "corpus read from/{}"
+"""By a corpus's place, the station's note of its folder and `subject_from`, for the review."""
 IMPORTED = "corpus/{}"
 """The station's own note of where a modality's imported corpus is."""
 
@@ -128,8 +135,12 @@ def run(
     progress: engine.Progress = lambda stage, done, total: None,
     tell: Callable[[str], None] = lambda message: None,
     stop: threading.Event | None = None,
+    then: AfterRun | None = None,
 ) -> list[OfflineRun]:
-    """One system after another, each on every core. The study's own samples need its vault."""
+    """One system after another, each on every core. The study's own samples need its vault.
+
+    `then` is called after each run, with its features and while its matchers are still there.
+    """
     made, refusals = [], []
     for job in planned:
         with _pool(job.task, request, stop or threading.Event()) as pool:
@@ -140,7 +151,13 @@ def run(
             if described := source.collection.origin.facts.get(resolution.FACT):
                 tell(resolution.notice(job.task.name, described))
             named = partial(_named, progress, job.task.name)
-            made.append(engine.OfflineEngine(study, job.task, source, pool, named).run())
+            running = engine.OfflineEngine(study, job.task, source, pool, named)
+            made.append(running.run())
+            if isinstance(job.samples, Path):
+                asked = json.dumps([str(job.samples.resolve()), request.subject_from])
+                study.station.remember(READ_FROM.format(source.collection.origin.place), asked)
+            if then is not None:
+                then(source, running.features, pool, made[-1])
     if not made:
         raise MusterError("\n".join(refusals))
     for reason in refusals:

@@ -9,6 +9,7 @@ from pathlib import Path
 from muster_drivers import suitability
 from muster_drivers.equipment import Equipment
 from muster_drivers.process.host import Remote
+from muster_station.desk.assignment import chance_for
 from muster_station.desk.recovery import recover
 from muster_station.errors import MusterError
 from muster_station.offline import sources
@@ -16,6 +17,7 @@ from muster_station.plan.modalities import modality_named
 from muster_station.plan.model import Plan
 from muster_station.plan.systems import DriverPlan, SystemPlan, Voice
 from muster_station.plan.values import Range
+from muster_station.runner.turn import CAME_INSTEAD
 from muster_station.runner.unattended import UnattendedCrew, recruit
 from muster_station.store.study import Study
 from muster_station.user_files import resolution
@@ -164,6 +166,28 @@ def resolutions(plan: Plan, corpora: Mapping[str, Corpus]) -> Iterator[str]:
             settings = sources.dpi_settings(system)
             dpis = (resolution.of_file(path, **settings) for path in paths)
             yield resolution.notice(name, resolution.describe(dpis, for_nbis=system.uses_nbis))
+
+
+def plant_wrong_person(study: Study, subject: str, visit: int, comer: str) -> None:
+    """When this visit of a rehearsal is held, the stand-in of `comer` attends in its place."""
+    study.station.remember(CAME_INSTEAD.format(subject, visit), comer)
+
+
+def plant_at_random(study: Study, subjects: int, count: int) -> list[tuple[str, int, str]]:
+    """In last visits that are still to come. Gives each one's subject, number and comer."""
+    recruit(study, subjects)
+    visit, crew = len(study.plan.visits), study.subjects.all()
+    due = [subject for subject in crew if len(study.visits.of(subject)) < visit]
+    if visit < 2 or len(due) < 2 * count:
+        raise MusterError(
+            f"For {count} wrong-person visit(s), the plan needs a visit after the first, and "
+            f"{2 * count} subjects who have not had the last one."
+        )
+    chosen = chance_for(study, "wrong person").sample(due, 2 * count)
+    planted = [(s, visit, comer) for s, comer in zip(chosen[::2], chosen[1::2], strict=True)]
+    for each in planted:
+        plant_wrong_person(study, *each)
+    return planted
 
 
 def simulate(

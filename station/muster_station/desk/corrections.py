@@ -15,6 +15,7 @@ from muster_station.store.records.events import EventKind
 from muster_station.store.records.records import Records
 from muster_station.store.records.subjects import Relation as Relation
 from muster_station.store.records.transactions import Attempt, Transaction
+from muster_station.store.records.visits import Visit
 from muster_station.store.study import Study
 from muster_station.store.vault import pairing
 
@@ -134,29 +135,49 @@ def correct_attempt(
 
 def reassign(study: Study, visit_id: str, subject: str, evidence: str) -> None:
     """The visit was really `subject`'s. Its transactions are relabelled by who was claimed."""
+    relabel(study, visit_id, subject, evidence)
+    erasure.delete_due_samples(study)  # The samples' real owner may have refused to have any kept.
+
+
+def relabel(
+    study: Study, visit_id: str, subject: str, evidence: str, *, swap: bool = False
+) -> None:
+    """The commit of `reassign`. With `swap`, each of the two came to the other's visit."""
     visit = study.visits.get(visit_id)
-    made = [t for t in study.transactions.in_visit(visit_id) if t.disposition != "void"]
-    systems = study.plans.plan(visit.plan_id).systems
     if subject not in study.subjects.all() or subject == visit.subject:
         raise MusterError(f"{subject} is not another subject of this study.")
-    if any(held.number == visit.number for held in study.visits.of(subject)):
-        raise MusterError(f"{subject} has had visit {visit.number}. Void the transactions instead.")
+    theirs = [held for held in study.visits.of(subject) if held.number == visit.number]
+    if theirs and not swap:
+        raise MusterError(
+            f"{subject} has had visit {visit.number}. Void the transactions instead, or if the two "
+            "swapped, say so on the Review page."
+        )
+    if swap and (not theirs or theirs[0].state == "open"):
+        raise MusterError(f"{subject} has no closed visit {visit.number} to swap it with.")
+    moves = [(visit, subject), *((held, visit.subject) for held in theirs)]
+    for wrong, holder in moves:
+        _check_can_relabel(study, wrong)
+        for each in (wrong.subject, holder):
+            pairing.check_subject(study, study.vault, each)
+    files = study.vault.files
+    with study.atomic():
+        for wrong, holder in moves:
+            study.note("reassignment", _required(evidence), visit_id=wrong.id)
+            before = study.transactions.kept_samples(holder)
+            study.visits.assign(wrong.id, holder, "wrong_subject")
+            follow_reassignment(study, wrong.id)
+            moved = study.transactions.kept_samples(holder) - before
+            files.put(holder, [item for _, item in files.whole(wrong.subject, moved)])
+        study.station.remember(pairing.SWEEP_DUE, True)
+
+
+def _check_can_relabel(study: Records, visit: Visit) -> None:
+    made = [t for t in study.transactions.in_visit(visit.id) if t.disposition != "void"]
+    systems = study.plans.plan(visit.plan_id).systems
     if any(t.was_run and (t.kind == "enrolment" or t.claimed is None) for t in made) or any(
         system.mode == "open_set" for system in systems.values()
     ):
         raise MusterError("An enrolment or a search cannot be relabelled. Void it instead.")
-    files = study.vault.files
-    for holder in (visit.subject, subject):
-        pairing.check_subject(study, study.vault, holder)
-    with study.atomic():
-        study.note("reassignment", _required(evidence), visit_id=visit_id)
-        before = study.transactions.kept_samples(subject)
-        study.visits.assign(visit_id, subject, "wrong_subject")
-        follow_reassignment(study, visit_id)
-        moved = study.transactions.kept_samples(subject) - before
-        files.put(subject, [item for _, item in files.whole(visit.subject, moved)])
-        study.station.remember(pairing.SWEEP_DUE, True)
-    erasure.delete_due_samples(study)  # The samples' real owner may have refused to have any kept.
 
 
 def follow_reassignment(study: Records, visit_id: str) -> None:

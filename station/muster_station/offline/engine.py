@@ -78,6 +78,8 @@ class OfflineEngine:
         self._study, self._task, self._source = study, task, source
         self._pool, self._progress = pool, progress
         self._collection = source.collection
+        self.features: dict[str, MatcherOutput] = {}
+        """By sample's key, once it has run."""
         self._needed = task.system.enrolment.samples * source.collection.levels
         self._matcher = pool.matcher()
         self._maker = _maker(task, self._matcher, source.collection)
@@ -91,8 +93,12 @@ class OfflineEngine:
 
     def run(self) -> OfflineRun:
         _check_size(self._task.name, self._collection.items, self._needed)
-        features = self._extract()
-        valid, removed = rules.validate(self._collection.items, features)
+        self.features = features = self._extract()
+        items, voided = self._collection.items, self._collection.voided
+        valid, removed = rules.validate([item for item in items if item not in voided], features)
+        removed += [
+            SampleRecord(i.subject, i.label, "excluded", rules.VOIDED) for i in items if i in voided
+        ]
         if not valid:
             first = f"{removed[0].subject}/{removed[0].label} {removed[0].reason}"
             raise MusterError(f"{self._task.name}: no sample can be used. For example, {first}.")

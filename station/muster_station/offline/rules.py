@@ -16,6 +16,7 @@ T = TypeVar("T")
 
 REPEAT = "repeats another sample"
 TWO_OWNERS = "is filed under two people"
+VOIDED = "was voided in the review"
 TIMED_PROBES = 30
 _TIMED_NON_MATED = 3
 

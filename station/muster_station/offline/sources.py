@@ -24,6 +24,7 @@ from muster_station.store.offline.records import (
     SampleRecord,
     StoredSample,
 )
+from muster_station.store.records import reviews
 from muster_station.store.records.records import Records
 from muster_station.store.study import Study
 from muster_station.store.vault.subject_files import sha256
@@ -88,7 +89,12 @@ def from_folder(
     }
     if exported is not None:
         collection = _as_exported(study, collection, exported)
-    origin = replace(collection.origin, digest=samples.digest_of(collection.items))
+    marks = {review.trial for review in reviews.every(study) if review.verdict == "void"}
+    voided = [
+        item for item in collection.items if marks and mark_of(collection.origin, item) in marks
+    ]
+    collection = replace(collection, voided=frozenset(voided))
+    origin = replace(collection.origin, digest=samples.digest_of([*collection.items, *voided]))
     if modality_named(system.modality).has_scale and collection.items:
         dpis = (item.dpi for item in collection.items)
         described = resolution.describe(dpis, for_nbis=system.uses_nbis)
@@ -102,6 +108,15 @@ def from_folder(
 
     cache = CorpusCache(study.folder, own=origin.own)
     return SampleSource(replace(collection, origin=origin), read, cache, paths)
+
+
+def place_of(folder: Path) -> str:
+    return hashlib.sha256(bytes(folder.resolve())).hexdigest()[:16]
+
+
+def mark_of(origin: Origin, item: StoredSample) -> str:
+    """What the review calls a corpus's file. Without the file, it names nobody."""
+    return f"{origin.place}/{sha256(f'{item.key}/{item.subject}/{item.label}'.encode())[:24]}"
 
 
 def dpi_settings(system: SystemPlan) -> dict[str, int]:
@@ -140,7 +155,7 @@ def _listed(study: Records, corpus: Corpus, system: SystemPlan) -> Collection:
         raise MusterError(f"{folder} has {' and '.join(p.name for p in listings)}. Keep one.")
     known = {*listings, folder / manifest.FILE}
     stray = [_text(p.relative_to(folder).as_posix()) for p in corpus.passed_over if p not in known]
-    place = hashlib.sha256(bytes(folder.resolve())).hexdigest()[:16]
+    place = place_of(folder)
     origin = Origin(_text(folder.resolve().name), "folder", place, "", passed_over=tuple(stray))
     groups = _groups(study, listings[0], set(corpus.subjects)) if listings else {}
     dpi = settings.get("dpi") or settings.get("default_dpi")

@@ -20,6 +20,8 @@ from muster_station.runner.transaction.running import TransactionRun
 from muster_station.store.records.references import Reference
 from muster_station.store.records.transactions import Transaction
 
+CAME_INSTEAD = "came instead/{}/{}"
+"""By subject and visit, a rehearsal's note of whose stand-in attends in error."""
 _VOID_REASONS: dict[type, str] = {StationStopped: "station_stopped", SubjectLeft: "subject_left"}
 
 
@@ -186,6 +188,8 @@ class Turn:
         study, subject = self._study, self._journal.visit.subject
         if rig.plan.source is None or not rig.plan.source.stands_in:
             return None
+        instead = study.station.recall(CAME_INSTEAD.format(subject, self._journal.visit.number))
+        subject = instead if instead and study.subjects.exists(instead) else subject
         if rig.corpus_people is None:
             return f"{study.fact('seed') or study.id}/{subject}"
         modality, plan = rig.plan.modality, self._journal.plan

@@ -18,6 +18,7 @@ from muster_analysis.report.sections import (
     offline,
     performance,
     processes,
+    review,
     summary,
 )
 from muster_analysis.report.sections.source import ReportSource, ScenarioSource, TechnologySource
@@ -69,6 +70,7 @@ PROFILES: dict[str, Profile[Any]] = {
             performance.other_views,
             differentials.write,
             groups.write,
+            review.write,
             offline.write,
         ),
         checklist.SCENARIO,
@@ -78,7 +80,7 @@ PROFILES: dict[str, Profile[Any]] = {
     "technology": Profile(
         "Biometric technology test report",
         TechnologySource,
-        (corpus.write, method.write, offline_performance.write),
+        (corpus.write, review.write_technology, method.write, offline_performance.write),
         ("technology", "parties"),
         TECHNOLOGY,
         offline_summary.write,

@@ -1,6 +1,7 @@
 """Annex B: offline comparisons, which are a technology test and stand apart."""
 
 from muster_analysis.offline.results import offline_results
+from muster_analysis.report.sections import review
 from muster_analysis.report.sections.source import ScenarioSource
 from muster_analysis.report.sections.technology import corpus, method, performance, tables
 from muster_analysis.report.writer import Writer
@@ -35,6 +36,7 @@ def write(out: Writer, source: ScenarioSource) -> None:
     method.procedure(own)
     method.definitions(own)
     performance.measures(own, results)
+    review.offline_rates(own, source.snapshot, results)
     own.heading("Records")
     method.seals(own, results.runs)
     out.section(_NUMBER, _TITLE)

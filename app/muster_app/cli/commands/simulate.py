@@ -12,6 +12,13 @@ from muster_app.cli.rehearse import rehearse
 @terminal.seed_option
 @terminal.corpus_option
 @terminal.subject_from_option
+@click.option(
+    "--wrong-person",
+    type=click.IntRange(0, 999),
+    default=0,
+    metavar="N",
+    help="Have the wrong subject come to this many visits, for 'muster review' to find.",
+)
 @terminal.approve_option
 def command(
     folder: Path,
@@ -19,6 +26,7 @@ def command(
     seed: int | None,
     corpora: dict[str, Path],
     subject_from: str,
+    wrong_person: int,
     approve: bool,
 ) -> None:
     """Play an unattended crew through a study, which becomes a rehearsal.
@@ -26,4 +34,12 @@ def command(
     It goes on from where it stopped, with the same corpora. Delays and the days between visits
     take no real time.
     """
-    rehearse(folder, subjects, seed, corpora, approve=approve, subject_from=subject_from)
+    rehearse(
+        folder,
+        subjects,
+        seed,
+        corpora,
+        approve=approve,
+        subject_from=subject_from,
+        wrong_person=wrong_person,
+    )

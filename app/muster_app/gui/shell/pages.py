@@ -25,6 +25,7 @@ PAGES: tuple[PageEntry, ...] = (
     PageEntry("Crew", "crew", "gui.pages.crew.page:CrewPage", during_visit=False),
     PageEntry("Results", "results", "gui.pages.results.page:ResultsPage"),
     PageEntry("Offline", "offline", "gui.pages.offline.page:OfflinePage", during_visit=False),
+    PageEntry("Review", "review", "gui.pages.review.page:ReviewPage", during_visit=False),
     PageEntry("Plan", "plan", "gui.pages.plan.plan_page:PlanPage", during_visit=False),
     PageEntry("Equipment", "equipment", "gui.pages.equipment:EquipmentPage"),
     PageEntry("Data", "data", "gui.pages.data.page:DataPage", during_visit=False),

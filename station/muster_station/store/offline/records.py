@@ -100,6 +100,8 @@ class Collection:
     """Who is kept out of an open set, where that is already settled."""
     dpi: int | None = None
     """The resolution that the plan or the manifest gives the whole corpus."""
+    voided: frozenset[StoredSample] = frozenset()
+    """A corpus's items that the review has voided. They stay listed, so that aliases stay."""
 
 
 @dataclass(frozen=True)

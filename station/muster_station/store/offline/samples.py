@@ -24,11 +24,16 @@ from muster_station.store.vault.subject_files import sha256
 NO_CONSENT = "lacks consent"
 _NO_SAMPLE = "gave no sample"
 _VOID = "belongs to a void transaction"
+_REVOKED = "made a reference that was found wrong"
 
 _PRESENTATIONS = """
 SELECT t.subject, p.id, p.sample_sha256, p.sample_kept, p.at, p.utterance, t.kind, t.disposition,
     t.impostor_level, t.characteristic,
-    a.id IN (SELECT attempt_id FROM events WHERE kind = 'wrong_presentation') AS wrong
+    a.id IN (SELECT attempt_id FROM events WHERE kind = 'wrong_presentation') AS wrong,
+    t.id IN (
+        SELECT r.transaction_id FROM reference_voids v JOIN reference_records r
+        ON r.id = v.reference_id AND r.version = 1 WHERE v.reason = 'wrong_reference'
+    ) AS revoked
 FROM all_transactions t
 JOIN attempt_records a ON a.transaction_id = t.id
 JOIN presentation_records p ON p.attempt_id = a.id
@@ -102,7 +107,7 @@ def is_outdated(study: Records, layout: RunLayout) -> bool:
     rows = study.ledger.rows(_PRESENTATIONS, origin.place.removeprefix("study/"))
     allowed = consenting(study, layout.setup.modality)
     now = {(row["subject"], row["id"], _barred(row, row["subject"] in allowed)) for row in rows}
-    barring = (NO_CONSENT, _VOID)
+    barring = (NO_CONSENT, _VOID, _REVOKED)
     then = {(e.subject, e.label, e.reason if e.reason in barring else "") for e in layout.entries}
     return now != then
 
@@ -123,7 +128,7 @@ def digest_of(items: Iterable[StoredSample]) -> str:
 def _barred(row: Any, consents: bool) -> str:
     if not consents or row["sample_kept"] == 0:
         return NO_CONSENT
-    return _VOID if row["disposition"] == "void" else ""
+    return _VOID if row["disposition"] == "void" else _REVOKED if row["revoked"] else ""
 
 
 def _why_not(row: Any, held: set[str] | None, instance: str | None) -> str:

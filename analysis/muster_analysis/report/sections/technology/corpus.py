@@ -91,7 +91,7 @@ def sizes(out: Writer, runs: Runs) -> None:
 
 def validation(out: Writer, runs: Runs) -> None:
     out.say(
-        "Every sample was validated automatically, and none by eye or ear. It had to be readable, "
+        "Every sample was validated automatically, apart from any review. It had to be readable, "
         "within the limits on size, and unlike every other in its pixels or audio. A study's own "
         "samples also needed consent, and a transaction that stands. Beyond that, different labels "
         "are taken to be different people. An empty or damaged file, or a presentation that gave "

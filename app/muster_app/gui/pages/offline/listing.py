@@ -19,6 +19,9 @@ _MOST_NOTES = 200
 class RunLine:
     cells: list[object]
     details: list[tuple[str, str]]
+    run_id: str
+    errors: dict[str, str]
+    """The key of each rate that has errors, by its label in `details`."""
 
 
 @dataclass(frozen=True)
@@ -64,4 +67,6 @@ def _line(name: str, found: RunMeasures, results: OfflineResults) -> RunLine:
         *offline_text.mean_times(found).items(),
     ]
     notes = [("Note", note) for note in offline_text.notes(found, _MOST_NOTES)]
-    return RunLine(cells, details + notes)
+    named = offline_text.RATE_NAMES.items()
+    erred = {label: key for key, label in named if key in found.rates and found.rates[key].errors}
+    return RunLine(cells, details + notes, found.run.id, erred)

@@ -10,12 +10,15 @@ from muster_app.gui.pages.offline import listing
 from muster_app.gui.pages.offline.listing import RunList
 from muster_app.gui.pages.offline.running import RunDialog
 from muster_app.gui.pages.results.outputs import ReportDialog
+from muster_app.gui.pages.review.viewer import Viewer
 from muster_app.gui.shell.page import Page
 from muster_app.gui.shell.workspace import Workspace
 from muster_app.gui.widgets import forms
 from muster_app.gui.widgets.dialogs import Dialog
 from muster_app.gui.widgets.table import TableView
 from muster_app.operations import corpora
+from muster_app.operations.review.cases import Case
+from muster_app.operations.review.finding import errors_of
 
 _ROW_PX = 32
 _MOST_ROWS = 6
@@ -39,7 +42,13 @@ class OfflinePage(Page):
         self.body.addWidget(self.banner)
         self.body.addWidget(self.table)
         self.body.addWidget(self.details, 1)
+        hint = widgets.label("Select a rate to see the samples behind its errors.", "muted")
+        self.errors = widgets.button("View the errors", self._view_errors)
+        self.body.addLayout(widgets.row(hint, None, self.errors))
         self.table.selection_changed.connect(self._describe)
+        self.details.selection_changed.connect(self._offer_errors)
+        self.details.chosen.connect(self._view_errors)
+        self._offer_errors()
         self._enable()
 
     def reload(self) -> None:
@@ -87,6 +96,26 @@ class OfflinePage(Page):
     def _describe(self) -> None:
         line = self.listing.lines.get(self.table.selected())
         self.details.set_rows(line.details if line else [])
+
+    def _selected_rate(self) -> tuple[str, str] | None:
+        """The run's id and the rate's key, if the selected row has errors."""
+        line, row = self.listing.lines.get(self.table.selected()), self.details.selected()
+        key = line.errors.get(str(self.details.rows[row][0])) if line and row is not None else None
+        return (line.run_id, key) if line and key else None
+
+    def _offer_errors(self) -> None:
+        self.errors.setEnabled(self._selected_rate() is not None)
+
+    def _view_errors(self, *_: object) -> None:
+        def show(found: list[Case]) -> None:
+            if found:
+                Viewer(self, self.workspace, found).open()
+            else:
+                self.banner.say("The samples of those errors are no longer there.")
+
+        if rate := self._selected_rate():
+            find = partial(errors_of, self.workspace.study, *rate)
+            self.workspace.run(find, show, self.banner.show_error, slow=True)
 
     def _run(self) -> None:
         RunDialog(self, self.workspace).open()

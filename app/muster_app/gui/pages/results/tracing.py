@@ -1,5 +1,6 @@
 """From a rate to its transactions, to their attempts, to their samples."""
 
+from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QLineF, Qt
@@ -10,11 +11,13 @@ from muster_app.gui import widgets
 from muster_app.gui.pages.results.analyst import Analyst
 from muster_app.gui.pages.results.messages import ResultsReply, ResultsRequest, TableText
 from muster_app.gui.pages.results.sheet import ListingTable
+from muster_app.gui.pages.review.playback import play
+from muster_app.gui.shell.pages import load
 from muster_app.gui.shell.workspace import Workspace
 from muster_app.gui.widgets import theme
 from muster_app.gui.widgets.dialogs import Dialog
 from muster_app.gui.widgets.preview import Preview
-from muster_drivers.process import host
+from muster_app.operations.review.cases import Case
 from muster_station.errors import MusterError
 from muster_station.ports import Sample
 
@@ -45,6 +48,9 @@ class TraceDialog(Dialog):
         name = "Behind this number" + (" (rehearsal)" if workspace.is_rehearsal else "")
         super().__init__(parent, name, "", halves, action="Close", cancel="")
         self.body.setStretchFactor(halves, 1)
+        self.view = widgets.button("Open in the viewer", self._view)
+        self.view.setEnabled(False)
+        self.add_buttons(self.view)
         self.banner.say("Listing the trials…")
         self.resize_within_window(1120, 700)
         analyst.ask(ResultsRequest("trials", key=key), self._show_trials)
@@ -64,6 +70,8 @@ class TraceDialog(Dialog):
     def _show_trials(self, reply: ResultsReply) -> None:
         if self._open and (table := self._place(self._upper, reply)):
             self.trials = table
+            self.view.setEnabled(bool(table.rows))
+            table.chosen.connect(lambda _: self._view())
             table.selection_changed.connect(self._ask_for_attempts)
             table.select(0)
             table.setFocus()
@@ -116,17 +124,24 @@ class TraceDialog(Dialog):
         self._caption.setText(caption)
 
     def _play(self) -> None:
-        if self._workspace.visit_running:
-            self.banner.say("Play it after the visit: a microphone under test might hear it.")
-        elif self._recording is not None:
-            self.banner.clear()
-            self.play.setEnabled(False)
-            play = partial(_sound, self._recording)
-            self._workspace.run(play, self._played, self._played, slow=True)
+        if self._recording is not None:
+            play(self._workspace, self._recording, [self.play], self.banner)
 
-    def _played(self, error: MusterError | None) -> None:
-        self.play.setEnabled(True)
-        self.banner.say(str(error or ""), "bad")
+    def _view(self) -> None:
+        """Every error of the rate, or else the selected transaction."""
+        if self.trials is None:
+            return
+        listing, row = self.trials.listing, self.trials.selected()
+        rows = _errors(listing) or [row or 0]
+        found = [Case(str(listing.keys[at][0])) for at in sorted(rows, key=lambda at: at != row)]
+        if self._workspace.visit_running:
+            self.banner.say("The viewer can change the record, so open it after the visit.")
+        else:
+            find = partial(load, "gui.pages.review.viewer:Viewer")
+            self._workspace.run(find, partial(self._open_viewer, found), slow=True)
+
+    def _open_viewer(self, found: list[Case], viewer: Callable[..., Dialog]) -> None:
+        viewer(self, self._workspace, found).open()
 
     def done(self, result: int) -> None:
         self._wanted, self._open = ("", None), False
@@ -138,9 +153,9 @@ def _is_recording(sample: Sample) -> bool:
     return sample.media_type.startswith("audio/")
 
 
-def _sound(recording: Sample) -> None:
-    with host.start("player", "speaker") as speaker:
-        speaker.play(recording)
+def _errors(listing: TableText) -> list[int]:
+    is_rate = listing.columns[-1] == "In numerator"
+    return [at for at, row in enumerate(listing.rows) if is_rate and row[-1] == "yes"]
 
 
 def _picture(sample: Sample | None, ink: str) -> tuple[QImage | None, str]:

@@ -1,0 +1,1 @@
+"""Finds what looks wrong in the ground truth. docs/review.md describes the method."""

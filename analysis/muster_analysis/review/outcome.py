@@ -1,0 +1,64 @@
+"""What the review has changed: its counts, and the headline rates with and without it (6.2.9)."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from muster_analysis.offline.measures import RunMeasures, measure
+from muster_analysis.stats.rates import Rate
+from muster_analysis.study import Frames, Results
+from muster_station.store.offline import runs
+from muster_station.store.records import reviews
+from muster_station.store.snapshot import Snapshot
+
+_HEADLINE = ("fte", "fta", "fnmr", "fmr", "fnir", "fpir", "frr", "far")
+
+
+@dataclass(frozen=True)
+class Change:
+    label: str
+    key: str
+    before: Rate | None
+    after: Rate
+
+
+def live(results: Results) -> dict[str, list[Change]]:
+    """By system. Before is the same data with no verdict given, so later visits are in both."""
+    snapshot = results.frames.snapshot
+    with reviews.undone(snapshot):
+        earlier = Results(Frames(snapshot), pool=results.pooled).systems
+        before = {label: dict(system.rates) for label, system in earlier.items()}
+    changes: dict[str, list[Change]] = {}
+    for label, system in results.systems.items():
+        keys = [key for key in _HEADLINE if key in system.meaningful]
+        changes.setdefault(system.name, []).extend(
+            Change(label, key, before.get(label, {}).get(key), system.rates[key]) for key in keys
+        )
+    return changes
+
+
+def offline(study: Snapshot, current: Mapping[str, RunMeasures]) -> Iterator[Change]:
+    """Before is the last such run ahead of the first verdict that changed its samples."""
+    made = {event.detail: event.id for event in reversed(study.events.of_kind(runs.EVENT))}
+    for label, now in current.items():
+        setup = now.setup
+        place = "" if setup.origin.kind == "study" else setup.origin.place
+        changed = [r.id for r in reviews.every(study) if r.place == place and r.verdict != "sound"]
+        if not changed or made.get(now.run.id, "") < changed[0]:
+            continue
+        earlier = {}
+        for file in runs.files(study.folder):
+            with runs.RunFile(file) as run:
+                if run.is_finished and made.get(run.id, "~") < changed[0]:
+                    its = run.setup()
+                    if (its.system, its.origin.place, its.maker) == (
+                        setup.system,
+                        setup.origin.place,
+                        setup.maker,
+                    ):
+                        earlier[made[run.id]] = file
+        rates = (
+            measure(runs.load(earlier[max(earlier)]), study.plan.analysis).rates if earlier else {}
+        )
+        for key in ("fte", "fta", "fnmr", "fmr"):
+            if key in now.rates:
+                yield Change(label, key, rates.get(key), now.rates[key])

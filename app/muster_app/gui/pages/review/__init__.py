@@ -1,0 +1,1 @@
+"""The Review page, and the viewer in which verdicts are given."""

@@ -1,0 +1,1 @@
+"""Reviewing the ground truth: finding suspects, queueing them, and showing their samples."""
