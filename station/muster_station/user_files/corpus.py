@@ -86,6 +86,8 @@ class Corpus:
             f"Found {people:,} {'person' if people == 1 else 'people'} and {samples:,} "
             f"sample{'' if samples == 1 else 's'} in {self.folder} ({self.layout.description})."
         ]
+        if people == 1:
+            said.append("If they are several people's, give the folder below, or --subject-from.")
         if others := sum(map(len, self.others.values())):
             said.append(f"One finger or eye of each is used, which leaves out {others:,} more.")
         if unfit := sum(MEDIA.get(p.suffix.lower()) == self.media for p in self.passed_over):

@@ -49,6 +49,10 @@ LAYOUTS = (
     Layout("FVC's names, such as 101_1.tif", f"^{_FVC_NAME}"),
     Layout("VoxCeleb's folders", rf"{_ANYWHERE}(?P<subject>id\d{{5}})/[^/]+/\d+\.\w+$"),
     Layout(
+        "CASIA's first iris folders",
+        r"^(?P<database>.*/)?(?P<subject>\d+)/(\d)/(?P=subject)_\3_\d\.(bmp|jpg|png)$",
+    ),
+    Layout(
         "LibriSpeech's folders",
         rf"{_ANYWHERE}(?P<subject>\d+)/(\d+)/(?P=subject)[-_]\2[-_][^/]+$",
         (".txt", ".tsv"),
@@ -75,7 +79,12 @@ LAYOUTS = (
         rf"^(?P<subject>[^/]+)/(?:[^/]*[\d _-])?(?P<characteristic>{_SIDE}[ _-]?{_PART})[^/]*$",
     ),
 )
-_SUGGESTED = (r"^([^/]+)/", r"([^/]+)/[^/]+$", r"([^/_.-]+)[_.-][^/]*$")
+_SUGGESTED = (
+    r"^([^/]+)/",  # The first folder.
+    r"([^/]+)/[^/]+$",  # The last folder.
+    r"([^/_.-]+)[_.-][^/]*$",  # The first word of the file's name.
+    r"[_-]([^/_.-]+)[^/]*$",  # Its second word.
+)
 
 
 def given(subject_from: str) -> Layout:

@@ -113,6 +113,16 @@ def test_a_trimmed_qualtrics_export_keeps_its_header_out_of_the_crew(empty, drop
     assert [person[1:3] for person in people(look(empty, "\n".join(lines)))] == [ALPHA, BETA]
 
 
+def test_an_anonymous_survey_gives_people_with_only_an_id(empty):
+    content = "V1,V2,V3\nResponseID,Name,StartDate\nR_a,Anonym,2030-01-05\n"
+    assert people(look(empty, content)) == [("R_a", "", "", {})]
+
+
+def test_a_microsoft_form_is_known_in_any_order_of_columns(empty):
+    lines = export("microsoft-forms/your-name.csv").replace("Your name", "Name2").splitlines()
+    assert people(look(empty, "\n".join(",".join(x.split(",")[::-1]) for x in lines))) == FORM
+
+
 def test_redcaps_first_column_is_the_id_and_the_first_event_stands(empty):
     shown = look(empty, "scr,redcap_event_name,age,sex\n7,a,31,\n7,b,32,F\n8,a,45,M\n")
     assert people(shown) == [("7", "", "", WOMAN), ("8", "", "", MAN)]

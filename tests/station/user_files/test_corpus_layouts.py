@@ -25,6 +25,7 @@ def counts(corpus):
         ("dev-clean/8{p}/12{n}/8{p}-12{n}-0000.flac", "8{p}", "LibriSpeech"),
         ("TRAIN/DR{p}/FCJF{p}/SX{n}.WAV", "FCJF{p}", "TIMIT"),
         ("00{p}/L/S100{p}L0{n}.jpg", "00{p}", "CASIA's iris"),
+        ("00{p}/{n}/00{p}_{n}_1.bmp", "00{p}", "CASIA's first"),
         ("00{p}/R/00{p}_R2_{n}.bmp", "00{p}", "CASIA's fingerprint"),
         ("p{p}/{n}_1.png", "p{p}", "one folder for each person)"),
         ("p{p}/2030010{n}_120000.jpg", "p{p}", "one folder for each person)"),

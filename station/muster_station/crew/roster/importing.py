@@ -177,6 +177,8 @@ def _notes(study: Study, sheet: Sheet, discreet: bool) -> Iterator[str]:
         yield f"It is read as an export from {tool}."
     if recalled := str(sheet.recalled):
         yield f"Remembered from the last import of such a file: {recalled}."
+    if explained := [f"{title} {code} is {v}" for (title, code), v in sheet.explained.items()]:
+        yield f"The JSON file beside it says that {listed(explained)}."
     for index, codes in sheet.unknown_codes.items():
         example = shlex.quote(f"{names.get(meanings[index])}:{next(iter(codes))[:60]}=VALUE")
         yield (

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from muster_station.crew.roster.meanings import Kind, squeezed
 from muster_station.user_files.tables import Row
 
+_ANONYMOUS = ("anonymous", "anonym", "anonyme", "anonimo", "anoniem")
 _IMPORT_ID = re.compile(r"\{\W*ImportId")
 
 
@@ -54,7 +55,7 @@ QUALTRICS = Layout(
     },
     spare_id="responseid",
     response_id=r"R_\w+",
-    blanks=("anonymous",),
+    blanks=_ANONYMOUS,
     unwanted=[
         Unwanted("distributionchannel", ("preview", "test"), "a trial of the survey"),
         Unwanted("status", ("surveypreview", "surveytest", "1", "2"), "a trial of the survey"),
@@ -72,9 +73,10 @@ LAYOUTS = (
     ),
     Layout(
         "Microsoft Forms",
-        [r"^id,starttime,completiontime\b"],
-        own={"id": None, "name": "name", "email": "contact"},  # Every form counts from ID 1.
-        blanks=("anonymous",),
+        [r"\bstarttime\b", r"\bcompletiontime\b", r"\bemail\b"],
+        # Every form counts from ID 1, and it numbers a question that is called "Name".
+        own={"id": None, "name": "name", "name1": "name", "name2": "name", "email": "contact"},
+        blanks=_ANONYMOUS,
     ),
     Layout("Google Forms", [r"^timestamp\b"], own={"username": "contact"}),
     Layout(

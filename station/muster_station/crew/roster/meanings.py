@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from muster_station.plan.model import Plan
@@ -64,6 +65,7 @@ Ranked = tuple[Meaning, int]
 """Of two columns with one meaning, that with the lower rank is read."""
 
 
+@lru_cache(maxsize=1024)
 def squeezed(text: str) -> str:
     """Letters and digits only, in lower case and without accents."""
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text.casefold())))

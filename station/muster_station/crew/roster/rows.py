@@ -21,6 +21,7 @@ Widths = dict[int, tuple[int, int]]
 
 
 ABANDONED = "nobody is named in them"
+_UNDESCRIBED = bids.Described()
 _TOTAL = re.compile(r"(grand |sub)?(totals?|sum|summe|gesamt|count|average|mean)\b[\s:\d]*", re.I)
 _REMARK = re.compile(
     r"""[#*]\D.*                # A comment or a footnote.
@@ -58,6 +59,8 @@ class RowReader:
             for index, key in enumerate(keys)
             if rule.heading in ("", key)
         ]
+        asked = [i for i, meaning in sheet.columns.meanings.items() if meaning.kind != "id"]
+        self._has_answers = any(self._table.value(r, i) for r in self._table.body for i in asked)
         self._first_rows: dict[str, int] = {}
 
     def read_all(self, widths: Widths) -> None:
@@ -116,7 +119,7 @@ class RowReader:
         """A survey keeps the rows of people who left without saying who they are."""
         layout, id = self._table.layout, read.person.roster_id
         if layout.response_id and re.fullmatch(layout.response_id, id):
-            return read == Registration(Person(roster_id=id))
+            return self._has_answers and read == Registration(Person(roster_id=id))
         return layout is not PLAIN and read.person == Person()
 
     def _add(self, number: int, new: Registration) -> None:
@@ -137,7 +140,7 @@ class RowReader:
         if not written or meaning.kind not in CODED:
             return cells.code(written) if meaning.kind in ("id", "contact") else written
         target = self._targets.get(meaning, meaning.kind)
-        described = self._described.get(self._table.titles[index], bids.Described())
+        described = self._described.get(self._table.titles[index], _UNDESCRIBED)
         if squeezed(meaning.about) in AGE and described.short_unit:
             raise MusterError(
                 f"Its unit is {described.short_unit}. Give years, or ignore the column."
@@ -148,7 +151,9 @@ class RowReader:
                 return codes[code] and self._coded(meaning, codes[code])
         if level := described.level(written):
             with suppress(MusterError):
-                return self._coded(meaning, level)
+                value = self._coded(meaning, level)
+                self._sheet.explained[self._table.titles[index], written] = value
+                return value
         try:
             return self._coded(meaning, written)
         except MusterError:

@@ -40,6 +40,8 @@ class Sheet:
     """The rows that hold a total or a remark, and no person."""
     unknown_codes: dict[int, dict[str, None]] = field(default_factory=lambda: defaultdict(dict))
     """By column: the values that were not understood, in order."""
+    explained: dict[tuple[str, str], str | int] = field(default_factory=dict)
+    """By heading and code: the value that a BIDS table's companion file gives."""
     untranslated: list[int] = field(default_factory=list)
     """The rows whose first language the study does not offer."""
     overruled: list[int] = field(default_factory=list)
