@@ -6,6 +6,7 @@ from muster_analysis.stats.wording import percent
 from muster_analysis.study.conduct.progress import progress
 from muster_analysis.study.frames import Frames
 from muster_analysis.study.rows import RUN, VOID
+from muster_station.plan.conditions import narrowed
 from muster_station.plan.model import Analysis, Claim, Plan
 
 
@@ -66,9 +67,16 @@ def _of_size(claim: Claim, first: Plan, frames: Frames) -> Iterator[str]:
     crew = progress(frames)
     if (stayed := crew.started - crew.withdrawn) > max(planned, now.crew.size):
         yield f"the crew grew to {stayed:,}, beyond the {now.crew.size:,} planned"
-    was, is_now = ([(v.genuine, v.impostor) for v in plan.visits] for plan in (first, now))
-    if was != is_now and claim.measure != "fte":
+    if _planned(first, claim.system) != _planned(now, claim.system) and claim.measure != "fte":
         yield "the transactions planned for each subject were changed"
+
+
+def _planned(plan: Plan, system: str) -> object:
+    """What a subject does on the system. Dropping a hard level would lower its rates."""
+    counts = [(own.genuine, own.impostor) for own in (visit.on(system) for visit in plan.visits)]
+    own = plan.conditions_of(system)
+    instances = plan.systems[system].instances if system in plan.systems else ()
+    return counts, {*narrowed(plan.cells, own)}, {*narrowed(plan.groups, own)}, {*instances}
 
 
 def _of_interval(first: Analysis, now: Analysis) -> Iterator[str]:

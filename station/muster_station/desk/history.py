@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+from muster_station.desk import levels
 from muster_station.desk.corrections import VOID_REASONS
 from muster_station.desk.trial_names import Tone, name_trial
 from muster_station.plan.model import Plan
@@ -22,6 +23,7 @@ _EVENTS: dict[EventKind, str] = {
     "extra_guidance": "Guidance beyond policy",
     "wrong_presentation": "Wrong finger or pose",
     "void": "Voided",
+    "room_overridden": "Went on with the room outside its limits",
     "visit_condition": "Condition of the visit",
 }
 
@@ -49,6 +51,9 @@ class TransactionHistory:
     correctable: dict[str, str]
     """The keyed attempts that can be corrected, by id."""
     takes_score: bool
+    levels: dict[str, str]
+    """By condition, as corrected."""
+    level_choices: dict[str, tuple[str, ...]]
 
 
 @dataclass(frozen=True)
@@ -74,18 +79,24 @@ def _record(study: Study, visit: Visit) -> VisitHistory:
     blinding = Blinding(
         any(p.hide_trial_type for p in procedures), any(p.hide_outcome for p in procedures)
     )
-    events = study.events.in_visit(visit.id)
+    events = [e for e in study.events.in_visit(visit.id) if e.kind != "event_retracted"]
     if blinding.trial_type:
         events = [e for e in events if e.kind not in _ONLY_OF_IMPOSTORS]
     made = study.transactions.in_visit(visit.id)
     made.sort(key=lambda transaction: transaction.started_at or "~")
-    entries = tuple(_entry(study, plan, blinding, transaction, events) for transaction in made)
+    known = study.transactions.levels(visit.id)
+    entries = tuple(_entry(study, plan, blinding, t, events, known.get(t.id, {})) for t in made)
     loose = tuple(_event(study, event) for event in events if event.transaction_id is None)
     return VisitHistory(visit, blinding, entries, loose)
 
 
 def _entry(
-    study: Study, plan: Plan, blinding: Blinding, made: Transaction, events: list[Event]
+    study: Study,
+    plan: Plan,
+    blinding: Blinding,
+    made: Transaction,
+    events: list[Event],
+    its_levels: dict[str, str],
 ) -> TransactionHistory:
     system = plan.systems[made.system]
     blind = blinding.outcome and not made.is_enrolment
@@ -110,6 +121,8 @@ def _entry(
         (*lines, *sorted(later, key=lambda line: line.at)),
         attempts if keyed and made.was_run else {},
         system.scores != "none",
+        its_levels,
+        {name: known for name, known in levels.choices(plan).items() if name in its_levels},
     )
 
 

@@ -44,7 +44,7 @@ def correct(
     if not alone:
         stretch = next(run for run in settings(study, visit, condition) if made in run)
     relabel(study, stretch, condition, level, note)
-    return len(stretch)
+    return sum(one.disposition != "void" for one in stretch)
 
 
 def note_afresh(study: Study, visit: Visit, condition: str, level: str, note: str) -> None:

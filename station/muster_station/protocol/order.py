@@ -106,7 +106,9 @@ def _next_shared(rows: list[Order], used: Mapping[Order, float], share: Share) -
     own = {row: len(range(pair, ahead[row], pairs)) for row in rows}
     if share.mix:
         rounds = int(min(used[row] + (0 if backwards else own[row]) for row in rows))
-        rows = Random(f"{share.mix}/{rounds}").sample(rows, len(rows))
+        cycle, shift = divmod(rounds, len(rows))
+        rows = Random(f"{share.mix}/{cycle}").sample(rows, len(rows))
+        rows = rows[shift:] + rows[:shift]
     start = (share.visit - 1 + pair * len(rows) // pairs) % len(rows)
     sequence = sorted(rows[start:] + rows[:start], key=lambda row: -own[row])
     if backwards:

@@ -54,7 +54,8 @@ def correct_level(journal: Journal, condition: str, level: str, shown: ConsoleVi
         elif on_record[made.id][condition] != level:
             run.append(made)
     levels.relabel(study, run, condition, level, "")
-    told = f"{len(run)} transaction(s) are now on record under {named}"
+    standing = sum(made.disposition != "void" for made in run)
+    told = f"{standing} transaction(s) are now on record under {named}"
     if any(made.disposition == "pending" for made in run):
         return f"{told}. Change nothing until this transaction has ended"
     return told

@@ -47,6 +47,7 @@ class Dialogue:
         self.rekeyed: dict[str, tuple[tuple[Enrolled, ...], list[Answer]]] = {}
         """By void transaction: its references, and the answers that its repeat begins with."""
         self._journal, self._clock = journal, journal.study.clock
+        self._amends = 0
         self._sent_s: dict[Intent, float] = {}
 
     @property
@@ -109,9 +110,9 @@ class Dialogue:
                 self.last_key = None
             elif intent.kind == "level":
                 self._correct_level(intent)
-                _start_over_from(asked)
-            elif intent.kind == "undo" and not (asked and asked.topic == "undo") and self._undo():
-                _start_over_from(asked)
+                self._amends += 1
+            elif intent.kind == "undo" and not (asked and asked.topic == "undo"):
+                self._amends += self._undo()
 
     def ask(
         self,
@@ -120,9 +121,11 @@ class Dialogue:
         until: Callable[[], object] | None = None,
     ) -> Reply:
         """Wait for the reply, or `until` that holds, acting on intents meanwhile."""
-        began_s = self._clock.now_s()
+        began_s, amends_before = self._clock.now_s(), self._amends
         while (reply := self.screens.pose(question, subject, until)) is INTERRUPTED:
             self.obey()
+            if self._amends != amends_before and question.topic in _BETWEEN_TRANSACTIONS:
+                raise StartOver
             if question.wait_s is not None:
                 now_s = self._clock.now_s()
                 left_s, began_s = max(question.wait_s - (now_s - began_s), 0), now_s
@@ -186,11 +189,6 @@ class Dialogue:
         now_s = self._clock.now_s()
         last_s, self._sent_s[intent] = self._sent_s.get(intent), now_s
         return last_s is not None and now_s - last_s < _DOUBLE_PRESS_S
-
-
-def _start_over_from(asked: Question | None) -> None:
-    if asked and asked.topic in _BETWEEN_TRANSACTIONS:
-        raise StartOver
 
 
 def await_storage(screens: ScreenState, mailbox: Mailbox, fault: StorageFault) -> None:

@@ -34,7 +34,8 @@ class SetUp:
     def prepare(self, agenda: Agenda, transaction: Transaction) -> bool:
         """False if all was set already. Otherwise anything may have happened meanwhile."""
         wanted = transaction.block.levels
-        if wanted and transaction.repeats and transaction.id not in self._repeats:
+        is_repeat = transaction.repeats not in (None, *self._dialogue.rekeyed)
+        if wanted and is_repeat and transaction.id not in self._repeats:
             self._repeats.add(transaction.id)  # A wrong level may be why it was voided.
             self.forget()
         shown = self._screens.console.levels
@@ -90,11 +91,13 @@ class SetUp:
         lines = [
             f"{name.replace('_', ' ').capitalize()}: {_needed(name, r)}." for name, r in limits
         ]
+        lines.insert(0, f"Set {in_words(changes)}.")
         lines.append(
             "The station goes on at the first reading that fits, from a sensor or by hand."
         )
-        title = f"Waiting for the room: {in_words(changes)}"
-        question = Question("room", title, "\n".join(lines), (_OVERRIDE, _LEAVE_OUT))
+        question = Question(
+            "room", "Waiting for the room", "\n".join(lines), (_OVERRIDE, _LEAVE_OUT)
+        )
         choice = self._dialogue.ask(question, until=lambda: not unmet()).choice
         if choice == _OVERRIDE.value:
             for quantity, _, value in unmet():

@@ -105,6 +105,8 @@ class StudyView(QWidget):
     def _add_screens(self) -> None:
         self.screens = VisitScreens(self.workspace, self)
         self.screens.ended.connect(self._end_visit)
+        self.screens.attendant.console_shown.connect(self.room.follow_visit)
+        self.screens.attendant.ended.connect(lambda _: self.room.follow_visit())
         self.sidebar.screen_button.clicked.connect(self.screens.placement.toggle)
         self._stack.addWidget(self.screens.console)
         self._built[VISIT] = self.screens.console

@@ -11,6 +11,7 @@ from muster_app.gui import widgets
 from muster_app.gui.visit.attendant import WindowAttendant
 from muster_app.gui.visit.badge_filter import BadgeScanFilter
 from muster_app.gui.visit.keycaps import KeyButton, KeyGrid
+from muster_app.gui.visit.levels_bar import LevelsBar
 from muster_app.gui.visit.press_guard import PressGuard
 from muster_app.gui.visit.side_keys import SIDE_KEYS, SideKeyActions
 from muster_app.gui.visit.step import StepPanel
@@ -36,6 +37,7 @@ class Console(QWidget):
         self.guard = PressGuard()
         self.side_keys = SideKeyActions(self, attendant)
         self.panel, self._order = StepPanel(), SystemOrderBar()
+        self.levels = LevelsBar()
         self.preview = Preview(drawing_share=0.55)
         self._who, self._visit = widgets.title(""), widgets.label("", "large")
         self._message = widgets.label("", "badge")
@@ -85,6 +87,8 @@ class Console(QWidget):
         self.guard.view_changed()
         self._show_who()
         self._order.set_systems(view.systems)
+        self.levels.set_view(view)
+        self.side_keys.view = view
         self.panel.set_view(view, self._choices())
         for key, button in self._side.items():
             button.setEnabled(self._is_available(key))
@@ -153,10 +157,10 @@ class Console(QWidget):
         middle.addWidget(self.panel, 3)
         middle.addLayout(right, 2)
         keys = KeyGrid(spacing=2)
-        keys.set_buttons(list(self._side.values()), 5)
+        keys.set_buttons(list(self._side.values()), 4)
         header = widgets.row(self._who, self._visit, None, self._message, spacing=14)
         header.setAlignment(self._message, Qt.AlignmentFlag.AlignVCenter)
-        items = header, self._order, middle, keys
+        items = header, self._order, self.levels, middle, keys
         self.setLayout(widgets.column(*items, spacing=10, grow=[middle], margins=(24, 14, 24, 8)))
 
     def _connect(self) -> None:
@@ -191,6 +195,8 @@ class Console(QWidget):
             "W": last is not None,
             "V": last is not None,
             "U": view.step is not None and topic in (None, "keyed_presentation"),
+            "X": bool(view.levels or view.noted or (view.conditions and last)),
+            "Z": topic != "undo",
             "P": topic != "paused",
         }.get(key, True)
 

@@ -7,12 +7,12 @@ from functools import partial
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
-from muster_app.gui.pages.desk.corrections import ask_void
+from muster_app.gui.pages.desk.corrections import ask_level, ask_void
 from muster_app.gui.visit.attendant import WindowAttendant
 from muster_app.gui.widgets import forms
 from muster_app.gui.widgets.dialogs import Dialog
 from muster_station.desk.history import Transaction
-from muster_station.runner.views import Intent, IntentKind
+from muster_station.runner.views import ConsoleView, Intent, IntentKind
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,8 @@ SIDE_KEYS = {
     "C": SideKey("condition", "Condition…"),
     "P": SideKey("pause", "Pause", "The visit is paused already. Space resumes it."),
     "V": SideKey("void", "Void…", "Nothing has been presented yet, so there is nothing to void."),
+    "Z": SideKey("undo", "Undo last key…", "Answer this question first."),
+    "X": SideKey("level", "Wrong level…", "No level of a condition has been set."),
     "L": SideKey("leave", "Subject leaves…"),
 }
 _CONDITIONS = {
@@ -55,6 +57,7 @@ class SideKeyActions(QObject):
     def __init__(self, console: QWidget, attendant: WindowAttendant) -> None:
         super().__init__(console)
         self._console, self._attendant = console, attendant
+        self.view = ConsoleView("", (0, 0))
         self._draft = ""
         self.withdrawing = False
         """The subject is leaving for good, so the desk must ask about the data."""
@@ -68,12 +71,14 @@ class SideKeyActions(QObject):
             "note": self._note,
             "condition": self._condition,
             "void": partial(self._attendant.pause_for_void, self._void),
+            "level": self._level,
             "leave": self._leave,
         }
         if side.kind in asking:
             asking[side.kind]()
         else:
-            self._send(Intent(side.kind), "" if side.kind == "pause" else f"Logged: {side.label}")
+            is_logged = side.kind not in ("pause", "undo")
+            self._send(Intent(side.kind), f"Logged: {side.label}" if is_logged else "")
 
     def _note(self) -> None:
         note = forms.line("Note", self._draft)
@@ -121,6 +126,20 @@ class SideKeyActions(QObject):
             dialog.accept()
 
         ask_void(self._console, transaction, void, "It is repeated when you resume.")
+
+    def _level(self) -> None:
+        def correct(dialog: Dialog, condition: str, level: str) -> None:
+            self._send(Intent("level", condition, level=level))
+            dialog.accept()
+
+        shown = dict((*self.view.levels, *self.view.noted))
+        text = (
+            "What was it really? This relabels the transactions since the condition was last set, "
+            "and then the plan's level is asked for again. A noted condition changes for the "
+            "whole visit."
+        )
+        self._send(Intent("pause"))
+        ask_level(self._console, text, dict(self.view.conditions), shown, correct)
 
     def _leave(self) -> None:
         self._send(Intent("pause"))

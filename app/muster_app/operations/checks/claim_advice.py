@@ -70,8 +70,9 @@ def _too_few_steps(claim: Claim, good: float, people: int, trials: _PlannedTrial
 
 def _trials(plan: Plan, claim: Claim) -> _PlannedTrials:
     system, measure = plan.systems[claim.system], claim.measure
-    genuine = sum(visit.genuine for visit in plan.visits)
-    impostor = sum(visit.impostor for visit in plan.visits)
+    counts, blocks = [visit.on(claim.system) for visit in plan.visits], plan.blocks_on(claim.system)
+    genuine = blocks * sum(visit.genuine for visit in counts)
+    impostor = blocks * sum(visit.impostor for visit in counts)
     outside = system.identification.outsiders if system.mode == "open_set" else 0.0
     if measure == "fte":
         return _PlannedTrials(1 - outside, 1)

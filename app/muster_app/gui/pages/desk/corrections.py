@@ -3,7 +3,7 @@
 Each calls `tell` with what has been done, and what the operator still has to do.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
 from PySide6.QtWidgets import QWidget
@@ -12,7 +12,7 @@ from muster_app.gui import widgets
 from muster_app.gui.shell.workspace import Workspace
 from muster_app.gui.widgets import forms
 from muster_app.gui.widgets.dialogs import Dialog
-from muster_station.desk import corrections, reception
+from muster_station.desk import corrections, levels, reception
 from muster_station.desk.history import Transaction, TransactionHistory, local_time
 from muster_station.desk.reception import Visit
 from muster_station.typed import typed_number
@@ -66,6 +66,56 @@ def correct(parent: QWidget, workspace: Workspace, entry: TransactionHistory, te
     dialog.ask_pick(go_on)
 
 
+def ask_level(
+    parent: QWidget,
+    text: str,
+    choices: Mapping[str, Sequence[str]],
+    on_record: Mapping[str, str],
+    then: Callable[[Dialog, str, str], object],
+    *more: widgets.Item,
+) -> None:
+    """`then` gets the dialog, the condition and its real level."""
+    others = {
+        (name, level): f"{name}: really {level}"
+        + (f", not {on_record[name]}" if name in on_record else "")
+        for name, named in choices.items()
+        for level in named
+        if level != on_record.get(name)
+    }
+    picker = forms.Picker({None: "Choose…", **others})
+    dialog = Dialog(parent, "Wrong level", text, picker, *more, action="Save the correction")
+
+    def submit() -> None:
+        if picked := picker.value():
+            then(dialog, *picked)
+        else:
+            dialog.say("Choose what the level really was.", "warning")
+
+    dialog.ask(submit, picker)
+
+
+def correct_level(
+    parent: QWidget, workspace: Workspace, entry: TransactionHistory, tell: Tell
+) -> None:
+    extent = forms.Picker({False: "All that ran on the same setting", True: "This one alone"})
+    note = forms.line("Why")
+    text = (
+        "What was it really? What was first recorded stays on record. To have the transactions "
+        "run at the planned level instead, void them."
+    )
+
+    def go_on(dialog: Dialog, condition: str, level: str) -> None:
+        about = entry.transaction.id, condition, level, note.text()
+        dialog.attempt(
+            workspace.change,
+            partial(levels.correct, workspace.study, *about, alone=extent.value()),
+            lambda count: tell(f"{count} transaction(s) are now under {condition}: {level}."),
+        )
+
+    fields = widgets.form(("Transactions", extent), ("Reason", note))
+    ask_level(parent, text, entry.level_choices, entry.levels, go_on, fields)
+
+
 def re_enrol(
     parent: QWidget,
     workspace: Workspace,
@@ -75,8 +125,9 @@ def re_enrol(
     tell: Tell,
 ) -> None:
     note = forms.line("Why, such as: the left finger was enrolled")
+    owner = f"the {instance} of {subject}" if instance else subject
     text = (
-        f"The reference of {subject} on {system} becomes void, and so does every comparison with "
+        f"The reference of {owner} on {system} becomes void, and so does every comparison with "
         "it, other subjects' too. The subject is enrolled afresh at the system's next turn."
     )
     dialog = Dialog(parent, "Re-enrol", text, note, action="Void the reference", danger=True)

@@ -34,7 +34,8 @@ class HistoryDialog(Dialog):
         self.correct = widgets.button("Correct an attempt…", self._correct)
         self.re_enrol = widgets.button("Re-enrol…", self._re_enrol)
         self.reassign = widgets.button("Reassign the visit…", self._reassign)
-        self.add_buttons(self.void, self.correct, self.re_enrol, self.reassign)
+        self.correct_level = widgets.button("Correct a level…", self._correct_level)
+        self.add_buttons(self.void, self.correct, self.correct_level, self.re_enrol, self.reassign)
         self.lines.setWordWrap(True)
         self.resize_within_window(1120, 600)
         self.visits.currentChanged.connect(self._show_visit)
@@ -75,8 +76,7 @@ class HistoryDialog(Dialog):
             self.transactions.set_rows([])
             return
         rows = [("The visit", "", "Notes and events")] + [
-            (e.transaction.system, e.trial, IconCell(e.result, e.tone, _icon(e)))
-            for e in record.entries
+            (_block(e), e.trial, IconCell(e.result, e.tone, _icon(e))) for e in record.entries
         ]
         self.transactions.set_rows(rows, ["visit", *(e.transaction.id for e in record.entries)])
         if self.transactions.selected() is None:
@@ -95,6 +95,7 @@ class HistoryDialog(Dialog):
         idle = not self._workspace.visit_running
         self.void.setEnabled(idle and entry is not None and entry.transaction.was_run)
         self.correct.setEnabled(idle and entry is not None and bool(entry.correctable))
+        self.correct_level.setEnabled(idle and entry is not None and bool(entry.levels))
         self.re_enrol.setEnabled(idle and entry is not None)
         self.reassign.setEnabled(idle and record is not None)
 
@@ -105,6 +106,10 @@ class HistoryDialog(Dialog):
     def _correct(self) -> None:
         if entry := self._entry:
             corrections.correct(self, self._workspace, entry, self._tell)
+
+    def _correct_level(self) -> None:
+        if entry := self._entry:
+            corrections.correct_level(self, self._workspace, entry, self._tell)
 
     def _re_enrol(self) -> None:
         if entry := self._entry:
@@ -117,6 +122,11 @@ class HistoryDialog(Dialog):
 
     def _tell(self, done: str) -> None:
         self.banner.say(done, "good")
+
+
+def _block(entry: TransactionHistory) -> str:
+    made = entry.transaction
+    return " · ".join(filter(None, (made.system, made.instance, *entry.levels.values())))
 
 
 def _icon(entry: TransactionHistory) -> str:

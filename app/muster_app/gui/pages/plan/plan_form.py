@@ -32,7 +32,10 @@ _NEW: dict[str | int, tuple[str, Any]] = {
     "fields": ("field", {"choices": ["yes", "no"]}),
     "sensors": ("sensor", {"driver": "omron-2jcie"}),
     "conditions": ("condition", ["yes", "no"]),
+    "levels": ("level", {}),
+    "combinations": ("combination", {}),
 }
+_NEW_PLANNED_CONDITION: dict[str, Any] = {"levels": {}}
 _ONLY_IF = {
     **dict.fromkeys(("least", "most", "bands", "scale"), ("kind", "integer")),
     "choices": ("kind", "choice"),
@@ -127,12 +130,16 @@ class PlanForm(QWidget):
     def _applies(self, location: Location, key: str) -> bool:
         """A key that does not apply is left out, unless the plan gives it a value."""
         value, field = self._draft.value, shapes.field_at(Plan, (*location, key))
-        if field and value((*location, key)) not in (None, [], field.default):
+        if field and value((*location, key)) not in (None, [], {}, field.default):
             return True
         if location[0] == "visits" and key in _NEED_WORDS:
             systems = self._draft.names(("systems",))
             modalities = (str(value(("systems", name, "modality"))) for name in systems)
             return any(modality_named(name).has_words for name in modalities)
+        if location[0] == "visits" and key in ("systems", "other_instance"):
+            systems = self._draft.names(("systems",))
+            several = any(value(("systems", name, "instances")) for name in systems)
+            return len(systems) > 1 if key == "systems" else several
         if location == ("visits", 0) and key.endswith("_day"):
             return False
         deciding, wanted = _ONLY_IF.get(key, ("", ""))
@@ -165,6 +172,9 @@ class PlanForm(QWidget):
         into.addWidget(card)
         if editor := editor_for(self._draft, location):
             self._row(card.body, location, "Driver" if "sensors" in location else "Choices", editor)
+        elif location[0] == "combinations":
+            for name in self._draft.names(("conditions",)):
+                yield from self._any(card.body, (*location, name), name)
         else:
             yield from self._section(card.body, location)
         yield
@@ -173,6 +183,10 @@ class PlanForm(QWidget):
         """The keys of a table that has a row for each possible one."""
         if get_origin(keys := get_args(kind)[0]) is Literal:
             return list(get_args(keys))
+        if location[0] == "visits" and location[-1] == "systems":
+            return list(
+                dict.fromkeys(self._draft.names(("systems",)) + self._draft.names(location))
+            )
         if location[-1] != "quotas":
             return None
         table = self._draft.value(location[:-1]) | {"quotas": {}}
@@ -225,7 +239,9 @@ class PlanForm(QWidget):
         noun, fresh = _NEW[location[-1]]
         if noun == "claim":
             fresh = {"system": next(iter(self._draft.names(("systems",))), ""), **fresh}
-        if noun in ("visit", "claim"):
+        if location == ("conditions",):
+            fresh = _NEW_PLANNED_CONDITION
+        if noun in ("visit", "claim", "combination"):
             self._draft.reshape((*location, len(self._draft.names(location))), fresh)
         else:
             NameDialog(

@@ -18,6 +18,7 @@ from muster_station.errors import MusterError
 from muster_station.plan.model import Environment
 from muster_station.ports import UNITS, Quantity
 from muster_station.runner.room import RoomLog
+from muster_station.runner.views import ConsoleView
 from muster_station.store.study import Study
 from muster_station.typed import typed_number
 
@@ -55,6 +56,12 @@ class RoomBar(QFrame):
             log, self._log = self._log, None
             if log is not None:
                 log.stop()
+
+    def follow_visit(self, view: ConsoleView | None = None) -> None:
+        """Judge the room by the limits of the levels that are set. With no view, by the plan's."""
+        topic = view.question.topic if view and view.question else None
+        if (log := self._log) is not None:
+            log.expect(view.limits if view else (), hurry=topic == "room")
 
     def refresh(self) -> None:
         if (log := self._log) is None:
