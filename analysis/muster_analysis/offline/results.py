@@ -60,7 +60,8 @@ def _for_supplier(run: OfflineRun, supplier: Supplier) -> OfflineRun:
     """The samples may have come from another's device, or from a folder that the lab named."""
     setup, neutral = run.layout.setup, supplier.neutral
     origin = setup.origin
-    is_own = origin.kind == "study" and origin.place.removeprefix("study/") in supplier.systems
+    captured_by = samples.system_of(origin.place.removeprefix("study/"))
+    is_own = origin.kind == "study" and captured_by in supplier.systems
     allowed = _FACTS_IN_MUSTERS_WORDS + (_FACTS_OF_THE_SYSTEM if is_own else ())
     facts = {
         about: text if about in allowed or text == "None" else WITHHELD

@@ -28,12 +28,16 @@ _CORPUS = outputs.Kind("a corpus", private="samples", is_folder=True)
 
 
 def exportable(study: Records, out: Path, system: str | None) -> str:
-    """The system whose samples would go. It refuses before anyone is asked for a passphrase."""
-    stored = [name for name in study.plan.systems if name in samples.systems_with_samples(study)]
+    """The collection that would go. It refuses before anyone is asked for a passphrase."""
+    held = samples.collections(study)
+    stored = [one for name in study.plan.systems for one in held.get(name, ())]
     if not stored:
         raise MusterError(f"{study.folder} has no stored samples.")
     if system is None and len(stored) > 1:
         raise MusterError(f"A corpus is one system's. Add --system with: {', '.join(stored)}.")
+    if system in held and system not in stored:
+        named = ", ".join(f'"{one}"' for one in held[system])
+        raise MusterError(f"A corpus is of one instance. Give --system one of: {named}.")
     if system is not None and system not in stored:
         raise MusterError(f"No system '{system}' has samples. {suggest(system, stored)}")
     outputs.check(out, _CORPUS)
@@ -42,8 +46,8 @@ def exportable(study: Records, out: Path, system: str | None) -> str:
 
 def export_corpus(study: Study, out: Path, system: str | None = None) -> CorpusManifest:
     """Write the samples that may be used offline, under pseudonyms. It needs the vault."""
-    name = exportable(study, out, system)
-    collection = samples.collect(study, name)
+    chosen = exportable(study, out, system)
+    name, collection = samples.system_of(chosen), samples.collect(study, chosen)
     if not collection.items:
         raise MusterError(f"No sample of {name} is both kept and consented to.")
     with outputs.scratch_beside(out) as scratch:
@@ -115,7 +119,7 @@ def import_corpus(study: Study, corpus: Path) -> tuple[CorpusManifest, int]:
     if faults := [f"{e.subject}/{e.label} {e.reason}" for e in collection.removed if e.label]:
         first = f"{corpus} is not as it was exported, in {len(faults):,} file(s). Copy it again."
         raise MusterError("\n  ".join([first, *faults[:_SHOWN]]))
-    if takers.keys() <= samples.systems_with_samples(study):
+    if takers.keys() <= samples.collections(study).keys():
         raise MusterError(
             f"The corpus is whole, but this study has {modality} samples of its own. Use it with "
             f"'muster offline --corpus {modality}=FOLDER', or import it into a new study."

@@ -56,7 +56,7 @@ class OfflineRequest:
 class Job:
     task: engine.Task
     samples: Path | str
-    """A corpus, or the study's system that captured them."""
+    """A corpus, or the name of a collection of the study's own."""
 
 
 def jobs(study: Records, request: OfflineRequest, tell: Callable[[str], None]) -> list[Job]:
@@ -74,7 +74,7 @@ def jobs(study: Records, request: OfflineRequest, tell: Callable[[str], None]) -
     # The source is not used, so only the matcher has to suit the plan.
     used = {name: system.model_copy(update={"source": None}) for name, system in chosen.items()}
     suitability.require(used, folder)
-    found, stored = [], samples.systems_with_samples(study)
+    found, stored = [], samples.collections(study)
     for name, system in chosen.items():
         assert system.matcher is not None
         task = engine.Task(
@@ -83,8 +83,10 @@ def jobs(study: Records, request: OfflineRequest, tell: Callable[[str], None]) -
         if request.corpora:
             origin: Path | str | None = request.corpora.get(system.modality)
         else:
-            origin = _usual_samples(study, task, stored)
-        if origin is not None:
+            origin = _usual_samples(study, task, set(stored))
+        if isinstance(origin, str):
+            found += [Job(task, collection) for collection in stored[origin]]
+        elif origin is not None:
             found.append(Job(task, origin))
     if not found:
         raise MusterError(
@@ -168,7 +170,7 @@ def run(
 def measure_and_compare(study: Records, made: list[OfflineRun]) -> Measured:
     """Earlier runs on the same samples are compared too."""
     analysis = study.plan.analysis
-    results = {run.layout.setup.system: measure(run, analysis) for run in made}
+    results = paired.named([measure(run, analysis) for run in made])
     earlier = [measure(run, analysis) for run in runs.alike(study.folder, made)]
     return results, paired.compare(paired.named([*earlier, *results.values()]), analysis)
 
@@ -221,8 +223,8 @@ def _pool(task: engine.Task, request: OfflineRequest, stop: threading.Event) -> 
 
 
 def latest(folder: Path) -> tuple[OfflineResults, list[str], bool]:
-    """The results so far, the systems with stored samples, and whether a run was cut short."""
+    """The results so far, the collections of stored samples, and whether a run was cut short."""
     with Snapshot(folder) as study:
-        stored = samples.systems_with_samples(study)
-        systems = [name for name in study.plan.systems if name in stored]
+        stored = samples.collections(study)
+        systems = [one for name in study.plan.systems for one in stored.get(name, ())]
         return offline_results(study), systems, runs.is_last_unfinished(folder)

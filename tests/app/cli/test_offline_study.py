@@ -11,6 +11,7 @@ import pytest
 from muster_app.operations import rehearsal
 from muster_station.crew import members
 from muster_station.desk import corrections
+from muster_station.plan.load import parse_plan
 from muster_station.store.erasure import erasure
 from muster_station.store.offline import runs
 from muster_station.store.study import Study
@@ -47,6 +48,27 @@ def played(tmp_path_factory):
 @pytest.fixture
 def study(played, tmp_path):
     return approved(shutil.copytree(played / "s", tmp_path / "s"))
+
+
+def test_each_instance_has_a_run_and_a_corpus_of_its_own(tmp_path):
+    corpus, folder = write_corpus(tmp_path / "corpus", 6, 12), tmp_path / "s"
+    changes = changes_for(matcher())
+    name = next(iter(parse_plan(plan_text("face", changes)).systems))
+    changes |= {f"systems.{name}.instances": ["left", "right"], "visits.2": None}
+    with open_rehearsal(folder, plan_text("face", changes)) as opened:
+        approved(folder)
+        rehearsal.simulate(opened, 3, {"face": corpus})
+    found = json.loads(invoke("offline", folder, "--json").stdout)["systems"]
+    assert list(found) == [f"{name} ({side} samples of {name})" for side in ("left", "right")]
+    sql = """SELECT p.id FROM presentations p JOIN attempts a ON a.id = attempt_id
+        JOIN transactions t ON t.id = transaction_id WHERE instance = ?"""
+    for layout in (runs.load(file).layout for file in runs.files(folder)):
+        own = query(folder, sql, layout.setup.origin.place.rpartition("/")[2])
+        assert sorted(layout.gallery) == subjects(folder)
+        assert {entry.label for entry in layout.entries} == {id for (id,) in own}
+    export = ("corpus", "export", folder, tmp_path / "out", "--system")
+    assert f'"{name}/left"' in invoke(*export, name).output
+    assert invoke(*export, f"{name}/left").exit_code == 0
 
 
 def subjects(study):

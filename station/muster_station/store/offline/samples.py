@@ -1,4 +1,8 @@
-"""The samples that one system captured in a study, as a collection."""
+"""The samples that one system captured in a study, as a collection.
+
+A system with several instances has a collection for each, named `system/instance`. So a run still
+has one reference for each person, and nobody's other finger is an impostor in it.
+"""
 
 import hashlib
 from collections.abc import Iterable
@@ -37,20 +41,26 @@ SELECT t.subject, p.id, p.sample_sha256, p.sample_kept, p.at, p.utterance, t.kin
 FROM all_transactions t
 JOIN attempt_records a ON a.transaction_id = t.id
 JOIN presentation_records p ON p.attempt_id = a.id
-WHERE t.system = ? AND t.purpose IN ('planned', 'extra')
+WHERE t.system = ? AND t.instance IS nullif(?, '') AND t.purpose IN ('planned', 'extra')
     AND t.subject NOT IN (SELECT subject FROM duplicates)
 ORDER BY t.subject, t.visit, p.id
 """
 
 
-def systems_with_samples(study: Records) -> set[str]:
-    return set(
-        study.ledger.column(
-            """SELECT DISTINCT t.system FROM presentation_records p
-            JOIN attempt_records a ON a.id = p.attempt_id
-            JOIN transaction_records t ON t.id = a.transaction_id WHERE p.sample_kept"""
-        )
-    )
+def collections(study: Records) -> dict[str, list[str]]:
+    """By system, the names of its collections that hold samples."""
+    found: dict[str, list[str]] = {}
+    for system, instance in study.ledger.rows(
+        """SELECT DISTINCT t.system, t.instance FROM presentation_records p
+        JOIN attempt_records a ON a.id = p.attempt_id
+        JOIN transaction_records t ON t.id = a.transaction_id WHERE p.sample_kept ORDER BY 1, 2"""
+    ):
+        found.setdefault(system, []).append(f"{system}/{instance}" if instance else system)
+    return found
+
+
+def system_of(collection: str) -> str:
+    return collection.partition("/")[0]
 
 
 def consenting(study: Records, modality: str) -> set[str]:
@@ -59,9 +69,10 @@ def consenting(study: Records, modality: str) -> set[str]:
     return {subject for subject in study.subjects.all() if kept.get(subject) and given.get(subject)}
 
 
-def collect(study: Study, name: str) -> Collection:
+def collect(study: Study, collection: str) -> Collection:
     retention.check_usable(study)
-    system, rows = study.plan.systems[name], study.ledger.rows(_PRESENTATIONS, name)
+    name, _, tested = collection.partition("/")
+    system, rows = study.plan.systems[name], study.ledger.rows(_PRESENTATIONS, name, tested)
     allowed = consenting(study, system.modality)
     held = {subject: study.vault.files.held(subject) for subject in allowed}
     counted = [row for row in rows if row["disposition"] != "void"]
@@ -81,9 +92,9 @@ def collect(study: Study, name: str) -> Collection:
             items.append(StoredSample(subject, row["id"], row["sample_sha256"], round(day, 3)))
     outside = study.subjects.crew_facts("gallery", name)
     origin = Origin(
-        f"this study's {name} samples",
+        f"{tested} samples of {name}" if tested else f"this study's {name} samples",
         "study",
-        f"study/{name}",
+        f"study/{collection}",
         digest_of(items),
         own=True,
         rehearsal=study.mode == "rehearsal",
@@ -104,7 +115,8 @@ def is_outdated(study: Records, layout: RunLayout) -> bool:
     origin = layout.setup.origin
     if origin.kind != "study":
         return False
-    rows = study.ledger.rows(_PRESENTATIONS, origin.place.removeprefix("study/"))
+    name, _, tested = origin.place.removeprefix("study/").partition("/")
+    rows = study.ledger.rows(_PRESENTATIONS, name, tested)
     allowed = consenting(study, layout.setup.modality)
     now = {(row["subject"], row["id"], _barred(row, row["subject"] in allowed)) for row in rows}
     barring = (NO_CONSENT, _VOID, _REVOKED)
@@ -170,6 +182,10 @@ def _circumstances(study: Records, name: str) -> dict[str, str]:
     facts = {
         "Capture device": ", ".join(devices),
         "Visits": ", ".join(f"from day {visit.earliest_day}" for visit in plan.visits),
+        "Conditions, pooled": "; ".join(
+            f"{condition}: {', '.join(planned.levels)}"
+            for condition, planned in plan.conditions_of(name).items()
+        ),
         "Acclimatization": f"{plan.procedure.acclimatization_s:g} s",
         "Training": in_language(system.training.script, "en") or "None",
         "Practice transactions": str(system.training.practice),
