@@ -8,6 +8,7 @@ from typing import Self
 
 from muster_drivers.capture import repeats
 from muster_drivers.catalogue import Role
+from muster_drivers.monitors.settings import handset_settings
 from muster_drivers.process import host, trust
 from muster_drivers.process.supervisor import Launch
 from muster_drivers.systems.rigs import PairedRig, WholeRig
@@ -58,6 +59,16 @@ class Equipment:
                 return None
             self._rigs[name] = system, self._build(adapted)
         return self._rigs[name][1]
+
+    def monitors(self, name: str, system: SystemPlan) -> dict[str, host.Remote]:
+        if (driver := system.monitor) is None or not self._adapt(name, system).keyed:
+            return {}
+        monitors = {}
+        for index, handset in enumerate(system.handsets or ("",)):
+            settings = handset_settings(driver.driver, driver.settings, system.modality, index)
+            own = driver.model_copy(update={"settings": settings})
+            monitors[handset] = self._other("monitor", f"{name}/{handset}", own)
+        return monitors
 
     def sensor(self, name: str, driver: DriverPlan) -> host.Remote:
         return self._other("sensor", name, driver)

@@ -202,6 +202,8 @@ class Plan(Section):
         found: dict[tuple[str, ...], DriverPlan] = {}
         for name, system in self.systems.items():
             found |= {("systems", name, role): driver for role, driver in system.drivers.items()}
+            if system.monitor:
+                found["systems", name, "monitor"] = system.monitor
             if system.has_words:
                 found["systems", name, "voice", "speaker"] = system.voice.speaker
         sensors = self.environment.sensors

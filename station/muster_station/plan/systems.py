@@ -158,6 +158,12 @@ class SystemPlan(Section):
     """A plug-in that does its own capture and comparison."""
     keyed: bool = False
     """The operator marks each presentation and keys its outcome."""
+    handsets: Annotated[tuple[Name, ...], Field(max_length=500)] = ()
+    """For a keyed product that holds one person at a time, such as a phone: each one's label."""
+    monitor: DriverPlan | None = None
+    """Reads a keyed device's outcomes, where it reports them: "android" or "osdp"."""
+    report_s: Annotated[float, Field(gt=0, le=600)] = 3.0
+    """The longest that the device takes to report a decision to its monitor."""
     scores: Direction = "similarity"
     """"similarity" (higher is more alike), "distance" (lower is), or "none"."""
     threshold: float | None = None

@@ -23,6 +23,9 @@ Outcome = Literal[
 
 NEAR_IDENTICAL = "near_identical"
 """The flag of a sample that hardly differs from the one before it."""
+READ_FROM_DEVICE, KEYED_BY_OPERATOR = "read_from_device", "keyed_by_operator"
+"""On a system with a monitor, one of these flags says who gave the outcome."""
+NAMED_ANOTHER_USER = "named_another_user"
 
 # A device that gives up a moment before its timeout has still timed out.
 _TIMER_SLACK_S = 0.05

@@ -8,7 +8,7 @@ from muster_station.desk.assignment import group_of
 from muster_station.desk.enrolment import Standing, standing
 from muster_station.protocol.blocks import Block, Design
 from muster_station.protocol.schedule import enrolment_number
-from muster_station.protocol.trial_kinds import ENROLMENT
+from muster_station.protocol.trial_kinds import ENROLMENT, IMPOSTOR
 from muster_station.runner.journal import Journal
 from muster_station.runner.views import SystemProgress
 from muster_station.store.records.events import EventKind
@@ -37,7 +37,8 @@ class Agenda:
         return min([*stages, *(self._design.stage(one, 0, {}) for one in owed)], default=None)
 
     def stage_of(self, made: Transaction) -> tuple[int, ...]:
-        return self._design.stage(made.block, made.trial.phase, self._visit.block_orders)
+        phase = 0 if self._precedes_wipe(made) else made.trial.phase
+        return self._design.stage(made.block, phase, self._visit.block_orders)
 
     @property
     def instances(self) -> tuple[str | None, ...]:
@@ -113,7 +114,24 @@ class Agenda:
         self.journal.commit(write)
 
     def _rank(self, made: Transaction) -> tuple[int, ...]:
-        return self._design.rank(made.block, made.trial.phase, self._visit.block_orders)
+        rank = self._design.rank(made.block, made.trial.phase, self._visit.block_orders)
+        return (-1, *rank) if self._precedes_wipe(made) else rank
+
+    def _precedes_wipe(self, made: Transaction) -> bool:
+        """The only handset holds the only target, until it is wiped for this subject."""
+        if len(self.system.handsets) != 1 or made.trial is not IMPOSTOR:
+            return False
+        valid = self._study.references.valid(self.name)
+        return bool(valid) and made.subject not in valid
+
+    def _is_done_with_handset(self, made: list[Transaction]) -> bool:
+        """After a wipe, only a comparison with their own reference calls for a new enrolment."""
+        if not self.system.handsets:
+            return False
+        had = any(r.system == self.name for r in self._study.references.of(self._visit.subject))
+        return had and not any(
+            t.disposition == "pending" and t.trial.claims == "self" for t in made
+        )
 
     def _owed_enrolments(self, made: list[Transaction]) -> list[str | None]:
         """The instances to add one for: after a failure, a skipped visit, or a void reference."""
@@ -125,7 +143,8 @@ class Agenda:
         }
         planned = (one for one in self.instances if made and one not in unrun)
         needed = [one for one in planned if self.standing(one) == "needed"]
-        return needed if needed and self.agreed(self.system.modality) else []
+        is_owed = needed and self.agreed(self.system.modality)
+        return needed if is_owed and not self._is_done_with_handset(made) else []
 
 
 def waiting(journal: Journal) -> list[tuple[Agenda, tuple[int, ...]]]:

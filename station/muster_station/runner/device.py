@@ -1,13 +1,16 @@
 """Keeps a system's device in working order during its turn."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 
 from muster_station.errors import BadSetting, EquipmentFault, SystemFailure
+from muster_station.ports.monitor import Monitor
 from muster_station.runner.agenda import TO_THE_END, Agenda, waiting
 from muster_station.runner.amends import LastKey
 from muster_station.runner.dialogue import Dialogue
 from muster_station.runner.equipment import Rig
+from muster_station.runner.handsets import HandsetKeeper
 from muster_station.runner.views import Choice, Question, SubjectView
 from muster_station.store.records import tombstones
 
@@ -24,10 +27,19 @@ class TurnOver(Exception):
 
 
 class DeviceKeeper:
-    def __init__(self, agenda: Agenda, dialogue: Dialogue, rig: Rig, *, can_defer: bool) -> None:
+    def __init__(
+        self,
+        agenda: Agenda,
+        dialogue: Dialogue,
+        rig: Rig,
+        monitors: Mapping[str, Monitor],
+        *,
+        can_defer: bool,
+    ) -> None:
         self.rig, self._dialogue = rig, dialogue
         self._agenda, self._journal, self._name = agenda, agenda.journal, agenda.name
-        self._ways_out = (_DEFER, _SKIP) if can_defer else (_SKIP,)
+        self._ways_out: tuple[Choice, ...] = (_DEFER, _SKIP) if can_defer else (_SKIP,)
+        self.handsets = HandsetKeeper(agenda, partial(self.ask, skip_reason="skipped"), monitors)
 
     def open(self) -> str:
         """Open it, ask about any change since last time, and give its configuration's id."""
@@ -60,6 +72,9 @@ class DeviceKeeper:
 
     def forget_unused(self) -> None:
         """Delete from the device the references of erased people and of unfinished enrolments."""
+        if self._agenda.system.handsets:
+            self.handsets.tidy()
+            return
         if self.rig.plan.matcher is not None:
             return
         study, subject = self._journal.study, self._journal.visit.subject
@@ -75,7 +90,12 @@ class DeviceKeeper:
 
     def ask(self, question: Question, skip_reason: str, view: SubjectView | None = None) -> str:
         """Ask, and also offer to defer or skip the system. Either raises `TurnOver`."""
-        question = replace(question, choices=(*question.choices, *self._ways_out))
+        ways_out = self._ways_out
+        if question.topic == "wipe":  # There, "it" would be read as the wipe.
+            ways_out = tuple(
+                replace(c, label=c.label.replace(" it ", f" {self._name} ")) for c in ways_out
+            )
+        question = replace(question, choices=(*question.choices, *ways_out))
         choice = self._dialogue.ask(question, view).choice
         if choice == _DEFER.value:
             self._defer()

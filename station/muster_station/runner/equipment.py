@@ -1,12 +1,13 @@
 """What the runner needs from the drivers."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
 from muster_station.errors import SystemFailure
 from muster_station.plan.systems import DriverPlan, SystemPlan
 from muster_station.ports import Answer, Identity, Request, Sample, Sensor, StandIn
+from muster_station.ports.monitor import Monitor
 from muster_station.protocol.decision import Method
 
 
@@ -59,6 +60,9 @@ class Rig(Protocol):
 class EquipmentPort(Protocol):
     def rig(self, name: str, system: SystemPlan) -> Rig | None:
         """The system's drivers. None for a keyed system, which the operator works."""
+
+    def monitors(self, name: str, system: SystemPlan) -> Mapping[str, Monitor]:
+        """A keyed system's, by handset. Without handsets, the one device's has an empty name."""
 
     def sensor(self, name: str, driver: DriverPlan) -> Sensor: ...
 

@@ -1,5 +1,6 @@
 """One system's turn in a visit: runs each pending transaction, or records why it cannot."""
 
+from contextlib import suppress
 from random import Random
 
 from muster_station.crew import members
@@ -59,10 +60,11 @@ class Turn:
         self._set_up.forget(keep_slow=True)
         if self._settle_without_device():
             return
-        rig = self._equipment.rig(agenda.name, agenda.system) or KeyedRig(
-            journal, dialogue, agenda.system
+        monitors = self._equipment.monitors(agenda.name, agenda.system)
+        rig = dialogue.rig = self._equipment.rig(agenda.name, agenda.system) or KeyedRig(
+            journal, dialogue, agenda.system, monitors
         )
-        dialogue.rig, device = rig, DeviceKeeper(agenda, dialogue, rig, can_defer=can_defer)
+        device = DeviceKeeper(agenda, dialogue, rig, monitors, can_defer=can_defer)
         self._separator = Separator(journal, dialogue, self._equipment, rig)
         try:
             while (transaction := agenda.next()) is not None:
@@ -73,6 +75,8 @@ class Turn:
             if self._introduced and journal.plan.procedure.satisfaction:
                 self._refresh()
                 turn_questions.ask_rating(agenda, dialogue)
+            with suppress(*FAULTS):  # What is not wiped now stays listed under Data.
+                device.handsets.close_study()
         except TurnOver:
             self._set_up.forget()
         finally:
@@ -102,13 +106,14 @@ class Turn:
         if on_protocol and self._settle_without_device():
             return
         standing = agenda.standing(instance)
+        tries_handset = bool(agenda.system.handsets) and transaction.trial.claims == "target"
         if on_protocol and standing == "failed":
             agenda.end_pending("barred", "failed_to_enrol", lambda t: t.instance == instance)
         elif enrolling and transaction.counts and standing == "enrolled":
             agenda.end(transaction, "not_run", ALREADY_ENROLLED)  # An earlier failure's repeat.
         elif enrolling and agenda.characteristic(instance) == members.LACKS:
             agenda.end(transaction, "undecided", "lacks_characteristic")
-        elif not enrolling and standing == "needed":
+        elif standing == "needed" and not (enrolling or tries_handset):
             agenda.end_pending("not_run", "not_enrolled", lambda t: t.instance == instance)
         else:
             try:
@@ -127,8 +132,10 @@ class Turn:
         if self._introduced and not is_new_instance:
             configuration_id = device.open()
             self._separator.wait()
-            if agenda.next() == transaction:  # Both may have waited, and a void come meanwhile.
-                self._transact(device, transaction, configuration_id)
+            needs_room = transaction.is_enrolment and agenda.system.handsets
+            handset = device.handsets.make_room() if needs_room else ""
+            if agenda.next() == transaction:  # Each may have waited, and a void come meanwhile.
+                self._transact(device, transaction, configuration_id, handset)
                 self._after(device, self._study.transactions.get(transaction.id))
         else:
             self._screens.show(title=f"Preparing {agenda.name}")
@@ -138,7 +145,7 @@ class Turn:
             self._screens.update(outcome="")
 
     def _transact(
-        self, device: DeviceKeeper, transaction: Transaction, configuration_id: str
+        self, device: DeviceKeeper, transaction: Transaction, configuration_id: str, handset: str
     ) -> None:
         agenda, journal, study = self._agenda, self._journal, self._study
         tries = [t.id for t in agenda.transactions() if t.sequence == transaction.sequence]
@@ -147,7 +154,7 @@ class Turn:
         person = self._person(device.rig, transaction.instance)
         claimed = self._claimed(device.rig, transaction, chance)
         tools = (self._dialogue, self._equipment, device.rig, self._separator, self._claims)
-        run = TransactionRun(agenda, *tools, transaction, person, claimed, chance)
+        run = TransactionRun(agenda, *tools, transaction, person, claimed, chance, handset)
         try:
             run.run(configuration_id)
         except (*FAULTS, StationStopped, SubjectLeft) as cause:

@@ -24,6 +24,7 @@ Topic = Literal[
     "keyed_outcome",
     "keyed_entry",
     "keyed_forget",
+    "wipe",
     "words",
     "rating",
     "paused",

@@ -101,8 +101,13 @@ class SelectedRows:
 
     @cached_property
     def enrolments(self) -> pl.DataFrame:
-        """Each subject's last outcome, with each instance if the system has several."""
-        return self.rows.enrolments.filter(pl.struct("person", "instance").is_last_distinct())
+        """Each subject's last outcome, with each instance if the system has several.
+
+        On handsets it is the first, or FTE would grow with every visit that follows a wipe.
+        """
+        who = pl.struct("person", "instance")
+        settles = who.is_first_distinct() if self.system.handsets else who.is_last_distinct()
+        return self.rows.enrolments.filter(settles)
 
     @cached_property
     def genuine(self) -> pl.DataFrame:

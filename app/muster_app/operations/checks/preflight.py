@@ -15,6 +15,7 @@ from muster_station.ports import HOTTEST_ROOM_C, UNITS, Identity, with_signs
 from muster_station.protocol.trial_kinds import kinds_asked_for
 from muster_station.protocol.words import DIGIT_UTTERANCES
 from muster_station.runner.room import device_name
+from muster_station.runner.transaction.keyed import open_keyed
 from muster_station.store.records.station import describe
 from muster_station.store.study import Study
 
@@ -72,11 +73,23 @@ def _guarded(name: str, test: Callable[[], Check | str]) -> Check:
 def _system(study: Study, equipment: Equipment, name: str, system: SystemPlan) -> Check | str:
     rig = equipment.rig(name, system)
     if rig is None:
-        return "Worked by the operator."
+        return _keyed(study, equipment, name, system)
     try:
         return _compare(study, name, rig.open())
     finally:
         rig.close()
+
+
+def _keyed(study: Study, equipment: Equipment, name: str, system: SystemPlan) -> Check | str:
+    if not (monitors := equipment.monitors(name, system)):
+        return "Worked by the operator."
+    try:
+        check = _compare(study, name, open_keyed(monitors))
+    finally:
+        for monitor in monitors.values():
+            monitor.close()
+    named = "; ".join(f"{part}: {describe(found)}" for part, found in check.parts.items())
+    return replace(check, detail=named) if check.state == "ok" and system.handsets else check
 
 
 def _sensor(study: Study, equipment: Equipment, name: str, driver: DriverPlan) -> Check:

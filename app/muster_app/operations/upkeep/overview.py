@@ -6,6 +6,7 @@ from pathlib import Path
 from muster_station.store.backup import backup
 from muster_station.store.erasure import out_of_reach
 from muster_station.store.folder import copies
+from muster_station.store.records import handsets as on_handsets
 from muster_station.store.records import retention, tombstones
 from muster_station.store.study import Study
 
@@ -25,6 +26,7 @@ class DataOverview:
     protection: str
     needs_recovery_key: bool
     expired: bool
+    handsets: list[on_handsets.Handset]
 
 
 def read(study: Study) -> DataOverview:
@@ -40,6 +42,7 @@ def read(study: Study) -> DataOverview:
         _protection(study),
         study.vault.needs_recovery_key,
         bool(retention.reminder(study)),
+        on_handsets.in_study(study),
     )
 
 

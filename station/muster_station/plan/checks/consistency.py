@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from muster_station.plan import toml_text
-from muster_station.plan.checks import condition_checks
+from muster_station.plan.checks import closed_devices, condition_checks
 from muster_station.plan.checks.faults import Fault, PlanError, explain, suggest
 from muster_station.plan.crew import Consent
 from muster_station.plan.model import Claim, Plan, VisitPlan
@@ -62,6 +62,7 @@ def _system_faults(name: str, system: SystemPlan) -> Iterator[Fault]:
     def fault(message: str, *keys: str) -> Fault:
         return Fault(("systems", name, *keys), message)
 
+    yield from closed_devices.faults(name, system)
     paired = system.source is not None or system.matcher is not None
     if paired + (system.system is not None) + system.keyed != 1:
         yield fault("Give either 'source' with 'matcher', or 'system', or keyed = true.")
@@ -172,7 +173,8 @@ def _basis(system: SystemPlan) -> tuple[object, ...]:
     """The settings that its references depend on. A plug-in's folder is not one of them."""
     maker = system.matcher or system.system
     words = (maker.driver.casefold(), maker.python, *maker.command) if maker else ()
-    return system.modality, system.mode, system.keyed, [PureWindowsPath(w).name for w in words]
+    kind = system.keyed, bool(system.handsets)
+    return system.modality, system.mode, kind, [PureWindowsPath(w).name for w in words]
 
 
 def _rewords(old: Consent, new: Consent) -> bool:
@@ -197,7 +199,9 @@ def warnings(plan: Plan) -> Iterator[Fault]:
         yield Fault(("systems",), "Practice differs, so the crew is not trained alike (7.1.2.2).")
     if not any(visit.on(name).genuine for visit in plan.visits for name in plan.systems):
         yield Fault(("visits",), "There is no genuine transaction, so FNMR and FRR stay unknown.")
-    if any(plan.visits[0].on(name).impostor for name in plan.systems):
+    yield from closed_devices.warnings(plan)
+    # On handsets that cannot be helped: there is no visit at which everyone is enrolled.
+    if any(plan.visits[0].on(n).impostor for n, s in plan.systems.items() if not s.handsets):
         message = "The first subjects find nobody enrolled, so their impostor trials are not run."
         yield Fault(("visits", 0, "impostor"), message)
     if any(v.trained or v.replay for v in plan.visits) and not plan.data.keep_samples:

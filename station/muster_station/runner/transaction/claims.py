@@ -7,6 +7,7 @@ from random import Random
 
 from muster_station.plan.model import Plan
 from muster_station.ports import Enrolled
+from muster_station.protocol import handsets
 from muster_station.protocol.targets import choose_target
 from muster_station.protocol.trial_kinds import IMPOSTOR, TrialKind
 from muster_station.store.records.references import Reference
@@ -22,8 +23,10 @@ class Claims:
         self._counts: dict[tuple[str, TrialKind], Counter[str]] = {}
         self._galleries: dict[tuple[str, str | None], dict[str, Enrolled]] = {}
 
-    def new_handle(self, *, typed: bool) -> str:
+    def new_handle(self, handset: str = "", *, typed: bool) -> str:
         """Random, so that it says nothing of its owner. One that is `typed` has six digits."""
+        if handset:
+            return handsets.new_handle(handset)
         if not typed:
             return secrets.token_hex(8)
         while self._study.references.is_taken(handle := str(10**5 + secrets.randbelow(9 * 10**5))):

@@ -1,19 +1,30 @@
-"""A closed device: the operator marks each presentation, and keys what the device shows."""
+"""A closed device: the operator marks each presentation, and keys what the device shows.
 
-from collections.abc import Callable, Sequence
+Where a monitor reads an outcome from the device, that key is not needed.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
 from muster_station.desk import corrections
-from muster_station.errors import MusterError, SystemFailure
+from muster_station.errors import EquipmentFault, MusterError, SystemFailure
 from muster_station.plan.systems import SystemPlan
 from muster_station.ports import Answer, Candidate, Identity, Request, StandIn
+from muster_station.ports.monitor import Decision, Monitor
 from muster_station.protocol.decision import Method
+from muster_station.protocol.handsets import handset_of
+from muster_station.protocol.presentation import (
+    KEYED_BY_OPERATOR,
+    NAMED_ANOTHER_USER,
+    READ_FROM_DEVICE,
+)
 from muster_station.runner.amends import LastKey
 from muster_station.runner.dialogue import Dialogue
 from muster_station.runner.equipment import FailedPresentation
 from muster_station.runner.journal import Journal
 from muster_station.runner.mailbox import INTERRUPTED, WAITED
+from muster_station.runner.transaction.listening import Listener
 from muster_station.runner.views import Choice, Question, Reply, StepView, SubjectView
 from muster_station.typed import typed_number
 
@@ -25,6 +36,7 @@ _WORDS: dict[Method, tuple[str, str, str]] = {
     "identify": ("Start a search on the device", "Named someone", "No match"),
 }
 """The operator's instruction, and the labels for yes and for no."""
+_ON_HANDSET = {"enrol": "Enrol the subject on handset {}", "verify": "Hand over handset {}, locked"}
 
 
 class _Voided(Exception):
@@ -39,13 +51,29 @@ def _unmark() -> None:
     raise _Unmarked
 
 
+def open_keyed(monitors: Mapping[str, Monitor]) -> dict[str, Identity]:
+    """The parts of a keyed system. Each device that has a monitor says what it is."""
+    parts = {f"handset {name}" if name else "device": m.open() for name, m in monitors.items()}
+    return parts or {"system": Identity(model="Operator-keyed device")}
+
+
 class KeyedRig:
     log = ""
 
-    def __init__(self, journal: Journal, dialogue: Dialogue, plan: SystemPlan) -> None:
+    def __init__(
+        self,
+        journal: Journal,
+        dialogue: Dialogue,
+        plan: SystemPlan,
+        monitors: Mapping[str, Monitor],
+    ) -> None:
         self.plan, self.presenting = plan, False
         self.corpus_people: Sequence[str] | None = None
         self._journal, self._dialogue, self._screens = journal, dialogue, dialogue.screens
+        self._monitors = monitors
+        self._listeners = {
+            name: Listener(journal, dialogue, m, plan.report_s) for name, m in monitors.items()
+        }
         self._transaction_id = ""
         self._answers: list[Answer] = []
         """Those of this transaction so far."""
@@ -53,7 +81,7 @@ class KeyedRig:
         """Those that it takes over from the void transaction that it repeats."""
 
     def open(self) -> dict[str, Identity]:
-        return {"system": Identity(model="Operator-keyed device")}
+        return open_keyed(self._monitors)
 
     def arm(self) -> None:
         self.presenting = False
@@ -77,7 +105,8 @@ class KeyedRig:
         self._dialogue.ask(question)
 
     def close(self) -> None:
-        pass
+        for monitor in self._monitors.values():
+            monitor.close()
 
     def is_parted(self) -> bool | None:
         return None
@@ -107,7 +136,11 @@ class KeyedRig:
     ) -> Answer:
         dialogue, screens, clock = self._dialogue, self._screens, self._journal.study.clock
         instruction, yes, no = _WORDS[method]
-        title = instruction.format(handle=request.references[0].handle)
+        handle = request.references[0].handle
+        handset = handset_of(handle)
+        title = (_ON_HANDSET[method] if handset else instruction).format(handset, handle=handle)
+        if listener := None if method == "enrol" else self._listeners.get(handset):
+            listener.prompt(method, request)
         mark = (Choice("presented", "The subject presents now"),)
         asked_s = clock.now_s()
         question = Question("keyed_presentation", title, what, mark, wait_s=request.timeout_s)
@@ -121,7 +154,8 @@ class KeyedRig:
         question = Question("keyed_outcome", "What does the device show?", title, outcomes)
         dialogue.last_key = LastKey(mark[0].label, _unmark)
         try:
-            keyed = self._ask(question, shown).choice
+            ask = partial(self._ask, question, shown)
+            keyed = listener.await_outcome(ask) if listener else ask().choice
         finally:
             dialogue.last_key = None
         timed = Answer(
@@ -129,7 +163,11 @@ class KeyedRig:
             waited_s=began_s - asked_s,
             duration_s=clock.now_s() - began_s - (dialogue.paused_s - paused_s),
             clock_start="operator_key",
+            flags=(KEYED_BY_OPERATOR,) if self._monitors else (),
         )
+        if listener and keyed != _HUNG.value and (decision := listener.last_word()):
+            timed = replace(timed, duration_s=max(listener.decided_s - began_s, 0.0))
+            return self._read(method, handle, timed, decision)
         label = next(outcome.label for outcome in outcomes if outcome.value == keyed)
         undo = partial(self._key_again, self._transaction_id, [*self._answers], method, request)
         effect = "The enrolment is repeated." if method == "enrol" else "You key it again."
@@ -139,8 +177,26 @@ class KeyedRig:
             failure = SystemFailure("The operator saw the device hang.", hung=True)
             raise FailedPresentation(failure, timed)
         answer = self._keyed(method, request, timed, keyed)
+        if answer.outcome == "enrolled" and handset in self._monitors:
+            self._check_enrolled(handset)
         dialogue.last_key = last_key
         return answer
+
+    def _read(self, method: Method, claimed: str, timed: Answer, decision: Decision) -> Answer:
+        answer = replace(timed, outcome="compared", flags=(READ_FROM_DEVICE,))
+        if method == "identify":
+            named = (Candidate(str(decision.user), self._score()),) if decision.accepted else ()
+            return replace(answer, candidates=named)
+        if decision.accepted and decision.user not in (None, claimed):
+            return replace(answer, accepted=False, flags=(READ_FROM_DEVICE, NAMED_ANOTHER_USER))
+        return replace(answer, accepted=decision.accepted, score=self._score())
+
+    def _check_enrolled(self, handset: str) -> None:
+        if (count := self._monitors[handset].enrolments()) not in (None, 1):
+            raise EquipmentFault(
+                f"Handset {handset} reports {count} enrolments, and not one. Check that the "
+                "subject used that handset, and that the plan's serial numbers are in order."
+            )
 
     def _key_again(
         self, id: str, earlier: list[Answer], method: Method, request: Request, timed: Answer
@@ -207,10 +263,12 @@ class KeyedRig:
             if not (fault := fault_in(text) or ""):
                 return text
 
-    def _ask(self, question: Question, shown: SubjectView) -> Reply:
+    def _ask(
+        self, question: Question, shown: SubjectView, until: Callable[[], bool] | None = None
+    ) -> Reply:
         journal, step = self._journal, self._screens.console.step
         transactions, id = journal.study.transactions, self._transaction_id
-        while (reply := self._screens.pose(question, shown, step=step)) is INTERRUPTED:
+        while (reply := self._screens.pose(question, shown, until, step=step)) is INTERRUPTED:
             self._dialogue.obey()
             if transactions.get(id).disposition == "void":
                 raise _Voided

@@ -5,7 +5,7 @@ from muster_station.plan.modalities import MODALITIES
 from muster_station.plan.model import Plan
 from muster_station.plan.systems import SystemPlan
 from muster_station.protocol import transaction as rules
-from muster_station.protocol.presentation import NEAR_IDENTICAL, Presented
+from muster_station.protocol.presentation import NAMED_ANOTHER_USER, NEAR_IDENTICAL, Presented
 from muster_station.runner.screens import ScreenState
 from muster_station.runner.transaction.speech import SpokenPrompt
 from muster_station.runner.views import StepView, SubjectView
@@ -100,6 +100,8 @@ class Prompts:
             shown = _RESULTS[outcome]
         self._failures += shown[1] == "bad"
         warning = _NEAR_IDENTICAL if NEAR_IDENTICAL in presented.answer.flags else ""
+        if NAMED_ANOTHER_USER in presented.answer.flags and not self._blind:
+            warning = "The device accepted the subject as another user. That is not a match."
         self._screens.update(outcome=shown[0], tone=shown[1], warning=warning)
 
     def conclude(self, verdict: rules.TransactionResult, last: Presented) -> None:

@@ -38,6 +38,8 @@ class TransactionRun:
     claim: Reference | None
     """None in enrolment and identification."""
     chance: Random
+    handset: str = ""
+    """The one to enrol on, if the system has handsets."""
 
     def __post_init__(self) -> None:
         journal, transaction, system = self.agenda.journal, self.transaction, self.rig.plan
@@ -54,7 +56,9 @@ class TransactionRun:
         valid = self._study.references.valid(transaction.system, transaction.instance)
         self._reference = None if enrolling else self.claim or valid.get(transaction.subject)
         known = self._reference.handle if self._reference else None
-        self._handle = self.claims.new_handle(typed=system.keyed) if enrolling else known
+        self._handle = (
+            self.claims.new_handle(self.handset, typed=system.keyed) if enrolling else known
+        )
         keep = journal.plan.data.keep_samples and self.agenda.agreed("keep_samples")
         listed = system.identification.candidates
         self._recorder = Recorder(journal, transaction, self._handle, keep, listed)

@@ -70,7 +70,8 @@ SELECT
     e.accepted, e.duration_s, e.reason, t.purpose, t.repeats, t.visit_id, t.sequence,
     p.number AS plan_version, c.period AS configuration_period, s.configuration_id,
     s.operator, s.station, coalesce(s.characteristic, t.instance) AS characteristic, s.handle,
-    s.reference_id, t.levels, t.instance,
+    s.reference_id, nullif(substr(s.handle, 1, max(instr(s.handle, '/') - 1, 0)), '') AS handset,
+    t.levels, t.instance,
     s.at AS started_at, e.at AS ended_at, e.author AS corrected_by
 FROM transaction_records t
 JOIN visit_records v ON v.id = t.visit_id

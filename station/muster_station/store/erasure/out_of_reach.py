@@ -17,7 +17,7 @@ from muster_station.store.study import Study
 def lines(study: Study) -> list[str]:
     """One line for each thing. The devices come first."""
     found = [
-        f"On {held.system} at {held.station}: delete user {held.handle} from the device."
+        f"On {held.system} at {held.station}: {held.removal}."
         for held in tombstones.left_on_devices(study)
     ]
     if tombstones.is_unfinished(study):

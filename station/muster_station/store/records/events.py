@@ -20,7 +20,7 @@ EventKind = Literal[
     "badge_lost", "pin_shown", "pin_reset", "interim_analysis", "outcomes_shown", "offline_run",
     "corpus_imported", "export", "retention_ended", "split", "loss_accepted", "passphrase_changed",
     "near_identical", "failures_confirmed", "shared_display", "level_corrected", "room_overridden",
-    "key_undone", "event_retracted", "review",
+    "key_undone", "event_retracted", "review", "wiped", "stray_decision",
 ]  # fmt: skip
 """docs/data.md says what each one means."""
 EVENT_KINDS: tuple[EventKind, ...] = get_args(EventKind)

@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass
 
+from muster_station.protocol.handsets import handset_of
 from muster_station.protocol.pseudonyms import number_of, pseudonym
 from muster_station.store.db import rows
 from muster_station.store.db.audit import Extent
@@ -20,6 +21,13 @@ class DeviceReference:
     station: str
     system: str
     handle: str
+
+    @property
+    def removal(self) -> str:
+        """What a person does to be rid of it."""
+        if handset := handset_of(self.handle):
+            return f"wipe handset {handset}"
+        return f"delete user {self.handle} from the device"
 
 
 def registrations(study: Records, subject: str) -> list[str]:
@@ -103,12 +111,18 @@ def left_on_devices(study: Records) -> list[DeviceReference]:
     held = [*map(json.loads, rows.in_lists(study.ledger, "tombstones", "handles"))]
     if not held:
         return []
-    done = {(event.system, event.detail) for event in study.events.of_kind("device_erased")}
+    done = gone_from_devices(study)
     return [
         DeviceReference(station, system, handle)
         for station, system, handle in sorted(held)
         if (system, handle) not in done and not study.references.is_taken(handle)
     ]
+
+
+def gone_from_devices(study: Records) -> set[tuple[str | None, str | None]]:
+    """Each system and handle that was deleted after an erasure, or wiped with its handset."""
+    events = (*study.events.of_kind("device_erased"), *study.events.of_kind("wiped"))
+    return {(event.system, event.detail) for event in events}
 
 
 def left_on(study: Records, system: str) -> list[DeviceReference]:

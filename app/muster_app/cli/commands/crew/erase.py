@@ -51,7 +51,7 @@ def command(
         elif subject:
             click.echo(f"{subject} has been erased.")
         for held in erasing.left_on_devices(study) if terminal.can_ask() and not yes else ():
-            question = f"Has user {held.handle} been deleted from {held.system} at {held.station}?"
+            question = f"On {held.system} at {held.station}, did you {held.removal}?"
             if click.confirm(question, err=True):
                 erasing.note_erased_on_device(study, held)
         lines = erasing.left_to_do(study)

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QGridLayout, QSizePolicy
 
 from muster_app.gui import widgets
 from muster_app.gui.pages.data import erasing
+from muster_app.gui.pages.data.handsets import HandsetsCard
 from muster_app.gui.pages.data.secrets import PassphraseDialog, RecoveryKeyDialog
 from muster_app.gui.pages.data.stations import MergeDialog, SplitDialog
 from muster_app.gui.shell.page import Page
@@ -33,6 +34,8 @@ class DataPage(Page):
         grid.addWidget(self._erasure_card(), 0, 1)
         grid.addWidget(self._check_card(), 1, 0)
         grid.addLayout(widgets.column(self._vault_card(), self._stations_card(), spacing=14), 1, 1)
+        self.handsets = HandsetsCard(workspace)
+        grid.addWidget(self.handsets, 2, 0, 1, 2)
         for table in (self.backups, self.left):  # They give way before the page has to scroll.
             table.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
             table.setMinimumHeight(72)
@@ -124,6 +127,7 @@ class DataPage(Page):
         rows = [(_when(copy.at, copy in state.stale), copy.path) for copy in state.backups]
         self.backups.set_rows(rows, [copy.path for copy in state.backups])
         self._state = state
+        self.handsets.show_handsets(state.handsets)
         self.left.set_rows([(IconCell(line, "warning"),) for line in state.out_of_reach])
         self.expired_button.setVisible(state.expired)
         self.key_button.setVisible(state.needs_recovery_key)
