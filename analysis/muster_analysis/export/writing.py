@@ -13,6 +13,8 @@ from muster_analysis.study import Frames, Results
 from muster_analysis.suppliers.supplier import NOTICE, Supplier
 from muster_station.errors import MusterError
 from muster_station.store.db import dictionary
+from muster_station.store.db.dictionary import TableEntry
+from muster_station.store.db.flat_table import FlatTable
 from muster_station.store.erasure import amendments
 from muster_station.store.extract import Extract
 from muster_station.store.folder import outputs
@@ -77,8 +79,10 @@ def _extract(
     columns, crew = snapshot.table("subjects")
     if supplier:
         columns, crew = supplier_tables.subjects(supplier, snapshot, columns, crew)
-    described = dictionary.tables(columns[1:]).values()
-    tables = [t for t in described if t.source != "vault" or t.name in request.private]
+    described = dictionary.tables(columns[1:])
+    flat = _flat_table(snapshot, supplier, described["flat"], columns[1:])
+    described["flat"] = flat.table
+    tables = [t for t in described.values() if t.source != "vault" or t.name in request.private]
     own_rows: dict[str, Iterable[Sequence[object]]] = {
         "study": _about(snapshot, request, supplier).items(),
         "subjects": crew,
@@ -89,11 +93,27 @@ def _extract(
         for table in tables:
             if table.source == "export":
                 extract.add(table, own_rows[table.name])
+            elif table.source == "join":
+                extract.join(flat)
             elif table.source == "view" and supplier:
                 extract.copy(table, supplier_tables.rewrites(supplier, table))
             elif table.source == "view":
                 extract.copy(table, {"text": without_secrets} if table.name == "plans" else {})
         yield extract
+
+
+def _flat_table(
+    snapshot: Snapshot, supplier: Supplier | None, described: TableEntry, fields: Sequence[str]
+) -> FlatTable:
+    """A supplier's table of subjects holds bands already."""
+    plans = [version.plan for version in snapshot.plans.all()]
+    flat = FlatTable(described, with_relations=supplier is None)
+    declared = {name: field for plan in plans for name, field in plan.crew.fields.items()}
+    bands = {name: field.group_of for name, field in declared.items() if field.bands}
+    flat.add_fields(fields, {} if supplier else bands)
+    names = {n: None for plan in plans for n in (*plan.conditions, *plan.procedure.conditions)}
+    flat.add_conditions(supplier.neutral("condition", name) if supplier else name for name in names)
+    return flat
 
 
 def _about(snapshot: Snapshot, request: ExportRequest, supplier: Supplier | None) -> dict[str, str]:

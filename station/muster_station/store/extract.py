@@ -11,6 +11,7 @@ from typing import Any
 from sqlite_utils import Database
 
 from muster_station.store.db.dictionary import TableEntry
+from muster_station.store.db.flat_table import FlatTable
 from muster_station.store.records import issued, retention
 from muster_station.store.snapshot import Snapshot
 
@@ -102,6 +103,10 @@ class Extract:
         with _write_faults(), self._db:
             self._db.execute("BEGIN")
             self._db.executemany(f"INSERT INTO out.{table.name} VALUES ({marks})", rows)
+
+    def join(self, flat: FlatTable) -> None:
+        with _write_faults():
+            flat.fill(self._db)
 
     def put_reasons(self, reasons: Mapping[int, str]) -> None:
         """Say why each plan was amended. These replace any that format 1 kept in study.db."""

@@ -12,6 +12,7 @@ from muster_station.errors import MusterError
 from muster_station.plan.checks.faults import PlanError
 from muster_station.plan.load import PLAN_FILE, load_plan
 from muster_station.plan.model import Plan
+from muster_station.protocol import visit_length
 
 _COLOURS = {"ok": "green", "warning": "yellow", "open": "yellow", "changed": "red", "failed": "red"}
 
@@ -44,6 +45,7 @@ def _check_plan(folder: Path) -> Plan:
     if faults := advice.faults(plan, folder):
         raise PlanError(str(folder / PLAN_FILE), faults)
     _print("ok", "plan", f"{plan.title}: {', '.join(plan.systems)}; {len(plan.visits)} visit(s).")
+    _print("ok", "visits", visit_length.in_words(plan))
     for warning in advice.warnings(plan, folder):
         _print("warning", "plan", str(warning))
     asked: dict[str, list[str]] = {}

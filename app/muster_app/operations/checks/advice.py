@@ -14,6 +14,7 @@ from muster_station.plan.checks import consistency, idle_keys
 from muster_station.plan.checks.faults import Fault, Location, suggest
 from muster_station.plan.model import Plan
 from muster_station.plan.templates import has_own_consent
+from muster_station.protocol import visit_length
 
 
 def faults(plan: Plan, folder: Path) -> list[Fault]:
@@ -29,7 +30,7 @@ def faults(plan: Plan, folder: Path) -> list[Fault]:
 
 def warnings(plan: Plan, folder: Path) -> list[Fault]:
     """What is allowed, but is probably not meant."""
-    found = [*consistency.warnings(plan), *idle_keys.warnings(plan)]
+    found = [*consistency.warnings(plan), *idle_keys.warnings(plan), *visit_length.warnings(plan)]
     found += [*suitability.warnings(plan.systems), *_unwatched_files(plan, folder)]
     for language in wording.languages(folder):
         if lacking := wording.untranslated(plan, folder, language):
