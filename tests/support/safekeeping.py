@@ -100,6 +100,9 @@ class Station:
     def __exit__(self, *exception):
         self.study.close()
 
+    def monitors(self, name, system):
+        return {}
+
     def rig(self, name, system):
         return Device(self, system)
 
