@@ -1,26 +1,33 @@
 """How scores and labels are spelled."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 
 import numpy as np
 import polars as pl
 
+from muster_analysis.scores.layouts import Options
 from muster_station.errors import MusterError
 from muster_station.user_files.tables import column_key
 
-MATED, ATTACK = 1, 2
+ATTACK, MATED, BONA_FIDE = -2, 1, 2
 """Codes of labels. Non-mated is 0 or -1."""
 MISSING = frozenset({"", "-", "na", "n/a", "#n/a", "#nv", "nan", "-nan", "null", "none", "fta"})
-BONA_FIDE = frozenset({"bonafide", "real", "live", "human"})
 
-_YES_NO = {"true": 1, "yes": 1, "wahr": 1, "vrai": 1, "false": 0, "no": 0, "falsch": 0, "faux": 0}
+_FLAGS = {
+    **dict.fromkeys(("1", "true", "yes", "wahr", "vrai"), MATED),
+    **dict.fromkeys(("0", "false", "no", "falsch", "faux", "zeroeffort"), 0),
+    "-1": -1,
+}
 _WORDS = {
-    **dict.fromkeys(("target", "tgt", "mated", "genuine", "client", "same", *BONA_FIDE), MATED),
+    **dict.fromkeys(("target", "tgt", "mated", "genuine", "client", "same"), MATED),
+    **dict.fromkeys(("bonafide", "real", "live", "human", "licit"), BONA_FIDE),
     **dict.fromkeys(("nontarget", "nonmated", "impostor", "imposter", "imp", "different"), 0),
     **dict.fromkeys(("spoof", "spoofed", "attack", "fake"), ATTACK),
 }
-_WHOLE = re.compile(r"\+?(-?[01])([.,]0*)?")
+_WHOLE = re.compile(r"\+?(-?\d+)([.,]0*)?")
 _NUMBER = re.compile(r"[-+−]?(inf(inity)?|[.,]?\d[\d.,'’\u00a0\u202f]*(e[-+]?\d+)?)", re.IGNORECASE)
 _GARBLED = re.compile(
     r"#\S*[!?#]"  # A spreadsheet's error.
@@ -55,13 +62,21 @@ def is_garbled(cell: str) -> bool:
     return _GARBLED.fullmatch(cell) is not None and not is_number(cell)
 
 
-def word(cell: str) -> str:
-    return column_key(cell).replace("_", "")
-
-
-def label_code(cell: str) -> int | None:
+@lru_cache(10_000)
+def _word(cell: str) -> str:
+    """A label without its case and punctuation, or a whole number without its decimals."""
     whole = _WHOLE.fullmatch(cell.replace("−", "-"))
-    return int(whole[1]) if whole else _WORDS.get(word(cell), _YES_NO.get(word(cell)))
+    return whole[1] if whole else column_key(cell).replace("_", "")
+
+
+def label_code(cell: str, options: Options | None = None) -> int | None:
+    word = _word(cell)
+    code = _WORDS.get(word, _FLAGS.get(word))
+    if options and word in map(_word, options.attack_labels):
+        return ATTACK
+    if options and options.mated_label and cell:
+        return MATED if word == _word(options.mated_label) else ATTACK if code == ATTACK else 0
+    return code
 
 
 def is_label(cell: str) -> bool:
@@ -70,18 +85,18 @@ def is_label(cell: str) -> bool:
 
 def is_label_word(cell: str) -> bool:
     """A word such as "target". Unlike 1 or "true", it cannot be an id or a flag."""
-    return word(cell) in _WORDS
+    return _word(cell) in _WORDS
 
 
 def names_no_attack(cell: str) -> bool:
     """Whether this is what a column of attack species holds for a bona fide presentation."""
-    return cell.lower() in MISSING or label_code(cell) == 0 or _WORDS.get(word(cell)) == MATED
+    return cell.lower() in MISSING or label_code(cell) == 0 or _WORDS.get(_word(cell), 0) > 0
 
 
 def mostly(test: Callable[[str], bool], cells: Iterable[str], share: float = 0.7) -> bool:
     """A mistyped cell is reported later, and must not change the layout."""
-    passed = [test(cell) for cell in cells if cell]
-    return sum(passed) > share * len(passed)
+    seen = Counter(filter(None, cells))
+    return sum(count for cell, count in seen.items() if test(cell)) > share * seen.total()
 
 
 def decimal_mark(text: pl.Series) -> str | None:

@@ -18,6 +18,7 @@ from muster_analysis.scores import cells
 from muster_analysis.scores.cells import Unreadable
 from muster_analysis.scores.layouts import Content, Layout, Options
 from muster_analysis.scores.recognition import recognise
+from muster_analysis.stats.inputs import Flags
 from muster_station.errors import MusterError
 from muster_station.user_files import tables
 from muster_station.user_files.tables import Row
@@ -59,8 +60,8 @@ class Sheet:
     def texts(self) -> list[int]:
         return [int(name) for name, kind in self.frame.schema.items() if kind == pl.Categorical]
 
-    def keeping(self, rows: pl.Series) -> "Sheet":
-        return replace(self, frame=self.frame.filter(rows))
+    def keeping(self, rows: Flags) -> "Sheet":
+        return replace(self, frame=self.frame.filter(pl.Series(rows)))
 
 
 @contextmanager
@@ -133,10 +134,12 @@ class ScoreFile:
                 frame = frame.select(*kinds).with_row_index("row", first)
                 if all(frame.null_count().row(0)[1:]):
                     frame = frame.filter(~pl.all_horizontal(pl.exclude("row").is_null()))
-                gaps = any(frame[name].null_count() for name in kinds if name not in plain)
-                if not (gaps and mark == tables.SPACES):  # Blanks may have lined the columns up.
-                    return self._sheet(layout, frame, sample, options.decimal)
-                break
+                texts = [frame[name] for name in kinds if kinds[name] == pl.Categorical]
+                is_lined_up = mark == tables.SPACES and any(text.has_nulls() for text in texts)
+                is_padded = any((text[0] or "") != (text[0] or "").strip() for text in texts)
+                if is_lined_up or (is_padded and content in ("scores", "key")):
+                    return None
+                return self._sheet(layout, frame, sample, options.decimal)
         return None
 
     def _sheet(

@@ -1,7 +1,8 @@
 """Joins scores with their key or trial list, on the pair that each row names."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -14,73 +15,90 @@ from muster_station.errors import MusterError
 from muster_station.user_files.tables import column_key
 
 
+@dataclass(frozen=True, eq=False)
+class _Side:
+    sheet: Sheet
+    columns: list[str]
+    """Those that name a pair."""
+    pairs: Codes
+
+    @cached_property
+    def repeated(self) -> Ints:
+        """The rows whose pair is in an earlier row."""
+        if not repeats(self.pairs).size:
+            return np.zeros(0, np.intp)
+        pairs, rows = _sorted(self.pairs)
+        return np.sort(rows[1:][pairs[1:] == pairs[:-1]])
+
+    def refuse_conflicts(self, role: str, advice: str) -> None:
+        if self.repeated.size:
+            first, values = _positions(self.pairs[self.repeated], self.pairs), self.sheet[role]
+            differs = values.gather(first).ne_missing(values.gather(self.repeated)).to_numpy()
+            for text in self.counting(self.repeated[differs], f"give a pair another {role}"):
+                raise MusterError(f"{text} {advice}")
+
+    def counting(self, rows: Ints, fate: str) -> Iterator[str]:
+        frame = self.sheet.frame
+        for number, *pair in frame.select("row", *self.columns)[rows[:1]].rows():
+            yield (
+                f"{self.sheet.path}: {rows.size:,} of {frame.height:,} rows {fate}. "
+                f"The first is row {number}, {' '.join(pair)[:120]!r}."
+            )
+
+
 def join(scores: Sheet, key: Sheet, options: Options) -> tuple[Sheet, Join]:
-    """The key's trials, each with its score."""
-    own, theirs = _columns_in_common(scores, key, options)
-    pairs = combined(
-        [pl.concat([scores.frame[a], key.frame[b]]) for a, b in zip(own, theirs, strict=True)]
-    )
-    scored, listed = np.split(pairs, [scores.frame.height])
-    again = [repeats(scored), repeats(listed)]
+    """The key's trials, each with its score, in a sheet whose notes count what did not fit."""
+    scored, listed = _sides(scores, key, *_columns_in_common(scores, key, options))
     if "label" in key.layout.roles:
-        _refuse_conflicts(key, "label", theirs, listed, again[1], "Correct the key.")
+        listed.refuse_conflicts("label", "Correct it.")
     if not options.keep_repeats:
-        advice = "If each is a comparison of its own, add --keep-repeats."
-        _refuse_conflicts(scores, "score", own, scored, again[0], advice)
-    found = _positions(listed, scored, again[0])
-    used = np.zeros(scored.size + 1, bool)
-    used[found] = True
-    used[:-1] |= np.isin(scored, scored[used[:-1]]) if again[0].size else False
-    missing, extra = np.flatnonzero(found < 0), np.flatnonzero(~used[:-1])
-    if missing.size == listed.size:
+        scored.refuse_conflicts("score", "If each is a comparison, add --keep-repeats.")
+    # For each trial its row of the scores, and the other way round. -1 is none.
+    score_rows = _positions(listed.pairs, scored.pairs)
+    key_rows = np.full(scored.pairs.size + 1, -1)
+    key_rows[score_rows] = np.arange(score_rows.size)
+    key_rows = _positions(scored.pairs, listed.pairs) if scored.repeated.size else key_rows[:-1]
+    missing, extra = np.flatnonzero(score_rows < 0), np.flatnonzero(key_rows < 0)
+    if missing.size == score_rows.size:
         raise _nothing_in_common(scores, key)
-    frame, roles, width = key.frame, dict(key.layout.roles), key.layout.width
-    if key.layout.name == MATED_PAIRS:  # Every other pair is non-mated.
-        others = scores.frame[extra].select(
-            "row", *(pl.col(a).alias(b) for a, b in zip(own, theirs, strict=True))
-        )
-        label = [pl.lit(text, pl.Categorical).alias(str(width + 1)) for text in "10"]
-        frame = pl.concat(
-            [frame.with_columns(label[0]), others.with_columns(label[1])], how="diagonal_relaxed"
-        )
-        roles["label"], found, extra = width + 1, np.append(found, extra), extra[:0]
+    trials, roles = key.frame, {**key.layout.roles, "score": key.layout.width}
     if options.keep_repeats:
-        first = np.flatnonzero(found >= 0)
-        rows = _positions(scored, scored[found[first]], scored)
-        found = np.append(np.flatnonzero(rows >= 0), found[missing])
-        frame = frame[np.append(first[rows[rows >= 0]], missing)]
-    values = np.append(scores["score"].to_numpy(), np.nan)[found]
-    notes = [*scores.notes, *key.notes]
-    if missing.size:
-        fate = "have no score, and count as failures to acquire"
-        notes.append(_counting(key, theirs, missing, fate))
-    if extra.size:
-        notes.append(_counting(scores, own, extra, f"are not in {key.path}, and are left out"))
-    for sheet, names, pairs, twice in zip(
-        (scores, key), (own, theirs), (scored, listed), again, strict=True
-    ):
-        if twice.size:
-            counts = "scores" if options.keep_repeats else "key"
-            fate = (
-                f"repeat an earlier pair. A pair counts once for each of its rows in the {counts}"
-            )
-            notes.append(
-                _counting(sheet, names, np.flatnonzero(pairs == twice[0])[1:], fate, twice.size)
-            )
-    layout = replace(key.layout, roles=roles | {"score": width})
-    frame = frame.with_columns(pl.Series(str(width), values))
-    on = tuple(key.layout.title(int(name)) for name in theirs)
-    counted = Join(on, missing.size, extra.size, again[0].size + again[1].size)
-    return Sheet(key.path, layout, frame, tuple(notes)), counted
+        kept = np.flatnonzero(key_rows >= 0)
+        trials = trials[np.append(key_rows[kept], missing)]
+        score_rows = np.append(kept, score_rows[missing])
+    if key.layout.name == MATED_PAIRS:  # Every other pair is non-mated.
+        others = scores.frame[extra].select("row", *scored.columns)
+        others.columns, roles["label"] = ["row", *listed.columns], key.layout.width + 1
+        labels = (pl.lit(text, pl.Categorical).alias(str(roles["label"])) for text in "10")
+        trials = pl.concat(
+            map(pl.DataFrame.with_columns, (trials, others), labels), how="diagonal_relaxed"
+        )
+        score_rows, extra = np.append(score_rows, extra), extra[:0]
+    values = np.append(scores["score"].to_numpy(), np.nan)[score_rows]
+    counts = f"which counts once for each row of the {'scores' if options.keep_repeats else 'key'}"
+    notes = (
+        *listed.counting(missing, "have no score, and count as failures to acquire"),
+        *scored.counting(extra, f"are not in {key.path}, and are left out"),
+        *scored.counting(scored.repeated, f"repeat a pair, {counts}"),
+        *listed.counting(listed.repeated, f"repeat a pair, {counts}"),
+    )
+    trials = trials.with_columns(pl.Series(str(roles["score"]), values))
+    on = tuple(key.layout.title(int(name)) for name in listed.columns)
+    fit = Join(on, missing.size, extra.size, scored.repeated.size + listed.repeated.size)
+    return Sheet(key.path, replace(key.layout, roles=roles), trials, notes), fit
+
+
+def _sides(first: Sheet, second: Sheet, own: list[str], theirs: list[str]) -> tuple[_Side, _Side]:
+    both = [pl.concat([first.frame[a], second.frame[b]]) for a, b in zip(own, theirs, strict=True)]
+    one, other = np.split(combined(both), [first.frame.height])
+    return _Side(first, own, one), _Side(second, theirs, other)
 
 
 def refuse_same_pairs(first: Sheet, second: Sheet) -> None:
     """A pair is mated or not, so two lists that share their pairs are something else."""
     if len(first.texts) == len(second.texts) > 1:
-        columns = [[sheet.frame[str(i)] for i in sheet.texts] for sheet in (first, second)]
-        pairs = combined([pl.concat(both) for both in zip(*columns, strict=True)])
-        one, other = np.split(pairs, [first.frame.height])
-        if 2 * np.intersect1d(one, other).size > min(one.size, other.size):
+        one, other = _sides(first, second, [*map(str, first.texts)], [*map(str, second.texts)])
+        if 2 * np.intersect1d(one.pairs, other.pairs).size > min(one.pairs.size, other.pairs.size):
             raise MusterError(
                 f"{first.path} and {second.path} list the same pairs, so they are not the mated "
                 "and the non-mated scores. Give a key with --key, and another system with "
@@ -90,13 +108,18 @@ def refuse_same_pairs(first: Sheet, second: Sheet) -> None:
 
 def combined(columns: Sequence[pl.Series | Codes]) -> Codes:
     """A number for each row, which two rows share if they agree in every column."""
-    pairs, size = np.zeros(1, np.int64), 1
-    for column in map(codes_of, columns):
+    first, *others = map(codes_of, columns)
+    pairs, size = first, int(first.max(initial=0)) + 1
+    for column in others:
         count = int(column.max(initial=0)) + 1
         if size * count >= 2**63:
             pairs, size = np.unique(pairs, return_inverse=True)[1], column.size
-        pairs, size = pairs * count + column, size * count
-    return pairs.astype(np.uint32) if size < 2**32 else pairs
+        size *= count
+        pairs = np.multiply(
+            pairs, count, dtype=np.uint32 if size < 2**32 else np.int64, casting="unsafe"
+        )
+        np.add(pairs, column, out=pairs, casting="unsafe")
+    return pairs
 
 
 def codes_of(column: pl.Series | Codes) -> Codes:
@@ -109,14 +132,31 @@ def repeats(pairs: Codes) -> Codes:
     return np.asarray(ordered[1:][ordered[1:] == ordered[:-1]])
 
 
-def _positions(wanted: Codes, among: Codes, twice: Codes) -> Ints:
-    """Where each wanted pair first is among the others, or -1."""
-    if np.array_equal(wanted, among):
-        return np.arange(wanted.size)
-    rows = pl.DataFrame({"pair": among}).with_row_index()
-    rows = rows.unique("pair", keep="first") if twice.size else rows
-    found = pl.DataFrame({"pair": wanted}).join(rows, "pair", "left", maintain_order="left")
-    return found["index"].cast(pl.Int64).fill_null(-1).to_numpy()
+def _positions(wanted: Codes, among: Codes) -> Ints:
+    """Where each wanted pair is among the others, or -1."""
+    (asked, order), (held, rows) = _sorted(wanted), _sorted(among)
+    found = np.empty(wanted.size, np.intp)
+    if np.array_equal(asked, held):
+        found[order] = rows
+    else:
+        at = np.searchsorted(held, asked).clip(max=held.size - 1)
+        found[order] = np.where(held[at] == asked, rows[at], -1)
+    return found
+
+
+def _sorted(pairs: Codes) -> tuple[Codes, Ints]:
+    """The pairs in order, and their rows. Sorting both as one number is far quicker."""
+    bits = pairs.size.bit_length()
+    if int(pairs.max()).bit_length() + bits > 63:
+        rows = np.argsort(pairs, kind="stable")
+        return pairs[rows], rows
+    packed = pairs.astype(np.int64)
+    packed <<= bits
+    packed |= np.arange(pairs.size)
+    packed.sort()
+    rows = packed & (2**bits - 1)
+    packed >>= bits
+    return packed, rows
 
 
 def _columns_in_common(scores: Sheet, key: Sheet, options: Options) -> tuple[list[str], list[str]]:
@@ -141,26 +181,6 @@ def _columns_in_common(scores: Sheet, key: Sheet, options: Options) -> tuple[lis
     if not matches or len(matches) < (min(2, *map(len, held)) if is_named else len(held[0])):
         raise _nothing_in_common(scores, key)
     return [*matches.values()], [*matches]
-
-
-def _refuse_conflicts(
-    sheet: Sheet, role: str, names: list[str], pairs: Codes, twice: Codes, advice: str
-) -> None:
-    rows = np.flatnonzero(np.isin(pairs, twice)) if twice.size else np.zeros(0, np.intp)
-    some = pl.DataFrame({"pair": pairs[rows], "value": sheet[role].gather(rows), "at": rows})
-    if (
-        rows := some.filter(pl.col("value") != pl.first("value").over("pair"))["at"].to_numpy()
-    ).size:
-        fate = f"repeat an earlier pair with another {role}"
-        raise MusterError(f"{_counting(sheet, names, rows, fate)} {advice}")
-
-
-def _counting(sheet: Sheet, names: list[str], rows: Ints, fate: str, count: int = 0) -> str:
-    number, *pair = sheet.frame.select("row", *names).row(int(rows[0]))
-    return (
-        f"{sheet.path}: {count or rows.size:,} of {sheet.frame.height:,} rows {fate}. "
-        f"One is row {number}, {' '.join(pair)[:120]!r}."
-    )
 
 
 def _nothing_in_common(*sheets: Sheet) -> MusterError:

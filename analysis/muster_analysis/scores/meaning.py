@@ -1,6 +1,8 @@
 """What a file's rows mean: which are mated, which are attacks, and whose they are."""
 
 import unicodedata
+from collections.abc import Sequence
+from dataclasses import replace
 from itertools import permutations
 
 import numpy as np
@@ -8,14 +10,15 @@ import polars as pl
 
 from muster_analysis.scores import cells, keys
 from muster_analysis.scores.attacks import Attacks
-from muster_analysis.scores.cells import ATTACK, MATED, Unreadable
+from muster_analysis.scores.cells import ATTACK, BONA_FIDE, MATED, Unreadable
 from muster_analysis.scores.evaluation import Comparisons
 from muster_analysis.scores.files import MOST_GROUPS, Sheet, naming
 from muster_analysis.scores.layouts import SYSTEMS, Options
 from muster_analysis.stats.inputs import Codes, Flags, Floats, codes
-from muster_analysis.stats.wording import counted
 from muster_station.errors import MusterError
 from muster_station.user_files.tables import column_key
+
+Levels = tuple[list[str], Codes]
 
 _SUMMARIES = {"total", "sum", "mean", "average"}
 _MOST_COUNTED = 100_000_000
@@ -24,70 +27,55 @@ _MOST_COUNTED = 100_000_000
 def of_lists(mated: Sheet, non_mated: Sheet, options: Options) -> Comparisons:
     for sheet in (mated, non_mated):
         with naming(sheet.path):
-            truth, attack = (
-                _truth(sheet, options) if "label" in sheet.layout.roles else (None, None)
-            )
-            if _attacks(sheet, attack).any() or (
-                truth is not None and 0 < truth.sum() < truth.size
-            ):
-                raise Unreadable(
-                    "it marks attacks, or both mated and non-mated rows. Give it alone."
-                )
+            kinds = _kinds(sheet, options)
+            if (kinds == ATTACK).any() or kinds.min() < MATED <= kinds.max():
+                raise Unreadable("it has attacks, or both mated and non-mated rows. Give it alone.")
         refuse_systems(sheet, None, options)
     others = _scores(non_mated, options)
     if options.counts:
-        if not ((others >= 0) & (others == others.round())).all() or others.sum() > _MOST_COUNTED:
-            raise MusterError(
-                f"{non_mated.path}: counts are whole, and at most {_MOST_COUNTED:,} in all."
-            )
+        if (others != abs(others).round()).any() or others.sum() > _MOST_COUNTED:
+            advice = f"counts must be whole numbers, and at most {_MOST_COUNTED:,} in all."
+            raise MusterError(f"{non_mated.path}: {advice}")
         others = np.repeat(np.arange(others.size), others.astype(np.intp))
     scores = np.concatenate([_scores(mated, options), others])
-    notes = mated.notes + non_mated.notes
-    return Comparisons(scores, np.arange(scores.size) < mated.frame.height, notes=notes)
+    return Comparisons(scores, np.arange(scores.size) < mated.frame.height)
+
+
+def of_matrix(sheet: Sheet, options: Options) -> Comparisons:
+    ids = [*sheet.layout.header[1:]]
+    row, column = _people(sheet, levels(sheet["subject"]), (ids, np.arange(len(ids))))
+    probes = np.repeat(np.arange(row.size), column.size)
+    subjects, references = row[probes], np.tile(column, row.size)
+    return Comparisons(
+        _scores(sheet, options), subjects == references, subjects, references, probes
+    )
 
 
 def of_table(sheet: Sheet, options: Options) -> Comparisons:
-    roles, attacks, notes = sheet.layout.roles, None, [*sheet.notes]
-    labelled, marked = _truth(sheet, options) if "label" in roles else (None, None)
-    if (attack := _attacks(sheet, marked)).any():
-        theirs = sheet.keeping(pl.Series(attack))
-        names, kind = (
-            levels(theirs["species"]) if "species" in roles else ([""], np.zeros(attack.sum(), int))
+    roles, kinds, attacks, notes = sheet.layout.roles, _kinds(sheet, options), None, []
+    if (is_attack := kinds == ATTACK).all():
+        raise Unreadable("all of its rows are attacks. If they are not, correct their labels.")
+    if is_attack.any():
+        attacks = _attacks(sheet.keeping(is_attack), options)
+        sheet, kinds = sheet.keeping(~is_attack), kinds[~is_attack]
+    mated, subjects, references, probes = kinds >= MATED, None, None, None
+    if "subject" in roles and "reference" in roles:
+        subjects, references = _people(sheet, levels(sheet["subject"]), levels(sheet["reference"]))
+        mated = subjects == references if kinds.max() == BONA_FIDE else mated
+    elif "subject" in roles or ("reference" in roles and attacks and mated.all()):
+        # Before a detector, a bona fide subject claims their own id.
+        (subjects,) = _people(
+            sheet, levels(sheet["subject" if "subject" in roles else "reference"])
         )
-        species = np.array(
-            ["attack" if cells.names_no_attack(n) or cells.is_label(n) else n for n in names]
-        )
-        whose = next((levels(theirs[r])[1] for r in ("reference", "subject") if r in roles), None)
-        attacks = Attacks(_scores(theirs, options), species[kind], whose)
-        if (bona_fide := sheet.keeping(pl.Series(~attack))).frame.is_empty():
-            raise Unreadable("all of its rows are attacks. If not, correct --species-column.")
-        sheet, labelled = bona_fide, None if labelled is None else labelled[~attack]
-    scores, (subjects, references) = _scores(sheet, options), _people(sheet)
-    probes: Codes | None
-    if sheet.layout.name == "matrix" and subjects is not None and references is not None:
-        probes = np.repeat(np.arange(subjects.size), references.size)
-        subjects, references = subjects[probes], np.tile(references, subjects.size)
-    mated = np.ones(scores.size, bool) if labelled is None else labelled
-    if labelled is None and references is not None:
-        mated = np.asarray(subjects == references)
-    if attacks and subjects is None and "reference" in roles and mated.all():
-        subjects = levels(sheet["reference"])[1]  # A bona fide presentation claims its own id.
-    if sheet.layout.name != "matrix":
-        refuse_systems(sheet, mated, options)
-        probes = _probes(sheet, mated, subjects, references) if "probe" in roles else None
-        if "probe" in roles and probes is None:
-            notes.append(f"{sheet.path}: there is no CMC, since the probes' labels repeat.")
-    if subjects is not None and references is not None:
-        # Normal in an open set, but a mistyped id looks the same.
-        lone = np.bincount(subjects) > 0
-        lone[subjects[mated]] = False
-        if lone.any():
-            notes.append(
-                f"{sheet.path}: no mated comparison was found for {counted(lone.sum(), 'subject')}."
-            )
-    return Comparisons(
-        scores, mated, subjects, references, probes, notes=(*notes,), attacks=attacks
-    )
+    refuse_systems(sheet, mated, options)
+    if "probe" in roles and (probes := _probes(sheet, mated, subjects, references)) is None:
+        notes.append(f"{sheet.path}: there is no CMC, since the probes' labels repeat.")
+    if options.mated_label and "label" in roles:
+        pooled = levels(sheet.keeping(~mated)["label"])[0]
+        advice = "are all taken as non-mated. If one marks attacks, name it with --attack-label."
+        notes += [f"{sheet.path}: the labels {some(pooled)} {advice}"] if pooled[1:] else []
+    found = Comparisons(_scores(sheet, options), mated, subjects, references, probes)
+    return replace(found, notes=(*notes,), attacks=attacks)
 
 
 def refuse_systems(sheet: Sheet, mated: Flags | None, options: Options) -> None:
@@ -120,7 +108,7 @@ def _differ(sheet: Sheet, groups: pl.Series, mated: Flags | None) -> bool:
     )
 
 
-def levels(column: pl.Series) -> tuple[list[str], Codes]:
+def levels(column: pl.Series) -> Levels:
     """The distinct texts in order, and each row's index among them in the narrowest type."""
     distinct = column.unique()
     found, physical = [text.strip() for text in distinct], keys.codes_of(distinct)
@@ -139,19 +127,22 @@ def _scores(sheet: Sheet, options: Options) -> Floats:
     return np.where(np.isin(scores, options.missing), np.nan, scores) if options.missing else scores
 
 
-def _truth(sheet: Sheet, options: Options) -> tuple[Flags | None, Flags]:
-    """Which rows are mated, and which attacks. Where there are ids, "bona fide" leaves it open."""
-    names, label = levels(sheet["label"])
-    meanings, attacks = [*map(cells.label_code, names)], {*map(str.casefold, options.attack_labels)}
-    for at, name in enumerate(map(str.casefold, names)):
-        if name in attacks:
-            meanings[at] = ATTACK
-        elif (
-            options.mated_label
-            and name
-            and (meanings[at] != ATTACK or name == options.mated_label.casefold())
-        ):
-            meanings[at] = int(name == options.mated_label.casefold())
+def _kinds(sheet: Sheet, options: Options) -> Codes:
+    """Each row's code. BONA_FIDE leaves it to the ids, if any, whether the row is mated."""
+    roles, kinds = sheet.layout.roles, np.full(sheet.frame.height, BONA_FIDE, np.int8)
+    if "label" in roles:
+        kinds = _labels(sheet, "label", options)
+    if "bona_fide" in roles:
+        kinds[_labels(sheet, "bona_fide", Options()) < MATED] = ATTACK
+    if "species" in roles:
+        names, species = levels(sheet["species"])
+        kinds[~np.array([*map(cells.names_no_attack, names)])[species]] = ATTACK
+    return kinds
+
+
+def _labels(sheet: Sheet, role: str, options: Options) -> Codes:
+    names, label = levels(sheet[role])
+    meanings = [cells.label_code(name, options) for name in names]
     if None in meanings:
         at = meanings.index(None)
         raise Unreadable(
@@ -160,63 +151,48 @@ def _truth(sheet: Sheet, options: Options) -> tuple[Flags | None, Flags]:
         )
     if {0, -1} <= {*meanings}:
         raise Unreadable("its labels include both 0 and -1. Name the mated one with --mated-label.")
-    mated, attack = ((np.array(meanings) == kind)[label] for kind in (MATED, ATTACK))
-    is_open = {
-        "subject",
-        "reference",
-    } <= sheet.layout.roles.keys() and not cells.BONA_FIDE.isdisjoint(map(cells.word, names))
-    return None if is_open else mated, attack
+    return np.array(meanings, np.int8)[label]
 
 
-def _attacks(sheet: Sheet, marked: Flags | None) -> Flags:
-    attack = np.zeros(sheet.frame.height, bool) if marked is None else marked
-    for role in {"species", "bona_fide"} & sheet.layout.roles.keys():
-        names, kind = levels(sheet[role])
-        says = [
-            cells.names_no_attack(n) if role == "species" else cells.label_code(n) == MATED
-            for n in names
-        ]
-        attack = attack | ~np.array(says)[kind]
-    return attack
+def _attacks(sheet: Sheet, options: Options) -> Attacks:
+    roles, species = sheet.layout.roles, np.full(sheet.frame.height, "attack")
+    if "species" in roles:
+        names, kind = levels(sheet["species"])
+        unnamed = [cells.names_no_attack(name) or cells.is_label(name) for name in names]
+        species = np.where(unnamed, "attack", names)[kind]
+    targets = (levels(sheet[role])[1] for role in ("reference", "subject") if role in roles)
+    return Attacks(_scores(sheet, options), species, next(targets, None))
 
 
-def _people(sheet: Sheet) -> tuple[Codes | None, Codes | None]:
+def _people(sheet: Sheet, *columns: Levels) -> list[Codes]:
     """Numbers the people. Letter case counts only if both columns use it to tell two apart."""
-    if "subject" not in sheet.layout.roles:
-        return None, None
-    columns = [
-        levels(sheet[role]) for role in ("subject", "reference") if role in sheet.layout.roles
-    ]
-    header = [*sheet.layout.header[1:]] if sheet.layout.name == "matrix" else []
-    is_blank = all(sheet.frame[str(i)][-1] is None for i in sheet.layout.score_columns)
-    # A footnote, or a row cut short, would count as somebody's failure to acquire.
-    known = (
-        {*header, *(n[c] for n, each in columns for c in np.unique(each[:-1]))}
-        if is_blank
-        else None
-    )
-    for names, each in columns:
-        if known is not None and (last := names[each[-1]]) and last not in known:
-            raise Unreadable(
-                f"row {sheet.frame['row'][-1]} has no score, and {last[:40]!r} is in no other row. "
-                "Delete a footnote. For a failure to acquire, write nan."
-            )
-    for names, each in columns:
+    _refuse_footnote(sheet, columns)
+    for names, rows in columns:
         if "" in names:
-            raise Unreadable(f"in {_place(sheet, each == 0)}, an id is missing.")
-    columns += [(header, np.arange(len(header)))] if header else []
+            raise Unreadable(f"in {_place(sheet, rows == 0)}, an id is missing.")
     ids = [[unicodedata.normalize("NFKC", name) for name in names] for names, _ in columns]
     in_both = set(ids[0]).intersection(ids[-1])
     if len(in_both) == len({name.casefold() for name in in_both}):
         ids = [[name.casefold() for name in names] for names in ids]
-    for at, key in enumerate(ids[0]):
-        if key.casefold() in _SUMMARIES and key not in ids[-1]:
+    for at, name in enumerate(ids[0]):
+        if name.casefold() in _SUMMARIES and name not in ids[-1]:
             raise Unreadable(f"{_place(sheet, columns[0][1] == at)} is a summary. Delete it.")
     count, numbers = codes(*ids)
-    people = [
-        n.astype(np.min_scalar_type(count))[c] for n, (_, c) in zip(numbers, columns, strict=True)
-    ]
-    return people[0], people[1] if people[1:] else None
+    narrow = (number.astype(np.min_scalar_type(count)) for number in numbers)
+    return [number[rows] for number, (_, rows) in zip(narrow, columns, strict=True)]
+
+
+def _refuse_footnote(sheet: Sheet, columns: Sequence[Levels]) -> None:
+    """A footnote, or a last row cut short, would count as somebody's failure to acquire."""
+    if any(sheet.frame[str(i)][-1] is not None for i in sheet.layout.score_columns):
+        return
+    known = {names[code] for names, rows in columns for code in np.unique(rows[:-1])}
+    for names, rows in columns:
+        if (last := names[rows[-1]]) and last not in known and last not in sheet.layout.header:
+            raise Unreadable(
+                f"row {sheet.frame['row'][-1]} has no score, and {last[:40]!r} is in no other row. "
+                "Delete a footnote. For a failure to acquire, write nan."
+            )
 
 
 def _probes(

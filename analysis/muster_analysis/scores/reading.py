@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-import polars as pl
+import numpy as np
 
 from muster_analysis.scores import keys, meaning
 from muster_analysis.scores.cells import Unreadable, is_decimal, is_label, is_number
@@ -12,6 +12,7 @@ from muster_analysis.scores.evaluation import Comparisons
 from muster_analysis.scores.files import MOST_GROUPS, ScoreFile, Sheet, naming
 from muster_analysis.scores.layouts import Options
 from muster_analysis.scores.recognition import column
+from muster_analysis.stats.wording import counted
 from muster_station.errors import MusterError
 
 File = Path | str
@@ -58,13 +59,11 @@ def _sheets(
         return {"table": files[0].read("table", options)}
     of_key = replace(options, columns={r: n for r, n in options.columns.items() if r != "score"})
     of_scores = replace(options, columns={r: n for r, n in options.columns.items() if r == "score"})
-    if second and _is_key(files[0], of_key):
+    if second and not _is_key(files[1], of_key):
+        if not _is_key(files[0], of_key):
+            mated, non_mated = (file.read("list", options) for file in files)
+            return {"mated": mated, "non-mated": non_mated}
         files.reverse()
-    elif second and not _is_key(files[1], of_key):
-        return {
-            "mated": files[0].read("list", options),
-            "non-mated": files[1].read("list", options),
-        }
     scores = files[0].read("scores", replace(of_scores, mated_label=None))
     return {"scores": scores, "key": files[1].read("key", replace(of_key, header=None))}
 
@@ -94,25 +93,36 @@ def _comparisons(sheets: dict[str, Sheet], options: Options) -> Comparisons:
         for content, sheet in sheets.items():
             if sheet in _holding(sheets, name):
                 sheets[content] = _selected(sheet, name, value)
-    read_as = tuple(_read_as(content, sheet) for content, sheet in sheets.items())
     first, last = next(iter(sheets.values())), next(reversed(sheets.values()))
-    distance = first.layout.distance or ("mated" in sheets and last.layout.distance)
+    layout, notes = first.layout.name, [note for sheet in sheets.values() for note in sheet.notes]
     if "mated" in sheets:
         keys.refuse_same_pairs(first, last)
-        found = meaning.of_lists(first, last, options)
+        layout, found = "two lists", meaning.of_lists(first, last, options)
     else:
         if "key" in sheets:
             meaning.refuse_systems(first, None, options)
-            last, joined = keys.join(first, last, options)
+            layout, (last, joined) = "scores and key", keys.join(first, last, options)
+            notes += last.notes
         with naming(last.path):
-            found = meaning.of_table(last, options)
-    notes = found.notes
-    if distance:
-        notes += (f"{first.path}: going by the header, the scores are distances. Lower is better.",)
-    layout = "two lists" if "mated" in sheets else "scores and key" if joined else first.layout.name
-    return replace(
-        found, distance=distance, layout=layout, notes=notes, read_as=read_as, key=joined
-    )
+            found = (meaning.of_matrix if layout == "matrix" else meaning.of_table)(last, options)
+    if lone := _without_mate(found):
+        notes.append(f"{last.path}: no mated comparison was found for {counted(lone, 'subject')}.")
+    if distance := any(sheet.layout.distance for sheet in sheets.values()):
+        notes.append(
+            f"{first.path}: going by the header, the scores are distances. Lower is better."
+        )
+    found = replace(found, distance=distance, layout=layout, notes=(*notes, *found.notes))
+    return replace(found, read_as=(*map(_read_as, sheets, sheets.values()),), key=joined)
+
+
+def _without_mate(found: Comparisons) -> int:
+    """Counts subjects without a mated comparison: normal in an open set, or else a mistyped id."""
+    if found.subjects is None or found.references is None:
+        return 0
+    lone = np.zeros(int(found.subjects.max(initial=0)) + 1, bool)
+    lone[found.subjects] = True
+    lone[found.subjects[found.mated]] = False
+    return int(lone.sum())
 
 
 def _holding(sheets: dict[str, Sheet], name: str) -> list[Sheet]:
@@ -132,7 +142,7 @@ def _selected(sheet: Sheet, name: str, value: str) -> Sheet:
         raise MusterError(
             f"{sheet.path}: no row has {value!r} in column {name}, only {meaning.some(names)}."
         )
-    return sheet.keeping(pl.Series(codes == names.index(value)))
+    return sheet.keeping(codes == names.index(value))
 
 
 def _refuse_first_row(sheet: Sheet, *, both: bool) -> None:

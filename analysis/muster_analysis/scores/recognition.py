@@ -193,10 +193,11 @@ def _refuse_better_column(roles: Roles, columns: Table, mated: Flags) -> None:
 def _fits(parts: list[str], roles: Roles, columns: Table, options: Options) -> bool:
     def fits(part: str, column: Sequence[str]) -> bool:
         if part in ("label", "word") and options.mated_label:
-            return options.mated_label.casefold() in map(str.casefold, column)
+            return any(cells.label_code(cell, options) == cells.MATED for cell in column)
         if part == "species":
             rows = zip(column, map(cells.label_code, columns[roles["label"]]), strict=True)
-            return mostly(cells.names_no_attack, ["-", *(c for c, k in rows if k in (0, 1))], 0.95)
+            others = [cell for cell, code in rows if code not in (cells.ATTACK, None)]
+            return mostly(cells.names_no_attack, ["-", *others], 0.95)
         if part == "subject":
             claimed = {*columns[roles["reference"]]}
             return bool(claimed & {*column}) and not all(map(is_label, claimed | {*column}))
@@ -216,7 +217,7 @@ def _reading(roles: Roles, columns: Table) -> tuple[tuple[bool, bool], tuple[obj
         clean = True
     else:
         labels = columns[roles["label"]] if "label" in roles else ()
-        truth = tuple(cells.label_code(cell) == cells.MATED for cell in labels)
+        truth = tuple((cells.label_code(cell) or 0) > 0 for cell in labels)
         clean = mostly(is_label, labels, 0.9)
     return (len({*truth}) > 1, clean), (roles.get("score"), truth)
 

@@ -90,6 +90,7 @@ def test_a_toolkits_layout_needs_no_option(write, row, header):
             ["u{a},v{b}{n},{score}", "enrol,test,score"],
             ["u{a},v{b}{n},{digit}", "enrol,test,target"],
         ),
+        (["spk{a}, spk{b}_u{n}, {score}"], [KALDI_KEY]),
         (["U_{a}{b}{n} {score}"], ["S{a} U_{a}{b}{n} - {species} {live}"]),
         (["U_{a}{b}{n} {score}"], ["S{a} U_{a}{b}{n} alaw ita {species} {live} notrim eval"]),
     ],
@@ -193,6 +194,18 @@ def test_naming_the_mated_label_does_not_pool_attacks(write):
     found = scores(path, "--mated-label", "target", "--attack-label", "replayed")
     assert_right(found)
     assert found["attacks"]["count"] == 2
+
+
+def test_numbered_classes_are_named_by_their_value(write):
+    path = write("s.csv", "{score},{digit}.0", "score,label", more=["0.5,2.0", "0.6,2.0"])
+    assert "'0.0', '2.0' are all taken as non-mated" in invoke(path, "--mated-label", 1).stderr
+    assert_right(scores(path, "--attack-label", 2))
+
+
+def test_bona_fide_impostors_are_not_mated(write):
+    attacks = ["p0,p0,spoof,0.5", "p1,p1,spoof,0.6"]
+    path = write("s.csv", "p{a},p{b},bonafide,{score}", "claimed,subject,label,score", more=attacks)
+    assert_right(scores(path))
 
 
 def test_the_published_counts_of_a_detector():
