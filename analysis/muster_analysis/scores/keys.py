@@ -170,12 +170,17 @@ def _columns_in_common(scores: Sheet, key: Sheet, options: Options) -> tuple[lis
     for index, values in held[0].items():
         name = column_key(scores.layout.title(index))
         fits = [
-            (column_key(key.layout.title(i)) == name and not name.isdecimal(), shared, -i)
+            (
+                column_key(key.layout.title(i)) == name and not name.isdecimal(),
+                values.is_in(theirs.implode()).sum(),
+                -i,
+            )
             for i, theirs in held[1].items()
-            if (shared := values.is_in(theirs.implode()).sum()) and str(i) not in matches
+            if str(i) not in matches
         ]
-        if fits:
-            matches[str(-max(fits)[2])] = str(index)
+        same_name, shared, place = max(fits, default=(False, 0, 0))
+        if same_name or shared:
+            matches[str(-place)] = str(index)
     # Without a header, a column that the key lacks might be the true score.
     is_named = scores.layout.name == "named columns" or "score" in options.columns
     if not matches or len(matches) < (min(2, *map(len, held)) if is_named else len(held[0])):

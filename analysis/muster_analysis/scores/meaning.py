@@ -28,8 +28,11 @@ def of_lists(mated: Sheet, non_mated: Sheet, options: Options) -> Comparisons:
     for sheet in (mated, non_mated):
         with naming(sheet.path):
             kinds = _kinds(sheet, options)
-            if (kinds == ATTACK).any() or kinds.min() < MATED <= kinds.max():
-                raise Unreadable("it has attacks, or both mated and non-mated rows. Give it alone.")
+            if kinds.min() < min(kinds.max(), MATED):
+                raise Unreadable(
+                    "it has both mated and non-mated rows, or attacks among others. Give it alone, "
+                    "or as a key with --key."
+                )
         refuse_systems(sheet, None, options)
     others = _scores(non_mated, options)
     if options.counts:
@@ -129,9 +132,8 @@ def _scores(sheet: Sheet, options: Options) -> Floats:
 
 def _kinds(sheet: Sheet, options: Options) -> Codes:
     """Each row's code. BONA_FIDE leaves it to the ids, if any, whether the row is mated."""
-    roles, kinds = sheet.layout.roles, np.full(sheet.frame.height, BONA_FIDE, np.int8)
-    if "label" in roles:
-        kinds = _labels(sheet, "label", options)
+    roles, unlabelled = sheet.layout.roles, np.full(sheet.frame.height, BONA_FIDE, np.int8)
+    kinds = _labels(sheet, "label", options) if "label" in roles else unlabelled
     if "bona_fide" in roles:
         kinds[_labels(sheet, "bona_fide", Options()) < MATED] = ATTACK
     if "species" in roles:

@@ -18,6 +18,7 @@ from muster_station.user_files.tables import Row, column_key
 Table = Sequence[Sequence[str]]
 Roles = Mapping[str, int]
 
+_LABELS = {*NAMES["label"].split()}
 _DECISIVE = ("score", "label", "subject", "reference")
 _NAME_THEM = (
     "Name the columns, by header or by number from 1, with --score-column and either "
@@ -30,7 +31,7 @@ _NAME_THEM = (
 def recognise(rows: list[Row], content: Content, options: Options) -> Layout:
     table = [_trimmed(row.cells) for row in rows]
     if not any(content == "key" or is_number(cell) for row in table for cell in row):
-        raise Unreadable("there are no scores in it.")
+        raise Unreadable(f"there are no {'trials' if content == 'key' else 'scores'} in it.")
     layout = None if options.matrix else _named(rows, table, content, options)
     if not layout and content == "table":
         layout = _matrix(table, sure=options.matrix)
@@ -125,7 +126,9 @@ def _unnamed(table: Table, content: Content, options: Options) -> Layout:
     chosen = _chosen(Layout("", 0, width, {}), options)
     roles: Roles
     if content == "list":
-        name, roles = "list", chosen or {"score": _only_score(columns)}
+        words = [i for i, each in enumerate(columns) if mostly(cells.is_label_word, each)]
+        found = {} if "score" in chosen else _only_score(columns)
+        name, roles = "list", found | ({"label": words[-1]} if words else {}) | chosen
     elif width == 1:
         raise Unreadable("it is one list. Give the mated scores, then the non-mated, and no key.")
     else:
@@ -137,10 +140,10 @@ def _unnamed(table: Table, content: Content, options: Options) -> Layout:
     if above and content == "table" and "label" in roles.keys() - chosen.keys():
         # Under an unknown name, a column of 1 and 0 might be what the system decided.
         title = above[roles["label"]]
-        if not (
-            options.mated_label or options.header or column_key(title) in NAMES["label"].split()
-        ):
+        if not (options.mated_label or options.header or column_key(title) in _LABELS):
             raise Unreadable(f"{title!r} is not known as a name for the truth. {_NAME_THEM}")
+    if content == "list" and width > 2 and not chosen and {*map(column_key, above)} & _LABELS:
+        raise Unreadable("it has a column of labels. Give it alone, or as a key with --key.")
     return Layout(name, start, width, roles, above if width > 1 else ())
 
 
@@ -222,7 +225,7 @@ def _reading(roles: Roles, columns: Table) -> tuple[tuple[bool, bool], tuple[obj
     return (len({*truth}) > 1, clean), (roles.get("score"), truth)
 
 
-def _only_score(columns: Table) -> int:
+def _only_score(columns: Table) -> dict[str, int]:
     """Beside its scores a list may hold names, and a count of its rows."""
     numeric = [
         i for i, c in enumerate(columns) if is_number(c[-1]) or any(map(cells.is_decimal, c))
@@ -235,7 +238,7 @@ def _only_score(columns: Table) -> int:
             "more than one column could be the score. Choose with --score-column, or put each "
             "score in a row of its own. If the file is a key or a trial list, give it with --key."
         )
-    return numeric[0]
+    return {"score": numeric[0]}
 
 
 def _first_comparison(table: Table, width: int, roles: Roles) -> int:

@@ -156,6 +156,14 @@ def test_ids_that_are_spelled_otherwise_are_shown(write):
     assert "spk0_u2.wav" in said
 
 
+@pytest.mark.parametrize(
+    "key",
+    [["{a}.0 u{b}{n} {word}"], ["{a} u{b}{n} own{digit}", "modelid segmentid targettype"]],
+)
+def test_an_odd_key_is_not_a_list_of_scores(write, key):
+    assert "--key" in refusal(write("scores", "m{a} u{b}{n} {score}"), write("key", *key))
+
+
 def test_two_files_of_the_same_pairs_are_not_two_lists(write):
     one, other = write("one", KALDI), write("other", KALDI + "1", trials=TRIALS[::-1])
     assert "list the same pairs" in refusal(one, other)
