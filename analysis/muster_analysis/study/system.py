@@ -192,6 +192,11 @@ class SystemResults(Measures):
                 f"first of its {len(self.plan.levels)} levels, or on the first that gave a sample. "
                 "The rates of transactions follow the combined decision."
             )
+        if instances := self.plan.instances:
+            notes.append(
+                f"Each person is tested with {len(instances)} instance(s): {', '.join(instances)}. "
+                "FTE counts each of them. The intervals count people."
+            )
         if self.selection.searches:
             notes.append(
                 "Searches are not one-to-one comparisons, so FNMR and FMR are unknown. FNIR and "

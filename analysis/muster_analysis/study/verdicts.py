@@ -107,7 +107,7 @@ def _by_subject(
 ) -> tuple[pl.DataFrame, list[object]]:
     """Subjects step in the order in which they finished, so the path only ever grows."""
     transactions = measures.selection.rows.transactions
-    if found.unit == "subject":
+    if found.unit in ("subject", "instance"):
         done = transactions.join(found.rows, "row", "semi")
     else:
         done = transactions.filter(~PENDING).join(pending, "person", "anti")

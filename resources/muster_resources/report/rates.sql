@@ -3,9 +3,9 @@ WITH counted AS (  -- without voids, higher impostor levels and trials between r
   WHERE disposition IN ('decided', 'undecided', 'barred') AND coalesce(impostor_level, 1) = 1
     AND NOT EXISTS (SELECT 1 FROM relations WHERE relation <> 'same'
       AND (subject, other) IN (VALUES (t.subject, t.claimed), (t.claimed, t.subject)))
-), enrolled AS (   -- each subject's last try
+), enrolled AS (   -- each subject's last try, with each instance
   SELECT system, max(id) AS id, accepted FROM counted WHERE kind = 'enrolment' AND run
-  GROUP BY system, subject
+  GROUP BY system, subject, instance
 ), made AS (       -- attempts up to the decision
   SELECT t.system, t.genuine, a.transaction_id, a.id, a.outcome
   FROM attempts a JOIN counted t ON t.id = a.transaction_id

@@ -88,7 +88,7 @@ class Design:
 
     def rank(self, block: Block, phase: int, orders: Orders) -> tuple[int, ...]:
         """A system runs its blocks in the rising order of this."""
-        if not phase:
+        if not (phase and orders):
             return (phase,)
         inner = (orders[o].index(item) for o, item in self._inner(block) if o in orders)
         return phase, self._setting(block, orders), *inner

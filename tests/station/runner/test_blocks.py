@@ -1,3 +1,4 @@
+from importlib.resources import files
 from itertools import groupby
 
 import pytest
@@ -179,6 +180,9 @@ def test_each_finger_has_its_own_reference_failure_and_targets(make_lab):
     rates = analyse(lab.folder).systems["a"].rates
     found = {key: (rates[key].errors, rates[key].trials) for key in ("fte", "frr", "gfrr")}
     assert found == {"fte": (1, 4), "frr": (0, 3), "gfrr": (1, 4)}
+    assert rates["fte"].unit == "instance"
+    by_sql = lab.sql(files("muster_resources").joinpath("report/rates.sql").read_text())
+    assert {key: (errors, n) for _, key, errors, n in by_sql if key in found} == found
     assert (rates["far"].trials, rates["frr"].presenters) == (2, 2)
 
     corrections.re_enrol(lab.study, whole, "a", "Wrong finger", left)

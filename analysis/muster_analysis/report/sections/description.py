@@ -123,6 +123,8 @@ def _system(out: Writer, source: ScenarioSource, name: str, system: SystemPlan) 
     kind = f"{system.modality.capitalize()}, in {MODES[system.mode]}."
     if system.characteristics:
         kind += f" Presented: {', or else '.join(system.characteristics)}."
+    if system.instances:
+        kind += f" Presented, each with its own reference: {', '.join(system.instances)}."
     adapts = {"no": "No.", "yes": "Yes.", "unknown": "Not known."}[system.adapts]
     rules = source.variants(name, "recognition", _decision)
     decisions = {f"Decision{under}": rule for under, rule in rules.items()}

@@ -39,7 +39,7 @@ def _visits(out: Writer, source: ScenarioSource) -> None:
     ]
     out.table(
         "Transactions planned for each subject on each system",
-        ["Visit", "Days after the first", "Enrolment", *map(str.capitalize, kinds)],
+        ["Visit", "Days after the first", "Enrolment", *(words(k).capitalize() for k in kinds)],
         (
             [
                 f"{n}{under}",

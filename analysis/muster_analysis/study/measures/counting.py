@@ -167,4 +167,5 @@ class SelectedRows:
 
     def rate_in(self, key: str, trials: pl.DataFrame) -> Counted:
         rate = RATES[key]
-        return self.count(trials, rate.errors, rate.unit, impostors=rate.of_impostors)
+        unit = "instance" if rate.unit == "subject" and self.system.instances else rate.unit
+        return self.count(trials, rate.errors, unit, impostors=rate.of_impostors)

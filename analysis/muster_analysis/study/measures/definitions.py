@@ -7,7 +7,7 @@ import polars as pl
 
 from muster_analysis.study.rows import BARRED, COMPARED, FIRST, MATCH, RUN
 
-Unit = Literal["subject", "transaction", "attempt", "comparison"]
+Unit = Literal["subject", "instance", "transaction", "attempt", "comparison"]
 
 NOT_ACQUIRED = pl.col("outcome") == "not_acquired"
 ONCE = pl.col("row").is_first_distinct()
