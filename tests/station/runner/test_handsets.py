@@ -14,6 +14,7 @@ from muster_station.runner.views import Intent
 from tests.support.devices.phone import AdbServer, VirtualPhone
 from tests.support.devices.terminal import KEY, VirtualTerminal
 from tests.support.lab import Lab
+from tests.support.safekeeping import Station
 from tests.support.scripted import counts
 from tests.support.studies import plan_text, query, simulated
 
@@ -114,6 +115,30 @@ def test_an_erased_or_withdrawn_person_is_wiped_off_their_handset(open_lab):
     listed = CliRunner().invoke(main, ["handsets", str(lab.folder), "--wiped", "c"]).output
     assert f"A of phone holds {e}" in listed and "C of phone holds nobody" in listed
     lab.open()
+
+
+def test_each_station_keeps_its_own_handsets_through_a_split_and_a_merge(tmp_path):
+    phone = {"modality": "face", "keyed": True, "handsets": ["A"], "threshold": 50}
+    with Station.new(
+        tmp_path / "whole", plan_text("phone", SMALL | {"systems.phone": phone})
+    ) as whole:
+        whole.devices_store = True
+        whole.visit(*(before := whole.register()))
+        folders = whole.split(tmp_path / "a", tmp_path / "b")
+    with Station(folders[0]) as one, Station(folders[1]) as other:
+        assert (holders(one), holders(other)) == (before, [None])
+        for station in (one, other):
+            station.devices_store = True
+            station.visit(*station.register())
+        here, there = holders(one), holders(other)
+        one.take_in(other.folder)
+        assert holders(one) == here != there
+        assert sorted(one.study.references.valid("phone")) == sorted(here + there)
+        erasing.ErasureRequest(*there).carry_out(one.study)
+        assert holders(one) == here
+        other.take_in(one.folder)
+        assert str(*handsets.listed(other.study)) == "Handset A of phone must be wiped."
+        assert not verifying.verify_open_study(other.study).problems
 
 
 def test_the_template_is_simulated_and_uses_its_handsets_in_turn(tmp_path):
