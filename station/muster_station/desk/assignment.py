@@ -71,13 +71,15 @@ def orders_for(study: Records, visit: Visit) -> tuple[Order, dict[str, Order]]:
 
 
 def orders_as_run(study: Records, visit: Visit, state: State) -> dict[str, Order]:
-    """As with the systems, a barred block keeps its place if the subject stayed to the end."""
-    if not visit.block_orders:
-        return {}
+    """A visit that was cut short counts for nothing, so those who stay are within one round.
+
+    As with the systems, a barred block keeps its place.
+    """
+    if state != "finished" or not visit.block_orders:
+        return dict.fromkeys(visit.block_orders, ())
     reached = (
         made.block
         for made in study.transactions.in_visit(visit.id)
-        if not made.is_enrolment
-        if made.was_run or (made.disposition, state) == ("barred", "finished")
+        if not made.is_enrolment and (made.was_run or made.disposition == "barred")
     )
     return Design(study.plans.plan(visit.plan_id)).as_run(visit.block_orders, reached)

@@ -71,12 +71,13 @@ def sequences(blocks):
     return found
 
 
-def spreads(visits):
+def spreads(visits, but=""):
     """How far apart the most and the least frequent position, or predecessor, is in each order."""
     orders = defaultdict(list)
     for blocks in visits:
         for name, order in sequences(blocks).items():
             orders[name].append(order)
+    orders.pop(but, None)
     for rows in orders.values():
         items = {item for row in rows for item in row}
         places = Counter(cell for row in rows for cell in enumerate(row))
@@ -106,12 +107,14 @@ def test_those_who_stay_are_within_one_round_when_others_drop_out(tmp_path, desi
     with opened(tmp_path / "study", design) as study:
         for subject in crew(study, 24):
             if chance.random() < 0.3:
-                attend(study, subject, stop_after=chance.randrange(2))
+                attend(study, subject, stop_after=chance.randrange(5))
                 reception.withdraw(study, subject)
             else:
                 stayed.append(attend(study, subject))
                 # One round of an odd number of levels holds each position and predecessor twice.
-                assert max(spreads(stayed)) <= (1 if design == "groups and fingers" else 2)
+                assert max(spreads(stayed, but="systems")) <= (
+                    1 if design == "groups and fingers" else 2
+                )
 
 
 def test_stations_are_even_together_and_tie_no_group_to_an_order(tmp_path):

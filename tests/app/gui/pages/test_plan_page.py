@@ -242,3 +242,22 @@ def test_an_attachment_never_replaces_another(tmp_path):
     picture.write_bytes(b"two")
     with pytest.raises(MusterError, match="already"):
         plan_draft.attach(tmp_path, picture)
+
+
+def test_conditions_are_set_up_in_forms_alone(editor):
+    light = "conditions", "light"
+    editor.click(editor.go("Conditions").buttons["conditions",])
+    editor.name("Add a condition", "light")
+    for level in ("office", "dark"):
+        editor.click(editor.page.view.buttons[*light, "levels"])
+        editor.name("Add a level", level)
+    editor.type((*light, "levels", "dark", "operator"), "Lights off")
+    editor.type((*light, "levels", "dark", "limits", "illuminance"), "10")
+    editor.page.view.fields[*light, "enrolment"].pick("office")
+    editor.click(editor.settle().buttons["combinations",])
+    editor.page.view.fields["combinations", 0, "light"].pick("dark")
+    editor.settle()
+    plan = editor.save()
+    dark = plan.conditions["light"].levels["dark"]
+    assert (dark.operator, dark.limits["illuminance"].most) == ("Lights off", 10)
+    assert plan.cells == [(("light", "dark"),)] and plan.conditions["light"].enrolment == "office"
