@@ -53,10 +53,11 @@ def _distributions(systems: Systems) -> Figure:
         elif attacks:
             kinds["Attacks"] = attacks.scores
         kinds = {kind: scores[np.isfinite(scores)] for kind, scores in kinds.items()}
-        if (every := np.concatenate([*kinds.values()])).size:
-            edges, axis = bin_edges(every), "Distance" if data.distance else "Score"
-            counts = {kind: np.histogram(own, edges)[0].tolist() for kind, own in kinds.items()}
-            shown[name] = charts.Histogram(edges.tolist(), counts, axis, found.threshold)
+        if not (every := np.concatenate([*kinds.values()])).size:
+            raise MusterError(f"{name} has no finite score to draw.")
+        edges, axis = bin_edges(every), "Distance" if data.distance else "Score"
+        counts = {kind: np.histogram(own, edges)[0].tolist() for kind, own in kinds.items()}
+        shown[name] = charts.Histogram(edges.tolist(), counts, axis, found.threshold)
     return _drawn(charts.histograms, shown)
 
 

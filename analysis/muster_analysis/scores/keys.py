@@ -185,6 +185,8 @@ def _columns_in_common(scores: Sheet, key: Sheet, options: Options) -> tuple[lis
     is_named = scores.layout.name == "named columns" or "score" in options.columns
     if not matches or len(matches) < (min(2, *map(len, held)) if is_named else len(held[0])):
         raise _nothing_in_common(scores, key)
+    if key.layout.name == MATED_PAIRS and len(matches) < 2:
+        raise MusterError(f"{key.path}: its labels are not known. Name one with --mated-label.")
     return [*matches.values()], [*matches]
 
 

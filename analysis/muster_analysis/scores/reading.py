@@ -112,7 +112,8 @@ def _comparisons(sheets: dict[str, Sheet], options: Options) -> Comparisons:
             f"{first.path}: going by the header, the scores are distances. Lower is better."
         )
     found = replace(found, distance=distance, layout=layout, notes=(*notes, *found.notes))
-    return replace(found, read_as=(*map(_read_as, sheets, sheets.values()),), key=joined)
+    read_as = tuple(_read_as(content, sheet, options) for content, sheet in sheets.items())
+    return replace(found, read_as=read_as, key=joined)
 
 
 def _without_mate(found: Comparisons) -> int:
@@ -158,11 +159,16 @@ def _refuse_first_row(sheet: Sheet, *, both: bool) -> None:
             )
 
 
-def _read_as(content: str, sheet: Sheet) -> str:
+def _read_as(content: str, sheet: Sheet, options: Options) -> str:
     layout = sheet.layout
     if layout.name == "matrix":
         return f"{sheet.path}: {sheet.frame.height:,} probes by {layout.width - 1:,} references"
     roles = {index: role.replace("_", " ") for role, index in layout.roles.items()}
+    for name, value in options.where.items():
+        if (index := layout.find(name)) is not None and not (
+            content == "scores" and name.isdecimal()
+        ):
+            roles[index] = f"only rows with {value!r}"
     parts = [f"{roles[i]} in column {layout.title(i)}" for i in sorted(roles)]
     if rest := ", ".join(layout.title(i) for i in range(layout.width) if i not in roles):
         parts.append(f"{'others' if content in ('scores', 'key') else 'not used'}: {rest}")

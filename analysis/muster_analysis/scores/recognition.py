@@ -49,7 +49,9 @@ def recognise(rows: list[Row], content: Content, options: Options) -> Layout:
 
 def _named(rows: list[Row], table: Table, content: Content, options: Options) -> Layout | None:
     wanted = {column_key(name) for name in options.columns.values() if not name.isdecimal()}
-    known = wanted or {*NAMES["label" if content == "key" else "score"].split()}
+    known = wanted or (
+        {*_LABELS, *NAMES["bona_fide"].split()} if content == "key" else {*NAMES["score"].split()}
+    )
     for index, header in enumerate(table[: min(len(table) - 1, 100)]):
         if known.isdisjoint(map(column_key, header)) or any(map(is_number, header)):
             continue
@@ -165,7 +167,7 @@ def _by_position(
     if not fitting:
         hint = f"{_NAME_THEM} For a matrix, use --matrix."
         raise Unreadable(f"its {len(columns)} columns fit no known layout. {hint}")
-    readings = [_reading(roles, columns) for _, roles in fitting]
+    readings = [_reading(roles, columns, options) for _, roles in fitting]
     best = [i for i, (rank, _) in enumerate(readings) if rank == max(r for r, _ in readings)]
     if len({readings[i][1] for i in best}) > 1:
         ways = (
@@ -213,14 +215,16 @@ def _fits(parts: list[str], roles: Roles, columns: Table, options: Options) -> b
     return all(map(fits, parts, columns))
 
 
-def _reading(roles: Roles, columns: Table) -> tuple[tuple[bool, bool], tuple[object, ...]]:
+def _reading(
+    roles: Roles, columns: Table, options: Options
+) -> tuple[tuple[bool, bool], tuple[object, ...]]:
     """How strong the evidence for a layout is, and what its numbers would rest on."""
     if "subject" in roles and "label" not in roles and "reference" in roles:
         truth = tuple(map(str.__eq__, columns[roles["subject"]], columns[roles["reference"]]))
         clean = True
     else:
         labels = columns[roles["label"]] if "label" in roles else ()
-        truth = tuple((cells.label_code(cell) or 0) > 0 for cell in labels)
+        truth = tuple((cells.label_code(cell, options) or 0) > 0 for cell in labels)
         clean = mostly(is_label, labels, 0.9)
     return (len({*truth}) > 1, clean), (roles.get("score"), truth)
 

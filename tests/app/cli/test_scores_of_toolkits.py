@@ -151,6 +151,14 @@ def test_any_join_agrees_with_a_dictionary(write, seed):
         assert found["key"]["extra"] == sum(t not in listed for t in scored)
 
 
+def test_a_key_may_have_labels_of_its_own(write):
+    scored, key = write("scores", "u{a}{b}{n} {score}"), write("key", "u{a}{b}{n} own{digit}")
+    assert "--mated-label" in refusal(scored, "--key", key)
+    assert_right(scores(scored, "--key", key, "--mated-label", "own1"))
+    key = write("key", "u{a}{b}{n},{truth}", "id,is_bonafide")
+    assert scores(scored, "--key", key)["attacks"]["count"] == 24
+
+
 def test_ids_that_are_spelled_otherwise_are_shown(write):
     said = refusal(write("scores", KALDI), "--key", write("key", "spk{a} spk{b}_u{n}.wav {word}"))
     assert "spk0_u2.wav" in said
@@ -294,6 +302,7 @@ def test_systems_come_from_files_columns_or_rows(write):
         systems = scores(*arguments)["systems"]
         assert_right(systems["a"])
         assert (list(systems), systems["b"]["eer"]) == (["a", "b"], 0)
+    assert "only rows with 'b' in column system" in systems["b"]["read_as"][0]
     assert "--by 'system'" in refusal(mixed, "--key", key)
 
 
@@ -308,5 +317,6 @@ def test_charts_are_drawn_to_files(write, tmp_path):
     assert (cmc.read_bytes()[:4], spread.read_bytes()[1:4]) == (b"%PDF", b"PNG")
     scores(one, *charts)
     assert "Acme" not in det.read_text()
+    assert "no finite" in refusal(write("plain", "{digit} -inf"), "--distributions", spread)
     assert "no CMC" in refusal(write("plain", "{digit} {score}"), "--cmc", cmc)
     assert "left as it is" in refusal(one, "--det", write("mine.svg", "<svg/>"))
