@@ -26,9 +26,15 @@ _COLOURS = {"ok": "green", "warning": "yellow", "open": "yellow", "changed": "re
     help="Acknowledge devices that differ from last time. Each starts a configuration period.",
 )
 @terminal.corpus_option
+@terminal.subject_from_option
 @terminal.approve_option
 def command(
-    folder: Path, plan_only: bool, accept_changes: bool, corpora: dict[str, Path], approve: bool
+    folder: Path,
+    plan_only: bool,
+    accept_changes: bool,
+    corpora: dict[str, Path],
+    subject_from: str,
+    approve: bool,
 ) -> None:
     """Check the plan, each device and plug-in, the disk and the clock.
 
@@ -37,7 +43,7 @@ def command(
     plan = _check_plan(folder)
     if not plan_only:
         approve_plug_ins(plan, folder, approve)
-        _check_equipment(folder, corpora, accept_changes)
+        _check_equipment(folder, corpora, subject_from, accept_changes)
 
 
 def _check_plan(folder: Path) -> Plan:
@@ -56,12 +62,14 @@ def _check_plan(folder: Path) -> Plan:
     return plan
 
 
-def _check_equipment(folder: Path, corpora: dict[str, Path], accept_changes: bool) -> None:
+def _check_equipment(
+    folder: Path, corpora: dict[str, Path], subject_from: str, accept_changes: bool
+) -> None:
     checks, prompt = [], terminal.tell if terminal.can_ask() else None
     with opening.opened(folder, unlock=False) as study:
         study.check_plan_unchanged()
         with Equipment(folder) as equipment:
-            for check in readiness.run_checks(study, equipment, corpora, prompt):
+            for check in readiness.run_checks(study, equipment, corpora, prompt, subject_from):
                 if check.state == "changed" and accept_changes:
                     preflight.accept(study, check)
                     check = preflight.Check(check.name, "ok", f"Accepted. {check.detail}")

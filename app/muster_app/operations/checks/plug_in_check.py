@@ -35,6 +35,7 @@ class PlugInCheck:
     equipment: Equipment
     corpora: Mapping[str, Path]
     prompt: Callable[[str], None] | None = None
+    subject_from: str = ""
 
     def run(self, plan: Plan) -> Iterator[tuple[str, Check]]:
         """Each finding, with the name that its device has in the pre-flight check."""
@@ -98,7 +99,7 @@ class PlugInCheck:
 
     def _samples(self, system: SystemPlan) -> list[Sample]:
         if corpus := self.corpora.get(system.modality):
-            people = list(list_corpus(corpus).subjects.values())[:_PEOPLE]
+            people = list(list_corpus(corpus, None, self.subject_from).subjects.values())[:_PEOPLE]
             return [load_sample(files[0]) for files in people]
         if modality_named(system.modality).media == "audio":
             return []

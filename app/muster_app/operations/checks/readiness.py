@@ -14,10 +14,12 @@ def run_checks(
     equipment: Equipment,
     corpora: Mapping[str, Path] | None = None,
     prompt: Callable[[str], None] | None = None,
+    subject_from: str = "",
 ) -> Iterator[Check]:
     """Each plug-in against the contract, and then every device whose plug-ins kept it."""
     broken = set()
-    for device, check in PlugInCheck(equipment, corpora or {}, prompt).run(study.plan):
+    plug_ins = PlugInCheck(equipment, corpora or {}, prompt, subject_from)
+    for device, check in plug_ins.run(study.plan):
         if check.state == "failed":
             broken.add(device)
         yield check
