@@ -26,3 +26,11 @@ def test_flat_names_give_the_same_results_as_folders(tmp_path):
     done = invoke("simulate", study, "--corpus", f"face={corpus}", "--subjects", "3", *rule)
     assert "Found 6 people" in done.stderr and "a crew of 3" in done.stderr
     assert "a crew of 4" in invoke("simulate", study, "--subjects", "4").stderr
+
+
+def test_a_plans_corpus_source_names_the_people_for_visits_and_offline(tmp_path):
+    write_corpus(tmp_path / "all" / "c")
+    settings = {"folder": "../all", "subject_from": "c/([^/]+)/"}
+    study = new_study(tmp_path / "s", source={"driver": "corpus", "settings": settings})
+    assert "Found 6 people" in invoke("offline", study).stderr
+    assert "a crew of 2" in invoke("simulate", study, "--subjects", "2").stderr
