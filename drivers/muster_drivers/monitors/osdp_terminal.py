@@ -185,6 +185,8 @@ def _read_key(name: str) -> bytes:
     """No message shows the file's name or content, since either may be the key."""
     with contextlib.suppress(OSError, ValueError, RuntimeError):
         path = Path(name).expanduser()
+        if any((folder / "study.db").exists() for folder in path.resolve().parents):
+            raise BadSetting("Backups copy a study's folder. Keep the `key_file` outside it.")
         if path.is_file() and path.stat().st_size < 1000:
             text = path.read_bytes().decode("latin-1").lstrip("\xef\xbb\xbf\xfe\xff")
             if re.fullmatch(r"[0-9a-fA-F]{32}", digits := re.sub(r"[\s\0:-]", "", text)):

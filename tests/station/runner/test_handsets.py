@@ -259,3 +259,33 @@ def test_a_terminals_answer_reaches_only_its_own_attempt(open_lab):
     assert lab.events("stray_decision", "detail") == ["accepted"] * 3
     stored = b"".join(file.read_bytes() for file in lab.folder.rglob("*") if file.is_file())
     assert KEY not in stored and KEY.hex().encode() not in stored
+
+
+def test_a_key_file_in_the_study_is_refused(open_lab):
+    settings = {"port": "absent", "key_file": "door.key"}
+    lab = open_lab("door", monitor={"driver": "osdp", "settings": settings})
+    (lab.folder / "door.key").write_text(KEY.hex())
+    *_, check = preflight.check_devices(lab.study, lab.equipment)
+    assert check.state == "failed" and "outside it" in check.detail
+
+
+def test_a_plug_in_monitor_names_the_user_whom_a_search_found(open_lab, tmp_path):
+    (tmp_path / "door.py").write_text(
+        """import pathlib
+class Door:
+    def open(self): return {"make": "Test"}
+    def enrolments(self): return None
+    def decisions(self):
+        said = pathlib.Path("said")
+        users = said.read_text().split() if said.exists() else []
+        said.unlink(missing_ok=True)
+        return [{"accepted": True, "user": user} for user in users]
+"""
+    )
+    monitor = {"python": f"{tmp_path / 'door.py'}:Door"}
+    lab = open_lab("door", monitor=monitor, mode="closed_set", visits=[{}, {"genuine": 2}])
+    crew = lab.enrolled(2)
+    users = [lab.study.references.valid("terminal")[subject].handle for subject in crew]
+    says = [lambda user=user: (lab.folder / "said").write_text(user) and None for user in users]
+    lab.visit(crew[0], keyed_outcome=says)
+    assert given(lab) == [("match", READ), ("non_match", READ)]

@@ -27,11 +27,16 @@ def statements(source: ScenarioSource) -> Iterator[str]:
         if others:
             where = f"On {cells.listed(others)}, the" if claimed else "The"
             yield f"{where} operator's screen does not say it either{_partly(hidden)}."
-        if claimed:
+        if numbered := [name for name in claimed if not systems[name].handsets]:
             yield (
-                f"On {cells.listed(claimed)}, the operator is not blind: the user number that is "
+                f"On {cells.listed(numbered)}, the operator is not blind: the user number that is "
                 "entered on the device gives an impostor transaction away."
             )
+    if handed := [name for name in claimed if systems[name].handsets]:
+        yield (
+            f"On {cells.listed(handed)}, neither the subject nor the operator is blind: the "
+            "handset that is handed over gives an impostor transaction away."
+        )
     if not any(hidden := _hidden(source, "hide_outcome")):
         yield "The outcome is shown."
         return

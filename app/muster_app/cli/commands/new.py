@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from muster_app.cli.terminal import study_argument, tell
-from muster_station.plan.templates import template_text
+from muster_station.plan.templates import template_names, template_text
 from muster_station.store import study
 
 
@@ -14,7 +14,7 @@ from muster_station.store import study
     default="fingerprint",
     show_default=True,
     metavar="NAME",
-    help="fingerprint, face, voice, multimodal, door, watchlist or simulated.",
+    help=f"One of: {', '.join(template_names())}.",
 )
 def command(folder: Path, template: str) -> None:
     """Make a study from a template."""

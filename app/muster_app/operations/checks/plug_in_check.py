@@ -47,6 +47,9 @@ class PlugInCheck:
                         name,
                         self._check(name, role, part, self._trial(name, role, system)),
                     )
+            if system.monitor and system.monitor.is_plug_in:
+                monitor = partial(self._monitor, name, system)
+                yield name, self._check(name, "monitor", monitor, contract.CheckInputs())
         for name, driver in plan.environment.sensors.items():
             if driver.is_plug_in:
                 sensor = partial(self.equipment.sensor, name, driver)
@@ -56,6 +59,9 @@ class PlugInCheck:
         rig = self.equipment.rig(name, system)
         assert rig is not None, "a keyed system has no plug-in"
         return rig.drivers[role]
+
+    def _monitor(self, name: str, system: SystemPlan) -> host.Remote:
+        return next(iter(self.equipment.monitors(name, system).values()))
 
     def _trial(self, name: str, role: Role, system: SystemPlan) -> contract.CheckInputs:
         trial = contract.CheckInputs(
