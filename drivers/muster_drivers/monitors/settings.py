@@ -3,12 +3,13 @@
 from collections.abc import Mapping
 from typing import Any
 
+from muster_station.plan.checks.closed_devices import serial_numbers
+
 
 def handset_settings(
     driver: str, settings: Mapping[str, Any], modality: str, index: int
 ) -> dict[str, Any]:
-    """`serial` lists the handsets' serial numbers, in the handsets' order, with commas between."""
     own = dict(settings)
-    if isinstance(serials := own.get("serial"), str):
-        own["serial"] = serials.split(",")[index].strip()
+    if "serial" in own:
+        own["serial"] = serial_numbers(own)[index]
     return {"modality": modality} | own if driver.casefold() == "android" else own

@@ -180,7 +180,7 @@ READ, KEYED = "read_from_device", "keyed_by_operator"
 
 def test_phones_give_their_outcomes_and_confirm_wipes_and_enrolments(open_lab):
     with AdbServer() as adb, VirtualPhone(adb, "ONE") as one, VirtualPhone(adb, "TWO") as two:
-        monitor = {"driver": "android", "settings": {"serial": f"{one.address}, {two.address}"}}
+        monitor = {"driver": "android", "settings": {"serial": [one.address, two.address]}}
         lab = open_lab(handsets=["A", "B"], monitor=monitor, visits=[{"genuine": 2}])
         *_, check = preflight.check_devices(lab.study, lab.equipment)
         assert (

@@ -14,11 +14,11 @@ from tests.support import needs
 from tests.support.devices.driving import until
 from tests.support.devices.phone import free_port
 
-_PAGE = needs.ROOT / "docs" / "phones-and-terminals.md"
+PAGE = needs.ROOT / "docs" / "phones-and-terminals.md"
 
 
 def _documented(name):
-    return re.search(rf"```text\n# {name}\n(.*?)```", _PAGE.read_text(), re.DOTALL)[1]
+    return re.search(rf"```text\n# {name}\n(.*?)```", PAGE.read_text(), re.DOTALL)[1]
 
 
 @contextlib.contextmanager

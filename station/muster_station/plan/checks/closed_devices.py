@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 from muster_station.plan.checks.faults import Fault
 from muster_station.plan.model import Plan
@@ -14,6 +15,13 @@ _KEY = re.compile(r"(?<![0-9a-z])([0-9a-f]{2}[ :-]?){15}[0-9a-f]{2}(?![0-9a-z])|
 def faults(name: str, system: SystemPlan) -> Iterator[Fault]:
     for key, message in (*_handset_faults(system), *_monitor_faults(system, system.monitor)):
         yield Fault(("systems", name, key), message)
+
+
+def serial_numbers(settings: Mapping[str, Any]) -> list[str]:
+    """A monitor's, in the handsets' order: a list, or one text with commas between."""
+    given = settings.get("serial", "")
+    listed = given if isinstance(given, list) else str(given).split(",")
+    return [str(serial).strip() for serial in listed] or [""]
 
 
 def _handset_faults(system: SystemPlan) -> Iterator[tuple[str, str]]:
@@ -40,8 +48,8 @@ def _monitor_faults(system: SystemPlan, monitor: DriverPlan | None) -> Iterator[
     if monitor.is_named("osdp") and _KEY.search(json.dumps(monitor.settings, default=str).lower()):
         message = "A plan is printed in reports, so it must not hold the key. Put it in a file."
         yield "monitor", f"{message} Name that file in the setting 'key_file'."
-    listed = str(monitor.settings.get("serial", "")).split(",")
-    serials, needed = {serial.strip() for serial in listed} - {""}, max(len(system.handsets), 1)
+    listed = serial_numbers(monitor.settings)
+    serials, needed = set(listed) - {""}, max(len(system.handsets), 1)
     if max(needed, len(listed)) > 1 and not len(serials) == len(listed) == needed:
         message = f"The setting 'serial' needs one serial number for each device, {needed} in all."
         yield "monitor", f"{message} List them in the handsets' order, with commas between."
