@@ -164,8 +164,11 @@ def masking(smallest: int) -> str:
 def masking_in(breakdown: Breakdown, analysis: Analysis) -> str:
     """It says how to get back a large group that is masked for the sake of a few who declined."""
     text = masking(analysis.smallest_group)
-    if breakdown.grouping.no_answer & breakdown.hidden("frr"):
-        text += " That also covers those who gave no answer."
+    if not (breakdown.grouping.no_answer & breakdown.hidden("frr")):
+        return text
+    if not analysis.cover_declined:
+        return f"{text} The plan exempts those who gave no answer: the total may give them away."
+    text += " That also covers those who gave no answer, unless analysis.cover_declined is false."
     return text
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from muster_analysis.stats import inputs
-from muster_analysis.stats.inputs import Flags, Label
+from muster_analysis.stats.inputs import Flags, Floats, Label
 from muster_analysis.stats.intervals.methods import DEFAULT
 from muster_analysis.stats.rates import Rate, checked, with_both_limits
 from muster_analysis.stats.summaries import Summary, summarise
@@ -92,6 +92,7 @@ def differential(
     targets: ArrayLike | None = None,
     confidence: float = 0.95,
     *,
+    trials: ArrayLike | None = None,
     method: str = DEFAULT,
     apart: Collection[Label] = (),
 ) -> Differential[Rate]:
@@ -99,14 +100,15 @@ def differential(
 
     The groups `apart`, such as "declined", count in the whole, but are compared with nothing.
     The intervals are not corrected for their number: `compare_groups` tests for a difference.
+    With `trials`, an entry stands for that many trials, which must be at least one.
     """
-    design, wrong, tried = checked(errors, subjects, targets)
+    design, wrong, tried = checked(errors, subjects, targets, trials)
 
     def measure(use: Flags) -> tuple[Rate, Estimate]:
         found = with_both_limits(design.take(use), wrong[use], tried[use], confidence, 2, method)
         return found, Estimate(found.value, found.low, found.high)
 
-    return _compared(measure, wrong.size, groups, apart)
+    return _compared(measure, tried, groups, apart)
 
 
 def time_differential(
@@ -126,7 +128,7 @@ def time_differential(
         low = found.mean_low and max(found.mean_low, 0.0)
         return found, Estimate(found.mean, low, found.mean_high)
 
-    return _compared(measure, values.size, groups, apart)
+    return _compared(measure, np.ones(values.size), groups, apart)
 
 
 def equity(fmr: Differential[Rate], fnmr: Differential[Rate], weight: float = 0.5) -> Equity:
@@ -145,13 +147,13 @@ def equity(fmr: Differential[Rate], fnmr: Differential[Rate], weight: float = 0.
 
 def _compared(
     measure: Callable[[Flags], tuple[F, Estimate]],
-    size: int,
+    weights: Floats,
     groups: ArrayLike,
     apart: Collection[Label],
 ) -> Differential[F]:
     names, group = inputs.levels(groups)
-    inputs.same_length(trials=np.empty(size), groups=group)
-    whole = measure(np.ones(size, bool))[0]
+    inputs.same_length(trials=weights, groups=group)
+    whole = measure(np.ones(weights.size, bool))[0]
     members = {name: group == code for code, name in enumerate(names)}
     measured = {name: measure(use) for name, use in members.items()}
     found = {name: GroupFigure(figure) for name, (figure, _) in measured.items()}
@@ -161,7 +163,7 @@ def _compared(
         rest = _gap(own, measure(~members[name])[1])
         found[name] = GroupFigure(
             measured[name][0],
-            _against_whole(rest, float(members[name].mean())),
+            _against_whole(rest, float(np.average(members[name], weights=weights))),
             None if name == rising[0] else _gap(own, compared[rising[0]]),
         )
     if len(rising) < 2:

@@ -81,6 +81,28 @@ def crew_needed(
     return bisect_left(range(MAX_CREW), True, key=enough)
 
 
+def chance_of_support(
+    limit: float,
+    people: int,
+    trials_each: int = 1,
+    targets_each: int | None = None,
+    confidence: float = 0.95,
+    *,
+    sides: int = 2,
+    expected: float = 0.0,
+    method: str = DEFAULT,
+) -> float:
+    """About how often this crew supports a rate below `limit`. It is `crew_needed` in reverse."""
+    shape, steps = _planned_shape(people, trials_each, targets_each), 200
+    if _bound(shape, confidence, sides, method) > limit:
+        return 0.0
+
+    def fails(step: int) -> bool:
+        return _bound(shape, confidence, sides, method, expected, (step + 0.5) / steps) > limit
+
+    return bisect_left(range(steps), True, key=fails) / steps
+
+
 def sequential_saving(lines: Wald) -> SequentialSaving:
     """The expected length of the sequential test, beside a test of fixed size."""
     fixed = z_test_trials(lines.p1, lines.p2, lines.alpha, lines.beta)

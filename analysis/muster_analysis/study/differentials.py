@@ -94,6 +94,7 @@ class Differentials:
             self.grouping.smallest,
             people,
             already=[self.grouping.crossings[code] for code in hidden],
+            for_no_answer=self._whole.selection.analysis.cover_declined,
         )
 
     def _measure(self, key: str) -> Differential[Any]:

@@ -64,7 +64,7 @@ class Grouping:
             self.smallest,
             together,
             already=[] if counts else self._within_hidden(rows),
-            for_no_answer=not counts,
+            for_no_answer=self._analysis.cover_declined and not counts,
         )
         return {numbers[crossing] for crossing in found}
 

@@ -9,14 +9,28 @@ from rich.cells import cell_len
 
 from muster_analysis.presentation import topics
 from muster_analysis.presentation.model import Table
-from muster_analysis.presentation.tables import asked, conduct, differentials, scores
+from muster_analysis.presentation.tables import asked, conduct, differentials, profile, scores
+from muster_analysis.schemes.judging import JudgedProfile
 from muster_analysis.study import Results
-from muster_app.operations.results import compute
+from muster_app.cli import terminal
+from muster_station.errors import MusterError
+from muster_app.operations.results import compute, judge
 
 
 def print_results(folder: Path) -> None:
     results = compute(folder)
-    print_all(results, usual_tables(results))
+    print_all(results, usual_tables(results), judged_by(results))
+
+
+def judged_by(results: Results, name: str | None = None) -> JudgedProfile | None:
+    """A fault in the plan's own profile does not hold back the rest of the results."""
+    try:
+        return judge(results, name)
+    except MusterError as error:
+        if name:
+            raise
+        terminal.tell(f"Warning: The plan's profile is left out. {error}")
+        return None
 
 
 def usual_tables(results: Results, *, full: bool = False) -> Iterator[Table]:
@@ -43,12 +57,19 @@ def usual_tables(results: Results, *, full: bool = False) -> Iterator[Table]:
     yield conduct.room(results)
 
 
-def print_all(results: Results, tables: Iterable[Table]) -> None:
+def print_all(
+    results: Results, tables: Iterable[Table], judged: JudgedProfile | None = None
+) -> None:
     """The tables, with the study's state above them, and its claims and warnings below."""
     tables = list(tables)
     _print_lines(results.plan.title, topics.standing(results), gap=False)
     for table in tables:
         print_table(table)
+    if judged:
+        for label in results.systems:
+            print_table(profile.criteria(judged, label))
+        print_table(profile.still_needed(judged))
+        _print_lines("About the profile", profile.remarks(judged))
     _print_lines("How these are counted", topics.method(results))
     _print_lines("Claims", [judged.sentence for judged in results.claims])
     _print_lines("Warnings", [str(flag) for flag in results.flags])

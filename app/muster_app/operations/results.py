@@ -13,6 +13,7 @@ from muster_station.store.snapshot import Snapshot
 from muster_station.store.study import Study
 
 if TYPE_CHECKING:
+    from muster_analysis.schemes.judging import JudgedProfile
     from muster_analysis.study import Results
 
 
@@ -26,6 +27,13 @@ def compute(
     from muster_analysis.study import Frames, Results  # noqa: PLC0415
 
     return Results(Frames(snapshot), pool=pool)
+
+
+def judge(results: "Results", profile: str | None = None) -> "JudgedProfile | None":
+    """Against this profile, or else the plan's. None if neither is named."""
+    from muster_analysis.schemes.judging import judge_profile  # noqa: PLC0415
+
+    return judge_profile(results, profile or "") if profile or results.plan.profile.name else None
 
 
 def interim_summary(results: "Results") -> dict[str, Any]:

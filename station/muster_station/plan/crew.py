@@ -113,6 +113,14 @@ class Crew(Section):
     fields: dict[FieldName, DemographicField] = Field(default_factory=_usual_fields, max_length=500)
     """The demographic fields. No others can be entered."""
 
+    def lacking(self, name: str, scales: tuple[str, ...] = ()) -> str:
+        """What to do if there is no such field, or it is on none of these scales."""
+        if name not in self.fields:
+            return f"Add the field '{name}' to the plan."
+        if scales and self.fields[name].scale not in scales:
+            return f"Record '{name}' with scale = \"{scales[0]}\"."
+        return ""
+
 
 class Consent(Section):
     version: Annotated[str, Field(coerce_numbers_to_str=True)] = "1"

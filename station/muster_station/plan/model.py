@@ -9,6 +9,7 @@ from pydantic import Field
 from muster_station.plan.conditions import Condition, Levels, combine, narrowed
 from muster_station.plan.crew import Consent, Crew
 from muster_station.plan.declarations import StudyDeclarations
+from muster_station.plan.profiles import ProfileChoice
 from muster_station.plan.systems import DriverPlan, SystemPlan
 from muster_station.plan.values import Count, Name, Range, Seconds, Section, Share, Text
 from muster_station.ports import Quantity
@@ -125,6 +126,9 @@ class Analysis(Section):
     Left out, it is "attended", but "planned" in a study that Muster 0.1 made."""
     smallest_group: Annotated[int, Field(ge=1)] = 5
     """Smaller groups of people are merged or masked in results and reports."""
+    cover_declined: bool = True
+    """Where too few declined a field to be shown, mask the smallest real group with them. If not,
+    their joint results can be worked out from the total."""
     interim_after: tuple[Annotated[int, Field(ge=1)], ...] = ()
     """Numbers of finished visits at which an interim analysis is due (7.3.7)."""
 
@@ -172,6 +176,7 @@ class Plan(Section):
     environment: Environment = Field(default_factory=Environment)
     analysis: Analysis = Field(default_factory=Analysis)
     claims: tuple[Claim, ...] = ()
+    profile: ProfileChoice = Field(default_factory=ProfileChoice)
     data: Data = Field(default_factory=Data)
     wording: dict[str, dict[str, str]] = {}
     """The plan's own words for the subject's screen, by language and key."""

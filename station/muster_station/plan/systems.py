@@ -225,6 +225,13 @@ class SystemPlan(Section):
         )
 
     @property
+    def planted_by(self) -> set[str]:
+        """The conditions and demographic fields by which its simulated drivers' rates differ."""
+        simulated = (d.settings for d in self.drivers.values() if d.is_named("simulated"))
+        effects = (one[key] for one in simulated for key in one if key.endswith("_under"))
+        return {name for effect in effects if isinstance(effect, dict) for name in effect}
+
+    @property
     def corpus_dpi(self) -> dict[str, Any]:
         """The settings that give a corpus its resolution. A file's own goes before a reader's."""
         settings = self.source.settings if self.source else {}

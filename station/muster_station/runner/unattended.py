@@ -1,7 +1,8 @@
 """A made-up crew that goes through the real runner with nobody at the station."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime, time, timedelta
+from itertools import count, islice
 from random import Random
 
 from muster_station.crew import members
@@ -119,16 +120,41 @@ class UnattendedCrew:
 def recruit(study: Study, size: int) -> list[str]:
     """Register made-up subjects until the study has this many. They have no names."""
     known, plan = len(study.subjects.all()), study.plan
+    with_quotas = (name for name, field in plan.crew.fields.items() if field.quotas)
+    places = {name: islice(_places(study, name), known, None) for name in with_quotas}
     registrations = []
     for number in range(known, size):
         chance = chance_for(study, "recruit", number)
+        facts = {n: _invent(field, chance) for n, field in plan.crew.fields.items()}
+        for name, groups in places.items():
+            if group := next(groups):
+                facts[name] = _within(plan.crew.fields[name], group, chance)
         registrations.append(
             members.Registration(
-                demographics={n: _invent(field, chance) for n, field in plan.crew.fields.items()},
+                demographics=facts,
                 habituation={name: chance.choice(HABITUATION) for name in plan.systems},
             )
         )
     return members.register(study, registrations)
+
+
+def _places(study: Study, name: str) -> Iterator[str]:
+    """A group for each subject in turn, such that a whole crew fills the field's quotas."""
+    crew = study.plan.crew
+    quotas = crew.fields[name].quotas.items()
+    places = [group for group, wanted in quotas for _ in range(min(wanted, crew.size))]
+    places += [""] * (crew.size - len(places))
+    for crews in count():
+        yield from chance_for(study, "quotas", name, crews).sample(places, len(places))
+
+
+def _within(field: DemographicField, group: str, chance: Random) -> str | int:
+    values: Sequence[str | int] = field.choices
+    if field.kind == "integer":
+        edges = [edge + step for edge in field.bands or (0,) for step in range(-13, 13)]
+        values = [value for value in edges if field.holds(value)] or [_invent(field, chance)]
+    fitting = [value for value in values if field.group_of(value).casefold() == group.casefold()]
+    return chance.choice(fitting or values)
 
 
 def _invent(field: DemographicField, chance: Random) -> str | int:

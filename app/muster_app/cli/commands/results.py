@@ -81,6 +81,11 @@ def _rate(_: click.Context, option: click.Option, text: str | None) -> tuple[str
     metavar="FACTOR=GROUP:SHARE,...",
     help="Model another population, such as gender=female:0.7,male:0.3.",
 )
+@click.option(
+    "--profile",
+    metavar="NAME|FILE",
+    help="Judge by this scheme's limits, in place of the plan's profile.",
+)
 @click.option("--pool", is_flag=True, help="Pool plan versions and configuration periods.")
 @click.option(
     "--rows",
@@ -96,6 +101,7 @@ def command(
     pool: bool,
     rows: tuple[str, str] | None,
     interim: bool,
+    profile: str | None,
     **options: Any,
 ) -> None:
     """Give each system's error rates, with their counts and intervals.
@@ -108,14 +114,21 @@ def command(
     if rows:
         _print_rows(results, *rows, as_json)
     elif as_json:
-        click.echo(json.dumps(further.as_json(results, full), indent=2, allow_nan=False))
+        found = further.as_json(results, full)
+        if judged := results_table.judged_by(results, profile):
+            found["profile"] = judged.as_json()
+        click.echo(json.dumps(found, indent=2, allow_nan=False))
         for flag in results.flags:
             terminal.tell(f"Warning: {flag}")
     else:
-        tables = further.tables(results)
-        usual = results_table.usual_tables(results, full=full) if full or not tables else ()
+        tables, judged = further.tables(results), results_table.judged_by(results, profile)
+        usual = (
+            results_table.usual_tables(results, full=full)
+            if full or not (tables or profile)
+            else ()
+        )
         saved = [conduct.interim_analyses(results)] if full else []
-        results_table.print_all(results, [*usual, *tables, *saved])
+        results_table.print_all(results, [*usual, *tables, *saved], judged)
     if interim:
         summary = interim_summary(results)
         with opening.opened(folder, unlock=False) as study:

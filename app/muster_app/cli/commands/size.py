@@ -8,9 +8,11 @@ from typing import Any
 import click
 
 import muster_analysis as ma
+from muster_analysis.schemes import sizing
 from muster_analysis.stats.binomial import ASSUMES_INDEPENDENCE, people_for_pairs
 from muster_analysis.stats.intervals.methods import DEFAULT, METHODS
 from muster_app.cli.terminal import json_option
+from muster_station.plan.profiles import load_profile
 
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
@@ -44,8 +46,8 @@ _beta = _fraction("--beta", "Risk of accepting the unacceptable rate.", default=
 def command() -> None:
     """Work out how large a test must be.
 
-    Use crew or wald to plan a study. The other methods assume independent trials. Write rates
-    as fractions (0.01) or percentages (1%).
+    Use crew, profile or wald to plan a study. The other methods assume independent trials. Write
+    rates as fractions (0.01) or percentages (1%).
     """
 
 
@@ -91,6 +93,34 @@ def crew(
     _show(
         {"people": needed, "best_bound": bound, "method": method}, lines, as_json, independent=False
     )
+
+
+def _expected(_: click.Context, __: click.Option, given: list[str]) -> dict[str, float]:
+    found = {}
+    for name, _sign, value in (text.rpartition("=") for text in given):
+        if (key := name.strip().casefold()) not in ("", *sizing.MEASURES):
+            raise click.BadParameter(f"{name!r} is not one of {', '.join(sizing.MEASURES)}.")
+        found |= dict.fromkeys([key] if key else ["frr", "fnmr"], fraction(value))
+    return found
+
+
+@command.command()
+@click.argument("name", metavar="NAME|FILE")
+@click.option(
+    "--expected",
+    multiple=True,
+    callback=_expected,
+    metavar="[MEASURE=]RATE",
+    help="A true rate, such as far=0.002% or iapar=3%. A rate alone is FRR or FNMR.",
+)
+@click.option("--people", type=click.IntRange(1, 99_999), help="A crew other than the smallest.")
+@click.option("--per-visit", type=COUNT, default=10, help="Genuine transactions in one visit.")
+@json_option
+def profile(name: str, expected: dict[str, float], as_json: bool, **design: Any) -> None:
+    """The crew and visits that a profile takes, and the chance of passing it."""
+    wanted = load_profile(name).profile
+    size = sizing.size_profile(wanted, expected, **design)
+    _show(asdict(size), [*sizing.describe(wanted, size)], as_json, independent=False)
 
 
 @command.command()

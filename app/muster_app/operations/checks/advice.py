@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import cast
 
 from muster_analysis.report import checklist
-from muster_app.operations.checks import claim_advice
+from muster_app.operations.checks import claim_advice, profile_advice
 from muster_drivers import catalogue, suitability
 from muster_drivers.process import trust
 from muster_station.plan import wording
@@ -25,6 +25,7 @@ def faults(plan: Plan, folder: Path) -> list[Fault]:
         *_missing_pictures(plan, folder),
         *_missing_files(plan, folder),
         *_unknown_words(plan, folder),
+        *profile_advice.faults(plan, folder),
     ]
 
 
@@ -36,6 +37,7 @@ def warnings(plan: Plan, folder: Path) -> list[Fault]:
         if lacking := wording.untranslated(plan, folder, language):
             message = f"{language}.toml lacks {len(lacking)} key(s), such as '{lacking[0]}'."
             found.append(Fault((), f"{message} Subjects will read those phrases in English."))
+    found += profile_advice.warnings(plan, folder)
     if plan.claims:
         found += claim_advice.warnings(plan)
     if plan.stand_ins:

@@ -204,4 +204,18 @@ class TransactionRun:
             made = self._study.transactions
             spent = made.spent_samples(self.transaction.subject, self.agenda.name, self.claimed)
         block, seed = self.transaction.block, self.chance.getrandbits(48)
-        return StandIn(self.person, seed, tuple(spent), block.instance or "", dict(block.levels))
+        return StandIn(
+            self.person,
+            seed,
+            tuple(spent),
+            block.instance or "",
+            self._groups() | dict(block.levels),
+        )
+
+    def _groups(self) -> dict[str, str]:
+        """The subject's groups, in those fields by which a simulated driver's rates differ."""
+        fields = self._journal.plan.crew.fields
+        if not (planted := self._system.planted_by & fields.keys()):
+            return {}
+        known = self._study.subjects.facts(self.transaction.subject, "demographic")
+        return {name: fields[name].group_of(known[name]) for name in sorted(planted & known.keys())}

@@ -30,7 +30,7 @@ def of_groups(system: SystemResults, factor: str) -> Iterator[Table | Plot]:
 
 
 def _claims(results: Results) -> Iterator[Table | Plot | Remark]:
-    if not results.claims:
+    if not (results.claims or results.plan.profile.name):
         yield Remark("The plan states no claim, such as FAR below 1%.")
     for judged in results.claims:
         advice = "Stop: this claim is settled. " if judged.final else "Go on. "

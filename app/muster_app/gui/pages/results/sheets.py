@@ -7,7 +7,8 @@ import polars as pl
 
 from muster_analysis.presentation import topics
 from muster_analysis.presentation.model import Cell, Table
-from muster_analysis.presentation.tables import asked, conduct, trace
+from muster_analysis.presentation.tables import asked, conduct, profile, trace
+from muster_analysis.schemes.judging import JudgedProfile
 from muster_analysis.study import Counted, Results
 from muster_app.gui.pages.results.messages import (
     Outline,
@@ -18,8 +19,9 @@ from muster_app.gui.pages.results.messages import (
     ResultsRequest,
     TableText,
 )
-from muster_app.operations.results import interim_summary
+from muster_app.operations.results import interim_summary, judge
 from muster_station.desk.interim import due, reminder
+from muster_station.errors import MusterError
 
 MOST_ROWS = 2000
 _SPELLED_OUT = (
@@ -73,6 +75,7 @@ class Sheets:
         system = results.systems.get(request.system) or next(iter(results.systems.values()))
         match request.topic:
             case "progress":
+                yield from self._profile(needs_only=True)
                 yield from topics.progress(results)
             case "rates":
                 first, *others = topics.main_rates(system)
@@ -86,6 +89,7 @@ class Sheets:
             case "scores" | "room" | "claims":
                 from muster_app.gui.pages.results import chart_tabs  # noqa: PLC0415
 
+                yield from self._profile() if request.topic == "claims" else ()
                 yield from chart_tabs.shown(request.topic, results, system)
             case "times":
                 yield from topics.comparisons(results)
@@ -103,6 +107,26 @@ class Sheets:
                 yield from topics.balance(results)
             case "checks":
                 yield from self._checks()
+
+    def _profile(self, *, needs_only: bool = False) -> Iterator[_Shown]:
+        if isinstance(judged := self._judged, str):
+            yield Remark(judged, "bad")
+        elif judged and needs_only:
+            yield profile.still_needed(judged)
+        elif judged:
+            for label, verdict in judged.verdicts.items():
+                yield Remark(profile.sentence(judged, label), profile.TONES[verdict])
+                yield profile.criteria(judged, label)
+            yield profile.still_needed(judged)
+            yield Remark(" ".join(profile.remarks(judged)), "neutral")
+
+    @cached_property
+    def _judged(self) -> JudgedProfile | str | None:
+        """A profile that cannot be read does not keep the rest of a tab from being shown."""
+        try:
+            return judge(self._results)
+        except MusterError as error:
+            return str(error)
 
     def _checks(self) -> Iterator[_Shown]:
         results = self._results

@@ -1,0 +1,33 @@
+"""Section 7, continued: the results against the test scheme that the plan names."""
+
+from muster_analysis.presentation.tables import profile
+from muster_analysis.report.sections.source import ScenarioSource
+from muster_analysis.report.writer import Writer
+from muster_analysis.schemes.judging import judge_profile
+from muster_station.errors import MusterError
+from muster_station.plan.profiles import CrewShare
+
+
+def write(out: Writer, source: ScenarioSource) -> None:
+    if not source.results.plan.profile.name:
+        return
+    out.heading("Against the scheme's limits")
+    try:
+        judged = judge_profile(source.results)
+    except MusterError:
+        out.say("The plan's profile cannot be read. 'muster check' says why.", "bad")
+        return
+    if source.supplier and not judged.file.is_shipped:
+        out.say("The lab wrote this profile itself, so its text is withheld.")
+        return
+    systems = [system.label for system in source.systems]
+    for label in systems:
+        out.say(profile.sentence(judged, label), profile.TONES[judged.verdicts[label]])
+    out.bullets(profile.remarks(judged))
+    for label in systems:
+        out.show(profile.criteria(judged, label, named=not source.supplier))
+    # What a group of the crew lacks would tell how few are in it.
+    own = (each for each in judged.criteria if each.system in systems)
+    out.show(
+        profile.still_needed(judged, [c for c in own if not isinstance(c.criterion, CrewShare)])
+    )

@@ -1,0 +1,53 @@
+"""Holds the attacks that a system accepted against a profile's limits."""
+
+from collections.abc import Mapping
+
+import polars as pl
+
+from muster_analysis.schemes.outcome import Outcome
+from muster_analysis.stats.wording import counted
+from muster_analysis.study.measures.counting import Counted, count
+from muster_station.plan.model import Analysis
+from muster_station.plan.profiles import AttackLimit
+
+
+def judge_attacks(
+    limit: AttackLimit, species: Mapping[str, Counted], analysis: Analysis
+) -> Outcome:
+    """`species` has the IAPAR of each species that the limit covers.
+
+    It fails as soon as no further attack that the profile asks for could bring it within the limit.
+    """
+    lacking = {name: _lacking(limit, rate) for name, rate in species.items()}
+    complete = sum(not attacks for attacks in lacking.values())
+    absent = max(limit.species - len(species), 0)
+    to_come = sum(sorted(lacking.values())[: limit.species])
+    to_come += absent * limit.sources * limit.attacks_each
+    needed = ""
+    if to_come:
+        needed = (
+            f"{limit.species - complete:,} more species, each with "
+            f"{counted(limit.attacks_each, 'attack')} from each of "
+            f"{counted(limit.sources, 'source')}: {counted(to_come, 'more attack')}."
+        )
+    if not species:
+        return Outcome(needed=needed)
+    if limit.pooled:
+        rows = pl.concat(rate.rows for rate in species.values())
+        species = {"": count(rows, pl.col("error"), "transaction", analysis)}
+        lacking = {"": absent * limit.sources * limit.attacks_each + sum(lacking.values())}
+    lost = [n for n, r in species.items() if not limit.allows(r.errors / (r.trials + lacking[n]))]
+    name = max(lost or species, key=lambda name: species[name].value or 0)
+    worst = species[name]
+    if lost:
+        return Outcome("fail", worst.value, worst, name, needed)
+    if needed or not limit.allows(worst.value or 0):
+        remark = "" if needed else "A further species is over the limit so far. Finish its attacks."
+        return Outcome("undecided", worst.value, worst, name, needed, remark)
+    return Outcome("pass", worst.value, worst, name)
+
+
+def _lacking(limit: AttackLimit, rate: Counted) -> int:
+    """The fewest further attacks that would give the species its sources, each with its attacks."""
+    made = rate.rows.group_by("person").len()["len"].sort(descending=True).head(limit.sources)
+    return limit.sources * limit.attacks_each - int(made.clip(upper_bound=limit.attacks_each).sum())

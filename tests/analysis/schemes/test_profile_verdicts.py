@@ -1,0 +1,138 @@
+"""A small rehearsal against a lab's own profile, through the command line, window and report."""
+
+import json
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from muster_analysis.schemes import cross_comparison
+from muster_analysis.schemes.judging import judge_profile
+from muster_analysis.study import analyse
+from muster_app.gui.pages.results.messages import ResultsRequest
+from muster_app.gui.pages.results.sheets import Sheets
+from muster_station.store.offline import runs
+from tests.support.offline import invoke
+from tests.support.studies import query, simulated
+
+OURS = """
+title = "Our scheme"
+source = "Our handbook"
+edition = 2
+confidence = 0.8
+method = "bootstrap"
+crew = { name = "Subjects", at_least = 6, genuine_each = 4 }
+shares = [{ name = "Women", field = "gender", choice = "Female", at_least = 0.6 }]
+rates = [
+    { name = "FRR", measure = "frr", at_most = 0.9 },
+    { name = "Strict FRR", measure = "frr", at_most = 0.2, optional = true },
+    { name = "FAR", measure = "far", at_most = 0.9, offline = true, source = "An annex" },
+    { name = "By gender", measure = "fnmr", field = "gender", times_overall = 1.1 },
+]
+"""
+CHANGES = {
+    "profile": {"name": "attachments/ours.toml", "checked": True},
+    "crew.size": 6,
+    "crew.fields": {"gender": {"choices": ["female", "male"], "quotas": {"female": 3, "male": 3}}},
+    "analysis.smallest_group": 1,
+    "visits.1.genuine": 4,
+    "attacks": {},
+    "environment": {},
+    "systems.sensor.matcher.settings": {
+        "fnmr": 0.001,
+        "fmr": 0.1,
+        "fnmr_under": {"gender": {"male": 0.7}},
+    },
+}
+
+
+@pytest.fixture(scope="module")
+def studies(tmp_path_factory):
+    """Before and after its offline run."""
+    before = simulated(tmp_path_factory.mktemp("profile") / "a", 6, template="fido", changes=CHANGES)
+    (before / "attachments/ours.toml").write_text(OURS)
+    after = shutil.copytree(before, before.with_name("b"))
+    assert invoke("offline", str(after), "--workers", "1").exit_code == 0
+    return before, after
+
+
+def criteria(folder, *more):
+    found = json.loads(invoke("results", str(folder), "--json", *more).stdout)["profile"]
+    return found, {each["name"]: each for each in found["criteria"]}
+
+
+def test_each_criterion_has_its_figure_limit_verdict_and_source(studies):
+    profile, found = criteria(studies[1])
+    assert (profile["name"], profile["verdicts"]) == ("ours.toml", {"sensor": "fail"})
+    assert profile["checked"] and profile["planned"] and profile["final"]
+    assert [found["Women"][key] for key in ("value", "limit", "verdict")] == [0.5, 0.6, "fail"]
+    assert [found[n]["verdict"] for n in ("Subjects", "FRR", "FAR")] == ["pass"] * 3
+    assert [found[n]["source"] for n in ("FRR", "FAR")] == ["Our handbook", "An annex"]
+    assert found["Strict FRR"]["verdict"] != "pass"  # Six faultless subjects would show 27%.
+
+
+def test_a_planted_differential_fails_its_criterion(studies):
+    found = criteria(studies[1])[1]["By gender"]
+    assert (found["of"], found["verdict"]) == ("male", "fail")
+
+
+def test_far_counts_each_genuine_transaction_against_every_other_reference(studies):
+    run = runs.load(*runs.current(studies[1]))
+    scores = np.frombuffer(run.scores, "<f8").reshape(len(run.layout.probes), -1)
+    sql = """SELECT p.id, a.transaction_id FROM presentations p JOIN attempts a ON a.id = attempt_id
+        WHERE p.outcome IN ('match', 'non_match')"""
+    transaction, accepted = dict(query(studies[1], sql)), {}
+    for probe, row in zip(run.layout.probes, scores, strict=True):
+        for target, score in zip(run.layout.gallery, row, strict=True):
+            if target != probe.subject:
+                key = transaction[probe.label], target
+                accepted[key] = accepted.get(key, False) or score >= 50
+    rate = criteria(studies[1])[1]["FAR"]["rate"]
+    assert (rate["errors"], rate["trials"]) == (sum(accepted.values()), 6 * 4 * 5)
+    assert 0 < rate["errors"] < rate["trials"] < 5 * len(transaction)
+
+
+def test_far_waits_for_an_offline_run_that_reproduces_the_live_decisions(studies, monkeypatch):
+    found = criteria(studies[0])[1]["FAR"]
+    assert (found["value"], found["verdict"]) == (None, "undecided")
+    assert "muster offline" in found["needed"]
+    real = cross_comparison.Matrix.of
+    stricter = lambda run: replace(real(run), scores=real(run).scores - 20)  # noqa: E731
+    monkeypatch.setattr(cross_comparison.Matrix, "of", stricter)
+    far = judge_profile(analyse(studies[1])).criteria[4].outcome
+    assert (far.value, far.verdict) == (None, "undecided")
+    assert "does not reproduce" in far.needed
+
+
+@pytest.mark.parametrize("name", ["fido-biolevel-1", "android-class-1", "nist-sp-800-63a-4"])
+def test_too_little_data_passes_nothing(studies, name):
+    profile, found = criteria(studies[1], "--profile", name)
+    assert "pass" not in {each["verdict"] for each in found.values()}
+    assert not (profile["checked"] or profile["planned"])
+
+
+def test_progress_shows_what_is_needed_and_no_verdict(studies):
+    sheets = Sheets(analyse(studies[0]))
+    needed = sheets.answer(ResultsRequest("progress")).parts[0]
+    assert [row[1] for row in needed.rows] == ["Women", "FAR"]
+    assert "does not meet" in sheets.answer(ResultsRequest("claims")).parts[0].text
+
+
+def test_a_lost_profile_does_not_hold_back_the_results(studies, tmp_path):
+    folder = shutil.copytree(studies[0], tmp_path / "study")
+    (folder / "attachments/ours.toml").unlink()
+    done = invoke("results", str(folder))
+    assert (done.exit_code, "FRR" in done.stdout, "no profile" in done.stderr) == (0, True, True)
+
+
+def test_the_report_has_the_verdicts_and_withholds_them_from_a_supplier(studies, tmp_path):
+    def report(*more):
+        assert invoke("report", str(studies[1]), "--out", str(tmp_path / "r.html"), *more).exit_code == 0
+        return (tmp_path / "r.html").read_text(encoding="utf-8")
+
+    text = report()
+    assert "sensor does not meet the profile Our scheme" in text
+    assert "Demographic differentials" in text
+    assert "certified" not in text
+    assert "Our handbook" not in report("--supplier", "sensor")
