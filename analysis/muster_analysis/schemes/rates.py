@@ -36,7 +36,9 @@ class RateJudge:
             return Outcome(needed=offline)
         else:
             trials, paired = offline.pairs[limit.measure], True
-            remark = f"From offline, where all {offline.reproduced:,} live decisions came out alike."
+            remark = (
+                f"From offline, where all {offline.reproduced:,} live decisions came out alike."
+            )
             asked = self._crew.wanted.at_least if self._crew.wanted else 0
             if is_complete and (short := asked - trials["person"].n_unique()) > 0:
                 needed, is_complete = (

@@ -13,8 +13,8 @@ from muster_analysis.presentation.tables import asked, conduct, differentials, p
 from muster_analysis.schemes.judging import JudgedProfile
 from muster_analysis.study import Results
 from muster_app.cli import terminal
-from muster_station.errors import MusterError
 from muster_app.operations.results import compute, judge
+from muster_station.errors import MusterError
 
 
 def print_results(folder: Path) -> None:

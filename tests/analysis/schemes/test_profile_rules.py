@@ -28,7 +28,9 @@ def test_a_crew_without_errors_gives_the_schemes_bounds(people, far, frr):
     name = "fido-biolevel-1" if people == 25 else "FIDO BioLevel 1+"
     size = json.loads(invoke("size", "profile", name, "--json").stdout)
     assert (size["people"], size["visits"], size["attacks"]) == (people, 2 * people, 2100)
-    assert [c["best_bound"] for c in size["criteria"][:2]] == pytest.approx([live.high, offline.high])
+    assert [c["best_bound"] for c in size["criteria"][:2]] == pytest.approx(
+        [live.high, offline.high]
+    )
 
 
 def test_the_bootstrap_agrees_with_a_nested_loop():
@@ -40,10 +42,14 @@ def test_the_bootstrap_agrees_with_a_nested_loop():
 
 def test_the_chance_of_passing_falls_as_the_true_rate_rises():
     def chance(*more):
-        return json.loads(invoke("size", "profile", "fido-biolevel-2", "--json", *more).stdout)["chance"]
+        return json.loads(invoke("size", "profile", "fido-biolevel-2", "--json", *more).stdout)[
+            "chance"
+        ]
 
     assert chance() is None
-    assert chance("--expected", "0") == 1 > chance("--expected", "3%") > chance("--expected", "frr=9%")
+    assert (
+        chance("--expected", "0") == 1 > chance("--expected", "3%") > chance("--expected", "frr=9%")
+    )
     assert chance("--expected", "iapar=1%") > 0.7 > chance("--expected", "iapar=6%")
     assert "asks for 25" in invoke("size", "profile", "fido-biolevel-2", "--people", "9").output
 

@@ -37,7 +37,6 @@ CHANGES = {
     "crew.fields": {"gender": {"choices": ["female", "male"], "quotas": {"female": 3, "male": 3}}},
     "analysis.smallest_group": 1,
     "visits.1.genuine": 4,
-    "attacks": {},
     "environment": {},
     "systems.sensor.matcher.settings": {
         "fnmr": 0.001,
@@ -50,7 +49,9 @@ CHANGES = {
 @pytest.fixture(scope="module")
 def studies(tmp_path_factory):
     """Before and after its offline run."""
-    before = simulated(tmp_path_factory.mktemp("profile") / "a", 6, template="fido", changes=CHANGES)
+    before = simulated(
+        tmp_path_factory.mktemp("profile") / "a", 6, template="fido", changes=CHANGES
+    )
     (before / "attachments/ours.toml").write_text(OURS)
     after = shutil.copytree(before, before.with_name("b"))
     assert invoke("offline", str(after), "--workers", "1").exit_code == 0
@@ -81,11 +82,12 @@ def test_far_counts_each_genuine_transaction_against_every_other_reference(studi
     run = runs.load(*runs.current(studies[1]))
     scores = np.frombuffer(run.scores, "<f8").reshape(len(run.layout.probes), -1)
     sql = """SELECT p.id, a.transaction_id FROM presentations p JOIN attempts a ON a.id = attempt_id
-        WHERE p.outcome IN ('match', 'non_match')"""
+        JOIN transactions t ON t.id = a.transaction_id
+        WHERE t.kind = 'genuine' AND p.outcome IN ('match', 'non_match')"""
     transaction, accepted = dict(query(studies[1], sql)), {}
     for probe, row in zip(run.layout.probes, scores, strict=True):
         for target, score in zip(run.layout.gallery, row, strict=True):
-            if target != probe.subject:
+            if target != probe.subject and probe.label in transaction:
                 key = transaction[probe.label], target
                 accepted[key] = accepted.get(key, False) or score >= 50
     rate = criteria(studies[1])[1]["FAR"]["rate"]
@@ -128,7 +130,10 @@ def test_a_lost_profile_does_not_hold_back_the_results(studies, tmp_path):
 
 def test_the_report_has_the_verdicts_and_withholds_them_from_a_supplier(studies, tmp_path):
     def report(*more):
-        assert invoke("report", str(studies[1]), "--out", str(tmp_path / "r.html"), *more).exit_code == 0
+        assert (
+            invoke("report", str(studies[1]), "--out", str(tmp_path / "r.html"), *more).exit_code
+            == 0
+        )
         return (tmp_path / "r.html").read_text(encoding="utf-8")
 
     text = report()

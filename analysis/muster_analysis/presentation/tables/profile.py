@@ -98,7 +98,7 @@ def _figure(each: JudgedCriterion, named: bool) -> Cell:
     shown = number if is_ratio else percent
     # A figure gets enough digits not to read as the limit itself.
     apart = (d for d in range(3, 9) if shown(found.value, d) != shown(each.limit, d))
-    counts = found.rate and f"{found.rate.errors:,} of {found.rate.trials:,}"
+    counts = f"{found.rate.errors:,} of {found.rate.trials:,}" if found.rate else ""
     return Cell(
         shown(found.value, next(apart, 3)) + (" ×" if is_ratio else ""),
         "; ".join(filter(None, (counts, found.of if named else ""))),

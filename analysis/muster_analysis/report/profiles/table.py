@@ -18,6 +18,7 @@ from muster_analysis.report.sections import (
     offline,
     performance,
     processes,
+    profile,
     review,
     summary,
 )
@@ -59,6 +60,7 @@ PROFILES: dict[str, Profile[Any]] = {
             methods.write,
             performance.rates,
             performance.claims,
+            profile.write,
             performance.differences,
             performance.enrolment,
             performance.acquisition,

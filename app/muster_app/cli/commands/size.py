@@ -96,7 +96,7 @@ def crew(
 
 
 def _expected(_: click.Context, __: click.Option, given: list[str]) -> dict[str, float]:
-    found = {}
+    found: dict[str, float] = {}
     for name, _sign, value in (text.rpartition("=") for text in given):
         if (key := name.strip().casefold()) not in ("", *sizing.MEASURES):
             raise click.BadParameter(f"{name!r} is not one of {', '.join(sizing.MEASURES)}.")

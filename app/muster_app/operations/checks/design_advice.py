@@ -77,7 +77,9 @@ def _effects(plan: Plan) -> Iterator[Fault]:
             continue
         own = plan.conditions_of(key[1])
         known = [f"{name}.{level}" for name in own for level in own[name].levels]
-        known += [f"{name}.{group}" for name, one in plan.crew.fields.items() for group in one.groups]
+        known += [
+            f"{name}.{group}" for name, one in plan.crew.fields.items() for group in one.groups
+        ]
         for setting in _EFFECTS:
             for named in sorted(set(_named_levels(driver.settings.get(setting))) - set(known)):
                 mend = suggest(named, known) if known else "Remove it."
