@@ -196,3 +196,20 @@ def test_a_search_is_made_among_the_same_finger_of_each_person(make_lab):
     subject, _ = lab.enrolled(2)
     lab.visit(subject)
     assert lab.sql("SELECT gallery_size FROM attempts WHERE number = 1 AND gallery_size") == [2, 2]
+
+
+def test_a_reassigned_visit_keeps_the_levels_that_it_ran_under(make_lab):
+    groups = {"conditions.skin": {"assigned": "between", "levels": ["dry", "wet"]}}
+    lab = make_lab(INSTANCES | groups | {"visits.1.other_instance": 1, "visits.2": None})
+    holder, comer = lab.enrolled(2)
+    lab.visit(holder)
+    before = run(lab, holder, 2)
+    corrections.reassign(lab.study, lab.study.visits.of(holder)[1].id, comer, "The sign-in sheet")
+    assert run(lab, comer, 2) == before and set(before) != set(run(lab, comer, 1))
+    assert set(lab.outcomes(comer, 2, "kind, impostor_level")) == {("impostor", 1)}
+    lab.visit(holder)
+    assert run(lab, holder, 2) == before
+    erasure.erase(lab.study, comer)
+    sql = """SELECT DISTINCT transaction_id IN (SELECT id FROM transactions)
+        FROM transaction_conditions"""
+    assert lab.sql(sql) == [1] and list(verify._plan_problems(lab.study)) == []

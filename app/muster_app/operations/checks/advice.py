@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import cast
 
 from muster_analysis.report import checklist
-from muster_app.operations.checks import claim_advice, profile_advice
+from muster_app.operations.checks import claim_advice, design_advice, profile_advice
 from muster_drivers import catalogue, suitability
 from muster_drivers.process import trust
 from muster_station.plan import wording
@@ -32,6 +32,7 @@ def faults(plan: Plan, folder: Path) -> list[Fault]:
 def warnings(plan: Plan, folder: Path) -> list[Fault]:
     """What is allowed, but is probably not meant."""
     found = [*consistency.warnings(plan), *idle_keys.warnings(plan), *visit_length.warnings(plan)]
+    found += design_advice.warnings(plan)
     found += [*suitability.warnings(plan.systems), *_unwatched_files(plan, folder)]
     for language in wording.languages(folder):
         if lacking := wording.untranslated(plan, folder, language):
