@@ -30,10 +30,12 @@ def _draw(found: Sequence[People], named: bool) -> Drawing:
         axes.scatter(x[erred], y[erred], size[erred], label="In an error", **style)  # type: ignore[arg-type]
         if people.threshold is not None:
             axes.axhline(people.threshold, color=MUTED, lw=0.8, ls="--", label="Threshold")
-        axes.margins(0.14)
-        for at in np.flatnonzero(erred)[: _MOST_NAMED if named else 0]:
+        axes.margins(0.17)
+        worst = np.flatnonzero(erred)[: _MOST_NAMED if named else 0]
+        for turn, at in enumerate(sorted(worst, key=lambda at: -y[at])):
             name = f"{label(people.rows['subject'][int(at)], 16)} ({errors[at]})"
-            axes.annotate(name, (x[at], y[at]), (0, 7), textcoords="offset points", ha="center")
+            offset = (0, -13 if turn % 2 else 7)  # Neighbours' names take opposite sides.
+            axes.annotate(name, (x[at], y[at]), offset, textcoords="offset points", ha="center")
         axes.set(title=label(people.name), xlabel="Non-mated", ylabel="Mated")
     legend(drawing)
     return drawing

@@ -154,7 +154,7 @@ class Comparisons:
         else:
             levels = scale.level(rows["score"].to_numpy())
             scale = scale.for_mated(_one_each(mated)) if is_known else scale
-        firsts = mated.unique("trial", keep="first")["matched"].drop_nulls()
+        firsts = mated.unique(["subject", "trial"], keep="first")["matched"].drop_nulls()
         missed = (int((~firsts).sum()) + 0.5) / (firsts.len() + 1)
         can_accuse = is_known or not any(rows["condition"][:1])
         self.channels.append(Channel(scale, missed, can_accuse))
@@ -163,7 +163,7 @@ class Comparisons:
 
 def _one_each(mated: pl.DataFrame) -> Floats:
     """A trial's first score. Retries follow failures, and would give them too much weight."""
-    return mated.unique("trial", keep="first")["score"].to_numpy()
+    return mated.unique(["subject", "trial"], keep="first")["score"].to_numpy()
 
 
 def _of_best_condition(mated: pl.DataFrame) -> Floats:

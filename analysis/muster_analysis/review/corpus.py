@@ -43,6 +43,7 @@ class CorpusScores:
             setup.distance,
         )
 
+    @cached_property
     def suspects(self) -> list[Suspect]:
         setup, run = self.run.layout.setup, Comparisons([], [self.matrix])
         scored = folders.suspects(setup.system, list(self._folders()), run)

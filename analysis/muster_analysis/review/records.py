@@ -31,11 +31,11 @@ class StudyReview:
         self.frames = frames
         self.trials = _trials(frames)
         """The transactions that stand, with the columns that describe a probe."""
-        self.runs = [
-            runs.load(file)
-            for file, setup in runs.current(frames.snapshot.folder).items()
-            if setup.origin.kind == "study"
-        ]
+
+    @cached_property
+    def runs(self) -> list[OfflineRun]:
+        current = runs.current(self.frames.snapshot.folder).items()
+        return [runs.load(file) for file, setup in current if setup.origin.kind == "study"]
 
     @cached_property
     def samples(self) -> pl.DataFrame:

@@ -16,6 +16,8 @@ from muster_station.plan.modalities import modality_named
 K = TypeVar("K", bound=Hashable)
 
 _LEAST_STRENGTH = 3.0
+_LEAST_OF_A_VISIT = 2.0
+"""A whole visit by the wrong person does the most harm, so less is asked of it."""
 _ONE_TRIAL_COSTS = 1.5
 """There are more trials than visits in which chance can give low scores."""
 _LEANS = 1.0
@@ -41,6 +43,10 @@ def suspects(comparisons: Comparisons) -> list[Suspect]:
     explained = [trial for each in found for trial in each.trials]
     rest = comparisons.rows.filter(~pl.col("trial").is_in(explained))
     for each in found:
+        if each.kind == "wrong_person":  # The visit's impostor trials were that person's too.
+            rest = rest.filter(
+                (pl.col("subject") != each.subjects[0]) | (pl.col("visit") != each.visit)
+            )
         if each.visit in (None, _ENROLMENT_VISIT):
             spoilt = (pl.col("target") == each.subjects[0]) & pl.col("system").is_in(each.systems)
             rest = rest.filter(~spoilt)
@@ -87,7 +93,7 @@ class _Subject:
         rows = self._rows.filter(visit=visit)
         if (against := self._weigh(scores)) > _LEANS and not self._another_finger(rows):
             other, more = pairs.resembled(self._comparisons, rows)
-            if against + more > _LEAST_STRENGTH:
+            if against + more > _LEAST_OF_A_VISIT:
                 yield self._suspect("wrong_person", scores, against + more, *other)
                 return
         # A face or a voice that alone fails is a mask or a cold. It cannot be the wrong one.

@@ -157,6 +157,8 @@ def _event(study: Study, event: Event) -> HistoryLine:
     note = study.vault.note(event.id).partition("\n")[0]
     system = event.system if event.transaction_id is None else None
     facts = (system, event.detail, event.value, note)
+    if event.kind == "review":  # The rest would tell an operator who is suspected.
+        facts = (None, _words(str(event.detail).split()[0]).lower(), None, note)
     about = ", ".join(str(fact) for fact in facts if fact not in (None, ""))
     name = _EVENTS.get(event.kind, _words(event.kind))
     text = f"{name}: {about}" if about else name

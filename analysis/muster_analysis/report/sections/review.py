@@ -37,11 +37,12 @@ def write(out: Writer, source: ScenarioSource) -> None:
     shown = (change for name in source.planned for change in changes.get(name, ()))
     out.show(tables.changes("Headline rates before and after the review", shown))
     out.say("Before is the same data without the verdicts, and without the repeats of their voids.")
+    own = StudyReview(source.frames)
     try:
-        own = StudyReview(source.frames)
+        left = len(own.suspects())
     except MusterError:  # A damaged offline run, of which Annex B tells.
         return
-    if left := len(own.suspects()):
+    if left:
         out.say(f"{counted(left, 'suspected error')} had no verdict yet.", "warning")
     out.figures(people_chart.figure(list(people.of_study(own, source.planned)), named=False))
 

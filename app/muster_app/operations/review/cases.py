@@ -21,7 +21,6 @@ _MOST_OTHERS = 24
 
 @dataclass(frozen=True, eq=False)
 class Corpus:
-    modality: str
     paths: Mapping[tuple[str, str], Path]
     marks: Mapping[str, Mapping[str, str]]
     """By folder and file, what a verdict on the file is recorded under."""
@@ -72,7 +71,7 @@ def exhibits(study: Study, case: Case) -> list[Exhibit]:
     if corpus := case.corpus:
         files = [Shown(case.subject, name, name) for name in corpus.marks[case.subject]]
         found = [
-            Exhibit(probe.key, case.subject, case.subject, corpus.modality, probe, others)
+            Exhibit(probe.key, case.subject, case.subject, probe.key, probe, others)
             for probe in sorted(files, key=lambda file: file.key != case.trial)
             for others in [[file for file in files[:_MOST_OTHERS] if file != probe]]
         ]
@@ -89,7 +88,11 @@ def exhibits(study: Study, case: Case) -> list[Exhibit]:
 def references(study: Study, case: Case, exhibit: Exhibit, target: str) -> list[Shown]:
     """The samples from which `target` was enrolled, for the exhibit's system and characteristic."""
     if corpus := case.corpus:
-        names = corpus.enrolled.get(target) or list(corpus.marks.get(target, ()))[:1]
+        # The probe may be the reference's own file. Then another stands in for it.
+        files = [
+            n for n in corpus.marks.get(target, ()) if (target, n) != (case.subject, exhibit.trial)
+        ]
+        names = [name for name in files if name in corpus.enrolled.get(target, ())] or files[:1]
         return [Shown(target, name, name) for name in names]
     made = study.transactions.get(exhibit.trial)
     held = [known for known in study.references.of(target) if known.handle == made.handle]

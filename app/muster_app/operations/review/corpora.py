@@ -144,4 +144,4 @@ def _corpus(source: SampleSource, run: OfflineRun) -> Corpus:
     for entry in run.layout.entries:
         if entry.role == "reference":
             enrolled[entry.subject].append(entry.label)
-    return Corpus(run.layout.setup.modality, source.paths, dict(marks), dict(enrolled))
+    return Corpus(source.paths, dict(marks), dict(enrolled))

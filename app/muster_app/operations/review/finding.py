@@ -47,7 +47,7 @@ class Findings:
         """The strongest first, and none that a verdict has settled."""
         can_look = self._unlocked is not None and not retention.reminder(self._study)
         own = self._own.suspects(self._is_blank if can_look else None)
-        found = joined(suspect for each in self._scored for suspect in each.scores.suspects())
+        found = joined(suspect for each in self._scored for suspect in each.scores.suspects)
         return ranked([*own, *filter(None, map(self._unsettled, found))])
 
     @property

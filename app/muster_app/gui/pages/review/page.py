@@ -75,7 +75,7 @@ class ReviewPage(Page):
         self.banner.say("Corpora are not in the queue yet." if left_out else loaded.advice)
         self.sheet.show_parts(loaded.parts)
         if self.viewer is not None:
-            self.viewer.keep_only(loaded.queue)
+            self.viewer.refill(loaded.queue)
 
     def _ask_to_reveal(self) -> None:
         dialogs.confirm(self, "Show suspects and scores?", _REVEAL, "Show", self._reveal)
@@ -85,7 +85,7 @@ class ReviewPage(Page):
         self.workspace.change(partial(reception.log_outcomes_shown, self.workspace.study))
 
     def _open_queue(self) -> None:
-        self._open(self.listing.queue)
+        self._open(self.listing.queue, follows=True)
 
     def _open_suspect(self, row: str) -> None:
         if case := self.listing.suspected[int(row)]:
@@ -93,9 +93,10 @@ class ReviewPage(Page):
         else:
             self.banner.say("That file cannot be read. Offline runs leave it out.")
 
-    def _open(self, queue: list[Case]) -> None:
+    def _open(self, queue: list[Case], *, follows: bool = False) -> None:
         if self.viewer is None:
             self.viewer = Viewer(self, self.workspace, queue, blind=not self._has_seen)
+            self.viewer.follows = follows
             self.viewer.finished.connect(self._closed)
             self.viewer.open()
 

@@ -79,6 +79,7 @@ class Strip(QListWidget):
         self.setViewMode(QListWidget.ViewMode.IconMode)
         self.setMovement(QListWidget.Movement.Static)
         self.setWrapping(False)
+        self.setTextElideMode(Qt.TextElideMode.ElideLeft)
         self.setIconSize(_THUMBNAIL)
         self.setGridSize(_THUMBNAIL + QSize(20, 30))
         self.setFixedHeight(_THUMBNAIL.height() + 48)

@@ -48,7 +48,7 @@ def of(study: Study, case: Case, shown: Shown | None) -> Picture:
     except MusterError as error:
         return Picture(shown.caption, about=str(error))
     if sample.media_type == SIMULATED:
-        return Picture(shown.caption, _pattern(sample), "simulated: one pattern for each person")
+        return Picture(shown.caption, _pattern(sample), "simulated")
     if (image := QImage.fromData(sample.data)).isNull():
         return Picture(shown.caption, about="This sample is neither an image nor a recording.")
     return Picture(shown.caption, image, f"{image.width()} × {image.height()} pixels")
@@ -70,6 +70,7 @@ def _spectrogram(sample: Sample) -> tuple[QImage, str]:
 
 
 def _pattern(sample: Sample) -> QImage:
+    """A simulated sample has no picture, so each simulated person gets a pattern."""
     digest = hashlib.sha256(json.loads(sample.data)["person"].encode()).digest()
     half = np.frombuffer(digest[:18], np.uint8).reshape(6, 3) // 128 * 160 + 70
     return _grey(np.pad(np.hstack([half, half[:, ::-1]]), 1, constant_values=230)).scaled(320, 320)

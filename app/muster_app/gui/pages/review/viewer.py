@@ -36,8 +36,8 @@ _KEYS: dict[Verdict, str] = {
 }
 _WAYS = {"Left": (-1, 0), "Right": (1, 0), "Up": (0, -1), "Down": (0, 1)}
 _HINT = (
-    "N, B: next case, back.   ↑ ↓: the rest of the visit or folder.   ← →: other samples.   "
-    "C: the most alike other person.   + − 0: zoom, and Shift with an arrow moves."
+    "N, B: next, back.   ↑ ↓: the rest of the visit or folder.   ← →: other samples.   "
+    "C, W: the most alike person, or anyone.   + − 0: zoom.   Shift and arrow: move."
 )
 
 
@@ -51,6 +51,8 @@ class Viewer(Dialog):
         self._people: list[str] = []
         self._beside: list[Picture] = []
         self._page = self._asked = 0
+        self.follows = self._awaits = False
+        """Whether `refill` is called after each verdict, and whether the viewer waits for that."""
         self.probe, self.reference, self.strip = Pane("Probe"), Pane("Reference"), Strip()
         self.whose = forms.Picker({})
         self.whose.setAccessibleName("Whose reference")
@@ -78,12 +80,15 @@ class Viewer(Dialog):
     def case(self) -> Case:
         return self.queue[self._at]
 
-    def keep_only(self, wanted: Collection[Case]) -> None:
-        """Drop the other cases that a verdict has settled meanwhile."""
-        if self.queue:
+    def refill(self, queue: Sequence[Case]) -> None:
+        """A verdict may settle other cases, or raise new ones. The one on the screen stays."""
+        if self._awaits:
+            self._go_on(queue)
+        elif self.follows and self.queue:
             case = self.case
-            self.queue = [each for each in self.queue if each is case or each in wanted]
-            self._at = self.queue.index(case)
+            rest = [c for c in queue if (c.trial, c.subject) != (case.trial, case.subject)]
+            self._at = min(self._at, len(rest))
+            self.queue = [*rest[: self._at], case, *rest[self._at :]]
             self._show_place()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
@@ -111,6 +116,7 @@ class Viewer(Dialog):
             "Right": partial(self._pick, 1),
             "Left": partial(self._pick, -1),
             "C": self._switch_person,
+            "W": self.whose.showPopup,
             "1": partial(self._play, self.probe),
             "2": partial(self._play, self.reference),
         }
@@ -118,7 +124,7 @@ class Viewer(Dialog):
     def _lay_out(self) -> QBoxLayout:
         back = widgets.button("Back", partial(self._step, -1), "quiet")
         onward = widgets.button("Next", partial(self._step, 1), "quiet")
-        rest = widgets.button("More of this visit", partial(self._turn, 1), "quiet")
+        rest = widgets.button("More samples", partial(self._turn, 1), "quiet")
         top = widgets.row(self._claim, None, rest, self._place, back, onward)
         left = widgets.row(self._captions[0], None, self._plays[0])
         right = widgets.row(self.whose, self._captions[1], None, self._plays[1])
@@ -173,9 +179,10 @@ class Viewer(Dialog):
         )
 
     def _step(self, by: int) -> None:
-        self.banner.clear()
-        self._at = (self._at + by) % len(self.queue)
-        self._show_case()
+        if not self._awaits:
+            self.banner.clear()
+            self._at += by
+            self._go_on(self.queue)
 
     def _turn(self, by: int) -> None:
         if self._exhibits:
@@ -198,6 +205,8 @@ class Viewer(Dialog):
             self._fetch_pictures()
 
     def _fetch_pictures(self) -> None:
+        if not self._exhibits:
+            return
         study, case, exhibit, target = (
             self._workspace.study,
             self.case,
@@ -280,11 +289,21 @@ class Viewer(Dialog):
         dialog.ask_pick(give)
 
     def _given(self, verdict: Verdict) -> None:
+        """A change may settle the next case too, so a queue that follows the study is awaited."""
         self.judged += 1
-        del self.queue[self._at]
-        if self.queue:
-            self._step(0)
-            self.banner.say(f"Saved: {VERDICTS[verdict].lower()}. This is the next case.", "good")
+        self.banner.say(f"The verdict is saved: {VERDICTS[verdict].lower()}.", "good")
+        if self.follows and verdict != "sound":
+            self._awaits, self._exhibits = True, []
+            self._show_pictures((Picture(""), []))
+            self._offer(())
+        else:
+            self._go_on([*self.queue[: self._at], *self.queue[self._at + 1 :]])
+
+    def _go_on(self, queue: Sequence[Case]) -> None:
+        self.queue, self._awaits = list(queue), False
+        if queue:
+            self._at %= len(queue)
+            self._show_case()
         else:
             self._workspace.notify("Every case has its verdict.", "good")
             self.accept()
