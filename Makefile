@@ -1,13 +1,21 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint docs bench
+.PHONY: demo test test-windows installer lint docs bench
 
 demo: .venv/run.stamp
 	$(BIN)/muster demo
 
 test: lint
 	$(BIN)/pytest -n 2 --dist loadfile
+
+# TESTS=@tests/support/wine/quick.txt runs the part that CI runs.
+test-windows: build/windows/python.stamp
+	tests/support/wine/run.sh build/windows/prefix build/windows/python/python.exe \
+		-m pytest -n 2 --dist loadfile $(TESTS)
+
+installer: .venv/windows.stamp
+	PATH="$(CURDIR)/$(BIN):$$PATH" scripts/windows/installer.sh
 
 lint: .venv/test.stamp
 	$(BIN)/ruff check .
@@ -33,4 +41,13 @@ docs: .venv/run.stamp
 	scripts/install-packages.sh scripts/packages-test.txt
 	$(BIN)/pip install --quiet --editable '.[reference,cluster,test]'
 	$(BIN)/pip install --quiet --no-deps resemblyzer==0.1.4
+	touch $@
+
+.venv/windows.stamp: .venv/run.stamp scripts/packages-windows.txt
+	scripts/install-packages.sh scripts/packages-windows.txt
+	$(BIN)/pip install --quiet uv
+	touch $@
+
+build/windows/python.stamp: .venv/windows.stamp
+	PATH="$(CURDIR)/$(BIN):$$PATH" tests/support/wine/prepare.sh build/windows/python
 	touch $@

@@ -1,14 +1,19 @@
 """The one way to start a child process, and what such a child does first."""
 
 import os
+import signal
 import subprocess
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
 from typing import Any, BinaryIO
 
 from muster_station.errors import MusterError
 
-if sys.platform != "win32":
+if sys.platform == "win32":
+    from muster_station import windows
+else:
     import resource
 
 
@@ -19,14 +24,42 @@ class ChildFailed(MusterError):
 def command(module: str, *arguments: str, utf8: bool = True) -> list[str]:
     """Runs a module in this Python. -P keeps the working folder's files off the import path."""
     options = ["-X", "utf8"] if utf8 else []
-    return [sys.executable, "-P", *options, "-m", module, *arguments]
+    python = Path(sys.executable)
+    # A child of pythonw.exe has no hidden console to share, so its own children would open one.
+    python = python.with_name(python.name.replace("pythonw.exe", "python.exe"))
+    return [str(python), "-P", *options, "-m", module, *arguments]
 
 
 def start(program: Sequence[str], **options: Any) -> subprocess.Popen[bytes]:
-    """The child gets no passphrase from the environment, and no console window on Windows."""
+    """The child gets no passphrase from the environment.
+
+    On Windows it has no console window, and neither it nor its children outlive this process.
+    """
     environment = {name: value for name, value in os.environ.items() if "PASSPHRASE" not in name}
-    no_window = getattr(subprocess, "CREATE_NO_WINDOW", 0)
-    return subprocess.Popen(program, env=environment, creationflags=no_window, **options)
+    if sys.platform == "win32":
+        return windows.JobProcess(program, env=environment, **options)
+    return subprocess.Popen(program, env=environment, **options)
+
+
+class Family:
+    """A child and whatever it starts. They all end with `kill`, or when this process dies."""
+
+    def __init__(self, program: Sequence[str], **options: Any) -> None:
+        self.child = start(program, start_new_session=True, **options)
+        if sys.platform != "win32":
+            # Its input closes however this process ends. On Windows the child's job does this.
+            guard = ("/bin/sh", "-c", 'read _; kill -s KILL -- "-$0"', str(self.child.pid))
+            self._guard = start(guard, stdin=subprocess.PIPE, start_new_session=True)
+
+    def kill(self) -> None:
+        """Call it once only: later the child's id may be another program's."""
+        if sys.platform == "win32":
+            self.child.kill()
+        else:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(self.child.pid, signal.SIGKILL)
+            with self._guard:
+                self._guard.kill()
 
 
 def run(

@@ -3,6 +3,7 @@
 import importlib.util
 import os
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -12,9 +13,14 @@ DATA = Path(os.environ.get("MUSTER_TEST_DATA", ROOT.parent / "shared" / "data"))
 
 
 def missing(what):
-    if os.environ.get("CI"):
+    if os.environ.get("CI") and sys.platform == "linux":
         pytest.fail(f"CI must have {what}")
     pytest.skip(f"needs {what}")
+
+
+def linux(what):
+    if sys.platform != "linux":
+        pytest.skip(f"needs Linux, for {what}")
 
 
 def data(relative):
@@ -25,6 +31,7 @@ def data(relative):
 
 
 def tool(name):
+    linux(f"the program {name}")
     return shutil.which(name) or missing(f"the program {name}")
 
 

@@ -34,7 +34,10 @@ class _Muster(LazyGroup):
 @click.pass_context
 def main(ctx: click.Context) -> None:
     """A station for biometric scenario tests. With no command, it opens the start screen."""
-    if isinstance(sys.stdout, io.TextIOWrapper):  # On Windows a pipe has a legacy code page.
-        sys.stdout.reconfigure(errors="backslashreplace")
+    # Windows would write to a pipe or a file in a legacy code page, which lacks most letters.
+    encoding = "utf-8" if sys.platform == "win32" else None
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
     if ctx.invoked_subcommand is None:
         launch(None)

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from typing import Any
 
 import msgspec
 
@@ -28,7 +29,7 @@ class Found:
     role: Role
     driver: str
     label: str
-    settings: dict[str, str] = field(default_factory=dict)
+    settings: dict[str, Any] = field(default_factory=dict)
     """What selects this device."""
     needs: tuple[str, ...] = ()
     """Settings that only the user can give."""

@@ -39,17 +39,30 @@ class MatcherRecipe:
     """How to start the matcher, here or on another machine."""
 
     driver: DriverPlan
-    folder: Path
+    folder: Path | str
+    """Text once it is sent, since one system cannot unpickle another's kind of path."""
     answer_s: float
     rule: ScoreRule
+    approved_digests: tuple[str, ...] = ()
+    """Those of a plug-in's files."""
 
     def start(self) -> MatcherProcess:
-        if self.driver.is_plug_in and not self.folder.is_dir():
-            raise MusterError(f"A worker has no folder {self.folder}. Put the plug-in there.")
-        folder = self.folder if self.folder.is_dir() else Path.cwd()
+        folder = Path(self.folder)
+        if not (folder.is_absolute() and folder.is_dir()):
+            folder = Path.cwd()
+            if _digests(self.driver, folder) != self.approved_digests:
+                raise MusterError(
+                    f"A worker has no folder {self.folder}, and its own folder {folder} does not "
+                    "hold the same plug-in. Copy the plug-in's files to one of them."
+                )
         launch = equipment.launch_approved("matcher", self.driver, folder)
         clock = VirtualClock() if self.driver.stands_in else Clock()
         return MatcherProcess(Remote(launch, clock=clock, answer_s=self.answer_s), self.rule)
+
+
+def _digests(driver: DriverPlan, folder: Path) -> tuple[str, ...]:
+    files = trust.describe(driver, folder).files if driver.is_plug_in else ()
+    return tuple(digest for _, digest in files)
 
 
 class ProcessSet:
@@ -106,10 +119,12 @@ class LocalPool:
     _processes: Any
 
     def __init__(self, recipe: MatcherRecipe, workers: int, stop: threading.Event) -> None:
+        folder = Path(recipe.folder).absolute()
         if recipe.driver.is_plug_in:
-            trust.require(recipe.driver, recipe.folder)
+            trust.require(recipe.driver, folder)
         self.workers = workers
-        self._recipe = recipe
+        digests = _digests(recipe.driver, folder)
+        self._recipe = replace(recipe, folder=str(folder), approved_digests=digests)
         self._stop = stop
         self._identity: Identity | None = None
         self._opening: list[Future[MatcherInfo]] = []
@@ -128,9 +143,7 @@ class LocalPool:
     def matcher(self) -> MatcherInfo:
         opened: MatcherInfo = self._first(self._opening).result()
         self._identity = opened.identity
-        driver, folder = self._recipe.driver, self._recipe.folder
-        files = trust.describe(driver, folder).files if driver.is_plug_in else ()
-        return replace(opened, plug_in_digests=tuple(digest for _, digest in files))
+        return replace(opened, plug_in_digests=self._recipe.approved_digests)
 
     def share(self, value: object) -> object:
         return value

@@ -2,11 +2,8 @@
 
 import collections
 import contextlib
-import os
 import queue
-import signal
 import subprocess
-import sys
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
@@ -34,13 +31,14 @@ class Child:
         self._outbox: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
         self._log: collections.deque[bytes] = collections.deque(maxlen=_LOG_CHUNKS)
         self._ended = False
-        started: Future[subprocess.Popen[bytes]] = Future()
+        started: Future[children.Family] = Future()
         self._threads = [_thread(self._start_and_write, command, folder, started)]
         try:
-            self._process = started.result()
+            self._family = started.result()
         except (OSError, ValueError) as error:
             cause = getattr(error, "strerror", error)
             raise Unavailable(f"{command[0]} cannot be started: {cause}.") from error
+        self._process = self._family.child
         self._threads += [_thread(self._read, on_line, on_end), _thread(self._keep_log)]
 
     @property
@@ -64,37 +62,22 @@ class Child:
             thread.join(timeout=1)
 
     def _end_all(self) -> None:
-        """Kill the child's process group, once only: later its id may be another program's."""
-        if self._ended:
-            return
-        self._ended = True
-        with contextlib.suppress(ProcessLookupError, PermissionError):
-            if sys.platform == "win32":
-                self._kill_tree()
-            else:
-                os.killpg(self._process.pid, signal.SIGKILL)
-
-    def _kill_tree(self) -> None:
-        """Windows has no groups to signal, and a script's launcher would leave the program."""
-        if self._process.poll() is None:
-            tree = ("taskkill", "/F", "/T", "/PID", str(self.pid))
-            children.start(tree, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL).wait()
-            self._process.kill()
+        if not self._ended:
+            self._ended = True
+            self._family.kill()
 
     def _start_and_write(
-        self, command: Sequence[str], folder: Path | None, started: Future[subprocess.Popen[bytes]]
+        self, command: Sequence[str], folder: Path | None, started: Future[children.Family]
     ) -> None:
         # Linux ties a child's life to the thread that started it, so this one stays to the end.
         pipe = subprocess.PIPE
         try:
-            process = children.start(
-                command, stdin=pipe, stdout=pipe, stderr=pipe, cwd=folder, start_new_session=True
-            )
+            family = children.Family(command, stdin=pipe, stdout=pipe, stderr=pipe, cwd=folder)
         except Exception as error:
             started.set_exception(error)
             return
-        started.set_result(process)
-        with contextlib.suppress(OSError), cast(IO[bytes], process.stdin) as stdin:
+        started.set_result(family)
+        with contextlib.suppress(OSError), cast(IO[bytes], family.child.stdin) as stdin:
             while (line := self._outbox.get()) is not None:
                 stdin.write(line)
                 stdin.flush()

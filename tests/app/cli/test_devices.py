@@ -13,6 +13,7 @@ from click.testing import CliRunner
 from muster_app.cli.main import main
 from muster_drivers.capture.fingerprint import libfprint_api
 from muster_drivers.hardware import discovery
+from tests.support import needs
 from tests.support.devices.audio import VirtualMicrophone, contains, utterance
 from tests.support.devices.camera import VirtualCamera
 from tests.support.devices.serial_devices import OMRON_VALUES, VirtualOmron, VirtualXyMd02
@@ -76,6 +77,7 @@ def test_capture_a_picture_without_a_terminal(tmp_path):
 
 
 def test_enter_takes_the_picture_at_a_terminal(tmp_path):
+    needs.linux("a pseudo-terminal")
     keyboard, terminal = os.openpty()
     with VirtualCamera() as camera:
         command = [*DEVICES, "capture", "camera", "--out=a.png", f"--set=device={camera.url}"]

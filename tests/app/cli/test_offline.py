@@ -10,7 +10,7 @@ from muster_app.operations.pace import Pace
 from muster_station.store.offline import runs
 from muster_station.store.snapshot import Snapshot
 from muster_station.store.study import Study, create, write_plan
-from tests.support.devices.driving import until
+from tests.support.devices.driving import is_running, until
 from tests.support.offline import (
     approved,
     calls,
@@ -30,13 +30,7 @@ from tests.support.studies import muster, plan_text, simulated
 
 
 def all_ended(log):
-    def ended(pid):
-        try:
-            return Path(f"/proc/{pid}/stat").read_text().split()[2] == "Z"
-        except OSError:
-            return True
-
-    return all(ended(call[0]) for call in calls(log, "compare"))
+    return not any(is_running(int(call[0])) for call in calls(log, "compare"))
 
 
 def test_a_fresh_study_needs_no_passphrase_and_stays_unbegun(tmp_path):

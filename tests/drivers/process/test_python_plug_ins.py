@@ -10,6 +10,7 @@ from muster_drivers.process import host
 from muster_station.errors import SystemFailure, Unavailable
 from muster_station.plan.score_rule import ScoreRule
 from muster_station.ports import Enrolled, Request
+from tests.support import needs
 from tests.support.devices.driving import until
 
 PRODUCT = """
@@ -145,6 +146,7 @@ def test_a_command_that_cannot_be_passed_on_is_refused(tmp_path):
 
 
 def test_a_dead_plug_in_s_id_is_not_signalled_later(tmp_path, monkeypatch):
+    needs.linux("process groups")
     with gate(tmp_path) as system:
         system.open()
         os.kill(system.supervisor.pid, 9)

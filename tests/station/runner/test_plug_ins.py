@@ -1,8 +1,8 @@
 import json
 import shutil
 import sys
-from pathlib import Path
 
+import psutil
 import pytest
 
 from tests.support import needs
@@ -165,5 +165,5 @@ def test_a_plug_in_does_not_inherit_the_passphrase(make_lab, monkeypatch):
     lab = make_lab()
     lab.enrolled()
     pid = lab.equipment.rig("a", lab.study.plan.systems["a"]).drivers["system"].supervisor.pid
-    assert b"MUSTER_CONFIG" in (environment := Path(f"/proc/{pid}/environ").read_bytes())
-    assert b"not for children" not in environment
+    assert "MUSTER_CONFIG" in (environment := psutil.Process(pid).environ())
+    assert "not for children" not in environment.values()

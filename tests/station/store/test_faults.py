@@ -9,8 +9,8 @@ import subprocess
 import sys
 from contextlib import ExitStack, closing, contextmanager
 from datetime import timedelta
-from pathlib import Path
 
+import psutil
 import pytest
 
 from muster_station.errors import StorageFault
@@ -18,7 +18,7 @@ from muster_station.runner.views import Intent
 from muster_station.store.folder import layout
 from muster_station.store.study import create
 from tests.benchmarks import stress_kills
-from tests.support.devices.driving import until
+from tests.support.devices.driving import children_of, is_running, until
 from tests.support.safekeeping import Station, command, findings, plan
 from tests.support.studies import PASSPHRASE, UnsteadyClock, plan_text, query
 
@@ -174,19 +174,6 @@ def test_a_short_run_of_kills(tmp_path):
     assert tally.total() - tally["results shown"] == 15 and tally["results shown"]
 
 
-def children_of(pid):
-    lists = Path(f"/proc/{pid}/task").glob("*/children")
-    return [int(child) for listed in lists for child in listed.read_text().split()]
-
-
-def is_running(pid):
-    try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
-    except OSError:
-        return False
-
-
-@linux_only
 def test_no_child_outlives_a_killed_station_or_is_told_the_passphrase(tmp_path):
     folder, temporary = tmp_path / "study", tmp_path / "temporary"
     temporary.mkdir()
@@ -199,19 +186,15 @@ def test_no_child_outlives_a_killed_station_or_is_told_the_passphrase(tmp_path):
         try:
             until(lambda: list(folder.glob("vault/subjects/*.db")))
             children = children_of(station.pid)
-            told = [
-                Path(f"/proc/{child}/{part}").read_bytes()
-                for child in children
-                for part in ("environ", "cmdline")
-            ]
+            told = [(child.environ(), child.cmdline()) for child in map(psutil.Process, children)]
         finally:
             station.kill()
-    assert len(children) >= 2 and PASSPHRASE.encode() not in b"".join(told)
+    assert len(children) >= 2 and PASSPHRASE not in str(told)
     until(lambda: not any(map(is_running, children)))
     assert list(temporary.iterdir()) == []
+    subprocess.run([*arguments[:3], "verify", folder], env=environment, check=True)
 
 
-@linux_only
 def test_an_automatic_backup_ends_with_its_station(station, tmp_path):
     out = tmp_path / "backup"
     out.mkdir()

@@ -16,6 +16,7 @@ from muster_station.store.erasure import erasure
 from muster_station.store.folder import layout, staging
 from muster_station.store.vault import keys
 from muster_station.store.vault.vault import Vault, WrongPassphrase
+from tests.support import needs
 from tests.support.safekeeping import command, merged, plain_bytes
 from tests.support.studies import PASSPHRASE
 
@@ -51,6 +52,7 @@ def test_no_recovery_key_goes_to_a_log_and_none_is_made_unseen(with_passphrase, 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no pseudo-terminals")
 def test_at_a_terminal_the_recovery_key_counts_once_it_is_typed_back(new_study):
+    needs.linux("a pseudo-terminal")
     folder, (keyboard, terminal) = new_study[2], os.openpty()
     arguments = [sys.executable, "-m", "muster_app", *new_study]
     streams = dict.fromkeys(("stdin", "stdout", "stderr"), terminal)

@@ -19,7 +19,7 @@ from tests.support.safekeeping import Station, findings, merged
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="It stages other platforms")
 
 
-@pytest.mark.parametrize("name", ["a?mode=ro#b %41 'ü'", os.fsdecode(b"latin \xe4")])
+@pytest.mark.parametrize("name", ["a?mode=ro#b %41 'ü'", "latin \udce4"])
 def test_a_study_works_under_any_path(tmp_path, name):
     # Two slashes begin a network path on Windows, and an authority in a URI.
     place = Path(f"/{tmp_path}") / name

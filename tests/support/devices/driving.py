@@ -4,6 +4,8 @@ import threading
 import time
 from concurrent.futures import Future
 
+import psutil
+
 from muster_station.ports import CaptureRequest, Context
 
 
@@ -55,3 +57,16 @@ class Bench:
         self.context.cancelled.set()
         for driver in self._drivers:
             driver.close()
+
+
+def children_of(pid):
+    """Without the console's host, which Windows starts beside each child."""
+    found = psutil.Process(pid).children()
+    return [child.pid for child in found if child.name() != "conhost.exe"]
+
+
+def is_running(pid):
+    try:
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False

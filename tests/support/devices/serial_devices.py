@@ -12,10 +12,11 @@ import struct
 import tempfile
 import threading
 import time
-import tty
 from pathlib import Path
 
 from pymodbus.framer import FramerRTU
+
+from tests.support import needs
 
 # Published in the tests of CANDY-LINE/node-red-contrib-omron-2jcie-bu (Apache-2.0).
 OMRON_READ_LATEST = bytes.fromhex("52420500012150e24b")
@@ -35,6 +36,15 @@ def with_crc(data):
 
 def omron_frame(payload):
     return with_crc(b"RB" + struct.pack("<H", len(payload) + 2) + payload)
+
+
+def raw_terminal():
+    needs.linux("a pseudo-terminal")
+    import tty
+
+    master, slave = os.openpty()
+    tty.setraw(slave)
+    return master, slave
 
 
 class VirtualPort:
@@ -61,8 +71,7 @@ class VirtualPort:
     def plug(self):
         if self._thread:
             return
-        self._master, self._slave = os.openpty()
-        tty.setraw(self._slave)
+        self._master, self._slave = raw_terminal()
         os.set_blocking(self._master, False)
         self.terminal = os.ttyname(self._slave)
         Path(self.port).symlink_to(self.terminal)

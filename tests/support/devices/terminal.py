@@ -5,10 +5,11 @@ import select
 import shutil
 import tempfile
 import threading
-import tty
 from pathlib import Path
 
 import osdp
+
+from tests.support.devices.serial_devices import raw_terminal
 
 KEY = bytes.fromhex("5c1e0a77d4b2938f60e1a9c3b7f84d21")
 _ADDRESS = 7
@@ -44,8 +45,7 @@ class VirtualTerminal(osdp.Channel):
         return data
 
     def plug(self):
-        self._master, self._slave = os.openpty()
-        tty.setraw(self._slave)
+        self._master, self._slave = raw_terminal()
         Path(self.settings["port"]).symlink_to(os.ttyname(self._slave))
         identity = osdp.PdId(2, 5, 0x0A0B0C, 0x1234, 0x010203)
         info = osdp.PDInfo(_ADDRESS, self, self._key, id=identity)

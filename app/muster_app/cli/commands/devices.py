@@ -5,12 +5,14 @@ import os
 import shlex
 import threading
 import time
+from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 
 import click
 
 from muster_app.cli.terminal import FILE, can_ask, json_option, tell
+from muster_app.operations.checks import self_test
 from muster_drivers.encoding import in_format
 from muster_drivers.hardware.discovery import find_devices
 from muster_drivers.hardware.selection import describe
@@ -48,6 +50,18 @@ _set_option = click.option(
 )
 
 
+def _timeout_option(help: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    return click.option(
+        "--timeout",
+        "timeout_s",
+        type=click.IntRange(1, 600),
+        default=30,
+        show_default=True,
+        metavar="SECONDS",
+        help=help,
+    )
+
+
 @click.group("devices")
 def command() -> None:
     """List and try capture devices, phones, door terminals and room sensors."""
@@ -80,15 +94,7 @@ def list_devices(as_json: bool) -> None:
     metavar="FILE",
     help="A new .png, .bmp or .tif for an image; a new .flac or .wav for audio.",
 )
-@click.option(
-    "--timeout",
-    "timeout_s",
-    type=click.IntRange(1, 600),
-    default=30,
-    show_default=True,
-    metavar="SECONDS",
-    help="How long to wait for a presentation.",
-)
+@_timeout_option("How long to wait for a presentation.")
 @_set_option
 def capture(driver: str, out: Path, timeout_s: int, settings: dict[str, object]) -> None:
     """Take one sample. Enter is the operator's key; a camera with no terminal does not wait."""
@@ -124,15 +130,7 @@ def read(driver: str, port: str | None, as_json: bool, settings: dict[str, objec
 
 @command.command()
 @click.argument("driver")
-@click.option(
-    "--timeout",
-    "timeout_s",
-    type=click.IntRange(1, 600),
-    default=30,
-    show_default=True,
-    metavar="SECONDS",
-    help="How long to listen.",
-)
+@_timeout_option("How long to listen.")
 @_set_option
 def watch(driver: str, timeout_s: int, settings: dict[str, object]) -> None:
     """Print each decision that a phone or a door terminal reports."""
@@ -143,6 +141,49 @@ def watch(driver: str, timeout_s: int, settings: dict[str, object]) -> None:
             time.sleep(0.1)
             for decision in monitor.decisions():
                 click.echo(decision)
+
+
+@command.command()
+@click.argument("driver", required=False)
+@click.option(
+    "--out",
+    type=FILE,
+    default="muster-self-test.txt",
+    show_default=True,
+    metavar="FILE",
+    help="Where the findings go.",
+)
+@click.option(
+    "--uses",
+    type=click.IntRange(1, 1000),
+    default=10,
+    show_default=True,
+    metavar="N",
+    help="How many captures, readings or decisions to take.",
+)
+@click.option("--unplug/--no-unplug", default=True, help="Whether to test unplugging too.")
+@_timeout_option("How long to wait for each presentation, and for the unplugging.")
+@_set_option
+def test(
+    driver: str | None,
+    out: Path,
+    uses: int,
+    unplug: bool,
+    timeout_s: int,
+    settings: dict[str, object],
+) -> None:
+    """Run the self-test of one device, or of all that are found, and write its findings."""
+    if driver:
+        devices = [self_test.named(driver, settings)]
+    elif settings:
+        raise MusterError("Name the driver that --set is for.")
+    elif not (devices := self_test.testable(find_devices(on_problem=tell))):
+        raise MusterError("No device was found. Check the cables, or name a driver.")
+    faults = self_test.SelfTest(uses, timeout_s, unplug, tell).run(devices, out)
+    click.echo(out)
+    if faults:
+        raise MusterError("\n".join(faults))
+    tell("No fault was found.")
 
 
 def _check_out(out: Path, media_type: str) -> outputs.Kind:

@@ -29,6 +29,7 @@ class StartScreen(QWidget):
         self.new = widgets.primary_button("New study…", self._open_wizard)
         self.browse = widgets.button("Open a study…", self._ask_folder, icon="folder")
         self.demo = widgets.button("Try the demo", self._prepare_demo)
+        self.self_test = widgets.button("Test the devices…", self._test_devices, "quiet")
         self.table = TableView("Study", "Last opened", "Folder", empty="None yet.")
         self.reopen = widgets.button("Open", lambda: self.choose(self.table.selected()))
         self.forget = widgets.button("Remove from this list", self._forget, "quiet")
@@ -66,7 +67,7 @@ class StartScreen(QWidget):
             self.table,
             widgets.row(None, self.forget, self.reopen),
         )
-        top = widgets.row(logo, name, None, spacing=16)
+        top = widgets.row(logo, name, None, self.self_test, spacing=16)
         return widgets.column(top, ways, self.banner, listed, spacing=22, grow=[listed])
 
     def _list(self, studies: list[recent.Recent]) -> None:
@@ -98,6 +99,9 @@ class StartScreen(QWidget):
 
     def _open_wizard(self) -> None:
         load("gui.start.wizard:Wizard")(self, self.tasks, self.choose).open()
+
+    def _test_devices(self) -> None:
+        load("gui.start.self_test:SelfTestDialog")(self, self.tasks).open()
 
     def _prepare_demo(self) -> None:
         self.banner.say("Making the demo's crew and their first visits. It takes a few seconds…")

@@ -7,7 +7,16 @@ from string import Template
 from typing import Literal
 
 from PySide6.QtCore import QPoint, QRect, QRectF, QSize, Qt
-from PySide6.QtGui import QColor, QGuiApplication, QIcon, QIconEngine, QPainter, QPalette, QPixmap
+from PySide6.QtGui import (
+    QColor,
+    QFont,
+    QGuiApplication,
+    QIcon,
+    QIconEngine,
+    QPainter,
+    QPalette,
+    QPixmap,
+)
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QApplication
 
@@ -20,6 +29,10 @@ TONE_ICONS: dict[str, str] = {
     "bad": "bad",
 }
 """Each tone has a shape of its own, so that colour is never the only cue."""
+_SANS_SERIF = [
+    *("Segoe UI", ".AppleSystemUIFont", "DejaVu Sans"),  # Windows', macOS's and Debian's own.
+    *("Noto Sans", "Liberation Sans", "Arial", "Tahoma"),
+]
 _RESOURCES = files("muster_resources")
 
 
@@ -100,6 +113,8 @@ def apply(app: QApplication, scheme: Scheme = "system") -> None:
     if not app.styleSheet():
         app.setStyle("Fusion")
         font = app.font()
+        font.setFamilies(_SANS_SERIF)
+        font.setStyleHint(QFont.StyleHint.SansSerif)
         font.setPixelSize(14)
         app.setFont(font)
     app.setPalette(_palette(chosen))

@@ -3,6 +3,7 @@
 import contextlib
 import re
 import subprocess
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +17,8 @@ from muster_station.ports import Identity
 Direction = Literal["input", "output"]
 
 _SERVER_ALIASES = ("default", "pulse", "pipewire")
+_MAPPER_ENDINGS = (" - Input", " - Output")
+"""PortAudio adds these to the name of Windows' Sound Mapper, which differs by language."""
 _ALSA = Path("/proc/asound")
 
 
@@ -89,7 +92,9 @@ def is_busy(device: str, direction: Direction) -> bool:
 
 
 def identify(name: str, direction: Direction) -> Identity:
-    """A sound server's alias is known by the device behind it, which the server may swap."""
+    """An alias is known by the device behind it, which the system may swap."""
+    if sys.platform == "win32" and name.endswith(_MAPPER_ENDINGS):
+        return Identity(model=portaudio().query_devices(kind=direction)["name"])
     if name not in _SERVER_ALIASES:
         return Identity(model=name)
     question = "get-default-source" if direction == "input" else "get-default-sink"

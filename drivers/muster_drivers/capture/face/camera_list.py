@@ -1,5 +1,6 @@
 """Finds cameras by name. OpenCV knows only indices, and they move when a camera is added."""
 
+import importlib
 import os
 import sys
 from collections.abc import Sequence
@@ -32,10 +33,23 @@ def attached() -> list[VideoInput]:
 
     backends = {"win32": cv2.CAP_MSMF, "darwin": cv2.CAP_AVFOUNDATION}
     backend = backends.get(sys.platform, cv2.CAP_V4L2)
-    return [
+    cameras = [
         VideoInput(_identity(camera.name, camera.index), camera.index, backend, camera.path or "")
         for camera in enumerate_cameras(backend)  # type: ignore[no-untyped-call, unused-ignore]
     ]
+    return _numbered_for_macos(cameras) if sys.platform == "darwin" else cameras
+
+
+def _numbered_for_macos(cameras: list[VideoInput]) -> list[VideoInput]:
+    """OpenCV numbers all video and muxed devices in the order of their unique ids.
+
+    The list of cameras leaves out some kinds, such as a camcorder, so its own numbers can differ.
+    """
+    apple = importlib.import_module("AVFoundation")
+    kinds = apple.AVMediaTypeVideo, apple.AVMediaTypeMuxed
+    devices = (d for kind in kinds for d in apple.AVCaptureDevice.devicesWithMediaType_(kind))
+    ids = sorted(device.uniqueID() for device in devices)
+    return [replace(c, address=ids.index(c.path)) for c in cameras if c.path in ids]
 
 
 def matching(device: str, serial: str) -> list[VideoInput]:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -13,6 +14,9 @@ from muster_station.errors import MusterError
 from muster_station.store.db import schema
 from muster_station.store.folder import staging
 from muster_station.user_files.litter import is_litter
+
+if sys.platform == "win32":
+    from muster_station import windows
 
 LOCK_FILE = "station.lock"
 ATTACHMENTS = "attachments"
@@ -27,6 +31,8 @@ KEYS = Path(VAULT, "keys.json")
 STAMP = Path(VAULT, "stamp.txt")
 SUBJECTS = Path(VAULT, "subjects")
 
+_LONGEST_WINDOWS_FOLDER = 170
+"""Windows stops at 259 characters, and Muster's own names below a folder take under 90."""
 _EARLIER = re.compile(f"({'|'.join(EARLIER)})[0-9]+")
 _VAULT_FILE = re.compile(r"vault/(index\.db|keys\.json|subjects/S[0-9]+[A-Z]\.db)")
 _MUSTERS = {
@@ -42,6 +48,7 @@ class InUse(MusterError):
 @contextmanager
 def lock(folder: Path, wait_s: float = 0) -> Iterator[None]:
     """Hold the folder's lock, and finish any change of its files that a kill cut short."""
+    _check_length(folder)
     held = filelock.FileLock(folder / LOCK_FILE, mode=0o600, thread_local=False)
     try:
         held.acquire(timeout=wait_s)
@@ -59,6 +66,17 @@ def lock(folder: Path, wait_s: float = 0) -> Iterator[None]:
         yield
     finally:
         held.release()
+
+
+def _check_length(folder: Path) -> None:
+    """Refused now, since the first file that does not fit might be a sample in mid-visit."""
+    if sys.platform == "win32":
+        length = len(str(folder.absolute()))
+        if length > _LONGEST_WINDOWS_FOLDER and not windows.has_long_paths():
+            raise MusterError(
+                f"The path of {folder} has {length} characters, which leaves Windows too few for "
+                f"the files inside. Use a folder whose path has at most {_LONGEST_WINDOWS_FOLDER}."
+            )
 
 
 def is_vacant(folder: Path) -> bool:

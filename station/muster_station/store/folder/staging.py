@@ -6,8 +6,9 @@ import os
 import shutil
 import sys
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 DRAFT = ".muster-incoming.part"
@@ -38,7 +39,7 @@ def is_draft(name: str) -> bool:
 
 def put_in_place(draft: Path, file: Path) -> None:
     _sync(draft)
-    _rename(draft, file)
+    patiently(draft.replace, file)
     _sync(file.parent)
 
 
@@ -93,9 +94,9 @@ def finish(folder: Path) -> None:
             if folder.resolve() not in (folder / name).resolve().parents:
                 continue
             if (folder / name).is_dir():
-                shutil.rmtree(folder / name)
+                patiently(shutil.rmtree, folder / name)
             else:
-                (folder / name).unlink(missing_ok=True)
+                patiently(partial((folder / name).unlink, missing_ok=True))
         (ready / _REMOVALS).unlink()
     touched = {folder}
     # Backwards, so that study.db is there before plan.toml makes the folder look like a study.
@@ -103,21 +104,21 @@ def finish(folder: Path) -> None:
         target = folder / path.relative_to(ready)
         make_folder(target if path.is_dir() else target.parent)
         if path.is_file():
-            _rename(path, target)
+            patiently(path.replace, target)
             touched.add(target.parent)
     for changed in touched:
         _sync(changed)
-    shutil.rmtree(ready)
+    patiently(shutil.rmtree, ready)
 
 
-def _rename(source: Path, target: Path) -> None:
-    """Windows refuses while any program has either open, as virus scanners do for a moment."""
+def patiently(change: Callable[..., object], *arguments: object) -> None:
+    """Rename or delete. Windows refuses while a backup or a virus scanner has the file open."""
     for pause_s in _PAUSES_S:
         with suppress(PermissionError):
-            source.replace(target)
+            change(*arguments)
             return
         time.sleep(pause_s)
-    source.replace(target)
+    change(*arguments)
 
 
 def _sync(path: Path, *, drive: bool = True) -> None:

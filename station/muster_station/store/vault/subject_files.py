@@ -13,7 +13,7 @@ from typing import Any
 from muster_station.errors import NeedsRepair
 from muster_station.ports import Sample
 from muster_station.store.db import migrations, schema
-from muster_station.store.folder import layout
+from muster_station.store.folder import layout, staging
 from muster_station.store.folder.stamps import Stamp
 from muster_station.store.vault import cipher
 
@@ -46,7 +46,7 @@ def listed(folder: Path) -> set[str]:
 
 def remove_file(folder: Path, subject: str) -> None:
     """This needs no passphrase."""
-    schema.remove(file_of(folder, subject))
+    staging.patiently(schema.remove, file_of(folder, subject))
 
 
 class SubjectFiles:
