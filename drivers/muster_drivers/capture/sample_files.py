@@ -15,6 +15,7 @@ from muster_station.user_files.corpus import MEDIA, UnreadableSample, read_file
 MOST_PIXELS = 64_000_000
 MOST_AUDIO_S = 600
 MOST_AUDIO_VALUES = MOST_AUDIO_S * 96_000 * 2
+_WSQ_START = b"\xff\xa0"
 _PHOTOMETRIC = 262
 
 
@@ -46,8 +47,13 @@ def _vetted(path: Path, data: bytes) -> tuple[bytes, bool]:
 
     It also tells whether the file is a TIFF in which 0 is white.
     """
-    import wsq  # noqa: F401, PLC0415
     from PIL import Image, ImageOps  # noqa: PLC0415
+
+    try:
+        import wsq  # noqa: F401, PLC0415
+    except ImportError:  # It has no wheel for macOS.
+        if data.startswith(_WSQ_START):
+            raise UnreadableSample(path, "is WSQ, which needs `pip install wsq`") from None
 
     too_large = UnreadableSample(path, f"has more than {MOST_PIXELS // 1_000_000} million pixels")
     try:

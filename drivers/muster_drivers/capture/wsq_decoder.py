@@ -2,8 +2,6 @@
 
 import sys
 
-import _wsq  # The `wsq` package's Pillow plug-in finds an image's size, but fails to load it.
-
 from muster_station import children
 
 _TIMEOUT_S = 60
@@ -17,6 +15,9 @@ def as_pgm(data: bytes) -> bytes:
 
 
 def _serve() -> None:
+    # The `wsq` package's Pillow plug-in finds an image's size, but fails to load it.
+    import _wsq  # noqa: PLC0415 (not on macOS)
+
     children.forbid_core_files()
     with children.private_output() as output:
         pixels, width, height, _ = _wsq.decompress(sys.stdin.buffer.read())

@@ -1,6 +1,8 @@
 """The optional libraries behind the reference matchers."""
 
 import importlib
+import locale
+import sys
 from importlib import metadata
 from typing import Any
 
@@ -12,6 +14,9 @@ from muster_station.errors import Unavailable
 
 def load_library(module: str, distribution: str) -> tuple[Any, str]:
     """The module, and its distribution's name and version for an `Identity`."""
+    if sys.platform == "win32":
+        # Else C code opens only ASCII paths, and the models' may hold the user's name.
+        locale.setlocale(locale.LC_CTYPE, ".UTF-8")
     try:
         return importlib.import_module(module), f"{distribution} {metadata.version(distribution)}"
     except (ImportError, OSError) as error:
