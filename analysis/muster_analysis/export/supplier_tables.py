@@ -24,7 +24,7 @@ def rewrites(supplier: Supplier, view: TableEntry) -> dict[str, Rewrite]:
     """
     rules: dict[str, Rewrite] = {
         **{kind: partial(supplier.neutral, kind) for kind in ("station", "sensor", "staff")},
-        **{kind: partial(supplier.neutral, kind) for kind in ("condition", "level")},
+        **{kind: partial(supplier.neutral, kind) for kind in ("condition", "level", "species")},
         "word": supplier.detail,
         "system": supplier.alias,
         "systems": lambda order: json.dumps(list(map(supplier.alias, json.loads(order)))),

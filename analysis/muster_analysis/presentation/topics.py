@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from msgspec.structs import replace
 
 from muster_analysis.presentation.model import Table
-from muster_analysis.presentation.tables import conduct, differentials, rates, scores
+from muster_analysis.presentation.tables import attacks, conduct, differentials, rates, scores
 from muster_analysis.presentation.tables.rates import Systems, View
 from muster_analysis.stats.intervals.methods import METHODS
 from muster_analysis.stats.wording import counted, percent, words
@@ -36,6 +36,8 @@ def method(results: Results) -> Iterator[str]:
     yield "Rates of attempts count each transaction once, by its first attempt or comparison."
     yield "Unless marked, impostors are zero-effort and unrelated to their targets."
     yield results.barred_rule
+    if any(system.attacks for system in results.systems.values()):
+        yield from attacks.TERMS.splitlines()
     if any(system.label != system.name for system in results.systems.values()):
         yield "An enrolment counts in each period that enrols in the same way."
 
@@ -52,6 +54,13 @@ def main_rates(system: SystemResults) -> Iterator[Table]:
         parts = rates.level_views(measures, ["fmr", "far"])
         levels += [(f"{level}: {name}", part, keys) for level, part, keys in parts]
     yield _views(system, "verification levels", levels)
+
+
+def presentation_attacks(systems: Systems, *, full: bool) -> Iterator[Table]:
+    for system in systems:
+        if found := system.attacks:
+            yield from attacks.main(system.label, found, system.selection.analysis)
+            yield from attacks.further(system.label, found) if full else ()
 
 
 def second_views(system: SystemResults) -> Table:

@@ -38,6 +38,7 @@ SystemResults: Measures, and
     name, label, plan, periods, notes (sentences to print beside the rates)
     meaningful      the keys of the rates that tables show for its mode
     impostor_levels {level: Measures}; related {level: Measures}; read `OF_IMPOSTORS` of these
+    attacks         AttackResults or None: `species[NAME].rates`, `worst`, `pooled`, `bona_fide`
     with_voids, completers      Measures; the system itself where they would be the same
     identification  SearchResults or None: CMC, gallery, rates derived from searches
     enrolment_to_probe_days, training_delay_s, satisfaction, adaptation, voids, guidance

@@ -87,6 +87,7 @@ def _system(system: SystemResults, full: bool) -> Json:
     found |= _attributes(system, "verification_levels", "enrolment_to_probe_days")
     found["impostor_levels"] = _by_level(system.impostor_levels)
     found["related"] = _by_level(system.related)
+    found["attacks"] = plain(system.attacks)
     found["curve"] = system.curve and _curve(system.curve, full)
     found["differentials"] = plain(system.differentials)
     if full:

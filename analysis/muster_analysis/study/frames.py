@@ -36,13 +36,25 @@ _VIEWS["reading_records"] = {
 } | {"fresh_s": "number"}
 
 
+_OF_SESSIONS = {
+    **dict.fromkeys(("visits", "transactions", "events"), "visit"),
+    **dict.fromkeys(("transaction_conditions", "attempts"), "transaction_id"),
+    **dict.fromkeys(("presentations", "candidates"), "attempt_id"),
+}
+"""The views that hold rows of sessions of attacks, each with the column that tells them."""
+
+
 def _frame(view: str, *order: str) -> cached_property[pl.DataFrame]:
     return cached_property(lambda self: self.read(view).sort(order) if order else self.read(view))
 
 
 class Frames:
-    """Each frame is read when first used, from a copy in memory. No passphrase is needed."""
+    """Each frame is read when first used, from a copy in memory. No passphrase is needed.
 
+    Sessions of attacks are left out, so that they can enter no other figure. See `with_sessions`.
+    """
+
+    artefacts = _frame("artefacts", "code")
     visits = _frame("visits", "id")
     transactions = _frame("transactions", "id")
     transaction_conditions = _frame("transaction_conditions", "transaction_id", "condition")
@@ -57,8 +69,8 @@ class Frames:
     events = _frame("events", "id")
     configurations = _frame("configurations", "id")
 
-    def __init__(self, snapshot: Snapshot) -> None:
-        self.snapshot = snapshot
+    def __init__(self, snapshot: Snapshot, *, sessions: bool = False) -> None:
+        self.snapshot, self._sessions = snapshot, sessions
         self.plans: dict[int, Plan] = {v.plan_version: v.plan for v in snapshot.plans.all()}
         """By version, oldest first."""
         self.plan = self.plans[max(self.plans)]
@@ -100,7 +112,23 @@ class Frames:
         """How many people were erased."""
         return self.snapshot.count_erased()
 
+    @property
+    def with_sessions(self) -> "Frames":
+        """The same with the sessions of attacks, whose `visit` is 0. With none, it is this."""
+        return self._whole or self
+
+    @cached_property
+    def _whole(self) -> "Frames | None":
+        is_needed = not self._sessions and self.snapshot.has_sessions()
+        return Frames(self.snapshot, sessions=True) if is_needed else None
+
     def read(self, view: str) -> pl.DataFrame:
+        if view in _OF_SESSIONS and self._whole:
+            column, whole = _OF_SESSIONS[view], getattr(self._whole, view)
+            if column == "visit":
+                return pl.DataFrame(whole.filter(pl.col("visit").ne_missing(0)))
+            kept = self.transactions if column == "transaction_id" else self.attempts
+            return pl.DataFrame(whole.filter(pl.col(column).is_in(kept["id"].implode())))
         return typed_frame(_VIEWS[view], self.snapshot.batches(view, *_VIEWS[view]))
 
 

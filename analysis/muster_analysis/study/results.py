@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import combinations
 from pathlib import Path
 
@@ -11,6 +11,7 @@ import numpy as np
 from muster_analysis.stats.comparisons import Difference, corrected, paired_difference
 from muster_analysis.stats.inputs import Flags
 from muster_analysis.study import verdicts
+from muster_analysis.study.attacks import AttackResults, AttackRows
 from muster_analysis.study.conduct import checks
 from muster_analysis.study.conduct.as_run import AsRun
 from muster_analysis.study.conduct.progress import (
@@ -72,6 +73,11 @@ class Results:
     def systems(self) -> dict[str, SystemResults]:
         """By name. A split system has an entry for each period, as "NAME (period 2)"."""
         return {found.label: found for name in self.frames.systems for found in self._split(name)}
+
+    @cached_property
+    def with_sessions(self) -> AttackRows:
+        """Its `frames` and `rows` also hold the sessions of attacks, which all else leaves out."""
+        return AttackRows(self.frames, self.rows)
 
     def of_system(self, typed: str) -> list[SystemResults]:
         """Every period of the system with this name in the plan."""
@@ -178,7 +184,12 @@ class Results:
             bars_absent = any(map(self._bars_absent, within))
             selection = SelectedRows(self.rows.where(keep), plan, self.plan.analysis, bars_absent)
             share = 1 / (len(self.frames.systems) * len(parts))
-            yield SystemResults(name, label, within, selection, self.frames, self._factors, share)
+            about = self.frames, self._factors, share, partial(self._attacks_on, name, label)
+            yield SystemResults(name, label, within, selection, *about)
+
+    def _attacks_on(self, name: str, label: str) -> AttackResults | None:
+        parts = {key: one.selection for key, one in self.systems.items() if one.name == name}
+        return self.with_sessions.results(name, parts, label)
 
     def _bars_absent(self, period: Period) -> bool:
         plans = [self.frames.plans[version] for version in period.plan_versions] or [self.plan]

@@ -140,7 +140,9 @@ def _attempts(frames: Frames, transactions: pl.DataFrame) -> pl.DataFrame:
     frame = attach(frames.attempts.filter(pl.col("outcome") != "interrupted"), counts, "id")
     shared = transactions.select(*_SHARED, "levels_needed")
     frame = attach(frame, shared, "transaction_id")
-    return frame.with_columns(counted=~pl.col("after_decision"))
+    # A score that came with "attack detected" decided nothing, so only IAPMR may read it.
+    score = pl.when(pl.col("attack_detected").ne_missing(True)).then("score")
+    return frame.with_columns(counted=~pl.col("after_decision"), any_score="score", score=score)
 
 
 def _with_effort(transactions: pl.DataFrame, attempts: pl.DataFrame) -> pl.DataFrame:

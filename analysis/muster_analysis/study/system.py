@@ -1,5 +1,6 @@
 """The results of one system, or of one period of it."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 from itertools import combinations
@@ -9,6 +10,7 @@ import polars as pl
 from muster_analysis.stats.summaries import Summary
 from muster_analysis.stats.wording import counted
 from muster_analysis.study import thresholds
+from muster_analysis.study.attacks import AttackResults
 from muster_analysis.study.breakdown import Breakdown
 from muster_analysis.study.conduct import conduct
 from muster_analysis.study.conduct.progress import completers
@@ -39,6 +41,7 @@ class SystemResults(Measures):
         frames: Frames,
         factors: Factors,
         share: float,
+        attacks: Callable[[], AttackResults | None],
     ) -> None:
         super().__init__(selection)
         self.name = name
@@ -49,7 +52,7 @@ class SystemResults(Measures):
         """More than one only if they were pooled."""
         self.plan = selection.system
         self._frames, self._factors = frames, factors
-        self._share = share
+        self._attacks, self._share = attacks, share
         """Of the study's risk of reporting a differential that is not there."""
         self._breakdowns: dict[str, Breakdown] = {}
 
@@ -82,6 +85,16 @@ class SystemResults(Measures):
             level: Measures(replace(self.selection, impostor_level=level, related=True))
             for level in levels
         }
+
+    @cached_property
+    def attacks(self) -> AttackResults | None:
+        """None if it met no artefact and no voice replay."""
+        return self._attacks()
+
+    def rate(self, typed: str) -> Counted:
+        """Also a rate of attacks, such as "iapar:printed photo"."""
+        is_of_attacks = typed.strip().casefold() not in self.rates and self.attacks
+        return (is_of_attacks and is_of_attacks.rate(typed)) or super().rate(typed)
 
     @cached_property
     def with_voids(self) -> Measures:

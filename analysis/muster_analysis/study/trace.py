@@ -17,8 +17,10 @@ _OF_TRANSACTION = (
 def trials(results: Results, rate: Counted) -> pl.DataFrame:
     """A row per trial of the rate, errors first, with what its transaction recorded."""
     found = rate.rows.select("id", "transaction_id", "subject", "claimed", "error")
-    known = results.rows.transactions.select("transaction_id", *_OF_TRANSACTION)
-    found = attach(found, known, "transaction_id")
+    known = results.with_sessions.rows.transactions
+    found = attach(
+        found, known.select("transaction_id", *_OF_TRANSACTION, "artefact"), "transaction_id"
+    )
     if rate.unit == "attempt":
         attempts = results.rows.attempts.select("id", "level", "number", "outcome", _SCORE)
         found = attach(found, attempts, "id")
@@ -36,9 +38,10 @@ def transactions(results: Results, rows: pl.DataFrame) -> pl.DataFrame:
 
 def presentations(results: Results, transaction_id: str) -> pl.DataFrame:
     """A row per presentation. An attempt's score stands beside its last one."""
-    attempts = results.frames.attempts.filter(transaction_id=transaction_id)
-    attempts = attach(attempts, results.rows.attempts.select("id", "counted"), "id")
+    whole = results.with_sessions
+    attempts = whole.frames.attempts.filter(transaction_id=transaction_id)
+    attempts = attach(attempts, whole.rows.attempts.select("id", "counted"), "id")
     attempts = attempts.select("level", "number", "counted", _SCORE, attempt_id="id")
-    made = results.frames.presentations.rename({"number": "presentation"})
+    made = whole.frames.presentations.rename({"number": "presentation"})
     found = made.join(attempts, "attempt_id", maintain_order="left")
     return found.with_columns(score=pl.when(pl.col("attempt_id").is_last_distinct()).then("score"))

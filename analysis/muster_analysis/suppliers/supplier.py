@@ -13,6 +13,7 @@ from typing import Literal
 
 from muster_station.desk.reception import INTERVENTIONS
 from muster_station.errors import MusterError
+from muster_station.plan.attacks import STATION_REPLAY
 from muster_station.plan.checks.faults import suggest
 from muster_station.plan.model import Plan
 from muster_station.store.snapshot import Snapshot
@@ -31,6 +32,7 @@ Named = Literal[
     "field",
     "condition",
     "level",
+    "species",
     "choice",
     "language",
     "version",
@@ -42,6 +44,7 @@ _MUSTERS_NAMES: dict[Named, str] = {
     "choice": r"(?i)female|male|other|yes|no|declined|unknown",
     "language": rf"{_LANGUAGE}|unknown",
     "station": r"unknown",
+    "species": STATION_REPLAY,
     "version": r"[0-9.]+",
 }
 _MUSTERS_DETAILS = re.compile(
@@ -90,6 +93,8 @@ class Supplier:
 
     def _number(self, plan: Plan) -> None:
         self.neutral("version", plan.consent.version)
+        for name in plan.attacks.species:
+            self.neutral("species", name)
         for name in plan.environment.sensors:
             self.neutral("sensor", name)
         for name, field in plan.crew.fields.items():

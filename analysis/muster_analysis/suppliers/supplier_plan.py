@@ -7,6 +7,7 @@ from typing import Any
 import tomlkit
 
 from muster_analysis.suppliers.supplier import WITHHELD, Supplier
+from muster_station.plan.attacks import Attacks
 from muster_station.plan.conditions import Condition, Level
 from muster_station.plan.crew import Consent, Crew, DemographicField
 from muster_station.plan.model import Environment, Plan, Procedure, VisitPlan
@@ -58,6 +59,8 @@ class _PlanView:
                 return list(map(self.supplier.alias, value))
             case VisitPlan(), "systems":
                 return {name: self._whole(value[name]) for name in value if name in own}
+            case Attacks(), "species":
+                return {neutral("species", name): self.table(value[name]) for name in value}
             case Crew(), "fields":
                 return {neutral("field", name): self._field(name, value[name]) for name in value}
             case Crew(), "language":

@@ -37,6 +37,7 @@ def usual_tables(results: Results, *, full: bool = False) -> Iterator[Table]:
     systems = list(results.systems.values())
     for system in systems:
         yield from topics.main_rates(system)
+    yield from topics.presentation_attacks(systems, full=full)
     if not full:
         yield scores.times(systems)
         yield differentials.findings(topics.named_differentials(systems))

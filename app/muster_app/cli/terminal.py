@@ -1,7 +1,7 @@
 """What commands share: options, and messages at the terminal. It imports only click."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 import click
@@ -49,6 +49,16 @@ subject_from_option = click.option(
 def tell(*messages: str) -> None:
     for message in messages:
         click.echo(message, err=True)
+
+
+def print_columns(rows: Sequence[Mapping[str, object]]) -> None:
+    """The keys are the headings."""
+    if rows:
+        cells = [["-" if value is None else str(value) for value in row.values()] for row in rows]
+        lines = [list(rows[0]), *cells]
+        widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+        for line in lines:
+            click.echo("  ".join(map(str.ljust, line, widths)).rstrip())
 
 
 def can_ask() -> bool:

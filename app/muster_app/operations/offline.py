@@ -145,7 +145,7 @@ def run(
     """
     made, refusals = [], []
     for job in planned:
-        with _pool(job.task, request, stop or threading.Event()) as pool:
+        with pool_for(job.task, request, stop or threading.Event()) as pool:
             source = _source(study, job, request, tell)  # Meanwhile the matchers load.
             if reason := _why_not(source, job.task.system):
                 refusals.append(f"{job.task.name} cannot be run: {reason}")
@@ -215,7 +215,7 @@ def _why_not(source: sources.SampleSource, system: SystemPlan) -> str:
     return ""
 
 
-def _pool(task: engine.Task, request: OfflineRequest, stop: threading.Event) -> LocalPool:
+def pool_for(task: engine.Task, request: OfflineRequest, stop: threading.Event) -> LocalPool:
     recipe = MatcherRecipe(task.driver, task.folder, task.system.answer_s, task.system.rule)
     if request.scheduler is None:
         return LocalPool(recipe, request.workers or cores(), stop)

@@ -64,6 +64,7 @@ class SimulatedSource:
         if unusable or chance.random() < max(under(self.poor_under, levels), default=self.poor):
             return Capture(None, waited_s, duration_s, "system", "quality")
         block = {"instance": instance, "levels": levels} if instance or levels else {}
+        block |= {"species": request.stand_in.species} if request.stand_in.species else {}
         data = json.dumps({"person": f"{self.name}/{person}", "seed": seed, **block}).encode()
         sample = Sample(data.ljust(1000 * self.sample_kb), MEDIA_TYPE)
         return Capture(sample, waited_s, duration_s, "system")

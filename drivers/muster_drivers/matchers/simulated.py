@@ -11,6 +11,7 @@ from muster_station.errors import BadSetting
 from muster_station.ports import Context, Features, Identity, Sample
 
 _FOR_EVER_S = 1e6
+_USUAL_IAPMR = 0.02
 
 
 class SimulatedMatcher:
@@ -20,6 +21,10 @@ class SimulatedMatcher:
     compared, not to the presentation. `hang` and `crash` are probabilities per sample.
     `fnmr_under` and `fmr_under` give the rates by condition and level. Where several levels have
     one, their shifts of the scores add up.
+
+    By an artefact's species, `apnrr` of its presentations get no answer, `apcer` of the rest go
+    undetected, and `iapmr` match. `bpcer` of people's own are taken for attacks. With neither
+    `apcer` nor `bpcer` there is no detector.
     """
 
     def __init__(
@@ -37,7 +42,17 @@ class SimulatedMatcher:
         crash: float = 0.0,
         fnmr_under: dict[str, dict[str, float]] | None = None,
         fmr_under: dict[str, dict[str, float]] | None = None,
+        iapmr: dict[str, float] | None = None,
+        apcer: dict[str, float] | None = None,
+        apnrr: dict[str, float] | None = None,
+        bpcer: float = 0.0,
     ) -> None:
+        self._iapmr, self._apcer, self._apnrr = iapmr or {}, apcer or {}, apnrr or {}
+        self._bpcer = bpcer
+        if not all(0 < rate < 1 for rate in self._iapmr.values()):
+            raise BadSetting("The rates in 'iapmr' must lie between 0 and 1.")
+        if not all(0 <= p <= 1 for p in (bpcer, *self._apcer.values(), *self._apnrr.values())):
+            raise BadSetting("The rates in 'apcer', 'apnrr' and 'bpcer' must be from 0 to 1.")
         if not (0 < fnmr < 1 and 0 < fmr < 1 and 0 <= correlation <= 1):
             raise BadSetting("'fnmr', 'fmr' and 'correlation' must lie between 0 and 1.")
         effects = (*(fnmr_under or {}).values(), *(fmr_under or {}).values())
@@ -67,7 +82,13 @@ class SimulatedMatcher:
             self._clock.sleep(_FOR_EVER_S)
         if chance.random() < self._crash:
             os._exit(70)
-        return Features(sample.data, quality=round(100 * chance.betavariate(7, 3)))
+        quality = round(100 * chance.betavariate(7, 3))
+        species = json.loads(sample.data).get("species") if self._apcer or self._apnrr else None
+        if species and chance.random() < self._apnrr.get(species, 0.0):
+            return Features(None, stage="extraction")
+        share = 1 - self._apcer.get(species, 1.0) if species else self._bpcer
+        detected = chance.random() < share if self._apcer or self._bpcer else None
+        return Features(sample.data, quality=quality, attack_detected=detected)
 
     def make_reference(self, features: list[bytes]) -> bytes:
         presented = json.loads(features[0])
@@ -85,9 +106,13 @@ class SimulatedMatcher:
         owner: str,
         instance: str = "",
         levels: dict[str, str] | None = None,
+        species: str = "",
     ) -> float:
         """A person's instances share that person's part of the score."""
-        if _characteristic(person, instance) == owner:
+        if species and _characteristic(person, instance) == owner:
+            mean = NormalDist().inv_cdf(self._iapmr.get(species, _USUAL_IAPMR))
+            people, means = _normal(f"{species}/{person}"), list[float]()
+        elif _characteristic(person, instance) == owner:
             mean, people = self._mated_mean, _normal(f"mated/{person}")
             means = [-NormalDist().inv_cdf(r) for r in under(self._fnmr_under, levels or {})]
         else:

@@ -97,9 +97,8 @@ class MatcherProcess:
                 None, call.seconds, call.reason, None, content, call.restarts, call.failure
             )
         reason = (found.stage or "extraction") if found.data is None else ""
-        return MatcherOutput(
-            found.data, call.seconds, reason, found.quality, content, call.restarts, "", found.bins
-        )
+        about = call.seconds, reason, found.quality, content, call.restarts
+        return MatcherOutput(found.data, *about, "", found.bins, found.attack_detected)
 
     def _features(self, method: str, **arguments: object) -> Features:
         found = self._matcher.call(method, Features, **arguments)

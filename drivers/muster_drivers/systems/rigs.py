@@ -140,6 +140,7 @@ class PairedRig(_DriverRig):
                 duration_s=capture.duration_s,
                 clock_start=capture.clock_start,
                 flags=(*capture.flags, *self._doubts(capture.sample)),
+                attack_detected=capture.attack_detected,
             )
             if capture.sample is not None and capture.stage is None:
                 self._match(method, request, capture.sample)
@@ -159,6 +160,8 @@ class PairedRig(_DriverRig):
         self._so_far = replace(self._so_far, stage="extraction")
         features = matcher.extract(sample)
         self._after_call(quality=features.quality, stage=features.stage or "extraction")
+        if features.attack_detected is not None and not self._so_far.attack_detected:
+            self._so_far = replace(self._so_far, attack_detected=features.attack_detected)
         if features.data is None:
             return
         if least is not None and features.quality is not None and features.quality < least:

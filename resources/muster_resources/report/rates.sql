@@ -1,6 +1,7 @@
-WITH counted AS (  -- without voids, higher impostor levels and trials between relatives
+WITH counted AS (  -- without voids, attacks, higher impostor levels and trials between relatives
   SELECT *, disposition <> 'barred' AS run, kind = 'genuine' AS genuine FROM transactions t
   WHERE disposition IN ('decided', 'undecided', 'barred') AND coalesce(impostor_level, 1) = 1
+    AND visit > 0
     AND NOT EXISTS (SELECT 1 FROM relations WHERE relation <> 'same'
       AND (subject, other) IN (VALUES (t.subject, t.claimed), (t.claimed, t.subject)))
 ), enrolled AS (   -- each subject's last try, with each instance

@@ -14,7 +14,7 @@ from muster_station.plan.crew import DECLINED, HABITUATION, DemographicField
 from muster_station.plan.model import Plan
 from muster_station.protocol import duplicates
 from muster_station.protocol.person import Person
-from muster_station.protocol.trial_kinds import kinds_asked_for
+from muster_station.protocol.trial_kinds import ATTACK, kinds_asked_for
 from muster_station.store.records.records import Records
 from muster_station.store.records.subjects import Topic
 from muster_station.store.snapshot import Snapshot
@@ -164,7 +164,7 @@ def consent_scopes(plan: Plan) -> list[str]:
     scopes: list[str] = list({system.modality: None for system in plan.systems.values()})
     if plan.data.keep_samples and not all(system.keyed for system in plan.systems.values()):
         scopes.append("keep_samples")
-    for trial in kinds_asked_for(plan):
+    for trial in (*kinds_asked_for(plan), *([ATTACK] if plan.attacks.species else [])):
         if any(map(trial.fits, plan.systems.values())):
             scopes += [s for s in trial.target_consents if s not in (*scopes, "keep_samples")]
     return scopes

@@ -28,6 +28,7 @@ VOID_REASONS = {
     "operator_slip": "The operator pressed a wrong key",
 }
 """The reasons that an operator may give. A rejection is never one of them."""
+DETECTED = "attack_detected"
 
 
 def void(study: Study, transaction_id: str, reason: str, note: str = "") -> None:
@@ -95,8 +96,9 @@ def correct_attempt(
     system = _system_of(study, transaction)
     if not system.keyed or system.mode != "verification" or transaction.kind == "enrolment":
         raise MusterError("Only a keyed verification can be corrected. Void this one instead.")
-    if not transaction.was_run or outcome not in ("match", "non_match", "not_acquired"):
+    if not transaction.was_run or outcome not in ("match", "non_match", "not_acquired", DETECTED):
         raise MusterError("Only a finished attempt can be corrected, and only to another outcome.")
+    detected, outcome = outcome == DETECTED, rules.as_outcome(outcome)
     score = None if outcome == "not_acquired" else score
     if score is not None and (fault := system.rule.fault_in(score)):
         raise MusterError(fault)
@@ -113,7 +115,8 @@ def correct_attempt(
         outcome=outcome,
         reason="corrected",
         score=score,
-        stage="detection" if outcome == "not_acquired" else None,
+        stage="attack_check" if detected else "detection" if outcome == "not_acquired" else None,
+        attack_detected=detected or None,
         system_accepted=None if outcome == "not_acquired" else matched,
     )
     with study.atomic():
@@ -144,6 +147,8 @@ def relabel(
 ) -> None:
     """The commit of `reassign`. With `swap`, each of the two came to the other's visit."""
     visit = study.visits.get(visit_id)
+    if visit.is_session:
+        raise MusterError("A session of attacks cannot be reassigned. Void its transactions.")
     if subject not in study.subjects.all() or subject == visit.subject:
         raise MusterError(f"{subject} is not another subject of this study.")
     theirs = [held for held in study.visits.of(subject) if held.number == visit.number]
@@ -242,7 +247,7 @@ def register_related(study: Study, typed: members.Registration, kin: Mapping[str
 def change_consent(study: Study, subject: str, answers: Mapping[str, bool | None]) -> None:
     """Record a refusal at the desk. Samples that may no longer be kept are deleted at once."""
     members.record_consent(study, subject, study.plan, answers)
-    if answers.get("keep_samples") is False:
+    if False in (answers.get("keep_samples"), answers.get("artefacts")):
         erasure.delete_due_samples(study)
 
 
@@ -305,7 +310,8 @@ def _verdict(of: rules.Rules, attempts: list[Attempt]) -> rules.TransactionResul
         tuple(rules.as_outcome(a.result.outcome) for a in attempts if a.level == level)
         for level in range(1, of.levels + 1)
     )
-    return rules.conclude(of, rules.State(outcomes=outcomes), "corrected")
+    detected = any(a.result.attack_detected and not a.after_decision for a in attempts)
+    return rules.conclude(of, rules.State(outcomes=outcomes, detected=detected), "corrected")
 
 
 def _required(note: str) -> str:

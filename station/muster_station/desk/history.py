@@ -70,7 +70,8 @@ def local_time(stamp: str | None) -> str:
 
 
 def of_subject(study: Study, subject: str) -> list[VisitHistory]:
-    return [_record(study, visit) for visit in study.visits.of(subject)]
+    held = (*study.visits.of(subject), *study.visits.sessions(subject))
+    return [_record(study, visit) for visit in held]
 
 
 def _record(study: Study, visit: Visit) -> VisitHistory:
@@ -146,8 +147,9 @@ def _result(
 
 def _attempt(attempt: Attempt, levelled: bool, blind: bool, scored: bool) -> str:
     result = attempt.result
-    hidden = blind and result.outcome in ("match", "non_match")
-    outcome = "sample taken" if hidden else _words(result.outcome or "under way").lower()
+    told = "attack_detected" if result.attack_detected else result.outcome or "under way"
+    hidden = blind and told in ("match", "non_match", "attack_detected")
+    outcome = "sample taken" if hidden else _words(told).lower()
     score = f", score {result.score:.4g}" if scored and result.score is not None else ""
     level = f" at level {attempt.level}" if levelled else ""
     return f"Attempt {attempt.number}{level}: {outcome}{score}"

@@ -16,6 +16,7 @@ from muster_station.plan.systems import SystemPlan
 from muster_station.protocol import schedule
 from muster_station.protocol.pseudonyms import parse_badge
 from muster_station.protocol.trial_kinds import ENROLMENT
+from muster_station.store.erasure import erasure
 from muster_station.store.records.records import Records
 from muster_station.store.records.visits import State
 from muster_station.store.records.visits import Visit as Visit
@@ -110,16 +111,26 @@ def identify(study: Study, badge: str) -> str:
     return subject
 
 
-def check_in(study: Study, badge: str, pin: str = "", *, anyway: bool = False) -> Visit:
-    """Begin the subject's next visit, or give back the one that was interrupted."""
+def check_plan(study: Study) -> None:
     if study.mode is not None and study.plan_is_edited:
         raise PlanEdited(f"{PLAN_FILE} has been edited. Record that as an amendment, or undo it.")
+
+
+def admit(study: Study, badge: str, pin: str) -> str:
+    """The subject whose badge and PIN these are."""
     subject = identify(study, badge)
     if study.plan.crew.pin and not hmac.compare_digest(
         pin.strip().encode(), study.vault.person(subject).pin.encode()
     ):
         study.events.add("wrong_pin", subject=subject)
         raise WrongPin(f"That is not the PIN of {subject}. Make sure who this is, and try again.")
+    return subject
+
+
+def check_in(study: Study, badge: str, pin: str = "", *, anyway: bool = False) -> Visit:
+    """Begin the subject's next visit, or give back the one that was interrupted."""
+    check_plan(study)
+    subject = admit(study, badge, pin)
     due = appointment(study, subject)
     if due.visit is None:
         ending = "has withdrawn" if due.status == "withdrawn" else "has had every visit"
@@ -220,6 +231,8 @@ def withdraw(study: Study, subject: str) -> None:
     with study.atomic():
         study.subjects.set_facts(subject, "status", {"withdrawn": 1})
         _miss_the_rest(study, subject)
+    if study.artefacts.of(subject):  # Their photographs go.
+        erasure.delete_due_samples(study)
 
 
 def settle_withdrawals(study: Study) -> None:

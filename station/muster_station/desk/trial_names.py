@@ -15,6 +15,10 @@ def name_trial(
         names = {"practice": "Practice", "off_protocol": "Enrolment, off the protocol"}
         return names.get(transaction.purpose, "Enrolment")
     trial, verifying = transaction.trial, system.mode == "verification"
+    if transaction.species:
+        return f"Attack: {transaction.species}, {transaction.artefact}"
+    if trial.claims == "source":
+        return f"Bona fide: {claimed}" if claimed else "Bona fide"
     if hidden and trial.can_be_blind:
         return "Verification" if verifying else "Identification"
     if not verifying:

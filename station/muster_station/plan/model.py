@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from muster_station.plan.attacks import Attacks
 from muster_station.plan.conditions import Condition, Levels, combine, narrowed
 from muster_station.plan.crew import Consent, Crew
 from muster_station.plan.declarations import StudyDeclarations
@@ -169,6 +170,7 @@ class Plan(Section):
     conditions: Annotated[dict[Name, Condition], Field(max_length=12)] = {}
     combinations: Annotated[tuple[dict[str, str], ...], Field(max_length=100)] = ()
     """Those to run, such as `{ lighting = "dark", mask = "on" }`. Left out, all are crossed."""
+    attacks: Attacks = Field(default_factory=Attacks)
     crew: Crew = Field(default_factory=Crew)
     consent: Consent = Field(default_factory=Consent)
     procedure: Procedure = Field(default_factory=Procedure)

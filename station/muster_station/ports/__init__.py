@@ -16,7 +16,7 @@ from typing import Literal, Protocol
 
 from muster_station.clock import Clock
 
-Stage = Literal["detection", "quality", "extraction", "comparison", "timeout"]
+Stage = Literal["detection", "quality", "extraction", "comparison", "timeout", "attack_check"]
 """The point at which a presentation failed to give a usable sample (7.3.3)."""
 
 ClockStart = Literal[
@@ -131,6 +131,8 @@ class StandIn:
     """Which finger or eye, if the plan tests several."""
     levels: dict[str, str] = field(default_factory=dict)
     """The level of each planned condition."""
+    species: str = ""
+    """In an attack, the species of the artefact, which was made from `person`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -156,6 +158,8 @@ class Capture:
     stage: Stage | None = None
     flags: tuple[str, ...] = ()
     """Short words for what is odd about the sample, such as `clipped` or `silent`."""
+    attack_detected: bool | None = None
+    """As in `Answer`."""
 
 
 class Source(Driver, Protocol):
@@ -182,6 +186,8 @@ class Features:
     stage: Stage | None = None
     bins: tuple[int, ...] = ()
     """For a matcher that searches only part of its gallery: the bins that this sample falls in."""
+    attack_detected: bool | None = None
+    """As in `Answer`."""
 
 
 class Matcher(Driver, Protocol):
@@ -272,6 +278,11 @@ class Answer:
     """From `clock_start` to the answer. Left out, the call is timed from the prompt."""
     clock_start: ClockStart = "prompt"
     flags: tuple[str, ...] = ()
+    attack_detected: bool | None = None
+    """Whether it took the presentation for an attack. Left out, it has no say on that.
+
+    If true, the attempt is refused whatever the outcome. A score that comes with it is kept.
+    """
 
 
 class System(Driver, Protocol):

@@ -67,6 +67,7 @@ class MatcherOutput:
     failure: str = ""
     """What the matcher did, if that is why there is no data. It is never stored."""
     bins: tuple[int, ...] = ()
+    attack_detected: bool | None = None
 
     @property
     def was_seen(self) -> bool:

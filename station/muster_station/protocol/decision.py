@@ -22,7 +22,7 @@ def fault_in(answer: Answer, method: Method, request: Request, rule: ScoreRule) 
         return f"'{method}' cannot answer '{answer.outcome}'."
     if answer.outcome == "acquired" and request.collected + 1 >= request.needed:
         return f"'enrol' asked for more than the {request.needed} sample(s) in the plan."
-    if answer.outcome != "compared":
+    if answer.outcome != "compared" or (answer.attack_detected and answer.score is None):
         return None
     if method == "identify":
         return _fault_in_candidates(answer.candidates, request, rule)

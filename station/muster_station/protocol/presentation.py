@@ -18,6 +18,7 @@ Outcome = Literal[
     "not_detected",
     "timed_out",
     "system_failure",
+    "attack_detected",
 ]
 """`not_detected` means that the operator said that the device missed a presentation."""
 
@@ -75,6 +76,13 @@ def judge(
 
     In a search, `mate` is the subject's own handle, or None for an outsider.
     """
+    if answer.attack_detected:
+        kept = (
+            answer
+            if system.scores != "none" and method == "verify"
+            else replace(answer, score=None)
+        )
+        return _timed("attack_detected", kept, "attack_check")
     if answer.outcome == "not_acquired":
         spent_s = answer.waited_s + (answer.duration_s or 0.0)
         gave_up = answer.sample is None and spent_s >= request.timeout_s - _TIMER_SLACK_S

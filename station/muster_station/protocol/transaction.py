@@ -62,6 +62,8 @@ class State:
     outcomes: tuple[tuple[AttemptOutcome, ...], ...] = ((),)
     """For each level so far, its attempts up to its decision."""
     after_decision: bool = False
+    detected: bool = False
+    """The system has refused an attempt as an attack."""
     spent_after_decision_s: float = 0.0
     """Time spent in this level since its decision. It is in no recorded duration. It still runs
     down the time left, which would otherwise give a hidden outcome away."""
@@ -82,6 +84,7 @@ class AttemptResult:
     gallery_size: int | None = None
     mate_rank: int | None = None
     top_score: float | None = None
+    attack_detected: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -135,7 +138,8 @@ def advance(rules: Rules, state: State, presented: Presented) -> Transition:
     if counted:
         outcomes = (*state.outcomes[:-1], (*state.outcomes[-1], outcome))
         decided = outcome in _SUCCESSES or (presented.final and outcome == "non_match")
-        state = replace(state, outcomes=outcomes, after_decision=decided)
+        detected = state.detected or reason == "attack_detected"
+        state = replace(state, outcomes=outcomes, after_decision=decided, detected=detected)
     if reason == "system_failure" and counted:
         return Transition(state, ended, conclude(rules, state, reason))
     return _after_attempt(rules, state, ended)
@@ -144,8 +148,8 @@ def advance(rules: Rules, state: State, presented: Presented) -> Transition:
 def _why_attempt_ends(rules: Rules, state: State, presented: Presented) -> str | None:
     if as_outcome(presented.outcome) != "not_acquired":
         return "result"
-    if presented.outcome == "system_failure":
-        return "system_failure"
+    if presented.outcome in ("system_failure", "attack_detected"):
+        return presented.outcome
     if presented.outcome == "timed_out" or time_left_s(rules, state) <= 0:
         return "time_limit"
     if state.presentation >= rules.effort.presentations_per_attempt:
@@ -157,8 +161,11 @@ def _attempt_result(last: Presented, reason: str, duration_s: float | None) -> A
     outcome, answer, search = as_outcome(last.outcome), last.answer, last.search
     stage = (last.stage or "quality") if outcome == "not_acquired" else None
     result = partial(AttemptResult, outcome, reason, stage, duration_s, answer.quality)
+    if last.outcome == "attack_detected":
+        return result(answer.score, attack_detected=True)
     if not last.compared:
         return result()
+    result = partial(result, attack_detected=answer.attack_detected)
     if search is None:
         return result(answer.score, answer.accepted, answer.adapted or answer.reference is not None)
     return result(
@@ -179,7 +186,8 @@ def _after_attempt(rules: Rules, state: State, ended: AttemptResult) -> Transiti
         reason = "result" if state.after_decision else "attempt_limit"
         return Transition(state, ended, conclude(rules, state, reason))
     # Every level is run, whatever the others gave, so that no level's rate is censored.
-    following = State(state.level + 1, span=state.span, outcomes=(*state.outcomes, ()))
+    outcomes = (*state.outcomes, ())
+    following = State(state.level + 1, span=state.span, outcomes=outcomes, detected=state.detected)
     if time_left_s(rules, following) > 0:
         return Transition(following, ended)
     return Transition(state, ended, conclude(rules, state, "time_limit"))
@@ -188,7 +196,7 @@ def _after_attempt(rules: Rules, state: State, ended: AttemptResult) -> Transiti
 def conclude(rules: Rules, state: State, reason: str) -> TransactionResult:
     """The verdict on the attempts made so far."""
     accepted = combined(rules.combine, sum(map(succeeded, state.outcomes)), rules.levels)
-    refused = any(
+    refused = state.detected or any(
         outcome in ("non_match", "refused")
         for level in state.outcomes
         if not succeeded(level)

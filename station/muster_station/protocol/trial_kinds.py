@@ -7,7 +7,7 @@ from typing import Literal
 from muster_station.plan.model import Plan, VisitPlan
 from muster_station.plan.systems import SystemPlan
 
-StoredKind = Literal["enrolment", "genuine", "impostor"]
+StoredKind = Literal["enrolment", "genuine", "impostor", "attack", "bona_fide"]
 ZERO_EFFORT = 1
 """The impostor level that the headline rates count."""
 
@@ -20,8 +20,9 @@ class TrialKind:
     name: str
     count_key: str
     """The key of a visit that says how many there are. Enrolment has none."""
-    claims: Literal["nobody", "self", "target"]
-    """Whose reference the sample is compared with in verification."""
+    claims: Literal["nobody", "self", "target", "source"]
+    """Whose reference the sample is compared with in verification. In a session of attacks it is
+    the "source": whoever's characteristic is presented, as an artefact or in person."""
     phase: int = 1
     """Phases run in rising order, so that kinds which teach the subject something come last.
     Within a phase the kinds are shuffled."""
@@ -37,6 +38,20 @@ class TrialKind:
     """The target's recording is heard by the subject first, or replayed at the microphone."""
     of_other_instance: bool = False
     """The target is the subject, by the reference of another finger or eye than is presented."""
+
+    @property
+    def is_mated(self) -> bool:
+        return self.claims in ("self", "source")
+
+    @property
+    def may_adapt(self) -> bool:
+        """Whether a reference that the system changes in it is kept."""
+        return self.claims in ("nobody", "self")
+
+    @property
+    def is_imitated(self) -> bool:
+        """No person presents, so the samples may well be alike, and the words wrong."""
+        return self.kind == "attack" or self.recording == "replayed"
 
     def count_in(self, visit: VisitPlan) -> int:
         return getattr(visit, self.count_key) if self.count_key else 0
@@ -60,14 +75,22 @@ REPLAY = _imitation(4, "replay", "replay", phase=4, target_consents=_RECORDED, r
 OTHER_INSTANCE = TrialKind(
     "impostor", 5, "other instance", "other_instance", "target", 1, True, of_other_instance=True
 )
-TRIAL_KINDS = {
-    (row.kind, row.impostor_level): row
-    for row in (ENROLMENT, GENUINE, IMPOSTOR, INFORMED, TRAINED, REPLAY, OTHER_INSTANCE)
-}
+ATTACK = TrialKind(
+    "attack",
+    None,
+    "attack",
+    "",
+    "source",
+    is_usual_presentation=False,
+    target_consents=("artefacts",),
+)
+BONA_FIDE = TrialKind("bona_fide", None, "bona fide", "", "source")
+_OF_VISITS = (ENROLMENT, GENUINE, IMPOSTOR, INFORMED, TRAINED, REPLAY, OTHER_INSTANCE)
+TRIAL_KINDS = {(row.kind, row.impostor_level): row for row in (*_OF_VISITS, ATTACK, BONA_FIDE)}
 IMPOSTOR_LEVELS = {level: row.name for (_, level), row in TRIAL_KINDS.items() if level}
 
 
 def kinds_asked_for(plan: Plan) -> list[TrialKind]:
     """The kinds that at least one visit plans, whether or not they fit a system."""
     counts = [visit.on(name) for visit in plan.visits for name in plan.systems]
-    return [row for row in TRIAL_KINDS.values() if any(map(row.count_in, counts))]
+    return [row for row in _OF_VISITS if any(map(row.count_in, counts))]

@@ -47,9 +47,9 @@ class Agenda:
     def standing(self, instance: str | None) -> Standing:
         return standing(self._study, self._visit.subject, self.name, self.system, instance)
 
-    def characteristic(self, instance: str | None) -> str | None:
+    def characteristic(self, instance: str | None, of: str | None = None) -> str | None:
         """Without instances: the one that was enrolled, the subject's own, or the plan's first."""
-        study, subject = self._study, self._visit.subject
+        study, subject = self._study, of or self._visit.subject
         if reference := study.references.valid(self.name, instance).get(subject):
             return instance or study.transactions.get(reference.transaction_id).characteristic
         own = study.subjects.facts(subject, "characteristic").get(self.name)
@@ -135,6 +135,8 @@ class Agenda:
 
     def _owed_enrolments(self, made: list[Transaction]) -> list[str | None]:
         """The instances to add one for: after a failure, a skipped visit, or a void reference."""
+        if self._visit.is_session:
+            return []
         unrun = {
             t.instance
             for t in made

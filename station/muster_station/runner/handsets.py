@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 
 from muster_station.crew import members
-from muster_station.desk import reception
+from muster_station.desk import attack_sessions, reception
 from muster_station.ports.monitor import Monitor
 from muster_station.runner.agenda import Agenda
 from muster_station.runner.views import Choice, Question
@@ -35,6 +35,7 @@ class HandsetKeeper:
         # An empty one, or else the longest used, so that handsets and targets take equal turns.
         chosen = min(planned, key=lambda h: (bool(h.holder), h.name not in self._just_wiped))
         if chosen.name not in self._just_wiped:
+            self._warn_of_attacks(chosen)
             self._wipe(chosen, "The subject will enrol on it.")
         self._just_wiped.remove(chosen.name)
         return chosen.name
@@ -45,10 +46,26 @@ class HandsetKeeper:
             return
         detail = "Keep them only if someone will come back to make up missed transactions."
         choices = (Choice("now", "Wipe them now"), Choice("keep", "Keep them for now", "K"))
+        if self._journal.plan.attacks.species:
+            detail = (
+                "An attack needs its source on a handset, so keep them if any is still to make."
+            )
+            choices = (Choice("keep", "Keep them for now"), Choice("now", "Wipe them now", "Y"))
         title = "This is the study's last visit, and handsets still hold people"
         if self._ask(Question("wipe", title, detail, choices)) == "now":
             for handset in sorted(held, key=lambda each: each.name):
                 self._wipe(handset, "The study is over.")
+
+    def _warn_of_attacks(self, handset: Handset) -> None:
+        found = attack_sessions.standings(self._study, handset.holder) if handset.holder else ()
+        name = self._agenda.name
+        if any(block.system == name for standing in found for block in standing.owed):
+            title = f"Attacks are still to be made on handset {handset.name}"
+            detail = (
+                f"It holds {handset.holder}, and the attacks cannot be made once it is wiped. To "
+                "make them first, press L and keep this visit open."
+            )
+            self._ask(Question("wipe", title, detail, (Choice("go_on", "Wipe it anyway", "Y"),)))
 
     def _all(self) -> list[Handset]:
         return handsets.of(self._study, self._agenda.name, self._agenda.system.handsets)

@@ -5,6 +5,7 @@ from random import Random
 
 from muster_station.crew import members
 from muster_station.desk.assignment import chance_for
+from muster_station.desk.attack_sessions import giver_in
 from muster_station.desk.recovery import void_in_flight
 from muster_station.runner import turn_questions
 from muster_station.runner.agenda import ALREADY_ENROLLED, Agenda, progress
@@ -12,6 +13,7 @@ from muster_station.runner.device import FAULTS, DeviceKeeper, TurnOver
 from muster_station.runner.dialogue import Dialogue, StationStopped, SubjectLeft
 from muster_station.runner.equipment import EquipmentPort, Rig
 from muster_station.runner.journal import Place
+from muster_station.runner.presenter import Presenter
 from muster_station.runner.set_up import SetUp
 from muster_station.runner.transaction import failures
 from muster_station.runner.transaction.claims import Claims
@@ -48,7 +50,7 @@ class Turn:
         self._agenda, self._equipment, self._claims = agenda, equipment, claims
         self._journal, self._study = agenda.journal, agenda.journal.study
         self._dialogue, self._screens = dialogue, dialogue.screens
-        self._set_up = set_up
+        self._set_up, self._presenter = set_up, Presenter(agenda, dialogue)
         self._introduced = False
         self._instance: str | None = None
         """The one that the last introduction named."""
@@ -132,6 +134,8 @@ class Turn:
         if self._introduced and not is_new_instance:
             configuration_id = device.open()
             self._separator.wait()
+            if self._presenter.fetch(transaction):
+                return
             needs_room = transaction.is_enrolment and agenda.system.handsets
             handset = device.handsets.make_room() if needs_room else ""
             if agenda.next() == transaction:  # Each may have waited, and a void come meanwhile.
@@ -151,8 +155,12 @@ class Turn:
         tries = [t.id for t in agenda.transactions() if t.sequence == transaction.sequence]
         place = (transaction.visit, agenda.name, transaction.sequence, tries.index(transaction.id))
         chance = chance_for(study, transaction.subject, *place)
-        person = self._person(device.rig, transaction.instance)
-        claimed = self._claimed(device.rig, transaction, chance)
+        if journal.visit.is_session:
+            claimed: Reference | None = (source := self._source(device.rig, transaction))
+            person = self._person(device.rig, transaction.instance, source.subject)
+        else:
+            person = self._person(device.rig, transaction.instance, transaction.subject)
+            claimed = self._claimed(device.rig, transaction, chance)
         tools = (self._dialogue, self._equipment, device.rig, self._separator, self._claims)
         run = TransactionRun(agenda, *tools, transaction, person, claimed, chance, handset)
         try:
@@ -187,12 +195,22 @@ class Turn:
             self._journal.log("target_substituted", transaction_id=transaction.id)
         return target
 
-    def _person(self, rig: Rig, instance: str | None) -> str | None:
+    def _source(self, rig: Rig, transaction: Transaction) -> Reference:
+        """In a session, the reference of whoever's characteristic is presented."""
+        if rig.corpus_people is not None:
+            raise _NotRun("needs_a_person")
+        journal, of = self._journal, (transaction.system, transaction.instance)
+        who = transaction.subject if transaction.artefact else giver_in(self._study, journal.visit)
+        if who is None or who not in self._claims.willing(journal.plan, *of, transaction.trial):
+            raise _NotRun("no_target")
+        return self._claims.at_hand(*of)[who]
+
+    def _person(self, rig: Rig, instance: str | None, subject: str) -> str | None:
         """Whom a stand-in plays. With a corpus, a subject is always the same person in it.
 
         A corpus has one characteristic of each person, so each instance takes a person of its own.
         """
-        study, subject = self._study, self._journal.visit.subject
+        study = self._study
         if rig.plan.source is None or not rig.plan.source.stands_in:
             return None
         instead = study.station.recall(CAME_INSTEAD.format(subject, self._journal.visit.number))

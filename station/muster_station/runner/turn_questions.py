@@ -17,10 +17,12 @@ def introduce(agenda: Agenda, dialogue: Dialogue, device: DeviceKeeper, first: T
     say, modality = dialogue.screens.say, agenda.system.modality
     used = agenda.characteristic(first.instance)
     missing = Choice("missing", f"No usable {used}" if used else "Lacks the characteristic", "M")
+    is_session = agenda.journal.visit.is_session
+    bring = "the artefacts" if is_session else "the subject"
     question = Question(
         "turn",
         f"Next: {agenda.name}",
-        "Bring the subject to the device." + (f" Use the {used}." if used else ""),
+        f"Bring {bring} to the device." + (f" Use the {used}." if used and not is_session else ""),
         (Choice("start", "Start"), *([missing] if first.is_enrolment else [])),
     )
     heading = say("next_system", modality=say(modality))
@@ -30,14 +32,16 @@ def introduce(agenda: Agenda, dialogue: Dialogue, device: DeviceKeeper, first: T
         dialogue.last_key = LastKey(missing.label, partial(_go_with, agenda, first, used))
         return False
     device.forget_unused()
-    _train(agenda, dialogue, first.instance, can_practise=device.rig.corpus_people is None)
+    if not is_session:
+        _train(agenda, dialogue, first.instance, can_practise=device.rig.corpus_people is None)
     return True
 
 
 def ask_rating(agenda: Agenda, dialogue: Dialogue) -> None:
     journal, say = agenda.journal, dialogue.screens.say
     events = journal.study.events.in_visit(journal.visit.id)
-    if any((event.kind, event.system) == ("rating", agenda.name) for event in events):
+    asked = any((event.kind, event.system) == ("rating", agenda.name) for event in events)
+    if asked or journal.visit.is_session:
         return
     choices = (
         *(Choice(mark, say(f"rating_{mark}"), mark) for mark in "12345"),

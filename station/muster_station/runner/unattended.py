@@ -5,8 +5,8 @@ from datetime import datetime, time, timedelta
 from itertools import count, islice
 from random import Random
 
-from muster_station.crew import members
-from muster_station.desk import reception
+from muster_station.crew import artefacts, members
+from muster_station.desk import attack_sessions, reception
 from muster_station.desk.assignment import chance_for
 from muster_station.errors import MusterError
 from muster_station.plan.crew import DECLINED, HABITUATION, DemographicField
@@ -54,7 +54,28 @@ class UnattendedCrew:
         for done, subject in enumerate(visits, 1):
             if reception.appointment(study, subject).visit is not None:
                 self.hold_visit(subject)
+            self._attack(subject)
             on_visit(done, len(visits))
+
+    def _attack(self, subject: str) -> None:
+        """After their last visit, the first subjects who are enrolled become sources."""
+        study, plan = self._study, self._study.plan
+        if not plan.attacks.species or reception.appointment(study, subject).visit is not None:
+            return
+        made, enrolled = study.artefacts.all(), study.references.valid_of(subject)
+        for name, species in plan.attacks.species.items():
+            sources = {artefact.subject for artefact in made if artefact.species == name}
+            alike = [n for n, s in plan.systems.items() if s.modality == species.modality]
+            own = [reference for reference in enrolled if reference.system in alike]
+            is_needed = subject not in sources and len(sources) < plan.attacks.sources
+            if own and is_needed and not artefacts.why_not(study, subject, species.modality):
+                listed = artefacts.instances(plan, name) or [""]
+                instance = next((known.instance for known in own if known.instance), listed[0])
+                chance, details = chance_for(study, subject, name), artefacts.Details("unattended")
+                artefacts.register(study, subject, name, details, instance, chance)
+        if any(standing.owed for standing in attack_sessions.standings(study, subject)):
+            pin = study.vault.person(subject).pin
+            self.runner.run(attack_sessions.begin(study, subject, subject, pin))
 
     def hold_visit(self, subject: str) -> None:
         study = self._study

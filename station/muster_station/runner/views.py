@@ -17,6 +17,7 @@ Topic = Literal[
     "set_up",
     "room",
     "turn",
+    "presenter",
     "training",
     "parting",
     "failed_to_enrol",
@@ -140,6 +141,7 @@ class StepView:
 class ConsoleView:
     subject: str
     visit: tuple[int, int]
+    """Its number, which is 0 in a session of attacks, and how many are planned."""
     systems: tuple[SystemProgress, ...] = ()
     """In the order in which they run."""
     system: str | None = None

@@ -83,7 +83,8 @@ class Runner:
         try:
             journal.commit(void_in_flight, self._study, journal.visit)
             dialogue.screens.update(systems=progress(journal))
-            welcome(journal, dialogue)
+            if not journal.visit.is_session:
+                welcome(journal, dialogue)
             dialogue.screens.update(noted=noted_levels(journal))
             for name in system_order(journal):  # The station may have stopped before it could ask.
                 failures.review(Agenda(journal, name), dialogue)
@@ -108,4 +109,7 @@ def _close(journal: Journal, screens: ScreenState, ending: Literal["finished", "
     journal.commit(reception.close, journal.study, journal.visit, ending)
     screens.update(systems=progress(journal), system=None)
     title = "Visit complete" if ending == "finished" else "The subject has left"
+    if journal.visit.is_session:
+        screens.show(title="The session of attacks is over")
+        return
     screens.show(screens.waiting("goodbye", "goodbye_detail"), title=title)

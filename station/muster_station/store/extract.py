@@ -27,6 +27,7 @@ _BY_VISIT = {
     "device_order": _OF_VISITS,
     "transactions": _OF_VISITS,
     "events": _OF_VISITS,
+    "artefacts": "code IN (SELECT artefact FROM out.transactions)",
     "transaction_conditions": _OF_TRANSACTIONS,
     "attempts": _OF_TRANSACTIONS,
     "presentations": _OF_ATTEMPTS,
@@ -48,6 +49,7 @@ _BY_SYSTEM = {
     "facts": """topic IN ('habituation', 'characteristic', 'gallery')
         AND about IN (SELECT name FROM chosen_systems)""",
     "relations": "0",
+    "artefacts": "code IN (SELECT artefact FROM out.transactions)",
 }
 _ALWAYS = {"events": f"kind <> '{issued.KIND}'", "facts": "topic <> 'demographic'"}
 _SOURCES = {"environment": "(SELECT *, at AS time FROM reading_records)"}

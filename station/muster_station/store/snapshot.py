@@ -68,6 +68,10 @@ class Snapshot(records.Records):
             into = os.fsencode(file.absolute())
             self.ledger.connection.execute("VACUUM INTO CAST(? AS TEXT)", (into,))
 
+    def has_sessions(self) -> bool:
+        """Whether a session of attacks was ever begun."""
+        return bool(self.ledger.value("SELECT 1 FROM visit_records WHERE number = 0"))
+
     def count_erased(self) -> int:
         """How many people were erased. The view is slow, so it is read only if someone was."""
         return len(self.table("tombstones", "id")[1] and self.table("erasures", "id")[1])

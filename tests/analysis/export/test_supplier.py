@@ -63,6 +63,9 @@ CHANGES = {
     },
     "combinations": [{"zqx-light": "zqx-lit"}, {"zqx-light": "zqx-dark"}],
     "visits.1.systems": {"zqx-rival": {"genuine": 1}},
+    "attacks.species.zqx-mask": {"modality": "face", "made": "zqx-made", "presented": "zqx-held"},
+    "attacks.sources": 2,
+    "attacks.transactions": 1,
     "guidance.enrolment.script": "zqx-enrolment-help",
     "guidance.recognition.script": "zqx-recognition-help",
     "crew.fields.zqx_phone": {

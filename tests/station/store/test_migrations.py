@@ -183,10 +183,10 @@ def rebuilding(condition="1", sequence="sequence"):
     """A step that gives the transactions' table another kind, as only a rebuild can."""
     tables = schema._script("tables.sql")
     table = re.search(r"CREATE TABLE transaction_records (.*?;)", tables, re.DOTALL)[1]
-    table = table.replace("ROW,", f"{schema._ROW},").replace("'impostor')", "'impostor', 'attack')")
+    table = table.replace("ROW,", f"{schema._ROW},").replace("'impostor',", "'impostor', 'more',")
     return f"""CREATE TABLE rebuilt {table}
         INSERT INTO rebuilt SELECT id, at, offset_min, salt, visit_id, system, kind, impostor_level,
-            {sequence}, purpose, repeats, levels, instance
+            {sequence}, purpose, repeats, levels, instance, artefact, species
             FROM transaction_records WHERE {condition};
         DROP TABLE transaction_records;
         ALTER TABLE rebuilt RENAME TO transaction_records;

@@ -14,15 +14,18 @@ _ABOUT = ("Transaction", "Subject", "Claimed", "Operator", "Result", "Visit", "P
 def trials(results: Results, caption: str, rate: Counted, most: int | None = None) -> Table:
     """Errors come first. Each row begins with its transaction's id and its subject."""
     of_attempts = rate.unit == "attempt"
+    listed = trace.trials(results, rate)[:most]
     rows = [
         (
             *_about(row),
             *((row["number"], _amount(row["score"])) if of_attempts else ()),
             "yes" if row["error"] else "no",
         )
-        for row in trace.trials(results, rate)[:most].iter_rows(named=True)
+        for row in listed.iter_rows(named=True)
     ]
-    columns = (*_ABOUT, *(("Attempt", "Score") if of_attempts else ()), "In numerator")
+    place = "Visit or artefact" if (listed["visit"] == 0).any() else "Visit"
+    about = (place if column == "Visit" else column for column in _ABOUT)
+    columns = (*about, *(("Attempt", "Score") if of_attempts else ()), "In numerator")
     note = f"{rate.errors:,} of {counted(rate.trials, rate.unit)}. {_cut(len(rows), rate.trials)}"
     return tabulate(caption, columns, rows, "lllll", note.strip())
 
@@ -56,7 +59,8 @@ def presentations(results: Results, transaction_id: str) -> Table:
 def _about(row: dict[str, Any]) -> tuple[Value, ...]:
     id = row["transaction_id"]
     people = (row[name] or "" for name in ("subject", "claimed", "operator"))
-    return traced(id, id), *people, _result(row), row["visit"], row["plan_version"] or ""
+    visit = row["visit"] or row.get("artefact") or "bona fide"
+    return traced(id, id), *people, _result(row), visit, row["plan_version"] or ""
 
 
 def _cut(listed: int, total: int) -> str:

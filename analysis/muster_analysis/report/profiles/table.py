@@ -9,6 +9,7 @@ from muster_analysis.report import checklist
 from muster_analysis.report.checks.table import SCENARIO, TECHNOLOGY, Check
 from muster_analysis.report.conformance import Conformance
 from muster_analysis.report.sections import (
+    attacks,
     collection,
     curves,
     description,
@@ -62,6 +63,7 @@ PROFILES: dict[str, Profile[Any]] = {
             performance.claims,
             profile.write,
             performance.differences,
+            attacks.write,
             performance.enrolment,
             performance.acquisition,
             performance.effort,

@@ -8,6 +8,7 @@ from muster_analysis.presentation import cells, charts
 from muster_analysis.presentation.model import Cell
 from muster_analysis.report import declared
 from muster_analysis.report.conformance import Conformance
+from muster_analysis.report.sections import attacks
 from muster_analysis.report.sections.source import ScenarioSource
 from muster_analysis.report.writer import Writer
 from muster_analysis.stats.binomial import Verdict
@@ -33,7 +34,7 @@ def write(out: Writer, source: ScenarioSource, conformance: Conformance) -> None
     if source.results.progress.started:
         _table(out, source, searches=False)
         _table(out, source, searches=True)
-    remarks = [*_provisos(source), *_remarks(source)]
+    remarks = [*_provisos(source), *attacks.remarks(out, source), *_remarks(source)]
     shown = {
         NAMES[key]: [system.rates[key] for system in source.systems]
         for key in ("fte", "frr", "far")

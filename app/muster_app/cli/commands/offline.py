@@ -5,10 +5,14 @@ from typing import Any
 import click
 
 from muster_analysis.presentation import offline_text
+from muster_analysis.presentation.tables import attacks as attack_tables
+from muster_analysis.study import plain
+from muster_analysis.study.attacks import AttackResults
 from muster_app.cli import opening, terminal
 from muster_app.cli.approval import approve_plug_ins
 from muster_app.cli.progress import stages
-from muster_app.operations import offline
+from muster_app.cli.results_table import print_table
+from muster_app.operations import offline, offline_attacks
 from muster_app.operations.offline import OfflineRequest
 from muster_drivers.offline.cluster import Scheduler
 from muster_drivers.offline.pool import RunStopped
@@ -44,6 +48,9 @@ _MOST_NAMED = 200
 @click.option("--workers", type=click.IntRange(1, 512), help="Matchers at once.  [default: cores]")
 @click.option("--seed", type=int, default=0, show_default=True, help="Seeds the shuffled order.")
 @click.option("--fresh", is_flag=True, help="Extract and compare everything again.")
+@click.option(
+    "--attacks", is_flag=True, help="Run the study's stored attack samples instead, for IAPAR."
+)
 @terminal.approve_option
 @terminal.json_option
 def command(
@@ -51,6 +58,7 @@ def command(
     matchers: Path | None,
     address: str | None,
     unencrypted: bool,
+    attacks: bool,
     approve: bool,
     as_json: bool,
     **options: Any,
@@ -64,12 +72,18 @@ def command(
         scheduler=None if address is None else Scheduler(address, unencrypted),
         **options,
     )
+    if attacks and request.corpora:
+        raise click.UsageError("--attacks takes the study's own samples. Leave out --corpus.")
     with opening.opened(folder, unlock=False) as study:
         study.check_plan_unchanged()
-        _show(study, _run(study, request, approve), as_json)
+        jobs = _jobs(study, request, approve)
+        if attacks:
+            _show_attacks(study, offline_attacks.run(study, jobs, request, terminal.tell), as_json)
+        else:
+            _show(study, _run(study, jobs, request), as_json)
 
 
-def _run(study: Study, request: OfflineRequest, approve: bool) -> offline.Measured:
+def _jobs(study: Study, request: OfflineRequest, approve: bool) -> list[offline.Job]:
     jobs = offline.jobs(study, request, terminal.tell)
     plan, folder = request.matchers or (study.plan, study.folder)
     if any(job.task.driver.is_plug_in for job in jobs):
@@ -78,12 +92,30 @@ def _run(study: Study, request: OfflineRequest, approve: bool) -> offline.Measur
         opening.unlock_vault(study)
     if scheduler := request.scheduler:
         terminal.tell(offline.cluster_warning(scheduler.address, scheduler.allow_unencrypted))
+    return jobs
+
+
+def _run(study: Study, jobs: list[offline.Job], request: OfflineRequest) -> offline.Measured:
     try:
         with stages() as progress:
             made = offline.run(study, jobs, request, progress, terminal.tell)
     except KeyboardInterrupt:
         raise RunStopped from None
     return offline.measure_and_compare(study, made)
+
+
+def _show_attacks(study: Study, found: dict[str, AttackResults], as_json: bool) -> None:
+    rehearsal = study.mode == "rehearsal"
+    if as_json:
+        systems = {name: {"attacks": plain(own)} for name, own in found.items()}
+        click.echo(json.dumps({"rehearsal": rehearsal, "systems": systems}, indent=2))
+        return
+    if rehearsal:
+        click.echo("This study is a rehearsal.")
+    for name, own in found.items():
+        for table in attack_tables.main(f"{name}, offline", own, study.plan.analysis):
+            print_table(table)
+    click.echo(f"\n{attack_tables.TERMS}")
 
 
 def _show(study: Study, measured: offline.Measured, as_json: bool) -> None:

@@ -151,7 +151,8 @@ def _recover(study: Study) -> list[str]:
     if not study.vault.key.is_temporary:
         recent.remember(study.folder)
     voided = recovery.recover(study)
-    waiting = ", ".join(v.subject for v in study.visits.open() if v.station == study.station.name)
+    here = [v for v in study.visits.open() if v.station == study.station.name and not v.is_session]
+    waiting = ", ".join(visit.subject for visit in here)
     said = [_VOIDED] if voided else []
     if waiting:
         said.append(f"Check in {waiting} again to go on from the same step.")

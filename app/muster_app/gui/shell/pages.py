@@ -29,4 +29,5 @@ PAGES: tuple[PageEntry, ...] = (
     PageEntry("Plan", "plan", "gui.pages.plan.plan_page:PlanPage", during_visit=False),
     PageEntry("Equipment", "equipment", "gui.pages.equipment:EquipmentPage"),
     PageEntry("Data", "data", "gui.pages.data.page:DataPage", during_visit=False),
+    PageEntry("Attacks", "attacks", "gui.pages.attacks.page:AttacksPage", during_visit=False),
 )

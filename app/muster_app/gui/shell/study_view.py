@@ -197,8 +197,13 @@ class StudyView(QWidget):
     def _end_visit(self, visit: Visit, ending: str) -> None:
         self.sidebar.set_visit_running(False)
         if self.current == VISIT:
-            self.show_page("Desk")
-        if ending == "withdrawn":
+            self.show_page("Attacks" if visit.is_session else "Desk")
+        if visit.is_session:
+            over = (
+                "is over" if ending in ("finished", "empty") else "has stopped. Run the rest later"
+            )
+            self.notice.add(f"The session of attacks on {visit.subject} {over}.", "info")
+        elif ending == "withdrawn":
             undone = f"{visit.subject} has left, but is not withdrawn. Do that at the Desk."
             ask = actions.withdraw(self, self.workspace, visit.subject)
             ask.rejected.connect(partial(self.notice.add, undone, "warning"))

@@ -175,7 +175,8 @@ class Console(QWidget):
 
     def _show_who(self) -> None:
         self._who.setText(self.view.subject)
-        visit = "Visit {} of {}".format(*self.view.visit)
+        number, planned = self.view.visit
+        visit = f"Visit {number} of {planned}" if number else "Source of these attacks"
         self._visit.setText(f"{self._name[:40]} · {visit}" if self._name else visit)
 
     def _take_focus(self) -> None:

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QWidget
 from muster_app.gui.pages.desk.corrections import ask_level, ask_void
 from muster_app.gui.visit.attendant import WindowAttendant
 from muster_app.gui.widgets import forms
-from muster_app.gui.widgets.dialogs import Dialog
+from muster_app.gui.widgets.dialogs import Dialog, confirm
 from muster_station.desk.history import Transaction
 from muster_station.runner.views import ConsoleView, Intent, IntentKind
 
@@ -143,6 +143,10 @@ class SideKeyActions(QObject):
 
     def _leave(self) -> None:
         self._send(Intent("pause"))
+        if (visit := self._attendant.visit) and visit.is_session:
+            text, end = "What is left can be run later.", partial(self._send, Intent("leave"))
+            confirm(self._console, "End this session of attacks?", text, "End it", end)
+            return
         name, text = "The subject leaves", "What is done stays. Ask whether the data may be kept."
         dialog = forms.PickDialog(self._console, name, text, _LEAVING, action="Confirm")
 

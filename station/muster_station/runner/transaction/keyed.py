@@ -29,6 +29,7 @@ from muster_station.runner.views import Choice, Question, Reply, StepView, Subje
 from muster_station.typed import typed_number
 
 _NO_SAMPLE = Choice("not_acquired", "No usable sample", "F")
+_DETECTED = Choice("attack_detected", "Attack detected", "D")
 _HUNG = Choice("hung", "The device hung", "H")
 _WORDS: dict[Method, tuple[str, str, str]] = {
     "enrol": ("Enrol user {handle} on the device", "Enrolled", "Refused"),
@@ -135,13 +136,15 @@ class KeyedRig:
         self, method: Method, request: Request, shown: SubjectView, step: StepView | None, what: str
     ) -> Answer:
         dialogue, screens, clock = self._dialogue, self._screens, self._journal.study.clock
-        instruction, yes, no = _WORDS[method]
+        instruction = _WORDS[method][0]
         handle = request.references[0].handle
         handset = handset_of(handle)
         title = (_ON_HANDSET[method] if handset else instruction).format(handset, handle=handle)
         if listener := None if method == "enrol" else self._listeners.get(handset):
             listener.prompt(method, request)
-        mark = (Choice("presented", "The subject presents now"),)
+        is_attack = self._journal.study.transactions.get(self._transaction_id).artefact
+        label = "It is presented now" if is_attack else "The subject presents now"
+        mark = (Choice("presented", label),)
         asked_s = clock.now_s()
         question = Question("keyed_presentation", title, what, mark, wait_s=request.timeout_s)
         marked = screens.pose(question, shown, step=step)
@@ -150,7 +153,7 @@ class KeyedRig:
             return Answer("not_acquired", "detection", waited_s=began_s - asked_s)
         self.presenting, paused_s = True, dialogue.paused_s
         shown = replace(shown, countdown_s=None)
-        outcomes = (Choice("yes", yes, "A"), Choice("no", no, "R"), _NO_SAMPLE, _HUNG)
+        outcomes = (*self._outcomes(method), _HUNG)
         question = Question("keyed_outcome", "What does the device show?", title, outcomes)
         dialogue.last_key = LastKey(mark[0].label, _unmark)
         try:
@@ -205,8 +208,7 @@ class KeyedRig:
         keyed afresh, and goes on from there. So no presentation is dropped, or made twice."""
         journal, dialogue = self._journal, self._dialogue
         if method != "enrol":  # A repeated enrolment has a new user number.
-            _, yes, no = _WORDS[method]
-            outcomes = (Choice("yes", yes, "A"), Choice("no", no, "R"), _NO_SAMPLE)
+            outcomes = self._outcomes(method)
             question = Question("keyed_outcome", "What did the device really show?", "", outcomes)
             try:
                 answer = self._keyed(method, request, timed, dialogue.ask(question).choice)
@@ -216,7 +218,14 @@ class KeyedRig:
         made = journal.study.transactions.get(id)
         journal.commit(corrections.sign_void, journal.study, made, "operator_slip", "")
 
+    def _outcomes(self, method: Method) -> tuple[Choice, ...]:
+        _, yes, no = _WORDS[method]
+        detected = (_DETECTED,) if self._journal.plan.attacks.species else ()
+        return Choice("yes", yes, "A"), Choice("no", no, "R"), *detected, _NO_SAMPLE
+
     def _keyed(self, method: Method, request: Request, timed: Answer, keyed: str) -> Answer:
+        if keyed == _DETECTED.value:
+            return replace(timed, attack_detected=True)
         if keyed == _NO_SAMPLE.value:
             return replace(timed, stage="quality")
         return self._answer(method, request, timed, keyed == "yes")

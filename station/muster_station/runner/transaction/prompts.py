@@ -21,6 +21,7 @@ _WHY = {"detection": "nothing detected", "quality": "poor quality", "extraction"
 _RESULTS: dict[str, tuple[str, Tone]] = {
     "match": ("Match", "good"),
     "non_match": ("No match", "bad"),
+    "attack_detected": ("Attack detected", "bad"),
     "refused": ("The system refused the enrolment", "bad"),
 }
 _NEAR_IDENTICAL = "The last two samples are nearly identical. Did the subject move away?"
@@ -84,6 +85,8 @@ class Prompts:
         detail = f"“{words}”" if words else self._characteristic.capitalize()
         if afresh:
             detail = f"{self._modality.parting.awaited} first. {detail}".strip()
+        if self._transaction.artefact:
+            detail = f"Present the artefact. {detail}".strip()
         if silent:
             detail = "The target's recording plays. The subject stays silent."
         screens.show(view, title=self._trial, detail=detail, step=step)
@@ -114,6 +117,8 @@ class Prompts:
         else:
             key = "accepted" if verdict.accepted else "not_accepted"
             title = "Accepted" if verdict.accepted else "Not accepted"
+        if last.outcome == "attack_detected" and not self._blind:
+            title = f"{title}: attack detected"
         if last.outcome == "system_failure":
             title = "The system failed, and was restarted"
         if self._transaction.purpose == "practice":

@@ -75,9 +75,9 @@ class Recorder:
         self.journal.study.transactions.end(self.transaction.id, **vars(verdict))
 
     def _new_reference(self, presented: Presented) -> bytes | None:
-        """The reference to store, if any. One that an impostor's sample changed is dropped."""
+        """The reference to store, if any. One that an impostor or an attack changed is dropped."""
         made = presented.outcome == "enrolled" or (presented.compared and presented.search is None)
-        own = self.transaction.trial.claims != "target" and self.transaction.counts
+        own = self.transaction.trial.may_adapt and self.transaction.counts
         return presented.answer.reference if made and own else None
 
     def _add_reference(self, presented: Presented, reference: bytes | None) -> None:
@@ -104,7 +104,7 @@ class Recorder:
             self.journal.log("near_identical")
         if failure is not None:
             self.journal.log_failure("system_failure", failure, "hang" if failure.hung else "fault")
-        elif self.transaction.trial.claims == "target" and (answer.adapted or answer.reference):
+        elif not self.transaction.trial.may_adapt and (answer.adapted or answer.reference):
             self.journal.log("reference_restored" if answer.reference else "reference_polluted")
 
     def _ranked(self, presented: Presented) -> list[tuple[str, float | None]]:

@@ -36,7 +36,7 @@ class TransactionRun:
     person: str | None
     """Whom a stand-in plays. None with a real person."""
     claim: Reference | None
-    """None in enrolment and identification."""
+    """None in enrolment, and in a visit's searches."""
     chance: Random
     handset: str = ""
     """The one to enrol on, if the system has handsets."""
@@ -49,7 +49,8 @@ class TransactionRun:
         hidden = journal.plan.procedure.hide_outcome
         self._rules = rules.Rules.of(system, enrolling=enrolling, hide_outcome=hidden)
         self.claimed = self.claim.subject if self.claim else None
-        self._characteristic = self.agenda.characteristic(transaction.instance)
+        owner = self.claimed if transaction.trial.claims == "source" else transaction.subject
+        self._characteristic = self.agenda.characteristic(transaction.instance, owner)
         about = (system, transaction, self.claimed, self._characteristic)
         self._prompts = Prompts(self.dialogue.screens, journal.plan, *about)
         self._speech: Speech | None = None
@@ -60,6 +61,7 @@ class TransactionRun:
             self.claims.new_handle(self.handset, typed=system.keyed) if enrolling else known
         )
         keep = journal.plan.data.keep_samples and self.agenda.agreed("keep_samples")
+        keep &= owner == transaction.subject  # Nobody's sample goes into another person's file.
         listed = system.identification.candidates
         self._recorder = Recorder(journal, transaction, self._handle, keep, listed)
 
@@ -138,7 +140,7 @@ class TransactionRun:
             return failed(broken.so_far, broken.failure)
         if fault := fault_in(answer, self._method, request, self._system.rule):
             return failed(answer, SystemFailure(fault, log=self.rig.log))
-        mate = self._handle if self.transaction.trial.claims == "self" else None
+        mate = self._handle if self.transaction.trial.is_mated else None
         return judge(answer, self._method, request, self._system, mate)
 
     def _record(
@@ -149,8 +151,7 @@ class TransactionRun:
         heard = speech.misheard(spoken, answer.sample) if speech and not presented.failure else None
         if heard is not None:
             presented = presented.flagged("digits_differ")
-        is_replay = self.transaction.trial.recording == "replayed"
-        if not is_replay and self.separator.repeats_last(answer.sample):
+        if not self.transaction.trial.is_imitated and self.separator.repeats_last(answer.sample):
             presented = presented.flagged(NEAR_IDENTICAL)
         place, write = journal.place, self._recorder.presentation
         journal.place = journal.commit(write, state.presentation, presented, spoken, step)
@@ -181,7 +182,7 @@ class TransactionRun:
     def _request(self, state: rules.State, spoken: SpokenPrompt) -> Request:
         if self._method == "enrol":
             references: tuple[Enrolled, ...] = (Enrolled(str(self._handle)),)
-        elif self.claim is not None:
+        elif self.claim is not None and self._method == "verify":
             references = (self.claims.reference(self.claim),)
         else:
             references = self.claims.gallery(
@@ -210,6 +211,7 @@ class TransactionRun:
             tuple(spent),
             block.instance or "",
             self._groups() | dict(block.levels),
+            self.transaction.species or "",
         )
 
     def _groups(self) -> dict[str, str]:

@@ -46,7 +46,8 @@ class Speech:
 
     def __post_init__(self) -> None:
         self._voice, self._trial = self.system.voice, self.transaction.trial
-        owner = self.target if self._trial.uses_targets_words else self.transaction.subject
+        is_targets = self._trial.uses_targets_words or self._trial.is_mated
+        owner = self.target if is_targets else self.transaction.subject
         self._words = self._aliases(owner)
         self._recordings = self._load_recordings() if self._trial.recording else []
 
@@ -96,8 +97,8 @@ class Speech:
         return None if words.same_digits(spoken.words, heard) else heard
 
     def stands(self, spoken: SpokenPrompt, heard: str) -> bool:
-        """Ask the operator whether the right words were spoken. A replay is only flagged."""
-        if self._trial.recording == "replayed":
+        """Ask the operator whether the right words were spoken. An attack is only flagged."""
+        if self._trial.is_imitated:
             return True
         detail = f"Prompted: {spoken.shown}. Heard: {' '.join(heard) or 'no digits'}."
         choices = (

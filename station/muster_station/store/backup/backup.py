@@ -44,8 +44,10 @@ from muster_station.store.vault.vault import Vault
 OpenVault = Callable[[Records], AbstractContextManager[Vault | None]]
 """Gives None if the passphrase is not at hand."""
 
-_REMOVALS = """SELECT
-    (SELECT count(*) FROM tombstones) + (SELECT count(*) FROM sample_deletions),
+_PHOTOS_GONE = "event_records WHERE kind = 'photo_deleted'"
+_REMOVALS = f"""SELECT
+    (SELECT count(*) FROM tombstones) + (SELECT count(*) FROM sample_deletions)
+    + (SELECT count(*) FROM {_PHOTOS_GONE}),
     (SELECT count(*) FROM settlements), (SELECT count(reason) FROM visit_holders)"""
 """These grow whenever something is taken out of a file of the vault."""
 
@@ -114,7 +116,8 @@ def stale(study: Records) -> list[copies.Copy]:
 def deletions(study: Records) -> int:
     """A count that grows with every erasure and every deletion of samples."""
     counts = (
-        f"(SELECT count(*) FROM {t})" for t in ("tombstones", "sample_deletions", "redactions")
+        f"(SELECT count(*) FROM {t})"
+        for t in ("tombstones", "sample_deletions", "redactions", _PHOTOS_GONE)
     )
     return int(study.ledger.value(f"SELECT {' + '.join(counts)}"))
 

@@ -166,11 +166,13 @@ def _plan_problems(study: Records) -> Iterator[str]:
             UNION ALL SELECT visit_id, system, 0, 1 FROM all_transactions
             WHERE purpose = 'planned' AND disposition <> 'void'
             UNION ALL SELECT visit_id, system, 0, 1 FROM erased_slots
-        ) JOIN visits v ON v.id = visit_id
+        ) JOIN visits v ON v.id = visit_id AND v.visit > 0
         GROUP BY visit_id, system HAVING sum(planned) <> sum(found)"""
     ):
         yield f"Visit {visit} of {subject} on {system} has {found} dispositions, not {planned}."
-    twice = "SELECT subject, visit FROM all_visits GROUP BY 1, 2 HAVING count(*) > 1"
+    twice = (
+        "SELECT subject, visit FROM all_visits WHERE visit > 0 GROUP BY 1, 2 HAVING count(*) > 1"
+    )
     for subject, visit in study.ledger.rows(twice):
         yield f"Visit {visit} of {subject} is recorded more than once."
 

@@ -41,8 +41,33 @@ STEPS: Mapping[int, FormatStep] = {
             ALTER TABLE plan_slots ADD COLUMN levels TEXT;
             ALTER TABLE plan_slots ADD COLUMN instance TEXT;
             ALTER TABLE visit_states ADD COLUMN block_orders TEXT;
-            ALTER TABLE transaction_records ADD COLUMN levels TEXT;
-            ALTER TABLE transaction_records ADD COLUMN instance TEXT;
+            CREATE TABLE earlier AS SELECT * FROM transaction_records;
+            DROP TABLE transaction_records;
+            CREATE TABLE transaction_records (
+                id TEXT PRIMARY KEY, at TEXT NOT NULL, offset_min INTEGER NOT NULL,
+                salt BLOB NOT NULL,
+                visit_id TEXT NOT NULL REFERENCES visit_records ON DELETE CASCADE,
+                system TEXT NOT NULL,
+                kind TEXT NOT NULL
+                    CHECK (kind IN ('enrolment', 'genuine', 'impostor', 'attack', 'bona_fide')),
+                impostor_level INTEGER, sequence INTEGER NOT NULL,
+                purpose TEXT NOT NULL
+                    CHECK (purpose IN ('planned', 'extra', 'practice', 'off_protocol')),
+                repeats TEXT, levels TEXT, instance TEXT, artefact TEXT, species TEXT
+            ) STRICT, WITHOUT ROWID;
+            INSERT INTO transaction_records SELECT *, NULL, NULL, NULL, NULL FROM earlier;
+            DROP TABLE earlier;
+            CREATE INDEX transaction_records_by_visit ON transaction_records (visit_id);
+            CREATE TABLE artefact_records (
+                id TEXT PRIMARY KEY, at TEXT NOT NULL, offset_min INTEGER NOT NULL,
+                salt BLOB NOT NULL, code TEXT NOT NULL,
+                subject TEXT NOT NULL REFERENCES subject_records (subject) ON DELETE CASCADE,
+                species TEXT NOT NULL, level TEXT NOT NULL, instance TEXT, maker TEXT NOT NULL,
+                materials TEXT NOT NULL, cost REAL, photo_sha256 TEXT, operator TEXT NOT NULL
+            ) STRICT, WITHOUT ROWID;
+            CREATE INDEX artefact_records_by_subject ON artefact_records (subject, code);
+            ALTER TABLE tombstones ADD COLUMN artefacts TEXT;
+            ALTER TABLE attempt_ends ADD COLUMN attack_detected INTEGER;
             ALTER TABLE reference_records ADD COLUMN instance TEXT;""",
         index="""
             ALTER TABLE people ADD COLUMN record_id TEXT;

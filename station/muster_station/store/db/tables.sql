@@ -98,6 +98,7 @@ CREATE INDEX subject_links_by_subject ON subject_links (subject, other);
 -- One for each erased registration, and one more whenever a merge brings in further rows of it.
 -- `first_id` is the person's first registration. The lists are JSON: the rows that went, the
 -- planned [visit, system, sequence] among them, and the [station, system, handle] that devices held.
+-- `artefacts` lists the [code, species] of those that were made from the person.
 CREATE TABLE tombstones (
     ROW,
     subject_number INTEGER NOT NULL,
@@ -106,7 +107,8 @@ CREATE TABLE tombstones (
     erased_ids TEXT NOT NULL,
     slots TEXT NOT NULL,
     handles TEXT NOT NULL,
-    operator TEXT NOT NULL
+    operator TEXT NOT NULL,
+    artefacts TEXT
 ) STRICT, WITHOUT ROWID;
 
 -- Where two stations recorded the same visit: the rows that count, and those that do not.
@@ -128,6 +130,23 @@ CREATE TABLE set_aside (
     candidate TEXT REFERENCES subject_records (subject) ON DELETE CASCADE
 ) STRICT, WITHOUT ROWID;
 
+-- A further row with the same code corrects it. The photograph is in the subject's file.
+CREATE TABLE artefact_records (
+    ROW,
+    code TEXT NOT NULL,
+    subject TEXT NOT NULL REFERENCES subject_records (subject) ON DELETE CASCADE,
+    species TEXT NOT NULL,
+    level TEXT NOT NULL,
+    instance TEXT,
+    maker TEXT NOT NULL,
+    materials TEXT NOT NULL,
+    cost REAL,
+    photo_sha256 TEXT,
+    operator TEXT NOT NULL
+) STRICT, WITHOUT ROWID;
+CREATE INDEX artefact_records_by_subject ON artefact_records (subject, code);
+
+-- With the number 0 it is a session of attacks with the holder's artefacts. There may be many.
 CREATE TABLE visit_records (
     ROW,
     number INTEGER NOT NULL,
@@ -165,13 +184,15 @@ CREATE TABLE transaction_records (
     ROW,
     visit_id TEXT NOT NULL REFERENCES visit_records ON DELETE CASCADE,
     system TEXT NOT NULL,
-    kind TEXT NOT NULL CHECK (kind IN ('enrolment', 'genuine', 'impostor')),
+    kind TEXT NOT NULL CHECK (kind IN ('enrolment', 'genuine', 'impostor', 'attack', 'bona_fide')),
     impostor_level INTEGER,
     sequence INTEGER NOT NULL,
     purpose TEXT NOT NULL CHECK (purpose IN ('planned', 'extra', 'practice', 'off_protocol')),
     repeats TEXT,
     levels TEXT,
-    instance TEXT
+    instance TEXT,
+    artefact TEXT,
+    species TEXT
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX transaction_records_by_visit ON transaction_records (visit_id);
 
@@ -228,7 +249,8 @@ CREATE TABLE attempt_ends (
     mate_rank INTEGER,
     top_score REAL,
     duration_s REAL,
-    author TEXT
+    author TEXT,
+    attack_detected INTEGER
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX attempt_ends_by_attempt ON attempt_ends (attempt_id);
 CREATE INDEX attempt_ends_corrected ON attempt_ends (attempt_id) WHERE reason = 'corrected';

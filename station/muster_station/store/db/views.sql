@@ -71,7 +71,7 @@ SELECT
     p.number AS plan_version, c.period AS configuration_period, s.configuration_id,
     s.operator, s.station, coalesce(s.characteristic, t.instance) AS characteristic, s.handle,
     s.reference_id, nullif(substr(s.handle, 1, max(instr(s.handle, '/') - 1, 0)), '') AS handset,
-    t.levels, t.instance,
+    t.levels, t.instance, t.artefact, t.species,
     s.at AS started_at, e.at AS ended_at, e.author AS corrected_by
 FROM transaction_records t
 JOIN visit_records v ON v.id = t.visit_id
@@ -91,7 +91,7 @@ SELECT
     coalesce((SELECT original FROM duplicates WHERE subject = t.claimed), claimed) AS claimed,
     impostor_level, disposition, accepted, duration_s, reason, purpose, repeats, visit_id, sequence,
     plan_version, configuration_period, configuration_id, operator, station, characteristic,
-    reference_id, started_at, ended_at, corrected_by, instance
+    reference_id, started_at, ended_at, corrected_by, instance, handset, artefact, species
 FROM all_transactions t
 WHERE purpose IN ('planned', 'extra') AND subject NOT IN (SELECT subject FROM duplicates)
 UNION ALL
@@ -99,7 +99,7 @@ SELECT
     r.subject || '/' || l.id, r.subject, l.visit, l.system, l.kind, NULL,
     l.impostor_level, 'pending', NULL, NULL, NULL, 'planned', NULL, NULL, NULL,
     p.number, NULL, NULL, NULL, NULL, l.instance,
-    NULL, NULL, NULL, NULL, l.instance
+    NULL, NULL, NULL, NULL, l.instance, NULL, NULL, NULL
 FROM subject_records r
 JOIN all_plans p ON p.id = (SELECT max(id) FROM plan_versions)
 JOIN plan_slots l ON l.plan_id = p.id
@@ -166,7 +166,8 @@ SELECT
             AND m.outcome = 'match'
     ) ELSE a.after_decision END AS after_decision,
     e.reason, e.stage, e.system_accepted, e.quality, e.adapted, e.gallery_size, e.mate_rank,
-    e.top_score, a.at AS started_at, e.at AS ended_at, e.author AS corrected_by
+    e.top_score, a.at AS started_at, e.at AS ended_at, e.author AS corrected_by,
+    e.attack_detected
 FROM attempt_records a
 LEFT JOIN attempt_ends e ON e.id = (SELECT max(id) FROM attempt_ends WHERE attempt_id = a.id)
 WHERE EXISTS (SELECT 1 FROM presentation_records WHERE attempt_id = a.id);
@@ -205,8 +206,21 @@ SELECT
     v.subject, v.visit, row_number() OVER turns AS position, r.system,
     lag(r.system) OVER turns AS predecessor, v.id AS visit_id
 FROM systems_run r
-JOIN visits v ON v.id = r.visit_id
+JOIN visits v ON v.id = r.visit_id AND v.visit > 0
 WINDOW turns AS (PARTITION BY r.visit_id ORDER BY r.first_id);
+
+CREATE VIEW artefacts AS
+SELECT
+    code, subject, species, level, instance, maker, materials, cost, photo_sha256,
+    (SELECT min(at) FROM artefact_records WHERE subject = r.subject AND code = r.code)
+        AS registered_at,
+    d.at AS destroyed_at
+FROM artefact_records r
+LEFT JOIN (
+    SELECT detail, min(at) AS at FROM event_records WHERE kind = 'artefact_destroyed' GROUP BY 1
+) d ON d.detail = r.code
+WHERE subject NOT IN (SELECT subject FROM duplicates)
+    AND id = (SELECT max(id) FROM artefact_records WHERE subject = r.subject AND code = r.code);
 
 CREATE VIEW valid_references AS
 SELECT id, subject, system, handle, version, sha256, transaction_id, at, instance

@@ -45,11 +45,13 @@ def describe(study: Study, subject: str, *, samples_only: bool = False) -> str:
     targeted = {t.id for each in person for t in study.transactions.claiming(each)} - own
     others = [t for t in map(study.transactions.get, targeted) if t.subject not in person]
     who = f"{' and '.join(person)}, who are one person" if len(person) > 1 else subject
+    gone = study.artefacts.destroyed()
+    codes = [a.code for each in person for a in study.artefacts.of(each) if a.code not in gone]
     return (
         f"This erases {who}: name, "
         f"samples, references, notes and transactions ({len(own):,} of their own, and "
         f"{len(others):,} in which they were the target). Reports will state the count."
-    )
+    ) + (f" You must then destroy these artefacts: {', '.join(codes)}." if codes else "")
 
 
 def withdraw_samples(study: Study, subject: str) -> None:

@@ -20,6 +20,7 @@ def lines(study: Study) -> list[str]:
         f"On {held.system} at {held.station}: {held.removal}."
         for held in tombstones.left_on_devices(study)
     ]
+    found += artefact_lines(study)
     if tombstones.is_unfinished(study):
         found.append(f"Some files in the vault could not be cleared. To see which, {CHECK}.")
     found += map(lookalike_line, suppression.lookalikes(study))
@@ -31,6 +32,14 @@ def lines(study: Study) -> list[str]:
     exports = {event.detail: event.value for event in study.events.of_kind(issued.KIND)}
     found += (f"Issued earlier: {path} ({what})." for path, what in exports.items())
     return found + [f"To check: {path}" for path in _files_to_check(study.folder)]
+
+
+def artefact_lines(study: Records) -> list[str]:
+    return [
+        f"Destroy the artefact {code} ({species}), with its moulds and files. Then record that on "
+        "the Attacks page, or with 'muster artefacts destroyed'."
+        for code, species in study.artefacts.to_destroy().items()
+    ]
 
 
 def lookalike_line(subject: str) -> str:

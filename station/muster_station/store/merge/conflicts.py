@@ -93,6 +93,9 @@ def settle(study: Records, sides: Sequence[Side], choices: Choices) -> dict[str,
         visits = defaultdict(list)
         for visit in study.visits.all():
             visits[visit.subject, visit.number].append(visit.id)
+        for session in study.visits.sessions():  # A subject's several sessions are no rivals.
+            if session.id in divided:
+                visits[session.subject, session.number].append(session.id)
         unsettled, progress = [], False
         for (subject, number), ids in sorted(visits.items()):
             if within := [id for id in ids if id in divided]:

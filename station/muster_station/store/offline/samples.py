@@ -42,7 +42,7 @@ FROM all_transactions t
 JOIN attempt_records a ON a.transaction_id = t.id
 JOIN presentation_records p ON p.attempt_id = a.id
 WHERE t.system = ? AND t.instance IS nullif(?, '') AND t.purpose IN ('planned', 'extra')
-    AND t.subject NOT IN (SELECT subject FROM duplicates)
+    AND t.visit > 0 AND t.subject NOT IN (SELECT subject FROM duplicates)
 ORDER BY t.subject, t.visit, p.id
 """
 

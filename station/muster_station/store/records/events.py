@@ -21,6 +21,7 @@ EventKind = Literal[
     "corpus_imported", "export", "retention_ended", "split", "loss_accepted", "passphrase_changed",
     "near_identical", "failures_confirmed", "shared_display", "level_corrected", "room_overridden",
     "key_undone", "event_retracted", "review", "wiped", "stray_decision",
+    "bona_fide_giver", "artefact_destroyed", "photo_deleted",
 ]  # fmt: skip
 """docs/data.md says what each one means."""
 EVENT_KINDS: tuple[EventKind, ...] = get_args(EventKind)

@@ -14,6 +14,7 @@ from muster_station.plan.model import Plan
 from muster_station.store.db import audit, schema
 from muster_station.store.db.ledger import Ledger
 from muster_station.store.db.rows import listed
+from muster_station.store.records.artefacts import Artefacts
 from muster_station.store.records.events import Events
 from muster_station.store.records.plans import Plans
 from muster_station.store.records.references import References
@@ -42,6 +43,7 @@ class Records:
         self.visits = Visits(self.ledger, self.station)
         self.transactions = Transactions(self.ledger, self.station)
         self.references = References(self.ledger)
+        self.artefacts = Artefacts(self.ledger, self.station)
         self.events = Events(self.ledger, self.station)
 
     def __enter__(self) -> Self:
@@ -112,9 +114,10 @@ class Records:
         return set(self.ledger.column("SELECT value FROM study_facts WHERE key = ?", LOST))
 
     def vault_items(self, subject: str) -> set[str]:
-        """The digests of the samples and references that the subject's file should hold."""
+        """The digests of the samples, references and photographs that their file should hold."""
         references = {known.sha256 for known in self.references.of(subject) if known.sha256}
-        return references | self.transactions.kept_samples(subject)
+        photos = {made.photo_sha256 for made in self.artefacts.of(subject) if made.photo_sha256}
+        return references | photos | self.transactions.kept_samples(subject)
 
     def fact(self, key: str) -> str | None:
         sql = "SELECT value FROM study_facts WHERE key = ? ORDER BY id DESC LIMIT 1"

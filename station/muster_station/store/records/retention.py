@@ -4,6 +4,7 @@ A computer's clock can be wrong by years. So when it passes the plan's date, the
 put out of use. They are deleted once a person has given a later date as well.
 """
 
+from dataclasses import replace
 from datetime import date
 from typing import Final
 
@@ -31,7 +32,10 @@ _REFUSERS = """SELECT subject FROM facts
 def reminder(study: Records) -> str:
     """What to tell a person while samples outlast the plan's date. Otherwise empty."""
     last_day, today = study.plan.data.delete_samples_after, study.clock.date().date()
-    if last_day is None or today <= last_day or not study.ledger.value(f"{_KEPT} LIMIT 1"):
+    if last_day is None or today <= last_day:
+        return ""
+    has_photos = any(artefact.photo_sha256 for artefact in study.artefacts.all())
+    if not (has_photos or study.ledger.value(f"{_KEPT} LIMIT 1")):
         return ""
     return (
         f"The plan keeps samples until {last_day}, and by this computer's clock that day has "
@@ -76,6 +80,7 @@ def apply(study: Records) -> int:
     `erasure.finish` then takes the samples out of the files.
     """
     ledger = study.ledger
+    _delete_photos(study)
     if has_ended(study):
         reason, due = _ENDED, ledger.column(f"{_KEPT} ORDER BY 1")
     else:
@@ -92,6 +97,31 @@ def apply(study: Records) -> int:
         reason, due = "consent_withdrawn", ledger.column(sql, listed(people)) if people else []
     _delete(study, due, reason)
     return len(due)
+
+
+def without_photos(study: Records) -> set[str]:
+    """The subjects of whose artefacts no photograph may be kept, since it is a likeness."""
+    if has_ended(study):
+        return study.subjects.registered()
+    unwanted = {artefact.subject for artefact in study.artefacts.unwanted()}
+    refusers = {*study.ledger.column(_REFUSERS), *unwanted}
+    return {each for subject in refusers for each in tombstones.registrations(study, subject)}
+
+
+def _delete_photos(study: Records) -> None:
+    shown = [artefact for artefact in study.artefacts.all() if artefact.photo_sha256]
+    barred = without_photos(study) if shown else set()
+    for artefact in shown:
+        if artefact.subject in barred:
+            with study.atomic():
+                study.artefacts.put(replace(artefact, photo_sha256=None))
+                note_photo_deleted(study, artefact.code)
+
+
+def note_photo_deleted(study: Records, code: str) -> None:
+    """`erasure.finish` then takes it out of the files, and out of the backups."""
+    study.events.add("photo_deleted", detail=code)
+    tombstones.mark_unfinished(study)
 
 
 def give_up(study: Records, transaction_ids: list[str]) -> None:

@@ -157,6 +157,8 @@ def _bury(study: Records, doomed: Rows, number: int, record_id: str, first_id: s
             if t["purpose"] == "planned" and t["disposition"] != "void"
             if not (t["twice"] and t["visit_id"] in doomed["visit_records"])
         }
+        sql = f"SELECT code, species FROM artefact_records WHERE id {AMONG}"
+        artefacts = set(map(tuple, ledger.rows(sql, listed(doomed["artefact_records"]))))
         ledger.add(
             "tombstones",
             subject_number=number,
@@ -166,6 +168,7 @@ def _bury(study: Records, doomed: Rows, number: int, record_id: str, first_id: s
             slots=listed(slots),
             handles=listed(_handles(study, doomed)),
             operator=study.station.operator,
+            artefacts=listed(artefacts) if artefacts else None,
         )
     rows.delete(ledger, doomed)
     mark_unfinished(study)

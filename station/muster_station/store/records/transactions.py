@@ -39,6 +39,8 @@ class Transaction:
     characteristic: str | None
     levels: str | None
     instance: str | None
+    artefact: str | None
+    species: str | None
 
     @property
     def block(self) -> Block:
@@ -141,7 +143,7 @@ class Transactions:
         return self._ledger.column(
             """SELECT DISTINCT t.id FROM duplicates d
             JOIN all_transactions t ON t.subject = d.original
-            WHERE t.disposition <> 'void' AND t.kind <> 'enrolment' AND (
+            WHERE t.disposition <> 'void' AND t.kind <> 'enrolment' AND t.visit > 0 AND (
                 t.claimed = d.subject OR t.claimed IS NULL AND EXISTS (
                     SELECT 1 FROM reference_records r
                     WHERE r.subject = d.subject AND r.system = t.system AND r.at <= t.started_at
@@ -169,7 +171,9 @@ class Transactions:
         sequence: int,
         purpose: Purpose = "planned",
         repeats: str | None = None,
+        **attack: str | None,
     ) -> str:
+        """`attack` may hold `artefact` and `species`."""
         return self._ledger.add(
             "transaction_records",
             visit_id=visit_id,
@@ -177,6 +181,7 @@ class Transactions:
             purpose=purpose,
             repeats=repeats,
             **slot_columns(trial, block),
+            **attack,
         )
 
     def repeat(self, id: str) -> str:
@@ -184,7 +189,10 @@ class Transactions:
         (row,) = self._ledger.rows("SELECT * FROM transaction_records WHERE id = ?", id)
         trial = TRIAL_KINDS[row["kind"], row["impostor_level"]]
         block = self.get(id).block
-        return self.add(row["visit_id"], block, trial, row["sequence"], row["purpose"], id)
+        attack = {key: row[key] for key in ("artefact", "species")}
+        return self.add(
+            row["visit_id"], block, trial, row["sequence"], row["purpose"], id, **attack
+        )
 
     def start(self, id: str, configuration_id: str, **claim: str | None) -> None:
         """`claim` may hold `claimed`, `handle`, `reference_id` and `characteristic`."""

@@ -14,6 +14,8 @@ from muster_station.store.db.ledger import Ledger
 from muster_station.store.records.station import Station
 
 State = Literal["open", "finished", "left", "missed"]
+SESSION = 0
+"""The number of every session of attacks. `of` and `all` leave these out."""
 SYSTEMS = ""
 """The name of the order of systems, among a visit's other orders."""
 _SELECT = """SELECT id, subject, visit, state, plan_id, assigned_order, checked_in_at, offset_min,
@@ -48,6 +50,11 @@ class Visit:
     block_orders: Mapping[str, Order] = field(default_factory=dict, hash=False)
     """The orders of levels and of instances that it was assigned, by name."""
 
+    @property
+    def is_session(self) -> bool:
+        """Staff present the subject's artefacts, and the subject need not be there."""
+        return self.number == SESSION
+
 
 def _orders(stored: str | None) -> dict[str, Order]:
     return {name: tuple(order) for name, order in json.loads(stored).items()} if stored else {}
@@ -76,11 +83,20 @@ class Visits:
         return _visit(self._ledger.rows(f"{_SELECT} WHERE id = ?", id)[0])
 
     def of(self, subject: str) -> list[Visit]:
-        rows = self._ledger.rows(f"{_SELECT} WHERE subject = ? ORDER BY visit", subject)
+        rows = self._ledger.rows(
+            f"{_SELECT} WHERE subject = ? AND visit > 0 ORDER BY visit", subject
+        )
         return [_visit(row) for row in rows]
 
     def all(self) -> list[Visit]:
-        return [_visit(row) for row in self._ledger.rows(f"{_SELECT} ORDER BY visit, id")]
+        rows = self._ledger.rows(f"{_SELECT} WHERE visit > 0 ORDER BY visit, id")
+        return [_visit(row) for row in rows]
+
+    def sessions(self, subject: str | None = None) -> list[Visit]:
+        """The sessions of attacks with one subject's artefacts, or with anyone's."""
+        sql = f"{_SELECT} WHERE id IN (SELECT id FROM visit_records WHERE number = 0) ORDER BY id"
+        found = map(_visit, self._ledger.rows(sql))
+        return [session for session in found if subject in (None, session.subject)]
 
     def open(self) -> list[Visit]:
         return [_visit(row) for row in self._ledger.rows(f"{_SELECT} WHERE state = 'open'")]

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import click
 
-from muster_app.cli.terminal import json_option, study_argument, tell
+from muster_app.cli.terminal import json_option, print_columns, study_argument, tell
 from muster_station.crew import members
 
 
@@ -18,11 +18,6 @@ def command(folder: Path, as_json: bool) -> None:
     if as_json:
         click.echo(json.dumps(rows, indent=2))
         return
-    if rows:
-        cells = [["-" if value is None else str(value) for value in row.values()] for row in rows]
-        lines = [list(rows[0]), *cells]
-        widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-        for line in lines:
-            click.echo("  ".join(map(str.ljust, line, widths)).rstrip())
+    print_columns(rows)
     for quota in quotas:
         tell(f"{quota.field} {quota.group}: {quota.registered:,} of {quota.wanted:,}")

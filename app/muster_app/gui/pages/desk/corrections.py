@@ -38,9 +38,10 @@ def ask_void(
 def void(parent: QWidget, workspace: Workspace, made: Transaction, tell: Tell) -> None:
     def go_on(dialog: Dialog, reason: str, note: str) -> None:
         work = partial(corrections.void, workspace.study, made.id, reason, note)
-        dialog.attempt(workspace.change, work, lambda _: tell(f"It is void. {_TO_REPEAT}"))
+        dialog.attempt(workspace.change, work, lambda _: tell(f"It is void. {repeat}"))
 
-    ask_void(parent, made, go_on, _TO_REPEAT)
+    repeat = _TO_REPEAT if made.visit else "An attack is repeated in the next session."
+    ask_void(parent, made, go_on, repeat)
 
 
 def correct(parent: QWidget, workspace: Workspace, entry: TransactionHistory, tell: Tell) -> None:
@@ -48,8 +49,14 @@ def correct(parent: QWidget, workspace: Workspace, entry: TransactionHistory, te
     score, note = forms.line("Score shown"), forms.line("Why")
     fields = widgets.form(("Attempt", attempt), ("Score", score), ("Reason", note))
     text = "What did the device really show? What was first keyed stays on record."
+    detected = {corrections.DETECTED: "Attack detected"} if workspace.plan.attacks.species else {}
     dialog = forms.PickDialog(
-        parent, "Correct an attempt", text, _OUTCOMES, fields, action="Save the correction"
+        parent,
+        "Correct an attempt",
+        text,
+        _OUTCOMES | detected,
+        fields,
+        action="Save the correction",
     )
     fields.setRowVisible(score, entry.takes_score)
 

@@ -66,7 +66,8 @@ class HistoryDialog(Dialog):
             self.visits.removeTab(0)
         for visit in (record.visit for record in records):
             day = f", {visit.day}" if visit.day else ""
-            self.visits.addTab(f"Visit {visit.number}{day}: {_STATES[visit.state]}")
+            name = "Attacks" if visit.is_session else f"Visit {visit.number}"
+            self.visits.addTab(f"{name}{day}: {_STATES[visit.state]}")
         self.visits.setCurrentIndex(shown if 0 <= shown < len(records) else len(records) - 1)
         self.visits.blockSignals(False)
         self._show_visit()
@@ -97,7 +98,7 @@ class HistoryDialog(Dialog):
         self.correct.setEnabled(idle and entry is not None and bool(entry.correctable))
         self.correct_level.setEnabled(idle and entry is not None and bool(entry.levels))
         self.re_enrol.setEnabled(idle and entry is not None)
-        self.reassign.setEnabled(idle and record is not None)
+        self.reassign.setEnabled(idle and record is not None and not record.visit.is_session)
 
     def _void(self) -> None:
         if entry := self._entry:

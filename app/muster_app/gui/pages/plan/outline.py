@@ -34,12 +34,19 @@ _NAMES = {
     "good": "Good rate",
     "combinations": "Chosen combinations",
 }
-_NAMED = {"systems": "System", "fields": "field", "sensors": "sensor", "conditions": "condition"}
+_NAMED = {
+    "systems": "System",
+    "fields": "field",
+    "sensors": "sensor",
+    "conditions": "condition",
+    "species": "species",
+}
 _PARTS = {
     "Study and data": ("title", "data"),
     "Visits": ("visits",),
     "Systems": ("systems",),
     "Conditions": ("conditions", "combinations"),
+    "Attacks": ("attacks",),
     "Crew": ("crew",),
     "Consent": ("consent",),
     "Procedure": ("procedure",),

@@ -31,6 +31,7 @@ _NEW: dict[str | int, tuple[str, Any]] = {
     "claims": ("claim", {"measure": "far", "below": 0.01}),
     "fields": ("field", {"choices": ["yes", "no"]}),
     "sensors": ("sensor", {"driver": "omron-2jcie"}),
+    "species": ("species", {"modality": "face"}),
     "conditions": ("condition", ["yes", "no"]),
     "levels": ("level", {}),
     "combinations": ("combination", {}),

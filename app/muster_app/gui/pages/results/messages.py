@@ -10,6 +10,7 @@ from msgspec import Struct
 Topic = Literal[
     "progress",
     "rates",
+    "attacks",
     "effort",
     "scores",
     "times",

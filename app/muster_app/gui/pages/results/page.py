@@ -20,6 +20,7 @@ from muster_station.desk import interim, reception
 TABS: dict[Topic, str] = {
     "progress": "Progress",
     "rates": "Rates",
+    "attacks": "Attacks",
     "effort": "Effort",
     "scores": "Scores",
     "groups": "Groups",
@@ -30,7 +31,7 @@ TABS: dict[Topic, str] = {
     "checks": "Checks",
 }
 _WITHOUT_OUTCOMES = ("progress", "balance", "room")
-_OF_ONE_SYSTEM = ("rates", "effort", "scores", "groups")
+_OF_ONE_SYSTEM = ("rates", "attacks", "effort", "scores", "groups")
 _BLIND = (
     "This study hides outcomes from operators and subjects. Show them only if neither can see "
     "this screen. Showing them is logged."

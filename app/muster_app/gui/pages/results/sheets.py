@@ -7,7 +7,7 @@ import polars as pl
 
 from muster_analysis.presentation import topics
 from muster_analysis.presentation.model import Cell, Table
-from muster_analysis.presentation.tables import asked, conduct, profile, trace
+from muster_analysis.presentation.tables import asked, attacks, conduct, profile, trace
 from muster_analysis.schemes.judging import JudgedProfile
 from muster_analysis.study import Counted, Results
 from muster_app.gui.pages.results.messages import (
@@ -84,6 +84,9 @@ class Sheets:
                 yield from others
                 yield topics.second_views(system)
                 yield Remark(" ".join(topics.method(results)), "neutral")
+            case "attacks" if system.attacks:
+                yield from topics.presentation_attacks([system], full=True)
+                yield Remark(" ".join(attacks.TERMS.splitlines()), "neutral")
             case "effort":
                 yield from topics.effort([system])
             case "scores" | "room" | "claims":

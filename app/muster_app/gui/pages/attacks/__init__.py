@@ -1,0 +1,1 @@
+"""The register of artefacts, and the way in to a session of attacks."""

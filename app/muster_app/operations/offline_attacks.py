@@ -1,0 +1,43 @@
+"""Stored attack samples, run again through a matcher: the study's own, or a later release."""
+
+import threading
+from collections.abc import Callable, Sequence
+
+from muster_analysis.offline.attacks import measure
+from muster_analysis.study.attacks import AttackResults
+from muster_app.operations import offline
+from muster_app.operations.offline import Job, OfflineRequest
+from muster_station.errors import MusterError
+from muster_station.offline import attacks
+from muster_station.store.offline import attack_samples
+from muster_station.store.study import Study
+
+
+def run(
+    study: Study, jobs: Sequence[Job], request: OfflineRequest, tell: Callable[[str], None]
+) -> dict[str, AttackResults]:
+    """By system. The results are not stored, since they take little time to make again."""
+    found = {}
+    for job in jobs:
+        name, system = job.task.name, job.task.system
+        stored = (
+            attack_samples.collect(study, job.samples) if isinstance(job.samples, str) else None
+        )
+        if stored is None or not stored.enrolments:
+            tell(f"{name} is left out: it has no attack samples that may be used.")
+        elif system.rule.threshold is None:
+            tell(f"{name} is left out: it has no threshold.")
+        else:
+            with offline.pool_for(job.task, request, threading.Event()) as pool:
+                reruns = attacks.run(study, stored, system, pool)
+            if any(rerun.trial.species for rerun in reruns):
+                planned, made = (
+                    sum(bool(trial.species) for trial in trials)
+                    for trials in (stored.trials, [rerun.trial for rerun in reruns])
+                )
+                found[name] = measure(study, reruns, stored.left_out + planned - made)
+            else:
+                tell(f"{name} is left out: it could enrol none of the sources.")
+    if not found:
+        raise MusterError(f"{study.folder} has no stored attack samples that can be run.")
+    return found
