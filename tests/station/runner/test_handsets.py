@@ -3,7 +3,10 @@
 import pytest
 from click.testing import CliRunner
 
+from muster_analysis.report.sections import closed_devices
+from muster_analysis.report.sections.source import ScenarioSource
 from muster_analysis.study import analyse
+from muster_analysis.study.frames import read_frames
 from muster_app.cli.main import main
 from muster_app.operations.checks import preflight, verifying
 from muster_app.operations.upkeep import erasing, handsets
@@ -59,7 +62,7 @@ def test_later_subjects_try_the_handsets_of_earlier_ones_and_all_are_wiped_at_th
     lab.visit(d)
     assert asked(lab, "wipe")[-2:] == ["Wipe handset A", "Wipe handset B"]
     assert [(h.holder, h.handles) for h in handsets.listed(lab.study)] == [(None, ())] * 2
-    sql = "SELECT subject, claimed, handset, reason FROM all_transactions WHERE kind = 'impostor'"
+    sql = "SELECT subject, claimed, handset, reason FROM transactions WHERE kind = 'impostor'"
     tried = lab.sql(f"{sql} ORDER BY id")
     assert tried[0] == (a, None, None, "no_target")
     assert [row[:3] for row in tried[1:]] == [(b, a, "A"), (c, b, "B"), (d, c, "A")]
@@ -70,7 +73,7 @@ def test_one_handset_is_tried_before_its_wipe_and_a_second_visit_enrols_afresh(o
     lab = open_lab(handsets=["A"], visits=[{"genuine": 1}, {"genuine": 1, "impostor": 1}])
     a, b = lab.enrolled(2)
     lab.visit(a)
-    sql = "SELECT kind, claimed FROM all_transactions WHERE visit = 2 AND subject = ?"
+    sql = "SELECT kind, claimed FROM transactions WHERE visit = 2 AND subject = ?"
     assert lab.sql(f"{sql} AND started_at ORDER BY started_at", a) == [
         ("impostor", b),
         ("enrolment", None),
@@ -91,9 +94,7 @@ def test_a_handset_whose_wipe_was_cut_short_is_nobodys_target(open_lab):
     assert str(handsets.listed(lab.study)[0]) == "Handset A of phone must be wiped."
     lab.visit(d)
     assert asked(lab, "wipe") == ["Wipe handset A"]
-    assert lab.sql(
-        "SELECT claimed FROM all_transactions WHERE subject = ? AND handset = 'B'", d
-    ) == [b]
+    assert lab.sql("SELECT claimed FROM transactions WHERE subject = ? AND handset = 'B'", d) == [b]
     assert lab.outcomes(a, 1, "disposition").count("decided") == 2  # What was done stands.
 
 
@@ -143,7 +144,7 @@ def test_each_station_keeps_its_own_handsets_through_a_split_and_a_merge(tmp_pat
 
 def test_the_template_is_simulated_and_uses_its_handsets_in_turn(tmp_path):
     folder = simulated(tmp_path / "study", 6, template="phone", changes={"crew.size": 6})
-    sql = "SELECT handset, count(*) FROM all_transactions WHERE kind = 'genuine' GROUP BY 1"
+    sql = "SELECT handset, count(*) FROM transactions WHERE kind = 'genuine' GROUP BY 1"
     assert query(folder, sql) == [("A", 10), ("B", 10), ("C", 10)]
 
 
@@ -212,7 +213,7 @@ def test_phones_give_their_outcomes_and_confirm_wipes_and_enrolments(open_lab):
     assert "Handset A reports 0 enrolments" in faults[0] and "plug it in" in faults[-1]
     assert any("Did you wipe another" in c.question.detail for c, _ in lab.views if c.question)
     assert given(lab) == [("non_match", READ), ("match", READ), ("match", KEYED)]
-    assert lab.sql("SELECT kind FROM all_transactions WHERE disposition = 'void' ORDER BY id") == [
+    assert lab.sql("SELECT kind FROM transactions WHERE disposition = 'void' ORDER BY id") == [
         "enrolment",
         "genuine",
     ]
@@ -259,6 +260,11 @@ def test_a_terminals_answer_reaches_only_its_own_attempt(open_lab):
     assert lab.events("stray_decision", "detail") == ["accepted"] * 3
     stored = b"".join(file.read_bytes() for file in lab.folder.rglob("*") if file.is_file())
     assert KEY not in stored and KEY.hex().encode() not in stored
+    (said,) = closed_devices.statements(
+        ScenarioSource(read_frames(lab.folder).snapshot, None, None)
+    )
+    assert "2 outcomes of recognition came from the device. The operator keyed 4" in said
+    assert "the claimed one in 1," in said
 
 
 def test_a_key_file_in_the_study_is_refused(open_lab):

@@ -5,6 +5,7 @@ import polars as pl
 from muster_analysis.presentation import cells, figures
 from muster_analysis.presentation.model import Value
 from muster_analysis.presentation.tables import conduct
+from muster_analysis.report.sections import closed_devices
 from muster_analysis.report.sections.source import ScenarioSource
 from muster_analysis.report.writer import Writer
 from muster_analysis.stats.wording import number, words
@@ -41,7 +42,9 @@ def _recording(out: Writer, source: ScenarioSource) -> None:
         )
     ways: dict[str, list[str]] = {}
     for name, system in source.planned.items():
-        if system.keyed:
+        if system.monitor:
+            way = "The operator marks each presentation, and keys what the device does not report."
+        elif system.keyed:
             way = "The operator marks each presentation, and keys in what the device shows."
         elif system.system is not None:
             way = "The system's plug-in passes its results and times to the station."
@@ -49,6 +52,7 @@ def _recording(out: Writer, source: ScenarioSource) -> None:
             way = "The station passes the device's sample to the matcher, and records its answer."
         ways.setdefault(way, []).append(name)
     out.facts({", ".join(names): way for way, names in ways.items()})
+    out.bullets(closed_devices.statements(source))
     out.shown("recording")
 
 
