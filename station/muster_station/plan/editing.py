@@ -6,7 +6,7 @@ The text only has to be TOML: a plan is often faulty half-way through an edit.
 import copy
 import difflib
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import tomlkit
@@ -26,6 +26,7 @@ SYSTEM_KINDS = {
     "Camera": ("face", "face"),
     "Microphone": ("multimodal", "voice"),
     "Closed device, keyed by the operator": ("door", "terminal"),
+    "Phone": ("phone", "phone"),
     "Simulated system": ("simulated", "finger-a"),
 }
 """What a new system can start as: a template, and a system in it."""
@@ -127,12 +128,16 @@ def _claims_on(text: str, system: str) -> list[int]:
 
 
 def _check_new(text: str, location: Location, name: str, but: str = "") -> None:
+    held = value_at(toml_text.parse(text), location) or {}
+    check_new_name(name, (other for other in held if other != but))
+
+
+def check_new_name(name: str, taken: Iterable[str]) -> None:
     try:
         check_name(name)
     except ValueError as error:
         raise MusterError(str(error)) from None
-    held = value_at(toml_text.parse(text), location) or {}
-    if any(fold_key(name) == fold_key(other) for other in held if other != but):
+    if any(fold_key(name) == fold_key(other) for other in taken):
         raise MusterError(f"There is a '{name}' already. Choose another name.")
 
 

@@ -31,6 +31,8 @@ def visit_minutes(plan: Plan, number: int) -> int:
         cells = {slot.block.levels for slot in planned}
         seconds += _WALK_S * len(narrowed(cells, slow))
         seconds += _QUICK_CHANGE_S * len(cells) if plan.conditions_of(name).keys() - slow else 0
+        if system.handsets and planned:
+            seconds += _WIPE_S + (_KEYED_ENROLMENT_S if number > 1 else 0)
     if slow:
         recognises = any(plan.visits[number - 1].on(name).transactions for name in plan.systems)
         settings = len(narrowed(plan.cells, slow)) if recognises else 0

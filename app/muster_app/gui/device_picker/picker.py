@@ -101,6 +101,8 @@ class DevicePicker(QWidget):
 
     def complete_value(self) -> dict[str, Any]:
         """Like `value`, but refused while a setting that the device needs is empty."""
+        if self._kind in _PLUG_INS and not self.runs.text().strip():
+            raise MusterError(f"Under Runs, name the plug-in: {_HINTS[self._kind]}.")
         needed = "" if "registers" in self._settings else _NEEDED.get(self._kind, "")
         if needed and not self._settings.get(needed):
             raise MusterError(f"This device needs the setting {name_of(needed)}.")
