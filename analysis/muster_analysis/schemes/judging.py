@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 from muster_analysis.schemes.attacks import judge_attacks
 from muster_analysis.schemes.crew import CrewJudge
@@ -141,4 +141,8 @@ def _judged(
 
 
 def _species(system: SystemResults, limit: AttackLimit) -> dict[str, Counted]:
-    return {}
+    """The IAPAR of each species that the limit covers."""
+    if (attacks := system.attacks) is None:
+        return {}
+    covered = (name for name, level in attacks.levels.items() if limit.level in (None, level))
+    return {name: cast(Counted, attacks.species[name].rates["iapar"]) for name in covered}

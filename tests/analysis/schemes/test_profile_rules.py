@@ -114,7 +114,14 @@ def test_a_plan_that_cannot_meet_its_profile_is_told_so(tmp_path):
 
     assert warned("fido", {"profile.checked": True}) == set()
     assert warned("fido", {"profile.name": "fido-biolevel-3"}) == {"profile.name"}
-    lacking = {"crew.size", "crew.fields", "visits", "profile.checked", "systems.terminal"}
+    lacking = {
+        "crew.size",
+        "crew.fields",
+        "visits",
+        "attacks",
+        "profile.checked",
+        "systems.terminal",
+    }
     assert warned("door", {"profile.name": "fido-biolevel-2+"}) >= lacking
     with pytest.raises(MusterError, match="attachments"):
         warned("fido", {"profile.name": "../ours.toml"})

@@ -30,6 +30,11 @@ rates = [
     { name = "FAR", measure = "far", at_most = 0.9, offline = true, source = "An annex" },
     { name = "By gender", measure = "fnmr", field = "gender", times_overall = 1.1 },
 ]
+attacks = [
+    { name = "A", level = "A", at_most = 0.1, sources = 3, attacks_each = 4 },
+    { name = "Any", at_most = 0.1, sources = 3, attacks_each = 4 },
+    { name = "Pooled", pooled = true, at_most = 0.5, species = 2, sources = 3, attacks_each = 4 },
+]
 """
 CHANGES = {
     "profile": {"name": "attachments/ours.toml", "checked": True},
@@ -38,9 +43,18 @@ CHANGES = {
     "analysis.smallest_group": 1,
     "visits.1.genuine": 4,
     "environment": {},
+    "attacks": {
+        "sources": 3,
+        "transactions": 4,
+        "species": {
+            "paper": {"modality": "fingerprint", "level": "A"},
+            "glue": {"modality": "fingerprint", "level": "B"},
+        },
+    },
     "systems.sensor.matcher.settings": {
         "fnmr": 0.001,
         "fmr": 0.1,
+        "iapmr": {"paper": 1e-6, "glue": 0.999},
         "fnmr_under": {"gender": {"male": 0.7}},
     },
 }
@@ -71,6 +85,17 @@ def test_each_criterion_has_its_figure_limit_verdict_and_source(studies):
     assert [found[n]["verdict"] for n in ("Subjects", "FRR", "FAR")] == ["pass"] * 3
     assert [found[n]["source"] for n in ("FRR", "FAR")] == ["Our handbook", "An annex"]
     assert found["Strict FRR"]["verdict"] != "pass"  # Six faultless subjects would show 27%.
+
+
+def test_attacks_are_judged_by_level_by_the_worst_species_or_together(studies):
+    found = criteria(studies[1])[1]
+    assert [
+        [found[n][key] for key in ("value", "of", "verdict")] for n in ("A", "Any", "Pooled")
+    ] == [
+        [0, "paper", "pass"],
+        [1, "glue", "fail"],
+        [0.5, "", "pass"],
+    ]
 
 
 def test_a_planted_differential_fails_its_criterion(studies):

@@ -1,5 +1,7 @@
 """Section 7, continued: demographic differentials."""
 
+from collections.abc import Iterator
+
 from muster_analysis.presentation import cells, figures
 from muster_analysis.presentation.tables import differentials
 from muster_analysis.report.sections import groups
@@ -36,3 +38,14 @@ def write(out: Writer, source: ScenarioSource) -> None:
             out.show(
                 differentials.gaps(each, [k for k in each.found.keys if k in each.found.differing])
             )
+
+
+def in_brief(source: ScenarioSource) -> Iterator[str]:
+    """For the summary."""
+    differing = [
+        system.label
+        for system in source.systems
+        if any(f.differing for f in (system.differentials | system.crossed_differentials).values())
+    ]
+    if differing:
+        yield f"Groups of people fare differently on {cells.listed(differing)}: see section 7."

@@ -1,20 +1,26 @@
 """Section 7, continued: the results against the test scheme that the plan names."""
 
+from collections.abc import Iterator
+
 from muster_analysis.presentation.tables import profile
 from muster_analysis.report.sections.source import ScenarioSource
 from muster_analysis.report.writer import Writer
-from muster_analysis.schemes.judging import judge_profile
-from muster_station.errors import MusterError
 from muster_station.plan.profiles import CrewShare
+
+
+def in_brief(source: ScenarioSource) -> Iterator[str]:
+    """For the summary."""
+    judged = source.judged_profile
+    if judged and (judged.file.is_shipped or not source.supplier):
+        said = " ".join(profile.sentence(judged, system.label) for system in source.systems)
+        yield f"{said} That is this lab's own comparison: see section 7."
 
 
 def write(out: Writer, source: ScenarioSource) -> None:
     if not source.results.plan.profile.name:
         return
     out.heading("Against the scheme's limits")
-    try:
-        judged = judge_profile(source.results)
-    except MusterError:
+    if (judged := source.judged_profile) is None:
         out.say("The plan's profile cannot be read. 'muster check' says why.", "bad")
         return
     if source.supplier and not judged.file.is_shipped:

@@ -11,6 +11,7 @@ from muster_analysis.offline.measures import RunMeasures
 from muster_analysis.offline.results import offline_results
 from muster_analysis.presentation import cells
 from muster_analysis.presentation.model import Value
+from muster_analysis.schemes.judging import JudgedProfile, judge_profile
 from muster_analysis.study import Flag, Frames, Results, SystemResults, anonymity
 from muster_analysis.study.conduct.as_run import Stage
 from muster_analysis.study.conduct.progress import CrewGroup
@@ -111,6 +112,14 @@ class ScenarioSource:
 
     def may_see(self, system: str) -> bool:
         return self.supplier is None or system in self.supplier.systems
+
+    @cached_property
+    def judged_profile(self) -> JudgedProfile | None:
+        """None if the plan names no profile, or one that cannot be read."""
+        try:
+            return judge_profile(self.results)
+        except MusterError:
+            return None
 
     @cached_property
     def used_equipment(self) -> pl.DataFrame:

@@ -8,7 +8,7 @@ from muster_analysis.presentation import cells, charts
 from muster_analysis.presentation.model import Cell
 from muster_analysis.report import declared
 from muster_analysis.report.conformance import Conformance
-from muster_analysis.report.sections import attacks
+from muster_analysis.report.sections import attacks, differentials, profile
 from muster_analysis.report.sections.source import ScenarioSource
 from muster_analysis.report.writer import Writer
 from muster_analysis.stats.binomial import Verdict
@@ -154,6 +154,8 @@ def _remarks(source: ScenarioSource) -> Iterator[str]:
         gone = sum(judged.withdrawn for judged in more)
         among = f", with {gone:,} withdrawn after outcomes existed" if gone else ""
         yield f"Section 7 judges {counted(len(more), 'more claim')}{among}."
+    yield from profile.in_brief(source)
+    yield from differentials.in_brief(source)
     if unenrolled := [s.label for s in source.systems if s.rates["fte"].value == 1]:
         yield f"Nobody who tried could enrol on {cells.listed(unenrolled)}."
     if source.results.comparisons and not source.supplier:

@@ -25,6 +25,7 @@ def warnings(plan: Plan, folder: Path) -> Iterator[Fault]:
         message = "Check the profile's limits against your own copy of the scheme, and tick this."
         yield Fault(("profile", "checked"), message)
     yield from _crew(plan, profile)
+    yield from _attacks(plan, profile)
     if any(limit.offline for limit in profile.rates):
         if not plan.data.keep_samples:
             message = "The profile takes false accepts from offline comparisons of kept samples."
@@ -48,3 +49,20 @@ def _crew(plan: Plan, profile: Profile) -> Iterator[Fault]:
         if each < wanted.genuine_each:
             message = f"The profile asks for {wanted.genuine_each:,} genuine transactions"
             yield Fault(("visits",), f"{message} of each subject, but {name} gets {each:,}.")
+
+
+def _attacks(plan: Plan, profile: Profile) -> Iterator[Fault]:
+    attacks, modalities = plan.attacks, dict.fromkeys(s.modality for s in plan.systems.values())
+    for limit in (limit for limit in profile.attacks if not limit.optional):
+        of_level = [one for one in attacks.species.values() if limit.level in (None, one.level)]
+        fewest = min(sum(one.modality == modality for one in of_level) for modality in modalities)
+        if (
+            fewest < limit.species
+            or attacks.sources < limit.sources
+            or attacks.transactions < limit.attacks_each
+        ):
+            message = (
+                f"For '{limit.name}', the profile asks each system to meet {limit.species:,} "
+                f"species, from {limit.sources:,} sources, {limit.attacks_each:,} times each."
+            )
+            yield Fault(("attacks",), message)

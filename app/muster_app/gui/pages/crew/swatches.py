@@ -1,5 +1,7 @@
 """Asks for a class on a scale of colours, such as skin tone."""
 
+from functools import partial
+
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QButtonGroup, QCheckBox, QGridLayout, QPushButton, QWidget
 
@@ -26,6 +28,7 @@ class Swatches(QWidget):
                 f"QPushButton:focus {{ border: 3px dotted {ink}; }}"
                 f"QPushButton:checked {{ border: 3px solid {ink}; font-weight: bold; }}"
             )
+            button.toggled.connect(partial(_tick, button, number))
             button.setChecked(str(value) == str(number))
             self.classes.addButton(button, number)
             grid.addWidget(button, *divmod(number - 1, _ACROSS))
@@ -38,3 +41,7 @@ class Swatches(QWidget):
     def value(self) -> str:
         chosen = self.classes.checkedId()
         return "" if chosen < 0 else str(chosen or DECLINED)
+
+
+def _tick(button: QPushButton, number: int, is_chosen: bool) -> None:
+    button.setText(f"✓ {number}" if is_chosen else str(number))
