@@ -71,4 +71,10 @@ def _described(out: Writer, given: list[Review]) -> bool:
     out.say(_METHOD)
     out.show(tables.criteria())
     out.show(tables.counts(given))
+    if (drawn := sum(review.origin == "random" for review in given)) < len(given) / 2:
+        out.say(
+            f"Only {drawn:,} of the {len(given):,} verdicts were on trials drawn at random, so "
+            "the rates after the review may flatter the systems.",
+            "warning",
+        )
     return True

@@ -137,6 +137,7 @@ def test_a_void_visit_leaves_the_rates_and_the_next_offline_run(study):
     offline.run(study, offline.jobs(study, request, print), request)
     report = Report(study.folder, "alpha")
     assert {row["System"] for row in report.table("before and after the review")} == {"alpha"}
+    assert any("Only 0 of the 2 verdicts" in getattr(b, "text", "") for b in report.blocks)
     offline_rates = report.table("Offline rates before and after the review")
     assert [row["Before review"] != row["After review"] for row in offline_rates[2:]] == [True] * 2
 
