@@ -17,8 +17,8 @@ _WIDTH, _TALLEST = 1000, 620
 _PAGE = "#set page(width: 20cm, height: auto, margin: 0pt)\n#image(sys.inputs.file, width: 100%)"
 
 
-def picture(file: Path) -> str:
-    """As SVG of the page's width. A PDF gives its first page."""
+def picture(file: Path, *, is_logo: bool = False) -> str:
+    """As SVG of the page's width, or of a logo's own shape. A PDF gives its first page."""
     if file.stat().st_size > _LARGEST_BYTES:
         raise MusterError(f"{file.name} is over 50 MB. Save a smaller copy.")
     try:
@@ -34,7 +34,8 @@ def picture(file: Path) -> str:
     flat.paste(upright, mask=upright)
     kind, encoded = "jpeg" if is_photograph else "png", io.BytesIO()
     flat.save(encoded, kind, quality=85)
-    height = min(_WIDTH * flat.height / flat.width, _TALLEST)
+    height = _WIDTH * flat.height / flat.width
+    height = max(height if is_logo else min(height, _TALLEST), 0.1)
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {_WIDTH} {height:.1f}">'
         f'<image width="{_WIDTH}" height="{height:.1f}" href="data:image/{kind};base64,'

@@ -1,8 +1,10 @@
 """Builds a report's sections, and notes where each piece of evidence was shown."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from string import ascii_uppercase
 
 from muster_analysis.presentation import cells
 from muster_analysis.presentation.model import (
@@ -44,8 +46,31 @@ class Writer:
         return sorted(self._sections, key=lambda section: section.number)
 
     def section(self, number: str, title: str) -> None:
+        """With a letter for its number, it is an annex."""
         self._place = Anchor(f"section-{number}", number)
-        self._sections.append(d.ReportSection(self._place.id, number, title, []))
+        self._sections.append(d.ReportSection(self._place.id, number, title, [], number.isalpha()))
+
+    @contextmanager
+    def annex(self, title: str) -> Iterator[str]:
+        """Inside, all is added to the annex of this title, whose letter it gives.
+
+        A new one takes the next letter after A, the checklist's, and is dropped if it stays empty.
+        """
+        section, place = self._sections[-1], self._place
+        annexes = {one.number: one for one in self._sections if one.is_annex}
+        if known := next((one for one in annexes.values() if one.title == title), None):
+            self._resume(known, Anchor(known.id, known.number))
+        else:
+            self.section(next(a for a in ascii_uppercase[1:] if a not in annexes), title)
+        annex = self._sections[-1]
+        yield annex.number
+        if not annex.blocks:
+            self._sections.remove(annex)
+        self._resume(section, place)
+
+    def _resume(self, section: d.ReportSection, place: Anchor) -> None:
+        self._sections.sort(key=lambda one: one is section)
+        self._place = place
 
     def heading(self, text: str) -> None:
         section = self._sections[-1]

@@ -3,7 +3,7 @@
 #let (ink, muted, rule, accent, wash) = ("#1b2430", "#566170", "#d5dae1", "#17507e", "#f3f5f8").map(rgb)
 #let tones = (muted: muted, good: rgb("#14622f"), warning: rgb("#7a4a00"), bad: rgb("#a3231b"))
 #let washes = (good: rgb("#edf7f0"), warning: rgb("#fdf4e3"), bad: rgb("#fcefed"))
-#let line-width = 170mm
+#let (paper, line-width, tallest) = (a4: ("a4", 170mm, 225mm), letter: ("us-letter", 175.9mm, 208mm)).at(doc.paper)
 
 // A word too long for its place may break anywhere.
 #let plain(words, longest: 66) = if words.len() <= longest { words } else {
@@ -14,7 +14,7 @@
   if letters.len() > 70 { letters.slice(0, 70).join() + "…" } else { letters.join() }
 }
 
-#set document(title: doc.title, author: (), keywords: "Muster", date: none)
+#set document(title: doc.title, author: if doc.cover.lab == "" { () } else { doc.cover.lab }, keywords: "Muster", date: none)
 #set text(
   font: ("Noto Sans", "Segoe UI", "Helvetica Neue", "Arial", "DejaVu Sans"),
   size: 9.2pt, fill: ink, lang: "en", hyphenate: false,
@@ -22,7 +22,7 @@
 #set par(leading: 0.62em, spacing: 0.95em)
 #set list(indent: 2pt, spacing: 0.7em)
 #set page(
-  paper: "a4",
+  paper: paper,
   margin: (x: 20mm, top: 22mm, bottom: 20mm),
   header: context {
     set text(size: 7.5pt, fill: muted)
@@ -35,9 +35,11 @@
   },
   footer: context {
     set text(size: 7.5pt, fill: muted)
-    doc.footer
-    h(1fr)
-    counter(page).display("1 / 1", both: true)
+    grid(
+      columns: (1fr, auto), inset: (top: 5pt), stroke: (top: 0.4pt + rule),
+      strong(doc.reference) + " · " + doc.footer,
+      [Page #counter(page).display("1 of 1", both: true)],
+    )
   },
 )
 #show heading.where(level: 1): it => block(
@@ -100,8 +102,10 @@
   })
 }
 
+#let numbered(number, words) = if number == "" { words } else { number + "\u{2002}" + words }
+
 #let draw(b, is-summary) = if b.type == "heading" {
-  [#heading(level: 2, b.number + "\u{2002}" + b.text)#label(b.id)]
+  [#heading(level: 2, numbered(b.number, b.text))#label(b.id)]
 } else if b.type == "paragraph" and b.tone in washes {
   block(width: 100%, fill: washes.at(b.tone), stroke: (left: 2.5pt + tones.at(b.tone)), inset: 7pt, plain(b.text))
 } else if b.type == "paragraph" {
@@ -119,8 +123,8 @@
 } else if b.type == "figure" {
   block(above: 13pt, below: 18pt, breakable: false, {
     let picture = image.with(bytes(b.svg), format: "svg", alt: b.caption)
-    context if measure(picture(width: line-width)).height > 225mm {
-      align(center, picture(height: 225mm))
+    context if measure(picture(width: line-width)).height > tallest {
+      align(center, picture(height: tallest))
     } else { picture(width: line-width) }
     block(above: 5pt, text(size: 8.4pt, weight: "bold", b.caption))
   })
@@ -130,22 +134,69 @@
   block(width: 100%, fill: wash, inset: 7pt, breakable: b.text.len() > 2000 or b.text.split("\n").len() > 30, raw(plain(b.text, longest: 100), block: true))
 }
 
-#text(size: 8.5pt, weight: "bold", fill: accent, upper(doc.kind))
-#block(above: 9pt, below: 10pt, par(leading: 0.4em, text(size: if doc.title.len() > 60 { 15pt } else { 21pt }, weight: "bold", plain(doc.title))))
-#text(fill: muted, doc.subtitle)
-
-#for (index, section) in doc.sections.enumerate() {
-  [#heading(level: 1, section.number + "\u{2002}" + section.title)#label(section.id)]
-  for b in section.blocks { draw(b, index == 0) }
-  if index == 0 {
-    pagebreak()
-    heading(level: 1, outlined: false, "Contents")
-    // A long list is set closer, so that it keeps to one page.
-    context {
-      let entries = query(heading).len()
-      set text(size: 9.2pt * calc.max(calc.min(1, 54 / entries), 0.75))
-      outline(title: none, indent: 12pt)
-    }
-    pagebreak()
-  }
+#let write(section, is-summary: false) = {
+  let number = if section.is_annex { "Annex " + section.number } else { section.number }
+  if section.is_annex { pagebreak(weak: true) }
+  [#heading(level: 1, numbered(number, section.title))#label(section.id)]
+  for b in section.blocks { draw(b, is-summary) }
 }
+
+#let cover(c) = {
+  let logo = if c.logo != "" {
+    let picture = image.with(bytes(c.logo), format: "svg", alt: "Logo")
+    context if measure(picture(height: 22mm)).width > 65mm { picture(width: 65mm) } else { picture(height: 22mm) }
+  }
+  grid(
+    columns: (1fr, auto), column-gutter: 10mm, align: (left + top, right + top),
+    {
+      text(size: 13pt, weight: "bold", fill: accent, plain(c.lab, longest: 30))
+      block(above: 8pt, text(size: 8.6pt, fill: muted, plain(c.letterhead)))
+    },
+    logo,
+  )
+  v(2fr)
+  block(width: 100%, fill: accent, outset: (x: 20mm), inset: (y: 13mm), {
+    set text(fill: white)
+    text(size: 10pt, weight: "bold", tracking: 1.2pt, upper(doc.kind))
+    block(above: 16pt, below: 16pt, par(leading: 0.45em, text(size: if doc.title.len() > 60 { 18pt } else { 26pt }, weight: "bold", plain(doc.title, longest: 28))))
+    text(size: 10pt, doc.subtitle)
+  })
+  v(9mm)
+  table(
+    columns: (27%, 73%), inset: (left: 0pt, right: 8pt, y: 7pt), stroke: (x, y) => (bottom: 0.4pt + rule),
+    ..c.facts.rows.map(((name, cell)) => (text(size: 10pt, fill: muted, name), text(size: 10pt, value(cell)))).flatten(),
+  )
+  v(3fr)
+  block(breakable: false, grid(
+    columns: c.signatories.map(_ => 1fr), column-gutter: 14mm, row-gutter: 7pt,
+    ..c.signatories.map(((role, _)) => text(fill: muted, role)),
+    ..c.signatories.map(((_, name)) => text(size: 10pt, weight: "bold", plain(name, longest: 36))),
+    ..c.signatories.map(_ => v(12mm) + line(length: 100%, stroke: 0.5pt + muted)),
+    ..c.signatories.map(_ => text(size: 7.5pt, fill: muted, "Signature and date")),
+  ))
+  v(4mm)
+}
+
+#cover(doc.cover)
+#pagebreak()
+#write(doc.sections.first(), is-summary: true)
+#if doc.statements.blocks != () { write(doc.statements) }
+#pagebreak()
+#heading(level: 1, outlined: false, "Contents")
+// A long list is set closer, or in two columns, so that it keeps to one page.
+#context {
+  let entries = query(heading).len()
+  let fit = calc.min(1, tallest / 4.4mm / entries)
+  set text(size: if fit < 0.8 { 8.6pt } else { 9.2pt * fit })
+  columns(if fit < 0.8 { 2 } else { 1 }, gutter: 10mm, outline(title: none, indent: 12pt))
+}
+#pagebreak()
+#for section in doc.sections.slice(1) { write(section) }
+
+#block(above: 20pt, width: 100%, breakable: false, inset: (top: 8pt), stroke: (top: 1.2pt + accent), {
+  for file in doc.attachments {
+    pdf.attach(file.name, bytes(file.text), relationship: "supplement", mime-type: "text/plain", description: file.description)
+    par[#strong("Attached: " + file.name). #file.description. Open it from your PDF reader's list of attachments.]
+  }
+  align(center, text(fill: muted, "End of report"))
+})

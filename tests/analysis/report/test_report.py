@@ -219,9 +219,9 @@ def test_the_pdf_keeps_text_as_text_and_is_marked_on_every_page(report, pdf):
     pages = pdf_pages(pdf)
     assert report.results.frames.snapshot.heads_digest in "".join(pages)
     assert all("REHEARSAL" in page and "DRAFT" in page for page in pages)
-    assert "Executive Summary" in pages[0]
-    assert "Contents" in pages[1].split("Executive Summary")[0]
-    assert "".join(MARKUP.split()) in "".join(pages[0].split())
+    assert "Approved by" in pages[0]
+    assert "Executive Summary" in pages[1]
+    assert "".join(MARKUP.split()) in "".join("".join(pages).split())
 
 
 def test_chinese_and_arabic_are_drawn_in_a_font_that_has_them(pdf):

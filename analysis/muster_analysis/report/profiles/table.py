@@ -35,6 +35,8 @@ _Source = TypeVar("_Source", bound=ReportSource)
 @dataclass(frozen=True)
 class Profile(Generic[_Source]):
     title: str
+    method: str
+    """As the cover names it."""
     source: type[_Source]
     sections: Sequence[Callable[[Writer, _Source], None]]
     """Each starts a numbered section, or adds to the last one."""
@@ -53,6 +55,7 @@ class Profile(Generic[_Source]):
 PROFILES: dict[str, Profile[Any]] = {
     "scenario": Profile(
         "Biometric scenario test report",
+        "Scenario evaluation under ISO/IEC 19795-2:2007, clauses 5, 7 and 8",
         ScenarioSource,
         (
             description.write,
@@ -83,6 +86,7 @@ PROFILES: dict[str, Profile[Any]] = {
     ),
     "technology": Profile(
         "Biometric technology test report",
+        "Technology evaluation under ISO/IEC 19795-2:2007, clauses 5, 6 and 8",
         TechnologySource,
         (corpus.write, review.write_technology, method.write, offline_performance.write),
         ("technology", "parties"),

@@ -44,6 +44,8 @@ class ReportSource(Protocol):
     plan: Plan
     is_rehearsal: bool
     subtitle: str
+    days: set[str]
+    """On which some of the test was run."""
 
     def to_assess(self) -> tuple[Plan, int]:
         """The plan that the checklist judges, and how many other systems were tested."""
@@ -62,6 +64,7 @@ class TechnologySource:
         simulated = any(found.is_rehearsal for found in runs.values())
         self.is_rehearsal = simulated or snapshot.mode == "rehearsal"
         self.subtitle = f"Offline evaluation of {cells.listed(runs)}"
+        self.days = {cells.day(one.at) for found in runs.values() for one in found.run.sittings}
 
     def to_assess(self) -> tuple[Plan, int]:
         return self.plan, self.results.rivals
@@ -93,6 +96,7 @@ class ScenarioSource:
         self.systems = [s for s in results.systems.values() if self.may_see(s.name)]
         self.verifying = [s for s in self.systems if s.plan.mode == "verification"]
         self.searching = [s for s in self.systems if s.plan.mode != "verification"]
+        self.days = set(map(cells.day, self.frames.visits["checked_in_at"].drop_nulls()))
         self.subtitle = f"Plan version {max(self.frames.plans)}"
         if snapshot.mode is not None:
             # A rehearsal's visits are dated in the future, so they may lie after the last write.
@@ -162,7 +166,7 @@ class ScenarioSource:
         """The events that concern no system, or one that the reader may see."""
         system = pl.col("system")
         shown = system.is_null() | system.is_in(list(self.planned))
-        return self.frames.events.filter(shown, pl.col("kind") != "export")
+        return self.frames.events.filter(shown, ~pl.col("kind").is_in(["export", "report_issued"]))
 
     def variants(self, name: str, stage: Stage, read: Callable[[SystemPlan], T]) -> dict[str, T]:
         """Each value that a system's setting had in use, by words to put after its label."""

@@ -23,6 +23,8 @@ ATTACHMENTS = "attachments"
 VAULT = "vault"
 COPIES = "copies"
 OFFLINE = "offline"
+ISSUED = "issued"
+REPORT_DETAILS = "report.toml"
 MANIFEST = "backup.json"
 EARLIER = ("before-format-", "before-backup-", "before-repair-")
 """With a number, the folders that keep what an upgrade, a backup or a repair has replaced."""
