@@ -25,6 +25,7 @@ def rewrites(supplier: Supplier, view: TableEntry) -> dict[str, Rewrite]:
     rules: dict[str, Rewrite] = {
         **{kind: partial(supplier.neutral, kind) for kind in ("station", "sensor", "staff")},
         **{kind: partial(supplier.neutral, kind) for kind in ("condition", "level", "species")},
+        "post": partial(supplier.neutral, "post"),
         "word": supplier.detail,
         "system": supplier.alias,
         "systems": lambda order: json.dumps(list(map(supplier.alias, json.loads(order)))),

@@ -27,6 +27,7 @@ NOTICE = (
 
 Named = Literal[
     "station",
+    "post",
     "sensor",
     "staff",
     "field",
@@ -95,6 +96,8 @@ class Supplier:
         self.neutral("version", plan.consent.version)
         for name in plan.attacks.species:
             self.neutral("species", name)
+        for name in plan.posts:
+            self.neutral("post", name)
         for name in plan.environment.sensors:
             self.neutral("sensor", name)
         for name, field in plan.crew.fields.items():

@@ -11,6 +11,7 @@ from muster_station.plan.attacks import Attacks
 from muster_station.plan.conditions import Condition, Level
 from muster_station.plan.crew import Consent, Crew, DemographicField
 from muster_station.plan.model import Environment, Plan, Procedure, VisitPlan
+from muster_station.plan.posts import PostPlan
 from muster_station.plan.values import Section, choices
 
 
@@ -42,6 +43,10 @@ class _PlanView:
         match section, key:
             case Plan(), "systems":
                 return {name: self._whole(value[name]) for name in value if name in own}
+            case Plan(), "posts":
+                return {neutral("post", name): self.table(value[name]) for name in value}
+            case PostPlan(), "sensors":
+                return [neutral("sensor", name) for name in value]
             case Plan(), "claims":
                 return [self._whole(claim) for claim in value if claim.system in own]
             case Plan(), "conditions":
@@ -55,7 +60,7 @@ class _PlanView:
                 return {neutral("level", name): self.table(value[name]) for name in value}
             case Condition(), "enrolment":
                 return value and neutral("level", value)
-            case Condition(), "systems":
+            case Condition() | PostPlan(), "systems":
                 return list(map(self.supplier.alias, value))
             case VisitPlan(), "systems":
                 return {name: self._whole(value[name]) for name in value if name in own}

@@ -2,6 +2,7 @@
 
 import secrets
 from collections import Counter
+from collections.abc import Mapping
 from random import Random
 
 from muster_station.plan.conditions import Levels
@@ -52,7 +53,9 @@ def _smallest(study: Records, groups: list[Levels], subject: str) -> Levels:
     return rows[next_row(list(rows), uses, chance, share=Share(*place, at_split, mix="groups"))]
 
 
-def orders_for(study: Records, visit: Visit) -> tuple[Order, dict[str, Order]]:
+def orders_for(
+    study: Records, visit: Visit, queues: Mapping[str, int] | None = None
+) -> tuple[Order, dict[str, Order]]:
     """The visit's order of systems, and its other orders. One that is reopened keeps them."""
     if visit.assigned_order:
         return visit.assigned_order, dict(visit.block_orders)
@@ -62,7 +65,9 @@ def orders_for(study: Records, visit: Visit) -> tuple[Order, dict[str, Order]]:
         run, at_split = study.visits.orders(visit.number, items, name)
         chance = chance_for(study, visit.subject, visit.number, name or "order")
         share = Share(*study.station.share, at_split, visit.number, name)
-        return next_order(items, run, chance, had=had, share=share)
+        return next_order(
+            items, run, chance, had=had, share=share, queues=queues if name == SYSTEMS else None
+        )
 
     return assign(SYSTEMS, list(plan.systems), [held.assigned_order for held in earlier]), {
         name: assign(name, items, [held.block_orders.get(name, ()) for held in earlier])

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from muster_station.desk import assignment
+from muster_station.desk import assignment, floor
 from muster_station.desk.assignment import chance_for
 from muster_station.desk.enrolment import standing
 from muster_station.errors import MusterError
@@ -229,6 +229,7 @@ def miss(study: Study, subject: str) -> None:
 def withdraw(study: Study, subject: str) -> None:
     """The subject takes no further part. What was done stays, unless it is erased as well."""
     with study.atomic():
+        study.check_not_running(subject)
         study.subjects.set_facts(subject, "status", {"withdrawn": 1})
         _miss_the_rest(study, subject)
     if study.artefacts.of(subject):  # Their photographs go.
@@ -251,6 +252,7 @@ def _miss_the_rest(study: Study, subject: str) -> None:
 
 def _miss(study: Study, due: Appointment) -> None:
     with study.atomic():
+        study.check_not_running(due.subject)
         if due.status == "in_progress":
             close(study, _open_visit(study, due.subject), "left")
         elif due.visit is not None:
@@ -308,6 +310,6 @@ def _is_outsider(study: Study, subject: str, name: str, system: SystemPlan) -> b
 
 
 def _begin(study: Study, visit: Visit, window: schedule.Window) -> Visit:
-    order, others = assignment.orders_for(study, visit)
+    order, others = assignment.orders_for(study, visit, floor.queues(study))
     study.visits.begin(visit.id, order, window.timing(study.clock.date().date()), others)
     return study.visits.get(visit.id)

@@ -10,6 +10,7 @@ from muster_station.plan.attacks import Attacks
 from muster_station.plan.conditions import Condition, Levels, combine, narrowed
 from muster_station.plan.crew import Consent, Crew
 from muster_station.plan.declarations import StudyDeclarations
+from muster_station.plan.posts import PostPlan
 from muster_station.plan.profiles import ProfileChoice
 from muster_station.plan.systems import DriverPlan, SystemPlan
 from muster_station.plan.values import Count, Name, Range, Seconds, Section, Share, Text
@@ -167,6 +168,7 @@ class Plan(Section):
     """The study's name, on the console and in the report."""
     visits: Annotated[tuple[VisitPlan, ...], Field(min_length=1, max_length=50)]
     systems: Annotated[dict[Name, SystemPlan], Field(min_length=1, max_length=24)]
+    posts: Annotated[dict[Name, PostPlan], Field(max_length=24)] = {}
     conditions: Annotated[dict[Name, Condition], Field(max_length=12)] = {}
     combinations: Annotated[tuple[dict[str, str], ...], Field(max_length=100)] = ()
     """Those to run, such as `{ lighting = "dark", mask = "on" }`. Left out, all are crossed."""
@@ -194,6 +196,12 @@ class Plan(Section):
     def groups(self) -> list[Levels]:
         """The combinations of levels that the crew is divided among."""
         return combine(self.conditions, self.combinations, "between")
+
+    def post_of(self, system: str) -> str | None:
+        return next((name for name, post in self.posts.items() if system in post.systems), None)
+
+    def post_of_sensor(self, sensor: str) -> str | None:
+        return next((name for name, post in self.posts.items() if sensor in post.sensors), None)
 
     def conditions_of(self, system: str) -> dict[str, Condition]:
         return {name: one for name, one in self.conditions.items() if one.applies_to(system)}

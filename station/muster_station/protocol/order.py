@@ -40,9 +40,10 @@ def next_order(
     *,
     had: Collection[Order] = (),
     share: Share | None = None,
+    queues: Mapping[str, int] | None = None,
 ) -> Order:
     """The next row of the Williams design."""
-    return next_row(williams(systems), uses, chance, had=had, share=share)
+    return next_row(williams(systems), uses, chance, had=had, share=share, queues=queues)
 
 
 def next_row(
@@ -52,13 +53,15 @@ def next_row(
     *,
     had: Collection[Order] = (),
     share: Share | None = None,
+    queues: Mapping[str, int] | None = None,
 ) -> Order:
     """The least-used row.
 
     `uses` counts this visit's orders so far, and a row that was cut short or rearranged is
     handed out sooner. Among rows used equally often, the one that best evens out positions and
-    predecessors wins, and then one that the subject has not `had`. With a `share`, `uses` holds
-    only that station's orders since the split.
+    predecessors wins, then the one whose first system has the shortest of the `queues`, and then
+    one that the subject has not `had`. With a `share`, `uses` holds only that station's orders
+    since the split.
     """
     used = _use(rows, uses)
     if share is not None and share.stations > 1:
@@ -71,6 +74,7 @@ def next_row(
         key=lambda row: (
             used[row],
             sum(cells[cell] for cell in _cells(row)),
+            (queues or {}).get(row[0], 0),
             row in had,
             chance.random(),
         ),

@@ -74,6 +74,9 @@ class Dialogue:
         if intent.kind in _LOGGED:
             wrong = intent.kind == "wrong_presentation"
             about = vars(presented if wrong else journal.place)
+            if intent.transaction_id not in (None, about["transaction_id"]):
+                made = journal.study.transactions.get(str(intent.transaction_id))
+                about = vars(Place(made.system, made.id))
             id = journal.study.note(
                 intent.event_kind, intent.text, visit_id=journal.visit.id, **about
             )
@@ -81,7 +84,7 @@ class Dialogue:
                 if label := _RETRACTABLE.get(intent.kind):
                     self.last_key = LastKey(label, partial(amends.retract, journal, id))
                 return
-            intent = Intent("void", "wrong_presentation")
+            intent = Intent("void", "wrong_presentation", transaction_id=about["transaction_id"])
         if intent.kind == "void" and intent.transaction_id is None:
             intent = replace(intent, transaction_id=presented.transaction_id)
         if not self.mailbox.post(intent):
@@ -98,6 +101,7 @@ class Dialogue:
         """Act on the intents that are waiting."""
         while self.mailbox.intents:
             intent, asked = self.mailbox.intents.popleft(), self.screens.console.question
+            self.screens.stamps.note(intent.at_s)
             if intent.kind == "stop":
                 raise StationStopped
             if intent.kind == "leave":
@@ -137,7 +141,7 @@ class Dialogue:
         return reply
 
     def _undo(self) -> bool:
-        last, began_s = self.last_key, self._clock.now_s()
+        last, began_s = self.last_key, self.screens.stamps.now_s()
         if last is None:
             self.screens.update(outcome="There is no key that can be undone", tone="neutral")
             return False
@@ -146,7 +150,7 @@ class Dialogue:
         question = Question("undo", f"Undo “{last.label}”?", detail, choices)
         paused_s = self.paused_s
         is_wanted = self.ask(question).choice == "undo" and self.last_key is last
-        self.paused_s = paused_s + self._clock.now_s() - began_s
+        self.paused_s = paused_s + self.screens.stamps.now_s() - began_s
         if is_wanted:
             self.last_key = None
             self._journal.log("key_undone", last.label, transaction_id=None, attempt_id=None)
@@ -179,11 +183,11 @@ class Dialogue:
         return made.system if hit else None
 
     def _pause(self) -> None:
-        began_s, resume = self._clock.now_s(), (Choice("resume", "Resume"),)
+        began_s, resume = self.screens.stamps.now_s(), (Choice("resume", "Resume"),)
         self._journal.log("pause")
         question = Question("paused", "Paused", "No clock is running.", resume)
         self.ask(question, self.screens.waiting("paused"))
-        self.paused_s += self._clock.now_s() - began_s
+        self.paused_s += self.screens.stamps.now_s() - began_s
 
     def _is_double_press(self, intent: Intent) -> bool:
         now_s = self._clock.now_s()

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from muster_station.errors import MusterError, StorageFault
+from muster_station.plan.posts import DESK
 from muster_station.plan.values import Range
 from muster_station.ports import HOTTEST_ROOM_C, RANGES, UNITS, Quantity, Reading, with_signs
 from muster_station.runner.equipment import EquipmentPort
@@ -31,9 +32,15 @@ class Condition:
 
 
 class RoomLog:
-    """Follows the plan as it was when made. After an amendment, stop it and make another."""
+    """Follows the plan as it was when made. After an amendment, stop it and make another.
 
-    def __init__(self, study: Study, equipment: EquipmentPort) -> None:
+    Given a `post`, it reads only the sensors that stand there. Those of no post are at the `DESK`.
+    """
+
+    def __init__(self, study: Study, equipment: EquipmentPort, post: str | None = None) -> None:
+        self._post, self._post_of = post, study.plan.post_of_sensor
+        planned = study.plan.environment.sensors
+        self.sensors = [name for name in planned if post in (None, self._post_of(name) or DESK)]
         self.adjust: Callable[[Reading], Reading] = lambda reading: reading
         """A rehearsal's simulated room follows the levels through this."""
         self.faults: dict[str, str] = {}
@@ -49,7 +56,7 @@ class RoomLog:
 
     def start(self) -> None:
         """Read each sensor on a thread of its own, so that a silent one holds up no other."""
-        for name in self._plan.sensors:
+        for name in self.sensors:
             thread = threading.Thread(
                 target=self._follow, args=(name,), name=f"muster-room-{name}", daemon=True
             )
@@ -85,9 +92,10 @@ class RoomLog:
 
     def conditions(self) -> list[Condition]:
         plan, now_s = self._plan, self._study.clock.now_s()
+        expected = self._limits if self._post is None else {}  # Others may be read elsewhere.
         found = []
         for quantity in UNITS:
-            if quantity not in (*self._limits, *plan.by_hand, *self._latest):
+            if quantity not in (*expected, *plan.by_hand, *self._latest):
                 continue
             limits = self._limits.get(quantity, Range())
             at_s, sensor, value = self._latest.get(quantity, (-math.inf, "", 0.0))
@@ -110,7 +118,8 @@ class RoomLog:
         return [_check(self.adjust(reading)) for reading in sensor.read()]
 
     def _save(self, name: str, readings: list[Reading]) -> None:
-        self._study.events.add_readings(name, readings, self._plan.fresh_s)
+        post = self._post or self._post_of(name)
+        self._study.events.add_readings(name, readings, self._plan.fresh_s, post)
         now_s = self._study.clock.now_s()
         self._latest = self._latest | {r.quantity: (now_s, name, r.value) for r in readings}
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from muster_station.plan.wording import Wording
 from muster_station.runner.mailbox import INTERRUPTED, WAITED, Mailbox
+from muster_station.runner.stamps import Stamps
 from muster_station.runner.views import Attendant, ConsoleView, Question, Reply, SubjectView
 
 _BLANK = {"title": "", "detail": "", "step": None, "question": None}
@@ -21,7 +22,9 @@ class ScreenState:
         console: ConsoleView,
         say: Wording,
         sounds: bool,
+        stamps: Stamps,
     ) -> None:
+        self.stamps, self.shown_s = stamps, 0.0
         self.say = say
         self.console = console
         self.subject = self.waiting("welcome")
@@ -44,7 +47,9 @@ class ScreenState:
         subject = subject or self.waiting()
         sound = self._sounds and subject.cue in ("present", "result")
         self.subject = replace(subject, language=self.say.language, sound=sound)
+        sent_s = self.stamps.now_s()
         self._attendant.show(self.console, self.subject)
+        self.shown_s = self.stamps.shown_s(sent_s)
 
     def pose(
         self,
@@ -58,6 +63,10 @@ class ScreenState:
         try:
             self.show(subject, question=self._mailbox.open_question(question), **console)
             reply = self._watch(until) if until else self._mailbox.await_reply(question.wait_s)
+            if reply is WAITED and not until:  # A key may be on its way, or the link be broken.
+                self.stamps.catch_up()
+                reply = self._mailbox.await_reply(0)
+            self.stamps.note(reply.at_s)
             return reply
         finally:
             # A fault's question is still on show while the device is tried again. It stays open.

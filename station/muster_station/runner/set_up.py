@@ -3,6 +3,7 @@
 from datetime import datetime
 from functools import partial
 
+from muster_station.desk import floor
 from muster_station.plan.conditions import Levels, in_words
 from muster_station.plan.values import Range
 from muster_station.ports import UNITS, Quantity, with_signs
@@ -45,7 +46,8 @@ class SetUp:
         kept = tuple(pair for pair in shown if pair[0] not in dict(changes))
         self._show(kept, coming=changes)
         since = self._journal.study.clock.date()
-        if self._ask(changes, wanted) and self._await_room(changes, since):
+        post = floor.post_of(self._journal.study, self._journal.visit, agenda.name)
+        if self._ask(changes, wanted) and self._await_room(changes, since, post):
             known = dict((*kept, *changes))
             self._show(tuple((name, known[name]) for name in self._conditions if name in known))
         else:
@@ -73,14 +75,14 @@ class SetUp:
             view = SubjectView("wait", asked[0], "\n".join(asked[1:]))
         return self._dialogue.ask(question, view).choice == _DONE.value
 
-    def _await_room(self, changes: Levels, since: datetime) -> bool:
+    def _await_room(self, changes: Levels, since: datetime, post: str | None) -> bool:
         """Only a reading from after the change was asked for can confirm it."""
         limits, events = self._limits(changes), self._journal.study.events
 
         def unmet() -> list[tuple[Quantity, Range, float | None]]:
             found = []
             for quantity, allowed in limits:
-                readings = events.readings(quantity, since)
+                readings = events.readings(quantity, since, post)
                 value = readings[-1][2] if readings else None
                 if value is None or not allowed.holds(value):
                     found.append((quantity, allowed, value))

@@ -1,6 +1,6 @@
 """What passes between the runner and whoever attends it: views out, replies and intents in."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
 from muster_station.desk.trial_names import Tone
@@ -84,6 +84,8 @@ class Question:
 class Reply:
     choice: str
     text: str = ""
+    at_s: float | None = field(default=None, compare=False)
+    """When the key was pressed, by a post's own monotonic clock."""
 
 
 @dataclass(frozen=True)
@@ -96,9 +98,11 @@ class Intent:
     text: str = ""
     """A note. It goes to the vault."""
     transaction_id: str | None = None
-    """For a void; by default, the transaction of the latest presentation."""
+    """For a void; by default, that of the latest presentation. A post's late key names its own."""
     level: str = ""
     """For a wrong level, the real one."""
+    at_s: float | None = field(default=None, compare=False)
+    """As in `Reply`."""
 
     @property
     def event_kind(self) -> EventKind:

@@ -11,10 +11,15 @@ from muster_station.runner.mailbox import WAITED
 from muster_station.runner.views import Choice, Question, SubjectView
 
 
-def welcome(journal: Journal, dialogue: Dialogue) -> None:
-    """Each step is skipped if it is on record, so a resumed visit does not repeat it."""
-    for step in (_consent, _briefing, _conditions, _acclimatization):
+def welcome(journal: Journal, dialogue: Dialogue, *, settle: bool = True) -> None:
+    """Each step is skipped if it is on record, so a resumed visit does not repeat it.
+
+    A desk that sends its subjects to posts does not wait for them to `settle`.
+    """
+    for step in (_consent, _briefing, _conditions):
         step(journal, dialogue)
+    if settle:
+        _acclimatization(journal, dialogue)
 
 
 def _consent(journal: Journal, dialogue: Dialogue) -> None:

@@ -14,7 +14,7 @@ def test_every_template_asks_age_and_gender_and_has_zero_effort_impostors(name):
     plan = parse_plan(template_text(name))
     assert {"age", "gender"} <= set(plan.crew.fields)
     assert sum(visit.impostor for visit in plan.visits) > 0
-    assert bool(plan.stand_ins) == (name in ("attacks", "conditions", "fido", "simulated"))
+    assert bool(plan.stand_ins) == (name in ("attacks", "conditions", "fido", "posts", "simulated"))
 
 
 def test_the_voice_template_is_the_papers_design():

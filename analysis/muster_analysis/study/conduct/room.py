@@ -49,10 +49,19 @@ def quantities(frames: Frames) -> list[Quantity]:
 
 
 def readings_for(frames: Frames, spans: pl.DataFrame, quantity: str) -> pl.Series:
-    """Per row, its station's last reading before `ended_at`, if it was fresh at `started_at`."""
+    """Per row, its station's last reading before `ended_at`, if it was fresh at `started_at`.
+
+    A post that reads the quantity itself goes by its own readings only.
+    """
+    place = pl.concat_str("station", "post", separator="/")
     readings = frames.environment.filter(quantity=quantity)
-    spans = spans.select("station", "ended_at", began=pl.coalesce("started_at", "ended_at"))
-    spans = spans.with_row_index()
+    readings = readings.with_columns(station=pl.coalesce(place, "station"))
+    has_own = place.is_in(readings["station"].unique().implode())
+    spans = spans.select(
+        "ended_at",
+        station=pl.when(has_own).then(place).otherwise("station"),
+        began=pl.coalesce("started_at", "ended_at"),
+    ).with_row_index()
     found = (
         spans.drop_nulls()
         .sort("ended_at")
@@ -67,7 +76,9 @@ def readings_for(frames: Frames, spans: pl.DataFrame, quantity: str) -> pl.Serie
 
 def conditions(frames: Frames, rows: Rows, planned: Environment) -> tuple[RoomQuantity, ...]:
     attempts = rows.attempts.select("row", "disposition", "started_at", "ended_at").filter(RUN)
-    attempts = attach(attempts, rows.transactions.select("row", "station", "plan_version"), "row")
+    attempts = attach(
+        attempts, rows.transactions.select("row", "station", "post", "plan_version"), "row"
+    )
     found = []
     for quantity in quantities(frames):
         read = attempts.select("plan_version", value=readings_for(frames, attempts, quantity))

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from muster_station.plan import toml_text
-from muster_station.plan.checks import attack_checks, closed_devices, condition_checks
+from muster_station.plan.checks import attack_checks, closed_devices, condition_checks, post_checks
 from muster_station.plan.checks.faults import Fault, PlanError, explain, suggest
 from muster_station.plan.crew import Consent
 from muster_station.plan.model import Claim, Plan, VisitPlan
@@ -35,6 +35,7 @@ def checked_plan(text: str, source: str) -> Plan:
         *_claim_faults(plan.claims, list(plan.systems)),
         *_metadata_faults(plan),
         *attack_checks.faults(plan),
+        *post_checks.faults(plan),
         *_name_faults(list(plan.systems), plan.crew.fields),
     ]
     if faults:
@@ -206,6 +207,7 @@ def warnings(plan: Plan) -> Iterator[Fault]:
         message = "The first subjects find nobody enrolled, so their impostor trials are not run."
         yield Fault(("visits", 0, "impostor"), message)
     yield from attack_checks.warnings(plan)
+    yield from post_checks.warnings(plan)
     if any(v.trained or v.replay for v in plan.visits) and not plan.data.keep_samples:
         message = "Trained and replay impostors need kept samples, so they will not be run."
         yield Fault(("data", "keep_samples"), message)

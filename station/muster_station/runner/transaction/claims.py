@@ -5,6 +5,7 @@ import secrets
 from collections import Counter
 from random import Random
 
+from muster_station.errors import EquipmentFault
 from muster_station.plan.model import Plan
 from muster_station.ports import Enrolled
 from muster_station.protocol import handsets
@@ -48,13 +49,15 @@ class Claims:
     def reference(self, claimed: Reference) -> Enrolled:
         """Its latest version, since an earlier attempt may have adapted it."""
         valid = self._study.references.valid(claimed.system, claimed.instance)
+        if claimed.subject not in valid:
+            raise EquipmentFault("The claimed reference has just been withdrawn at the desk.")
         return self._load(valid[claimed.subject])
 
     def gallery(self, plan: Plan, system: str, instance: str | None) -> tuple[Enrolled, ...]:
         """In order of handle, since the order of enrolment would hint at who is present."""
         of = system, instance
         known, references = self._galleries.get(of, {}), self._study.references.valid(*of)
-        valid = [references[subject] for subject in self.willing(plan, *of)]
+        valid = [references[s] for s in self.willing(plan, *of) if s in references]
         self._galleries[of] = {r.id: known.get(r.id) or self._load(r) for r in valid}
         return tuple(sorted(self._galleries[of].values(), key=lambda found: found.handle))
 

@@ -135,7 +135,7 @@ class KeyedRig:
     def _take(
         self, method: Method, request: Request, shown: SubjectView, step: StepView | None, what: str
     ) -> Answer:
-        dialogue, screens, clock = self._dialogue, self._screens, self._journal.study.clock
+        dialogue, screens, clock = self._dialogue, self._screens, self._screens.stamps
         instruction = _WORDS[method][0]
         handle = request.references[0].handle
         handset = handset_of(handle)
@@ -145,12 +145,12 @@ class KeyedRig:
         is_attack = self._journal.study.transactions.get(self._transaction_id).artefact
         label = "It is presented now" if is_attack else "The subject presents now"
         mark = (Choice("presented", label),)
-        asked_s = clock.now_s()
         question = Question("keyed_presentation", title, what, mark, wait_s=request.timeout_s)
         marked = screens.pose(question, shown, step=step)
-        began_s = clock.now_s()
+        asked_s, began_s = screens.shown_s, clock.now_s()
         if marked in (WAITED, INTERRUPTED):
-            return Answer("not_acquired", "detection", waited_s=began_s - asked_s)
+            waited_s = min(max(began_s - asked_s, 0.0), request.timeout_s)
+            return Answer("not_acquired", "detection", waited_s=waited_s)
         self.presenting, paused_s = True, dialogue.paused_s
         shown = replace(shown, countdown_s=None)
         outcomes = (*self._outcomes(method), _HUNG)
@@ -163,8 +163,8 @@ class KeyedRig:
             dialogue.last_key = None
         timed = Answer(
             "not_acquired",
-            waited_s=began_s - asked_s,
-            duration_s=clock.now_s() - began_s - (dialogue.paused_s - paused_s),
+            waited_s=max(began_s - asked_s, 0.0),
+            duration_s=max(clock.now_s() - began_s - (dialogue.paused_s - paused_s), 0.0),
             clock_start="operator_key",
             flags=(KEYED_BY_OPERATOR,) if self._monitors else (),
         )

@@ -30,7 +30,8 @@ class Listener:
         self, journal: Journal, dialogue: Dialogue, monitor: Monitor, report_s: float
     ) -> None:
         self._journal, self._dialogue = journal, dialogue
-        self._monitor, self._report_s, self._now_s = monitor, report_s, journal.study.clock.now_s
+        self._monitor, self._report_s = monitor, report_s
+        self._now_s = dialogue.screens.stamps.now_s
         self._keyed_s = self._owed_until_s = -float("inf")
         self._gallery: set[str] | None = None
         self._paused_s = 0.0

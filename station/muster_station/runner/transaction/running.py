@@ -4,7 +4,7 @@ from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from random import Random
 
-from muster_station.desk import corrections
+from muster_station.desk import corrections, floor
 from muster_station.errors import Exhausted, SystemFailure
 from muster_station.ports import Enrolled, Request, StandIn
 from muster_station.protocol import transaction as rules
@@ -95,6 +95,7 @@ class TransactionRun:
             handle=self._handle,
             reference_id=self._reference.id if self._reference else None,
             characteristic=self._characteristic,
+            post=floor.post_of(self._study, self._journal.visit, self.transaction.system),
         )
         return self._recorder.open_attempt(rules.State())
 

@@ -30,9 +30,15 @@ _LEVEL = """(SELECT level FROM out.transaction_conditions
     WHERE transaction_id = transactions.id AND condition = ?)"""
 _READING = """(SELECT iif(round(86400 * (julianday(attempts.started_at) - julianday(at)), 3)
         <= fresh_s, value, NULL)
-    FROM main.reading_records
+    FROM main.reading_records r
     WHERE quantity = ? AND at <= attempts.ended_at AND station = (
         SELECT station FROM main.transaction_starts
+        WHERE transaction_id = transactions.id ORDER BY id DESC LIMIT 1)
+    AND post IS (
+        SELECT iif(post NOTNULL AND r.quantity || '/' || station || '/' || post IN (
+            SELECT quantity || '/' || station || '/' || post FROM main.reading_records
+            WHERE post NOTNULL), post, NULL)
+        FROM main.transaction_starts
         WHERE transaction_id = transactions.id ORDER BY id DESC LIMIT 1)
     ORDER BY at DESC, id DESC LIMIT 1)"""
 

@@ -66,6 +66,8 @@ STEPS: Mapping[int, FormatStep] = {
                 materials TEXT NOT NULL, cost REAL, photo_sha256 TEXT, operator TEXT NOT NULL
             ) STRICT, WITHOUT ROWID;
             CREATE INDEX artefact_records_by_subject ON artefact_records (subject, code);
+            ALTER TABLE transaction_starts ADD COLUMN post TEXT;
+            ALTER TABLE reading_records ADD COLUMN post TEXT;
             ALTER TABLE tombstones ADD COLUMN artefacts TEXT;
             ALTER TABLE attempt_ends ADD COLUMN attack_detected INTEGER;
             ALTER TABLE reference_records ADD COLUMN instance TEXT;""",

@@ -205,7 +205,8 @@ CREATE TABLE transaction_starts (
     characteristic TEXT,
     configuration_id TEXT NOT NULL REFERENCES configurations,
     operator TEXT NOT NULL,
-    station TEXT NOT NULL
+    station TEXT NOT NULL,
+    post TEXT
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX transaction_starts_by_transaction ON transaction_starts (transaction_id);
 CREATE INDEX transaction_starts_by_claimed ON transaction_starts (claimed);
@@ -336,6 +337,7 @@ CREATE TABLE reading_records (
     value REAL NOT NULL,
     unit TEXT NOT NULL,
     fresh_s REAL NOT NULL,
-    station TEXT NOT NULL
+    station TEXT NOT NULL,
+    post TEXT
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX reading_records_by_time ON reading_records (quantity, station, at);

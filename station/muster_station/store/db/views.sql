@@ -71,7 +71,7 @@ SELECT
     p.number AS plan_version, c.period AS configuration_period, s.configuration_id,
     s.operator, s.station, coalesce(s.characteristic, t.instance) AS characteristic, s.handle,
     s.reference_id, nullif(substr(s.handle, 1, max(instr(s.handle, '/') - 1, 0)), '') AS handset,
-    t.levels, t.instance, t.artefact, t.species,
+    t.levels, t.instance, t.artefact, t.species, s.post,
     s.at AS started_at, e.at AS ended_at, e.author AS corrected_by
 FROM transaction_records t
 JOIN visit_records v ON v.id = t.visit_id
@@ -91,7 +91,7 @@ SELECT
     coalesce((SELECT original FROM duplicates WHERE subject = t.claimed), claimed) AS claimed,
     impostor_level, disposition, accepted, duration_s, reason, purpose, repeats, visit_id, sequence,
     plan_version, configuration_period, configuration_id, operator, station, characteristic,
-    reference_id, started_at, ended_at, corrected_by, instance, handset, artefact, species
+    reference_id, started_at, ended_at, corrected_by, instance, handset, artefact, species, post
 FROM all_transactions t
 WHERE purpose IN ('planned', 'extra') AND subject NOT IN (SELECT subject FROM duplicates)
 UNION ALL
@@ -99,7 +99,7 @@ SELECT
     r.subject || '/' || l.id, r.subject, l.visit, l.system, l.kind, NULL,
     l.impostor_level, 'pending', NULL, NULL, NULL, 'planned', NULL, NULL, NULL,
     p.number, NULL, NULL, NULL, NULL, l.instance,
-    NULL, NULL, NULL, NULL, l.instance, NULL, NULL, NULL
+    NULL, NULL, NULL, NULL, l.instance, NULL, NULL, NULL, NULL
 FROM subject_records r
 JOIN all_plans p ON p.id = (SELECT max(id) FROM plan_versions)
 JOIN plan_slots l ON l.plan_id = p.id
@@ -285,18 +285,21 @@ WHERE e.kind NOT IN ('guidance', 'extra_guidance', 'wrong_presentation', 'read_a
     );
 
 CREATE VIEW environment AS
-SELECT at AS time, sensor, quantity, value, unit, station FROM reading_records;
+SELECT at AS time, sensor, quantity, value, unit, station, post FROM reading_records;
 
 -- The last reading before each attempt ended. A stale one is left out, so a gap stays a gap.
+-- A post that reads a quantity itself goes by its own readings, and any other by those of no post.
 CREATE VIEW attempt_environment AS
 SELECT a.id AS attempt_id, r.quantity, r.value, r.unit, r.sensor, r.at AS time
 FROM attempts a
 JOIN transaction_starts s
     ON s.id = (SELECT max(id) FROM transaction_starts WHERE transaction_id = a.transaction_id)
 CROSS JOIN (SELECT DISTINCT quantity FROM reading_records) q
+LEFT JOIN (SELECT DISTINCT quantity, station, post FROM reading_records WHERE post NOTNULL) own
+    ON own.quantity = q.quantity AND own.station = s.station AND own.post = s.post
 JOIN reading_records r ON r.id = (
     SELECT id FROM reading_records
-    WHERE quantity = q.quantity AND station = s.station AND at <= a.ended_at
+    WHERE quantity = q.quantity AND station = s.station AND post IS own.post AND at <= a.ended_at
     ORDER BY at DESC LIMIT 1
 )
 WHERE (julianday(a.started_at) - julianday(r.at)) * 86400 <= r.fresh_s;

@@ -24,7 +24,9 @@ from muster_station.store.vault import pairing, subject_files, vault
 def erase(study: Study, subject: str) -> None:
     """Erase the person, with every registration that is linked as theirs."""
     check_exists(study, subject)
-    tombstones.bury(study, subject)
+    with study.ledger.lock:
+        study.check_not_running()  # The subject may be the target of any transaction in flight.
+        tombstones.bury(study, subject)
     finish(study)
 
 

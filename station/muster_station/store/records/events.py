@@ -22,6 +22,7 @@ EventKind = Literal[
     "near_identical", "failures_confirmed", "shared_display", "level_corrected", "room_overridden",
     "key_undone", "event_retracted", "review", "wiped", "stray_decision",
     "bona_fide_giver", "artefact_destroyed", "photo_deleted",
+    "sent_to_post", "waited", "post_paired", "post_revoked", "link_lost",
 ]  # fmt: skip
 """docs/data.md says what each one means."""
 EVENT_KINDS: tuple[EventKind, ...] = get_args(EventKind)
@@ -86,7 +87,9 @@ class Events:
     def of_kind(self, kind: EventKind) -> list[Event]:
         return self._where("kind = ?", kind)
 
-    def add_readings(self, sensor: str, readings: Iterable[Reading], fresh_s: float) -> None:
+    def add_readings(
+        self, sensor: str, readings: Iterable[Reading], fresh_s: float, post: str | None = None
+    ) -> None:
         with self._ledger.atomic():
             for reading in readings:
                 self._ledger.add(
@@ -97,18 +100,28 @@ class Events:
                     unit=UNITS[reading.quantity],
                     fresh_s=fresh_s,
                     station=self._station.name,
+                    post=post,
                 )
 
-    def readings(self, quantity: str, since: datetime) -> list[tuple[datetime, str, float]]:
-        """This station's readings, as time, sensor and value."""
+    def readings(
+        self, quantity: str, since: datetime, post: str | None = None
+    ) -> list[tuple[datetime, str, float]]:
+        """This station's readings, as time, sensor and value.
+
+        For a `post` they are its own, or those of no post if it has never read this quantity.
+        """
         rows = self._ledger.rows(
-            """SELECT at, sensor, value FROM reading_records
+            """SELECT at, sensor, value, post FROM reading_records
             WHERE quantity = ? AND station = ? AND at >= ? ORDER BY at""",
             quantity,
             self._station.name,
             timestamp(since),
         )
-        return [(datetime.fromisoformat(at), sensor, value) for at, sensor, value in rows]
+        if post is not None:
+            sql = "SELECT post FROM reading_records WHERE quantity = ? AND station = ? AND post = ?"
+            own = self._ledger.value(f"{sql} LIMIT 1", quantity, self._station.name, post)
+            rows = [row for row in rows if row["post"] == own]
+        return [(datetime.fromisoformat(at), sensor, value) for at, sensor, value, _ in rows]
 
     def _where(self, condition: str, *values: str) -> list[Event]:
         rows = self._ledger.rows(f"{_SELECT} WHERE {condition} ORDER BY id", *values)

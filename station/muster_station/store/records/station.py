@@ -3,7 +3,9 @@
 import json
 import os
 import platform
-from collections.abc import Mapping
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -35,7 +37,25 @@ class Configuration:
 class Station:
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
-        self.operator = "unattended"
+        self._operator = "unattended"
+        self._thread = threading.local()
+
+    @property
+    def operator(self) -> str:
+        return getattr(self._thread, "operator", "") or self._operator
+
+    @operator.setter
+    def operator(self, operator: str) -> None:
+        self._operator = operator
+
+    @contextmanager
+    def on_behalf_of(self, operator: str, computer: Mapping[str, object]) -> Iterator[None]:
+        """Inside, the rows that this thread adds carry a post's operator and its computer."""
+        self._thread.operator, self._thread.computer = checked_operator(operator), computer
+        try:
+            yield
+        finally:
+            del self._thread.operator, self._thread.computer
 
     @property
     def name(self) -> str:
@@ -75,12 +95,7 @@ class Station:
         return {"operator": self.operator, "station": self.name}
 
     def sign_in(self, operator: str) -> None:
-        """Operators are named in study.db, so initials or a staff code are enough."""
-        if not 0 < len(operator.strip()) <= LONGEST_NAME:
-            raise MusterError(
-                f"Give the operator's initials or staff code, in up to {LONGEST_NAME} characters."
-            )
-        self.operator = operator.strip()
+        self.operator = checked_operator(operator)
 
     def recall(self, key: str) -> Any:
         return self._ledger.value("SELECT value FROM local WHERE key = ?", key)
@@ -125,7 +140,9 @@ class Station:
             device=device,
             period=period,
             parts=json.dumps({part: asdict(identity) for part, identity in parts.items()}),
-            host=json.dumps(host_details() | {"format": FORMAT}),
+            host=json.dumps(
+                {**(getattr(self._thread, "computer", None) or host_details()), "format": FORMAT}
+            ),
             **self.signature,
         )
         return Configuration(id, period, dict(parts))
@@ -153,6 +170,15 @@ class Station:
         for id, period, parts, host in rows:
             return Configuration(id, period, read_parts(parts), is_of_format_1(host))
         return None
+
+
+def checked_operator(operator: str) -> str:
+    """Operators are named in study.db, so initials or a staff code are enough."""
+    if not 0 < len(operator.strip()) <= LONGEST_NAME:
+        raise MusterError(
+            f"Give the operator's initials or staff code, in up to {LONGEST_NAME} characters."
+        )
+    return operator.strip()
 
 
 def is_of_format_1(host: str) -> bool:

@@ -195,7 +195,7 @@ class Transactions:
         )
 
     def start(self, id: str, configuration_id: str, **claim: str | None) -> None:
-        """`claim` may hold `claimed`, `handle`, `reference_id` and `characteristic`."""
+        """`claim` may hold `claimed`, `handle`, `reference_id`, `characteristic` and `post`."""
         self._ledger.add(
             "transaction_starts",
             transaction_id=id,

@@ -38,6 +38,7 @@ _NAMED = {
     "systems": "System",
     "fields": "field",
     "sensors": "sensor",
+    "posts": "post",
     "conditions": "condition",
     "species": "species",
 }
@@ -45,6 +46,7 @@ _PARTS = {
     "Study and data": ("title", "data"),
     "Visits": ("visits",),
     "Systems": ("systems",),
+    "Posts": ("posts",),
     "Conditions": ("conditions", "combinations"),
     "Attacks": ("attacks",),
     "Crew": ("crew",),
