@@ -1,21 +1,20 @@
 """The register of artefacts, as the window and the command line both use it."""
 
 import io
-import warnings
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from PIL import Image, ImageOps
+from PIL import Image
 
+from muster_drivers.capture.sample_files import load_sample
 from muster_station.desk import attack_sessions
 from muster_station.errors import MusterError
 from muster_station.ports import Sample
 from muster_station.store.records.records import Records
 from muster_station.store.snapshot import Snapshot
-from muster_station.user_files.corpus import read_file
+from muster_station.user_files.corpus import UnreadableSample
 
-_MOST_PIXELS = 64_000_000
 _SIDE_PX = 1600
 
 
@@ -23,23 +22,16 @@ def load_photo(path: Path) -> Sample:
     """An upright JPEG of modest size, without the place and time that a phone writes into one."""
     if not path.is_file():
         raise MusterError(f"There is no file {path}.")
-    too_large = MusterError(f"{path} has more than {_MOST_PIXELS // 10**6} million pixels.")
     try:
-        with (
-            warnings.catch_warnings(action="ignore"),
-            Image.open(io.BytesIO(read_file(path))) as image,
-        ):
-            if image.width * image.height > _MOST_PIXELS:
-                raise too_large
-            upright = ImageOps.exif_transpose(image).convert("RGB")
-    except Image.DecompressionBombError:
-        raise too_large from None
-    except (OSError, ValueError, SyntaxError) as error:
-        raise MusterError(f"{path} is damaged, or is not a JPEG, PNG or like image.") from error
-    upright.thumbnail((_SIDE_PX, _SIDE_PX))
-    upright.info.clear()
+        decoded = load_sample(path)
+    except UnreadableSample as error:
+        raise MusterError(f"{path} {error.reason}. Save the photograph as a JPEG.") from error
+    if not decoded.media_type.startswith("image/"):
+        raise MusterError(f"{path} is not an image.")
+    image = Image.open(io.BytesIO(decoded.data))
+    image.thumbnail((_SIDE_PX, _SIDE_PX))
     encoded = io.BytesIO()
-    upright.save(encoded, "JPEG", quality=90)
+    image.save(encoded, "JPEG", quality=90)
     return Sample(encoded.getvalue(), "image/jpeg")
 
 

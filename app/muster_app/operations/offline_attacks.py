@@ -4,7 +4,8 @@ import threading
 from collections.abc import Callable, Sequence
 
 from muster_analysis.offline.attacks import measure
-from muster_analysis.study.attacks import AttackResults
+from muster_analysis.presentation import cells
+from muster_analysis.study.attacks import OF_ATTACKS, AttackResults
 from muster_app.operations import offline
 from muster_app.operations.offline import Job, OfflineRequest
 from muster_station.errors import MusterError
@@ -41,3 +42,18 @@ def run(
     if not found:
         raise MusterError(f"{study.folder} has no stored attack samples that can be run.")
     return found
+
+
+def in_brief(study: Study) -> tuple[list[str], list[list[str]], list[str]]:
+    """Runs the study's own matchers. Gives a table's headings and rows, and its notes."""
+    request, notes, keys = OfflineRequest(), list[str](), ("iapar", "iapmr", "apcer", "apnrr")
+    study.check_plan_unchanged()
+    found = run(study, offline.jobs(study, request, notes.append), request, notes.append)
+    rows = [
+        [system, name, *(f"{c.text}\n{c.detail}".strip() for c in shown)]
+        for system, own in found.items()
+        for name, species in own.species.items()
+        for shown in [(cells.rate(species.rates[key]) for key in keys)]
+    ]
+    notes += dict.fromkeys(note for own in found.values() for note in own.notes)
+    return ["System", "Species", *(OF_ATTACKS[key].name for key in keys)], rows, notes

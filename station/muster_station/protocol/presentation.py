@@ -76,7 +76,7 @@ def judge(
 
     In a search, `mate` is the subject's own handle, or None for an outsider.
     """
-    if answer.attack_detected:
+    if answer.attack_detected or answer.stage == "attack_check":
         kept = (
             answer
             if system.scores != "none" and method == "verify"

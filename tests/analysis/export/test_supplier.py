@@ -247,6 +247,7 @@ def test_an_export_keeps_what_is_theirs_and_tells_the_rest_apart(study, tmp_path
     tables = [name for (name,) in rows(file, "SELECT DISTINCT table_name FROM dictionary")]
     assert [t for t in tables if "'withheld'" in str(rows(file, f"SELECT * FROM {t}"))] == [
         "study",
+        "artefacts",
         "events",
     ]
     plan = tomllib.loads(rows(file, "SELECT text FROM plans")[0][0])

@@ -153,7 +153,7 @@ def test_the_report_shows_them_and_a_supplier_gets_no_text_of_the_lab(studies, t
     for seen in (repr(Report(studies[1], "face").document), out.read_bytes().decode("latin-1")):
         assert "species 2" in seen
         assert "elatine" not in seen
-        assert "tablet" not in seen
+        assert "brightness" not in seen
 
 
 def test_voice_replays_are_a_species(tmp_path):

@@ -48,7 +48,7 @@ def test_an_artefact_is_registered_corrected_and_destroyed_after_an_erasure(fold
         (["S0009K", "printed photo"], "not a subject"),
         (["S0001B", "printed photo", "--cost", "ten"], "not a number"),
         (["S0001B", "printed photo", "--instance", "left"], "leave out 'left'"),
-        (["S0001B", "printed photo", "--photo", __file__], "is not a JPEG"),
+        (["S0001B", "printed photo", "--photo", __file__], "is not an image"),
     ],
 )
 def test_bad_input_is_refused_and_registers_nothing(folder, arguments, said):

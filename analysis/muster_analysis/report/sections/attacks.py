@@ -11,9 +11,12 @@ from muster_analysis.report.writer import Writer
 from muster_analysis.stats.wording import counted, describe, number
 from muster_station.plan.attacks import STATION_REPLAY
 
-_METHOD = (
+_STAFF = (
     "Staff presented each artefact against the reference of the subject it was made from, in a "
-    "shuffled order and under the system's usual limits of effort. No attack is in FMR or FAR. "
+    "shuffled order and under the system's usual limits of effort. "
+)
+_METHOD = (
+    "No attack is in the FMR or FAR of zero-effort impostors. "
     "The intervals treat all attacks from one source as related, and so too those with one "
     "artefact. A system is only as strong as its worst species, and these rates say nothing of "
     "species that were not tried."
@@ -27,8 +30,8 @@ def write(out: Writer, source: ScenarioSource) -> None:
         return
     name = partial(out.name, "species")
     out.heading("Presentation attacks")
-    out.say(_METHOD)
     tried = dict.fromkeys(species for found in attacked.values() for species in found.species)
+    out.say(_METHOD if list(tried) == [STATION_REPLAY] else _STAFF + _METHOD)
     out.table(
         "The species of artefact",
         ["Species", "How it was made", "How it was presented", "Materials", "Makers", "Cost"],

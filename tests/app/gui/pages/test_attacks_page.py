@@ -6,10 +6,11 @@ from collections import Counter
 from PIL import Image
 
 from muster_analysis.study import analyse
+from muster_app.gui.widgets.table import TableView
 from tests.support.safekeeping import command
 from tests.support.scripted import counts
 from tests.support.station import rehearsal_folder
-from tests.support.studies import query
+from tests.support.studies import query, simulated
 
 PHONE = {"modality": "face", "keyed": True, "scores": "none", "handsets": ["A"]}
 ONCE = {"attempts_per_transaction": 1, "presentations_per_attempt": 1}
@@ -21,6 +22,16 @@ PLAN = {
     "attacks.bona_fide": 2,
     "environment": {},
 }
+PROFILE = """title = "Ours"
+source = "The lab"
+edition = "1"
+[[attacks]]
+name = "IAPAR"
+at_most = {}
+species = 2
+sources = 1
+attacks_each = 3
+"""
 
 
 def test_a_series_of_attacks_on_a_keyed_phone(operator, tmp_path):
@@ -78,8 +89,27 @@ def test_a_series_of_attacks_on_a_keyed_phone(operator, tmp_path):
     assert (counts(phone.rate("iapar")), counts(phone.rate("bpcer"))) == ((2, 3), (1, 2))
     assert phone.rates["far"].trials == phone.rates["frr"].trials == 0
 
+    for limit, verdict in ((0.7, "pass"), (0.15, "fail")):
+        (profile := tmp_path / "ours.toml").write_text(PROFILE.format(limit))
+        judged = json.loads(command("results", folder, "--json", "--profile", profile).stdout)
+        (criterion,) = judged["profile"]["criteria"]
+        assert (criterion["value"], criterion["verdict"]) == (2 / 3, verdict)
+
     mask, printed = json.loads(command("artefacts", "list", folder, "--json").stdout)
     assert (printed["materials"], printed["cost"], mask["photo_sha256"]) == ("paper", 2.5, None)
     stored = operator.workspace.study.vault.files.get(source, printed["photo_sha256"])
     assert b"camera" in photo.read_bytes()
     assert b"camera" not in stored.data
+
+
+def test_stored_samples_are_run_from_the_page(operator, tmp_path):
+    few = {"attacks.sources": 1, "attacks.transactions": 2, "visits": [{}], "environment": {}}
+    operator.open(simulated(tmp_path / "study", 1, template="attacks", changes=few))
+    operator.station.show_page("Attacks")
+    operator.click(operator.station.page("Attacks"), "Run stored samples…")
+    operator.click(operator.dialog("Run the stored"), "Run")
+    shown = operator.dialog("Stored attacks")
+    rows = shown.findChild(TableView).rows
+    assert [row[1] for row in rows] == ["printed photo", "video replay", "gelatine finger"]
+    assert all(row[2].endswith("of 2") for row in rows)
+    shown.accept()

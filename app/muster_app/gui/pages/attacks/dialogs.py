@@ -6,9 +6,11 @@ from pathlib import Path
 from PySide6.QtWidgets import QWidget
 
 from muster_app.gui import widgets
+from muster_app.gui.shell import pages
 from muster_app.gui.shell.workspace import Workspace
 from muster_app.gui.widgets import forms
 from muster_app.gui.widgets.dialogs import CarefulDialog, Dialog
+from muster_app.gui.widgets.table import TableView
 from muster_app.operations.attacks import load_photo
 from muster_station.crew import artefacts
 from muster_station.crew.artefacts import Artefact
@@ -104,3 +106,24 @@ def ask_session(parent: QWidget, workspace: Workspace, source: str, codes: list[
     fields.setRowVisible(pin, has_bona_fide and workspace.plan.crew.pin)
     begin = partial(attack_sessions.begin, workspace.study, source)
     return dialog.ask_to(workspace.change, begin, workspace.visit_wanted.emit, badge, pin)
+
+
+def ask_offline(parent: QWidget, workspace: Workspace) -> Dialog:
+    def work() -> tuple[list[str], list[list[str]], list[str]]:
+        return pages.load("operations.offline_attacks:in_brief")(workspace.study)  # type: ignore[no-any-return]
+
+    def show(found: tuple[list[str], list[list[str]], list[str]]) -> None:
+        headings, rows, notes = found
+        table = TableView(*headings, numeric=range(2, len(headings)))
+        table.spreads = True
+        table.setWordWrap(True)
+        table.set_rows(rows)
+        table.resizeRowsToContents()
+        name = "Stored attacks, offline" + (" (rehearsal)" if workspace.is_rehearsal else "")
+        shown = Dialog(parent, name, " ".join(notes), table, action="Close", cancel="")
+        shown.resize_within_window(900, 520)
+        shown.open()
+
+    text = "Each attack's kept sample goes through its matcher again. Nothing is stored."
+    dialog = Dialog(parent, "Run the stored attack samples", text, action="Run")
+    return dialog.ask(partial(dialog.attempt, workspace.run, work, show, slow=True))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from PySide6.QtGui import QImage
 
 from muster_app.gui import widgets
-from muster_app.gui.pages.attacks.dialogs import ArtefactDialog, ask_session
+from muster_app.gui.pages.attacks.dialogs import ArtefactDialog, ask_offline, ask_session
 from muster_app.gui.pages.desk.history import HistoryDialog
 from muster_app.gui.shell.page import Page
 from muster_app.gui.shell.workspace import Workspace
@@ -46,7 +46,8 @@ class AttacksPage(Page):
         self._banner, self._sources = widgets.Banner(), widgets.paragraph("", "muted")
         side = widgets.Card("", self._details, self.photo, grow=[self.photo])
         side.setFixedWidth(270)
-        self.add_buttons(self.add)
+        self.offline = widgets.button("Run stored samples…", partial(ask_offline, self, workspace))
+        self.add_buttons(self.offline, self.add)
         self.body.addWidget(self._banner)
         self.body.addWidget(self._sources)
         self.body.addLayout(widgets.row(self.table, side, spacing=12, grow=[self.table]), 1)
@@ -96,6 +97,9 @@ class AttacksPage(Page):
         chosen = self._chosen
         self.add.setEnabled(bool(self.workspace.plan.attacks.species))
         self.run.setEnabled(bool(self._due) and not self.workspace.hold)
+        has_matcher = any(system.matcher for system in self.workspace.plan.systems.values())
+        is_attacked = any(one.made for one in self._register.standings.values())
+        self.offline.setEnabled(has_matcher and is_attacked)
         self.correct.setEnabled(chosen is not None)
         self.history.setEnabled(chosen is not None)
         is_gone = chosen is not None and chosen.is_destroyed

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from muster_app.gui.pages.plan.outline import worded
+from muster_app.gui.start.comparison.attacks import AttacksStep
 from muster_app.gui.start.comparison.conditions import ConditionsStep
 from muster_app.gui.start.comparison.step import Step, refusal
 from muster_app.gui.start.comparison.systems import Found, SystemsStep
@@ -23,8 +24,9 @@ class Builder:
     def __init__(self, tasks: Tasks, found: Callable[[], Found | None]) -> None:
         self.systems = SystemsStep(tasks, found)
         self.conditions = ConditionsStep(self._modalities)
+        self.attacks = AttacksStep(self._modalities)
         self.visits = VisitsStep(tasks, self.parts)
-        self.steps: list[Step] = [self.systems, self.conditions, self.visits]
+        self.steps: list[Step] = [self.systems, self.conditions, self.visits, self.attacks]
         """A further step is one more entry here."""
 
     def parts(self) -> list[comparison.Part]:
