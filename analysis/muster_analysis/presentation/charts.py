@@ -231,7 +231,9 @@ def intervals(
         low, value, high = _columns(estimates)
         lines = np.arange(len(names))
         edge = 1.04 * (shared or np.nan_to_num(high).max()) or 1
-        axes.hlines(lines, low, high, color=BLUE, linewidth=1.2)
+        # The window's SVG renderer does not clip, and complains of an empty line.
+        known, end = ~np.isnan(high), np.minimum(high, edge)
+        axes.hlines(lines[known], low[known], end[known], color=BLUE, linewidth=1.2)
         axes.plot(value, lines, "o", color=BLUE, clip_on=False)
         axes.plot(np.where(high > edge, edge, np.nan), lines, ">", color=BLUE, clip_on=False)
         axes.set(yticks=[], ylim=(len(names) - 0.4, -0.6), xlim=(0, edge), xlabel=unit)

@@ -9,6 +9,7 @@ import polars as pl
 
 from muster_analysis.presentation import cells, charts
 from muster_analysis.presentation.model import Figure
+from muster_analysis.presentation.tables.conditions import PLAIN, Naming
 from muster_analysis.presentation.tables.conduct import quantity_name
 from muster_analysis.presentation.tables.differentials import Named
 from muster_analysis.study import JudgedClaim, RoomQuantity, SearchResults, SystemResults
@@ -63,6 +64,31 @@ def differentials(fields: Sequence[Named]) -> Iterator[Figure]:
     panels = {cells.MEASURES[key]: estimates for key, estimates in lines.items()}
     caption = f"{system.label}: rates by group, with their intervals. Masked ones are left out"
     yield Figure(caption, charts.intervals(names, panels))
+
+
+def by_level(systems: Sequence[SystemResults], naming: Naming = PLAIN) -> Iterator[Figure]:
+    """FRR and FAR under each level, with a panel for each system."""
+    for key in ("frr", "far"):
+        found: dict[str, dict[str, dict[str, charts.Estimate | None]]] = {}
+        for system in systems:
+            for by in map(system.by, (*system.varied, *system.crossed_conditions)):
+                names, levels = naming.groups(by), found.setdefault(naming.title(by), {})
+                for group in by.groups:
+                    if (rate := group.rates[key]) and rate.trials:
+                        levels.setdefault(names[group.label], {})[system.label] = rate
+        lines: list[tuple[str, dict[str, charts.Estimate | None]]] = []
+        for title, levels in found.items():
+            if levels and len(lines) + len(levels) < _MOST_LINES:
+                lines += [(f"{title}:", {}), *((f"{name} ", own) for name, own in levels.items())]
+        shown = [s.label for s in systems if any(s.label in own for _, own in lines)]
+        for first in range(0, len(shown), 4):
+            panels = {
+                name: [own.get(name) for _, own in lines] for name in shown[first : first + 4]
+            }
+            yield Figure(
+                f"{cells.MEASURES[key]} under each level. An arrow marks an interval that goes on",
+                charts.intervals([name for name, _ in lines], panels, alike=True),
+            )
 
 
 def wald(claims: Iterable[JudgedClaim]) -> Iterator[Figure]:

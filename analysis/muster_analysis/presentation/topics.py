@@ -5,7 +5,14 @@ from collections.abc import Iterable, Iterator
 from msgspec.structs import replace
 
 from muster_analysis.presentation.model import Table
-from muster_analysis.presentation.tables import attacks, conduct, differentials, rates, scores
+from muster_analysis.presentation.tables import (
+    attacks,
+    conditions,
+    conduct,
+    differentials,
+    rates,
+    scores,
+)
 from muster_analysis.presentation.tables.rates import Systems, View
 from muster_analysis.stats.intervals.methods import METHODS
 from muster_analysis.stats.wording import counted, percent, words
@@ -106,6 +113,12 @@ def comparisons(results: Results) -> Iterator[Table]:
     yield rates.differences(results, _COMPARED)
 
 
+def by_condition(systems: Systems) -> Iterator[Table]:
+    for system in (system for system in systems if system.varied):
+        yield conditions.by_level(system, [*system.varied, *system.crossed_conditions])
+        yield conditions.effects(system, system.varied)
+
+
 def named_differentials(systems: Systems, *, crossed: bool = False) -> list[differentials.Named]:
     return [
         differentials.Named.of(system, found)
@@ -129,6 +142,7 @@ def progress(results: Results) -> Iterator[Table]:
 def balance(results: Results) -> Iterator[Table]:
     if len(names := list(results.frames.systems)) > 1:
         yield from conduct.order(results, names, names)
+    yield from conditions.balance(results)
 
 
 def _in_brief(system: SystemResults) -> Iterator[str]:

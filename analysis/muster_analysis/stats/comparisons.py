@@ -1,4 +1,4 @@
-"""Differences between systems that were tested on the same people."""
+"""Differences between two rates: of systems or levels, on the same people or on two groups."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
@@ -18,7 +18,7 @@ from muster_analysis.stats.rates import Rate, Trials, rate, rate_of
 
 @dataclass(frozen=True)
 class Difference:
-    """The first rate less the second, both over the subjects who have trials in each."""
+    """The first rate less the second. If paired, both are over the subjects who are in each."""
 
     first: Rate
     second: Rate
@@ -55,8 +55,24 @@ def paired_difference(
 
     `method` is for the intervals of the two rates. That of their difference is Student's.
     """
-    design, errors, in_first = _on_shared_subjects(Trials(*first), Trials(*second))
-    if not errors.size:
+    return _difference(Trials(*first), Trials(*second), confidence, method, shared_only=True)
+
+
+def unpaired_difference(
+    first: Trials, second: Trials, confidence: float = 0.95, *, method: str = DEFAULT
+) -> Difference:
+    """Compares the rates of two groups. It is unknown unless each has two subjects or more.
+
+    A label means the same person on both sides, so the groups may overlap.
+    """
+    return _difference(Trials(*first), Trials(*second), confidence, method, shared_only=False)
+
+
+def _difference(
+    first: Trials, second: Trials, confidence: float, method: str, *, shared_only: bool
+) -> Difference:
+    design, errors, in_first = _together(first, second, shared_only)
+    if in_first.all() or not in_first.any():
         unknown = rate([], [], None, confidence, method=method)
         return Difference(unknown, unknown, 0)
     a, b = sides = [
@@ -66,7 +82,7 @@ def paired_difference(
     rates = [rate_of(side, confidence, 2, method) for side in sides]
     value = a.value - b.value
     found = Difference(rates[0], rates[1], np.unique(design.presenter).size, value)
-    if found.subjects < 2:
+    if min(np.unique(design.presenter[side]).size for side in (in_first, ~in_first)) < 2:
         return found
     residuals = np.where(
         in_first, (errors - a.value) / a.shape.trials, (b.value - errors) / b.shape.trials
@@ -120,7 +136,9 @@ def _unseen(side: Evidence) -> float:
     return max(shape.assumed_effect, min(side.effect or 1, shape.largest_effect)) / shape.trials
 
 
-def _on_shared_subjects(first: Trials, second: Trials) -> tuple[Design, Floats, inputs.Flags]:
+def _together(
+    first: Trials, second: Trials, shared_only: bool
+) -> tuple[Design, Floats, inputs.Flags]:
     if (first.targets is None) != (second.targets is None):
         raise BadInput("Give targets for both systems or for neither.")
     targets = [side.targets for side in (first, second) if side.targets is not None]
@@ -128,7 +146,7 @@ def _on_shared_subjects(first: Trials, second: Trials) -> tuple[Design, Floats, 
     errors = [inputs.outcomes(side.errors)[0] for side in (first, second)]
     inputs.same_length(errors=errors[0], subjects=a, targets=claimed[0] if claimed else None)
     inputs.same_length(errors=errors[1], subjects=b, targets=claimed[1] if claimed else None)
-    keep = np.concatenate([np.isin(a, b), np.isin(b, a)])
+    keep = np.concatenate([np.isin(a, b), np.isin(b, a)]) | (not shared_only)
     target = np.concatenate(claimed)[keep] if claimed else None
     design = Design.of(np.concatenate([a, b])[keep], target)
     return design, np.concatenate(errors)[keep], (np.arange(keep.size) < a.size)[keep]

@@ -21,6 +21,8 @@ Results
     claims          JudgedClaim per claim: verdict, sentence, `changed_after_outcomes`, and
                     `sequential` with the Wald path
     comparisons     Comparison per measure and pair of systems, Holm-corrected
+    comparisons_by_level    the same under each level of a condition; comparisons_by(factor)
+    level_balance   LevelBalance: the levels' positions and predecessors, and the groups' sizes
     flags           Flag per sign of trouble; str(flag) is a sentence
 
 Measures: of a system, or of any group, level or view of it
@@ -46,6 +48,8 @@ SystemResults: Measures, and
                     Also `crossed_differentials`, and `differentials_by("age,gender")`
     by(factor)      Breakdown: `groups`, `merged`, `p_values`, `could_miss`, `reweighted(shares)`.
                     None is masked
+    conditions, varied      its planned conditions; the factors that the plan varies on it
+    effects         Effect per level and measure, against the baseline; effects_by(factor)
     order_effects   the Breakdowns by position and by predecessor
     at_threshold(t) AtThreshold: rates, Bounded where the live threshold censored them
 

@@ -24,7 +24,8 @@ Json = dict[str, Any]
 
 def as_json(results: Results, *, full: bool = False) -> Json:
     """`full` adds what takes longer: curves with bands, order effects and comparisons."""
-    names = ("progress", "reconciliation", "room", "claims", "flags", "balance")
+    names = ("progress", "reconciliation", "room", "claims", "flags", "balance", "level_balance")
+    slow = ("comparisons", "comparisons_by_level") if full else ()
     found: Json = {
         "title": results.plan.title,
         "rehearsal": results.rehearsal,
@@ -35,7 +36,13 @@ def as_json(results: Results, *, full: bool = False) -> Json:
         "systems": {label: _system(system, full) for label, system in results.systems.items()},
         "factors": results.factors,
     }
-    return found | _attributes(results, *names, *(("comparisons",) if full else ()))
+    return found | _attributes(results, *names, *slow)
+
+
+def by_factor(system: SystemResults, factor: str) -> Json:
+    """With the differences from the baseline, if the factor has one."""
+    effects = system.effects_by(factor)
+    return _breakdown(system.by(factor)) | ({"effects": plain(effects)} if effects else {})
 
 
 def plain(value: Any) -> Any:
@@ -90,6 +97,9 @@ def _system(system: SystemResults, full: bool) -> Json:
     found["attacks"] = plain(system.attacks)
     found["curve"] = system.curve and _curve(system.curve, full)
     found["differentials"] = plain(system.differentials)
+    found["conditions"] = {
+        name: by_factor(system, name) for name in (*system.varied, *system.crossed_conditions)
+    }
     if full:
         found["differentials"] |= plain(system.crossed_differentials)
         found |= _attributes(system, "distributions", "guidance", "adaptation", "satisfaction")

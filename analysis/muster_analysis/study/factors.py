@@ -1,6 +1,6 @@
 """Everything recorded that results can be broken down by, as a label for each transaction."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import pairwise
@@ -11,6 +11,7 @@ import polars as pl
 
 from muster_analysis.stats.inputs import Ints
 from muster_analysis.study.anonymity import UNKNOWN as UNKNOWN
+from muster_analysis.study.conditions.levels import PlannedLevels
 from muster_analysis.study.conduct import room
 from muster_analysis.study.frames import Frames, attach
 from muster_analysis.study.rows import ENROLMENT, RUN
@@ -32,6 +33,10 @@ class Factor:
     groups: tuple[str, ...]
     """In their natural order, with any that the plan declares and nobody is in."""
     describes: Describes
+    condition: str = ""
+    """Its name in the plan, if it is a planned or noted condition."""
+    baseline: str = ""
+    """The group that the others are compared with. Without one, that is the first."""
 
     @cached_property
     def codes(self) -> Ints:
@@ -59,6 +64,9 @@ class Factors:
             "characteristic": "day",
             "noted_condition": "day",
         }
+        self.planned = PlannedLevels(frames)
+        self._conditions: dict[str, str] = {}
+        """By a factor's name, its name in the plan. They differ where that name was taken."""
         self._makers = self._recorded()
         self._made: dict[str, Factor] = {}
 
@@ -71,6 +79,11 @@ class Factors:
         """The names of the plan's demographic fields."""
         of_subject = (name for name, kind in self._describes.items() if kind == "subject")
         return [name for name in of_subject if name not in ("habituation", "language")]
+
+    @property
+    def of_planned(self) -> dict[str, str]:
+        """By each planned condition, the name of its factor."""
+        return {own: name for name, own in self._conditions.items() if own in self.planned.levels}
 
     def crossed(self, typed: str) -> tuple[Factor, ...]:
         """From one name, or from several with commas between them."""
@@ -91,7 +104,9 @@ class Factors:
             missing = [UNKNOWN] if values.has_nulls() else []
             groups = tuple(dict.fromkeys((*declared, *seen, *missing)))
             labels = values.cast(pl.String).fill_null(UNKNOWN)
-            self._made[name] = Factor(name, labels, groups, self._describes.get(name, "test"))
+            own, describes = self._conditions.get(name, ""), self._describes.get(name, "test")
+            baseline = self.planned.baseline(own) if own in self.planned.levels else ""
+            self._made[name] = Factor(name, labels, groups, describes, own, baseline)
         return self._made[name]
 
     def varies(self, name: str) -> bool:
@@ -101,11 +116,14 @@ class Factors:
 
     def _recorded(self) -> dict[str, Callable[[], _Labels]]:
         plans = self._frames.plans.values()
-        columns = ("visit", "timing", "operator", "station", "characteristic")
+        columns = ("visit", "timing", "operator", "station")
+        systems = [system for plan in plans for system in plan.systems.values()]
+        instances = [name for system in systems for name in system.instances]
         own: dict[str, Callable[[], _Labels]] = {
             "habituation": lambda: (self._fact("habituation"), HABITUATION),
             "language": lambda: (self._fact("status", "language"), ()),
             **{name: partial(self._column, name) for name in columns},
+            "characteristic": partial(self._column, "characteristic", instances),
             **{n: partial(self._column, n) for n in ("plan_version", "configuration_period")},
             "position": partial(self._order, "position"),
             "predecessor": partial(self._order, "predecessor"),
@@ -117,15 +135,25 @@ class Factors:
             "started_early": partial(self._marked, "visit_id", "acclimatization_skipped"),
             **{name: partial(self._room, name) for name in room.quantities(self._frames)},
         }
+        if handsets := [name for system in systems for name in system.handsets]:
+            own["handset"] = partial(self._column, "handset", handsets)
+            self._describes["handset"] = "day"  # A handset may have served only one person.
         fields = {n: partial(self._field, n, f) for p in plans for n, f in p.crew.fields.items()}
         days = {n: partial(self._condition, n) for p in plans for n in p.procedure.conditions}
+        planned = {name: partial(self._condition, name) for name in self.planned.conditions}
+        kinds: list[tuple[str, Describes, Mapping[str, Callable[[], _Labels]]]] = [
+            ("subject", "subject", fields),
+            ("planned", "test", planned),  # The station chose the level, so it tells nothing.
+            ("visit", "day", {name: days[name] for name in days if name not in planned}),
+        ]
         declared: dict[str, Callable[[], _Labels]] = {}
-        for prefix, makers in (("subject", fields), ("visit", days)):
+        for prefix, describes, makers in kinds:
             for name, maker in makers.items():
                 taken = _plain(name) in map(_plain, own | declared)
                 free = f"{prefix}_{name}" if taken else name
                 declared[free] = maker
-                self._describes[free] = "subject" if makers is fields else "day"
+                self._describes[free] = describes
+                self._conditions |= {} if makers is fields else {free: name}
         return declared | own
 
     def _join(self, values: pl.DataFrame, *keys: str) -> pl.Series:
@@ -133,8 +161,8 @@ class Factors:
         last = values.select(*keys, "value").unique(keys, keep="last")
         return attach(self._table.select(keys), last, *keys)["value"]
 
-    def _column(self, name: str) -> _Labels:
-        return self._table[name], ()
+    def _column(self, name: str, declared: Sequence[str] = ()) -> _Labels:
+        return self._table[name], declared
 
     def _fact(self, topic: str, about: str | None = None) -> pl.Series:
         facts = self._frames.facts.filter(topic=topic)
@@ -149,8 +177,9 @@ class Factors:
         return values.replace(groups), (*field.groups, *declined)
 
     def _condition(self, name: str) -> _Labels:
-        events = self._frames.events.filter(kind="visit_condition", detail=name)
-        return self._join(events, "visit_id"), ()
+        levels = self._frames.transaction_conditions.filter(condition=name)
+        values = self._join(levels.rename({"level": "value"}), "transaction_id")
+        return values, self.planned.levels.get(name, ())
 
     def _marked(self, key: str, *kinds: str) -> _Labels:
         events = self._frames.events.filter(pl.col("kind").is_in(kinds))

@@ -12,7 +12,9 @@ import polars as pl
 from muster_analysis.stats.inputs import Flags
 from muster_analysis.study.frames import Frames, attach
 from muster_analysis.study.rows import BARRED, ENROLMENT, RUN
+from muster_station.plan.conditions import in_words, narrowed
 from muster_station.plan.model import Plan
+from muster_station.protocol.blocks import Design
 
 Settings = dict[str, Any]
 KEYS = ("configuration", "shared_rules", "enrolment_rules", "recognition_rules")
@@ -21,6 +23,7 @@ _ENROLMENT = ("enrolment.", "guidance.enrolment.")
 _RECOGNITION = (
     *("recognition.", "guidance.recognition.", "identification.", "procedure.hide_", "analysis."),
     *("threshold", "score", "mode", "cool_down_s", "voice.combine", "voice.plays", "voice.speaker"),
+    "conditions.",
 )
 _TEXTS = (".script.", ".briefing.")
 _PROCEDURE = {
@@ -194,6 +197,7 @@ def _bearing(plan: Plan, system: str, barred: str) -> dict[str, Settings]:
         "guidance": plan.guidance.model_dump(),
         "procedure": plan.procedure.model_dump(include=_PROCEDURE),
         "analysis": {"barred": barred},
+        "conditions": _conditions(plan, system),
     }
     parts: dict[str, Settings] = {part: {} for part in KEYS[1:]}
     for key, value in _flat("", settings):
@@ -202,6 +206,22 @@ def _bearing(plan: Plan, system: str, barred: str) -> dict[str, Settings]:
         recognition = "recognition_rules" if key.startswith(_RECOGNITION) else "shared_rules"
         parts["enrolment_rules" if key.startswith(_ENROLMENT) else recognition][key] = value
     return parts
+
+
+def _conditions(plan: Plan, system: str) -> Settings:
+    """Its rates pool these. Reworded instructions, or another order of levels, change nothing."""
+    own = plan.conditions_of(system)
+    if not own:
+        return {}
+    cells = (narrowed(cells, own) for cells in (plan.cells, plan.groups))
+    mix = sorted(in_words(sorted(cell)) for part in cells for cell in part if cell)
+    enrolment = Design(plan).enrolment(system, None).levels
+    limits = {
+        f"{name}.{label}": level.model_dump()["limits"]
+        for name, condition in own.items()
+        for label, level in condition.levels.items()
+    }
+    return {"combinations": "; ".join(mix), "enrolment": dict(enrolment), "limits": limits}
 
 
 def _flat(key: str, value: Any) -> Iterator[tuple[str, Any]]:

@@ -1,17 +1,17 @@
 """The results of a whole study."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import cached_property, partial
-from itertools import combinations
 from pathlib import Path
 
 import numpy as np
 
-from muster_analysis.stats.comparisons import Difference, corrected, paired_difference
 from muster_analysis.stats.inputs import Flags
 from muster_analysis.study import verdicts
 from muster_analysis.study.attacks import AttackResults, AttackRows
+from muster_analysis.study.conditions.balance import LevelBalance, level_balance
+from muster_analysis.study.conditions.differences import Comparison, comparisons, corrected_together
 from muster_analysis.study.conduct import checks
 from muster_analysis.study.conduct.as_run import AsRun
 from muster_analysis.study.conduct.progress import (
@@ -28,13 +28,14 @@ from muster_analysis.study.frames import Frames, read_frames
 from muster_analysis.study.late_changes import withdrawn_claims
 from muster_analysis.study.measures.counting import SelectedRows
 from muster_analysis.study.periods import Period, Setups
-from muster_analysis.study.rows import PENDING, Rows
+from muster_analysis.study.rows import ENROLMENT, PENDING, RUN, Rows
 from muster_analysis.study.system import SystemResults
 from muster_station.errors import MusterError
 from muster_station.plan.checks.faults import suggest
 from muster_station.plan.systems import SystemPlan
 
 COMPARED = ("fte", "fta", "frr", "far", "gfrr", "gfar")
+_BY_LEVEL = ("fta", "frr", "far")
 _BARRED_RULES = {
     "planned": "For a presenter who failed to enrol, GFRR and GFAR count every planned "
     "transaction, even of a missed visit. An enrolled subject's missed visits are in no rate, so "
@@ -42,15 +43,6 @@ _BARRED_RULES = {
     "attended": "For a presenter who failed to enrol, GFRR and GFAR count the transactions of "
     "each visit attended.",
 }
-
-
-@dataclass(frozen=True)
-class Comparison:
-    measure: str
-    first: str
-    second: str
-    difference: Difference
-    """Its `adjusted_p` and its interval are corrected for all the study's comparisons together."""
 
 
 class Results:
@@ -68,6 +60,8 @@ class Results:
         carried = self._setups.table["carried"]
         self.rows = replace(rows, transactions=rows.transactions.with_columns(carried))
         self._factors = Factors(frames, self.rows.transactions)
+        self.planned = self._factors.planned
+        """Each transaction's levels of the planned conditions."""
 
     @cached_property
     def systems(self) -> dict[str, SystemResults]:
@@ -121,8 +115,12 @@ class Results:
         return balance(self.frames)
 
     @cached_property
+    def level_balance(self) -> LevelBalance:
+        return level_balance(self.planned, self.rows.transactions)
+
+    @cached_property
     def room(self) -> tuple[RoomQuantity, ...]:
-        return conditions(self.frames, self.rows, self.as_run.plan.environment)
+        return conditions(self.frames, self.rows, self.as_run.plan.environment, self.planned)
 
     @cached_property
     def claims(self) -> tuple[verdicts.JudgedClaim, ...]:
@@ -137,26 +135,31 @@ class Results:
 
     @cached_property
     def comparisons(self) -> tuple[Comparison, ...]:
-        """Each two systems that do the same job, on the subjects who used both."""
-        confidence, method = self.plan.analysis.confidence, self.plan.analysis.method
-        tests = [
-            (key, a, b)
-            for key in COMPARED
-            for a, b in combinations(self.systems.values(), 2)
-            if a.name != b.name and a.plan.mode == b.plan.mode
-            if a.rates[key].trials and b.rates[key].trials
-        ]
-        found = corrected(
-            [
-                paired_difference(
-                    a.rates[key].arrays, b.rates[key].arrays, confidence, method=method
-                )
-                for key, a, b in tests
-            ]
-        )
-        return tuple(
-            Comparison(key, a.label, b.label, difference)
-            for (key, a, b), difference in zip(tests, found, strict=True)
+        """Each two systems that do the same job, on the subjects and levels that both had."""
+        return corrected_together(comparisons(self.systems.values(), COMPARED, self.planned))
+
+    @cached_property
+    def comparisons_by_level(self) -> tuple[Comparison, ...]:
+        """The same under each level of each planned condition, corrected together."""
+        return self._compared_under([name] for name in self.planned.conditions)
+
+    def comparisons_by(self, factor: str) -> tuple[Comparison, ...]:
+        """Under each level of a planned condition, or of several crossed. Others have none."""
+        names = [found.condition for found in self._factors.crossed(factor)]
+        if not set(names) <= self.planned.conditions.keys():
+            return ()
+        if len(names) > 1:
+            return self._compared_under([names])
+        return tuple(one for one in self.comparisons_by_level if [*one.under][:1] == names)
+
+    def _compared_under(self, crossings: Iterable[list[str]]) -> tuple[Comparison, ...]:
+        run = self.rows.transactions.filter(RUN, ~ENROLMENT)
+        return corrected_together(
+            one
+            for names in crossings
+            for levels in self.planned.combinations(run, names).values()
+            if len(levels) == len(names)
+            for one in comparisons(self.systems.values(), _BY_LEVEL, self.planned, levels)
         )
 
     @cached_property

@@ -12,6 +12,7 @@ from muster_analysis.stats.wording import counted
 from muster_analysis.study import thresholds
 from muster_analysis.study.attacks import AttackResults
 from muster_analysis.study.breakdown import Breakdown
+from muster_analysis.study.conditions.differences import Effect, corrected_together, effects
 from muster_analysis.study.conduct import conduct
 from muster_analysis.study.conduct.progress import completers
 from muster_analysis.study.differentials import Differentials, share_of_risk
@@ -27,6 +28,10 @@ from muster_analysis.study.periods import Period
 from muster_analysis.study.rows import BARRED, ENROLMENT, IMPOSTOR, RUN
 from muster_station.errors import MusterError
 from muster_station.protocol.trial_kinds import ZERO_EFFORT
+
+_MOST_HANDSETS = 12
+_MOST_CROSSED = 4
+_MOST_CELLS = 24
 
 
 class SystemResults(Measures):
@@ -180,6 +185,59 @@ class SystemResults(Measures):
             raise MusterError(f"Differentials go by demographic fields. The plan has: {fields}.")
         return Differentials(self, breakdown, self._factors.transactions)
 
+    @cached_property
+    def conditions(self) -> tuple[str, ...]:
+        """The planned conditions that it ran under."""
+        planned = self._factors.planned
+        if not planned.conditions:
+            return ()
+        return tuple(planned.met_in(self._transactions.filter(RUN | BARRED)))
+
+    @cached_property
+    def varied(self) -> list[str]:
+        """The factors that the plan varies on it: its conditions, instances and handsets."""
+        own = {
+            "characteristic": len(self.plan.instances) > 1,
+            "handset": 1 < len(self.plan.handsets) <= _MOST_HANDSETS,
+        }
+        return [*self.varied_conditions, *(name for name, several in own.items() if several)]
+
+    @cached_property
+    def varied_conditions(self) -> list[str]:
+        """The factors of those `conditions` that have several levels."""
+        levels, names = self._factors.planned.levels, self._factors.of_planned
+        return [names[name] for name in self.conditions if len(levels[name]) > 1]
+
+    @cached_property
+    def crossed_conditions(self) -> list[str]:
+        """The factor that crosses them, such as "lighting,mask", if that is worth a table."""
+        names = self.varied_conditions
+        is_shown = 1 < len(names) <= _MOST_CROSSED and self._combinations <= _MOST_CELLS
+        return [",".join(names)] if is_shown else []
+
+    @cached_property
+    def effects(self) -> tuple[Effect, ...]:
+        """Of each level of its planned conditions against the baseline, corrected together."""
+        parts = map(self.by, self.varied_conditions)
+        return corrected_together(
+            e for by in parts for e in effects(self, by, self._factors.planned)
+        )
+
+    def effects_by(self, factor: str) -> tuple[Effect, ...]:
+        """For conditions, "characteristic" and "handset", alone or crossed. Others have none."""
+        by = self.by(factor)
+        if by.factor in self.varied_conditions:
+            return tuple(effect for effect in self.effects if effect.factor == by.factor)
+        if all(f.condition or f.name in ("characteristic", "handset") for f in by.grouping.factors):
+            return corrected_together(effects(self, by, self._factors.planned))
+        return ()
+
+    @cached_property
+    def _combinations(self) -> int:
+        """How many combinations of levels its recognitions were run under."""
+        run = self._transactions.filter(RUN, ~ENROLMENT)
+        return len(self._factors.planned.combinations(run, self.conditions))
+
     def at_threshold(self, threshold: float) -> thresholds.AtThreshold:
         return thresholds.at_threshold(self.selection, self.name, threshold)
 
@@ -204,6 +262,11 @@ class SystemResults(Measures):
                 "FTA, FNMR, FMR and the curve count each transaction once, so they rest on the "
                 f"first of its {len(self.plan.levels)} levels, or on the first that gave a sample. "
                 "The rates of transactions follow the combined decision."
+            )
+        if self.conditions and self._combinations > 1:
+            notes.append(
+                f"These rates pool {self._combinations:,} planned levels or combinations of "
+                "levels. They hold for that mix only: see the results by condition."
             )
         if instances := self.plan.instances:
             notes.append(

@@ -9,7 +9,14 @@ from rich.cells import cell_len
 
 from muster_analysis.presentation import topics
 from muster_analysis.presentation.model import Table
-from muster_analysis.presentation.tables import asked, conduct, differentials, profile, scores
+from muster_analysis.presentation.tables import (
+    asked,
+    conditions,
+    conduct,
+    differentials,
+    profile,
+    scores,
+)
 from muster_analysis.schemes.judging import JudgedProfile
 from muster_analysis.study import Results
 from muster_app.cli import terminal
@@ -38,6 +45,7 @@ def usual_tables(results: Results, *, full: bool = False) -> Iterator[Table]:
     for system in systems:
         yield from topics.main_rates(system)
     yield from topics.presentation_attacks(systems, full=full)
+    yield from topics.by_condition(systems)
     if not full:
         yield scores.times(systems)
         yield differentials.findings(topics.named_differentials(systems))
@@ -52,10 +60,12 @@ def usual_tables(results: Results, *, full: bool = False) -> Iterator[Table]:
         yield from asked.breakdown(system, "position")
         yield from asked.breakdown(system, "predecessor")
     yield from topics.comparisons(results)
+    yield conditions.between_systems(results.comparisons_by_level)
     yield from topics.progress(results)
     yield from topics.balance(results)
     yield from conduct.by_operator(results)
     yield conduct.room(results)
+    yield conditions.room(results)
 
 
 def print_all(

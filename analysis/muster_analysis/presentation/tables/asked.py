@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from muster_analysis.presentation import cells
 from muster_analysis.presentation.model import Table, tabulate
-from muster_analysis.presentation.tables import differentials
+from muster_analysis.presentation.tables import conditions, differentials
 from muster_analysis.presentation.tables.rates import Labelled, listing
 from muster_analysis.presentation.tables.scores import summaries
 from muster_analysis.stats.reweighting import MODEL
@@ -14,8 +14,12 @@ from muster_analysis.study import NAMES, SystemResults
 
 def breakdown(system: SystemResults, factor: str) -> Iterator[Table]:
     found, analysis = system.by(factor), system.selection.analysis
-    title = cells.listed(words(each.name) for each in found.grouping.factors)
+    factors = found.grouping.factors
+    title = cells.listed(words(each.name) for each in factors)
     caption, name = f"{system.label} by {title}", title.capitalize()
+    if all(each.baseline and each.condition not in system.conditions for each in factors):
+        yield tabulate(caption, [name], [["It has not run under any level."]])
+        return
     rows: list[Labelled] = [
         (NAMES[key], group.label, rate)
         for key in system.meaningful
@@ -27,15 +31,19 @@ def breakdown(system: SystemResults, factor: str) -> Iterator[Table]:
         f"(corrected {cells.p_value(found.p_values[key])})."
         for key in found.differing
     ]
-    if not notes and any(p is not None for p in found.p_values.values()):
+    has_effects = bool(system.effects_by(factor))  # Their table is the sharper test.
+    if has_effects:
+        notes = []
+    elif not notes and any(p is not None for p in found.p_values.values()):
         notes = ["No difference between the groups is beyond chance."]
-    if missed := cells.missed(found.could_miss):
+    if not has_effects and (missed := cells.missed(found.could_miss)):
         notes.append(missed)
     if found.merged:
         notes.append(cells.merging(analysis.smallest_group))
     if any(row[-1] is None for row in rows):
         notes.append(cells.masking_in(found, analysis))
     yield listing(caption, ["Measure", name], rows, analysis, "\n".join(notes))
+    yield conditions.effects(system, [factor])
     times = [("enrolment", group.label, group.enrolment_s) for group in found.groups]
     times += [("recognition", group.label, group.recognition_s) for group in found.groups]
     yield summaries(f"{caption}: seconds", ["Time", name], times)

@@ -202,7 +202,12 @@ def differences(results: Results, keys: Sequence[str]) -> Table:
     for comparison in results.comparisons:
         if (found := comparison.difference).p_value is not None:
             row = pairs.setdefault((comparison.first, comparison.second), {})
-            row[comparison.measure], level = _difference(found), found.interval_confidence
+            row[comparison.measure], level = difference(found), found.interval_confidence
+    held = {f"{name}: {at}": None for one in results.comparisons for name, at in one.under.items()}
+    confined = (
+        " Systems are compared under the same levels. A condition that only one of the two has is "
+        f"held at its baseline ({', '.join(held)})."
+    )
     return tabulate(
         "The first system's rate less the second's, in percentage points",
         ["First", "Second", *(NAMES[key] for key in keys)],
@@ -212,11 +217,11 @@ def differences(results: Results, keys: Sequence[str]) -> Table:
         "of the whole crew. * More than chance explains. Without a *, the study could have missed "
         "any difference within the interval. The p-values are corrected for all comparisons, and "
         f"to agree with them each interval is at {percent(level, 4)}. Each system ran at its own "
-        "threshold, so read FRR and FAR together.",
+        "threshold, so read FRR and FAR together." + (confined if held else ""),
     )
 
 
-def _difference(found: Difference) -> Cell:
+def difference(found: Difference) -> Cell:
     value, low, high = (points(each or 0) for each in (found.value, found.low, found.high))
     lines = (
         f"{low} to {high}",

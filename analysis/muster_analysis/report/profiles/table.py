@@ -11,6 +11,7 @@ from muster_analysis.report.conformance import Conformance
 from muster_analysis.report.sections import (
     attacks,
     collection,
+    conditions,
     curves,
     description,
     differentials,
@@ -67,6 +68,7 @@ PROFILES: dict[str, Profile[Any]] = {
             profile.write,
             performance.differences,
             attacks.write,
+            conditions.results,
             performance.enrolment,
             performance.acquisition,
             performance.effort,

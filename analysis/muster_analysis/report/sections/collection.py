@@ -5,7 +5,7 @@ import polars as pl
 from muster_analysis.presentation import cells, figures
 from muster_analysis.presentation.model import Value
 from muster_analysis.presentation.tables import conduct
-from muster_analysis.report.sections import closed_devices
+from muster_analysis.report.sections import closed_devices, conditions
 from muster_analysis.report.sections.source import ScenarioSource
 from muster_analysis.report.writer import Writer
 from muster_analysis.stats.wording import number, words
@@ -24,6 +24,7 @@ def write(out: Writer, source: ScenarioSource) -> None:
     _conduct(out, source)
     if len(source.planned) + source.rivals > 1:
         _order(out, source)
+    conditions.balance(out, source)
     _room(out, source)
     _examples(out, source)
 

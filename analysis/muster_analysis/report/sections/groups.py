@@ -9,9 +9,8 @@ from muster_analysis.report.sections.source import ScenarioSource
 from muster_analysis.report.writer import Writer
 from muster_analysis.stats.wording import number, words
 from muster_analysis.study import NAMES, Group, SystemResults
-from muster_analysis.study.factors import Factor, Factors
+from muster_analysis.study.factors import UNKNOWN, Factor, Factors
 from muster_analysis.study.grouping import Grouping
-from muster_analysis.suppliers.supplier import Named
 from muster_station.ports import UNITS, with_signs
 
 _KEYS = ("fte", "frr", "far")
@@ -21,9 +20,9 @@ _LEFT_OUT = (*_ORDER, "week", "days_since_enrolment", "plan_version", "guided")
 _MOST_LINES = 40
 _IN_MUSTERS_WORDS = (
     *("habituation", "characteristic", "visit", "timing", "configuration_period", "position"),
-    *("reference", "noted_condition", "started_early", *UNITS),
+    *("reference", "noted_condition", "started_early", "handset", *UNITS),
 )
-"""Factors whose groups a supplier may read. A characteristic is named by its own system."""
+"""Factors whose groups a supplier may read. Its own system names a finger or a handset."""
 
 
 @dataclass(frozen=True)
@@ -59,7 +58,10 @@ def _by_group(
     out: Writer, source: ScenarioSource, run: Sequence[SystemResults], factors: Factors
 ) -> None:
     out.heading("Results by group and condition")
-    left_out = (*_LEFT_OUT, "operator") if source.supplier else _LEFT_OUT
+    left_out = [*_LEFT_OUT, "operator"] if source.supplier else [*_LEFT_OUT]
+    # What the plan varies has a heading of its own, and the room's readings would repeat it.
+    left_out += factors.of_planned.values()
+    left_out += (room.quantity for room in source.results.room if room.by_level)
     names = [name for name in factors.names if name not in left_out and factors.varies(name)]
     splits = {s.label: {name: _split(source, s, factors[name]) for name in names} for s in run}
     if run and names:
@@ -115,6 +117,8 @@ def labels(source: ScenarioSource, grouping: Grouping) -> dict[str, str]:
     supplier = source.supplier
 
     def alias(factor: Factor, label: str) -> str:
+        if supplier and factor.condition and label != UNKNOWN:
+            return supplier.neutral("level", label)
         if supplier is None or factor.name in _IN_MUSTERS_WORDS:
             return label
         if factor.name == "predecessor":
@@ -129,7 +133,7 @@ def labels(source: ScenarioSource, grouping: Grouping) -> dict[str, str]:
 def _as_planned(source: ScenarioSource, factor: Factor) -> str:
     """The factor's name in the plan, without the prefix that a clash of names adds."""
     plans = source.frames.plans.values()
-    planned = {name for plan in plans for name in (*plan.crew.fields, *plan.procedure.conditions)}
+    planned = {name for plan in plans for name in plan.crew.fields}
     return factor.name if factor.name in planned else factor.name.partition("_")[2]
 
 
@@ -193,7 +197,8 @@ def _chart(
 def title(source: ScenarioSource, factor: Factor) -> str:
     name = "familiarity" if factor.name == "habituation" else factor.name
     is_musters = factor.name in (*_IN_MUSTERS_WORDS, "predecessor", "station", "language")
-    if source.supplier and not is_musters:
-        kind: Named = "field" if factor.describes == "subject" else "condition"
-        name = source.supplier.neutral(kind, _as_planned(source, factor))
+    if source.supplier and factor.condition:
+        name = source.supplier.neutral("condition", factor.condition)
+    elif source.supplier and not is_musters:
+        name = source.supplier.neutral("field", _as_planned(source, factor))
     return words(name).capitalize()

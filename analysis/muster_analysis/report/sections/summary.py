@@ -8,7 +8,7 @@ from muster_analysis.presentation import cells, charts
 from muster_analysis.presentation.model import Cell
 from muster_analysis.report import declared
 from muster_analysis.report.conformance import Conformance
-from muster_analysis.report.sections import attacks, differentials, profile
+from muster_analysis.report.sections import attacks, conditions, differentials, profile
 from muster_analysis.report.sections.source import ScenarioSource
 from muster_analysis.report.writer import Writer
 from muster_analysis.stats.binomial import Verdict
@@ -34,7 +34,13 @@ def write(out: Writer, source: ScenarioSource, conformance: Conformance) -> None
     if source.results.progress.started:
         _table(out, source, searches=False)
         _table(out, source, searches=True)
-    remarks = [*_provisos(source), *attacks.remarks(out, source), *_remarks(source)]
+    has_levels = conditions.summary_table(out, source)
+    remarks = [
+        *conditions.summary_lines(source),
+        *_provisos(source),
+        *attacks.remarks(out, source),
+        *_remarks(source),
+    ]
     shown = {
         NAMES[key]: [system.rates[key] for system in source.systems]
         for key in ("fte", "frr", "far")
@@ -42,7 +48,7 @@ def write(out: Writer, source: ScenarioSource, conformance: Conformance) -> None
     }
     mixed = bool(source.verifying and source.searching)
     # The chart repeats the table, so it gives way where the page would overflow.
-    if shown and 2 * len(source.systems) + len(remarks) + 4 * mixed <= 16:
+    if shown and not has_levels and 2 * len(source.systems) + len(remarks) + 4 * mixed <= 16:
         names = [system.label for system in source.systems]
         out.figure("The same rates with their intervals", charts.intervals(names, shown))
     out.bullets([*remarks, f"Checklist for ISO/IEC 19795-2 (annex A): {conformance}."])
@@ -196,7 +202,14 @@ def _differences(source: ScenarioSource) -> str:
             better.setdefault((best, found.measure), []).append(worst)
         elif size := found.difference.could_miss:
             could_miss[found.measure] = max(size, could_miss.get(found.measure, 0))
-    return f"{_beyond_chance(better)} {cells.missed(could_miss)}".strip()
+    sentences = [_beyond_chance(better), cells.missed(could_miss)]
+    if held := {
+        f"{n}: {at}": None for c in source.results.comparisons for n, at in c.under.items()
+    }:
+        sentences.insert(
+            1, f"Where only one of two has a condition, it is held at {', '.join(held)}."
+        )
+    return " ".join(filter(None, sentences))
 
 
 def _beyond_chance(better: dict[tuple[str, str], list[str]]) -> str:

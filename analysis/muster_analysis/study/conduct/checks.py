@@ -3,7 +3,7 @@
 A sound study should raise none, so each statistical check asks for strong evidence.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from typing import TYPE_CHECKING, Literal
@@ -54,7 +54,7 @@ def flags(results: "Results") -> Iterator[Flag]:
         found = [
             *_scores(system),
             *_system_failures(system),
-            *(("drift", message) for message in drift.signs(system.selection)),
+            *(("drift", message) for message in drift.signs(system.selection, results.planned)),
             *_missing(system),
             *_voids(system),
             *_near_identical(system, results.frames.events),
@@ -172,9 +172,22 @@ def _imbalance(results: "Results") -> Iterator[Flag]:
     for name, positions in results.balance.positions.items():
         predecessors = list(results.balance.predecessors[name].values())
         for what, counts in (("positions", positions), ("predecessors", predecessors)):
-            if counts and np.ptp(counts) > max(slack, 0.2 * float(np.mean(counts))):
-                listed = ", ".join(f"{count:,}" for count in counts)
+            if listed := _uneven(counts, slack):
                 yield Flag("imbalance", name, f"Its {what} in the order are uneven: {listed}.")
+    for order in results.level_balance.orders:
+        rows = (_uneven(counts, 2 * order.designs) for counts in order.positions)
+        if listed := next(filter(None, rows), ""):
+            message = f"A {order.change} condition has a level that came first, second and so on"
+            yield Flag("imbalance", None, f"{message} unequally often: {listed}.")
+    if listed := _uneven([group.subjects for group in results.level_balance.groups], slack):
+        yield Flag("imbalance", None, f"The groups between subjects differ in size: {listed}.")
+
+
+def _uneven(counts: Sequence[int], slack: int) -> str:
+    """The counts in words, if they lie too far apart."""
+    if counts and np.ptp(counts) > max(slack, 0.2 * float(np.mean(counts))):
+        return ", ".join(f"{count:,}" for count in counts)
+    return ""
 
 
 def _unequal_habituation(results: "Results") -> Iterator[Flag]:

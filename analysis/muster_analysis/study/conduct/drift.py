@@ -8,6 +8,7 @@ import scipy
 from numpy.typing import ArrayLike
 
 from muster_analysis.stats.summaries import safe_unit
+from muster_analysis.study.conditions.levels import PlannedLevels
 from muster_analysis.study.measures.counting import SelectedRows
 from muster_analysis.study.measures.definitions import NOT_ACQUIRED
 from muster_analysis.study.rows import COMPARED, FIRST, MATCH
@@ -17,13 +18,18 @@ RISK = 0.0002
 _FEWEST_SUBJECTS = 10
 
 
-def signs(selection: SelectedRows) -> Iterator[str]:
+def signs(selection: SelectedRows, planned: PlannedLevels) -> Iterator[str]:
     """Each subject gives one value per visit, so their correlated attempts count once."""
     for name, attempts in _series(selection):
         unit = safe_unit(attempts["value"].drop_nulls().to_numpy())
+        value = pl.col("value") / unit
+        if planned.conditions:  # Another mix of levels is no drift, so each level is centred.
+            attempts = attempts.with_columns(cell=planned.cells(attempts))
+            value -= value.sort().mean().over("cell")
         means = (
-            attempts.group_by("visit", "person")
-            .agg((pl.col("value") / unit).sort().mean(), pl.col("ended_at").min())
+            attempts.with_columns(value=value)
+            .group_by("visit", "person")
+            .agg(pl.col("value").sort().mean(), pl.col("ended_at").min())
             .sort("visit", "ended_at", "person")
         )
         earlier: pl.DataFrame | None = None
@@ -51,7 +57,7 @@ def differs_from_zero(gaps: ArrayLike) -> bool:
 
 def _series(selection: SelectedRows) -> Iterator[tuple[str, pl.DataFrame]]:
     genuine, impostor = selection.genuine_attempts, selection.impostor_attempts
-    columns, first = ("visit", "person", "ended_at"), genuine.filter(FIRST)
+    columns, first = ("row", "visit", "person", "ended_at"), genuine.filter(FIRST)
     yield "Failures to acquire", first.select(*columns, value=NOT_ACQUIRED.cast(pl.Float64))
     if selection.system.scores == "none" or genuine["score"].is_null().all():
         failed = (~MATCH).cast(pl.Float64)

@@ -2,14 +2,28 @@
 
 from dataclasses import dataclass, field
 
+import numpy as np
 import polars as pl
 
+from muster_analysis.stats.inputs import Flags
 from muster_analysis.stats.summaries import Summary, summarise
+from muster_analysis.study.conditions.levels import NONE, PlannedLevels
 from muster_analysis.study.frames import Frames, attach
 from muster_analysis.study.rows import RUN, Rows
-from muster_station.plan.model import Environment
+from muster_station.plan.model import Environment, Plan
 from muster_station.plan.values import Range
 from muster_station.ports import RANGES, UNITS, Quantity
+
+
+@dataclass(frozen=True)
+class LevelReadings:
+    """The attempts under one level that sets limits for a quantity."""
+
+    condition: str
+    level: str
+    limits: Range
+    outside_limits: int
+    readings: Summary
 
 
 @dataclass(frozen=True)
@@ -27,6 +41,8 @@ class RoomQuantity:
     """One value for each covered attempt."""
     readings: pl.DataFrame = field(repr=False, compare=False)
     """All of them, by `time`, with `value`, `fresh_s`, `sensor` and `station`."""
+    by_level: tuple[LevelReadings, ...] = ()
+    """Empty unless the plan varies this quantity on purpose."""
 
     @property
     def coverage(self) -> float | None:
@@ -36,7 +52,7 @@ class RoomQuantity:
     def limits_to_draw(self) -> list[float]:
         """A limit that no reading can reach would only flatten a chart, or overflow it."""
         least, most = RANGES[self.quantity]
-        limits = self.limits.least, self.limits.most
+        limits = () if self.by_level else (self.limits.least, self.limits.most)
         return [limit for limit in limits if limit is not None and least <= limit <= most]
 
 
@@ -45,6 +61,7 @@ def quantities(frames: Frames) -> list[Quantity]:
     known = set(frames.environment["quantity"].unique())
     for plan in frames.plans.values():
         known |= {*plan.environment.limits, *plan.environment.by_hand}
+        known |= {q for c in plan.conditions.values() for x in c.levels.values() for q in x.limits}
     return [quantity for quantity in UNITS if quantity in known]
 
 
@@ -74,25 +91,72 @@ def readings_for(frames: Frames, spans: pl.DataFrame, quantity: str) -> pl.Serie
     return attach(spans, fresh, "index")["value"]
 
 
-def conditions(frames: Frames, rows: Rows, planned: Environment) -> tuple[RoomQuantity, ...]:
+def conditions(
+    frames: Frames, rows: Rows, planned: Environment, levels: PlannedLevels
+) -> tuple[RoomQuantity, ...]:
     attempts = rows.attempts.select("row", "disposition", "started_at", "ended_at").filter(RUN)
     attempts = attach(
         attempts, rows.transactions.select("row", "station", "post", "plan_version"), "row"
     )
     found = []
     for quantity in quantities(frames):
-        read = attempts.select("plan_version", value=readings_for(frames, attempts, quantity))
-        values, outside = read["value"].drop_nulls().to_numpy(), 0
-        for (version,), own in read.group_by("plan_version"):
-            then = frames.plans[version].environment.limits.get(quantity, Range())
-            outside += 0 if then.least is None else int((own["value"] < then.least).sum())
-            outside += 0 if then.most is None else int((own["value"] > then.most).sum())
-        limits, counts = (
-            planned.limits.get(quantity, Range()),
-            (attempts.height, values.size, outside),
+        read = attempts.select(
+            "row", "plan_version", value=readings_for(frames, attempts, quantity)
         )
-        readings = frames.environment.filter(quantity=quantity)
+        read = read.drop_nulls("value")
+        values, outside = read["value"].to_numpy(), np.zeros(read.height, bool)
+        limited: dict[tuple[str, str], Range] = {}
+        for version, plan in frames.plans.items():
+            then = read["plan_version"].to_numpy() == version
+            outside |= then & _outside(read, plan, quantity, levels)
+            limited |= _limited(plan, quantity)
+        by_level = tuple(
+            LevelReadings(*level, allowed, int(outside[under].sum()), summarise(values[under]))
+            for level, allowed in limited.items()
+            for under in [levels.under(read, (level,))]
+        )
         found.append(
-            RoomQuantity(quantity, UNITS[quantity], limits, *counts, summarise(values), readings)
+            RoomQuantity(
+                quantity,
+                UNITS[quantity],
+                planned.limits.get(quantity, Range()),
+                attempts.height,
+                values.size,
+                int(outside.sum()),
+                summarise(values),
+                frames.environment.filter(quantity=quantity),
+                by_level,
+            )
         )
     return tuple(found)
+
+
+def _limited(plan: Plan, quantity: Quantity) -> dict[tuple[str, str], Range]:
+    return {
+        (name, label): level.limits[quantity]
+        for name, condition in plan.conditions.items()
+        for label, level in condition.levels.items()
+        if quantity in level.limits
+    }
+
+
+def _outside(read: pl.DataFrame, plan: Plan, quantity: Quantity, levels: PlannedLevels) -> Flags:
+    """A level's limits replace the room's.
+
+    A system that the condition does not apply to is used in whatever level the room is at, so it
+    has no limits for that quantity.
+    """
+    values, limited = read["value"].to_numpy(), _limited(plan, quantity)
+
+    def beyond(allowed: Range) -> Flags:
+        least = -np.inf if allowed.least is None else allowed.least
+        most = np.inf if allowed.most is None else allowed.most
+        return np.asarray((values < least) | (values > most))
+
+    usual = beyond(plan.environment.limits.get(quantity, Range()))
+    own = np.zeros(read.height, bool)
+    for (name, level), allowed in limited.items():
+        under = levels.under(read, ((name, level),))
+        own |= under & beyond(allowed)
+        usual &= ~under & (levels.codes[name][read["row"].to_numpy()] != NONE)
+    return usual | own

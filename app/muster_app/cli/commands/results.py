@@ -10,8 +10,9 @@ from typing import Any
 import click
 
 from muster_analysis.presentation.model import Table
-from muster_analysis.presentation.tables import asked, conduct, trace
+from muster_analysis.presentation.tables import asked, conditions, conduct, trace
 from muster_analysis.study import Results, SystemResults, as_json, plain
+from muster_analysis.study.as_json import by_factor
 from muster_analysis.study.trace import trials
 from muster_app.cli import opening, results_table, terminal
 from muster_app.operations.results import compute, interim_summary, save_interim
@@ -64,7 +65,7 @@ def _rate(_: click.Context, option: click.Option, text: str | None) -> tuple[str
     "--by",
     multiple=True,
     metavar="FACTOR",
-    help="Break down by this, such as gender. Cross factors as age,gender.",
+    help="Break down by this, such as gender. Cross factors as lighting,mask.",
 )
 @click.option(
     "--threshold",
@@ -149,6 +150,7 @@ class _Further:
     def tables(self, results: Results) -> list[Table]:
         every = results.systems.values()
         found = [t for factor in self.by for s in every for t in asked.breakdown(s, factor)]
+        found += [conditions.between_systems(results.comparisons_by(name)) for name in self.by]
         found += [asked.at_threshold(*pair) for pair in self._at_thresholds(results)]
         if self.population:
             found += [asked.reweighted(system, *self.population) for system in every]
@@ -162,10 +164,14 @@ class _Further:
                 for name in (part.factor for part in parts if part.share):
                     of_fields = found["systems"][label]["differentials"]
                     of_fields[name] = plain(system.differentials_by(name))
-                found["systems"][label]["by"] = {part.factor: plain(part) for part in parts}
+                found["systems"][label]["by"] = {
+                    p.factor: by_factor(system, p.factor) for p in parts
+                }
             if self.population:
                 factor, shares = self.population
                 found["systems"][label]["reweighted"] = plain(system.by(factor).reweighted(shares))
+        if compared := [one for name in self.by for one in results.comparisons_by(name)]:
+            found["comparisons_by"] = plain(compared)
         for system, threshold in self._at_thresholds(results):
             listed = found["systems"][system.label].setdefault("at_thresholds", [])
             listed.append(plain(system.at_threshold(threshold)))

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from muster_analysis.presentation import cells, drawing, figures, topics
 from muster_analysis.presentation.model import Figure, Table
-from muster_analysis.presentation.tables import conduct, differentials, rates, scores
+from muster_analysis.presentation.tables import conditions, conduct, differentials, rates, scores
 from muster_analysis.study import NAMES, Results, SystemResults
 from muster_app.gui.pages.results.messages import Plot, Remark, Topic
 
@@ -16,8 +16,14 @@ def shown(topic: Topic, results: Results, system: SystemResults) -> Iterator[Tab
         yield from _plots(figures.det([system]))
         yield from _plots(figures.cmc(scores.searched([system])))
         yield from topics.scores_and_ranks([system])
+    elif topic == "conditions":
+        systems = list(results.systems.values())
+        yield from _plots(figures.by_level(systems))
+        yield from topics.by_condition(systems)
+        yield conditions.between_systems(results.comparisons_by_level)
     elif topic == "room":
         yield conduct.room(results)
+        yield conditions.room(results)
         yield from _plots(figures.room(results.room))
     else:
         yield from _claims(results)

@@ -15,6 +15,7 @@ Topic = Literal[
     "scores",
     "times",
     "groups",
+    "conditions",
     "balance",
     "room",
     "claims",
@@ -70,6 +71,8 @@ class Outline(Struct):
     factors: list[str]
     split: bool
     warnings: int
+    varies: bool = False
+    """The plan varies conditions, fingers or handsets."""
 
 
 class ResultsReply(Struct):

@@ -24,6 +24,7 @@ TABS: dict[Topic, str] = {
     "effort": "Effort",
     "scores": "Scores",
     "groups": "Groups",
+    "conditions": "Conditions",
     "times": "Comparisons",
     "balance": "Balance",
     "room": "Room",
@@ -90,6 +91,7 @@ class ResultsPage(Page):
         self.header.insertWidget(1, self._status)
         for name in TABS.values():
             self.tabs.addTab(name)
+        self._offer_conditions(False)
         self.pool.hide()
         self.body.setSpacing(10)
         for widget in (self._standing, self._banner, self.tabs, self._blind):
@@ -162,8 +164,12 @@ class ResultsPage(Page):
         _offer(self.system, outline.systems, outline.systems)
         _offer(self.factor, [f"by {n.replace('_', ' ')}" for n in outline.factors], outline.factors)
         self.pool.setVisible(outline.split or self.pool.isChecked())
+        self._offer_conditions(outline.varies)
         count = f" ({outline.warnings})" if outline.warnings else ""
         self.tabs.setTabText(list(TABS).index("checks"), TABS["checks"] + count)
+
+    def _offer_conditions(self, offered: bool) -> None:
+        self.tabs.setTabVisible(list(TABS).index("conditions"), offered)
 
     def _reveal(self) -> None:
         self._revealed = True

@@ -7,7 +7,7 @@ import polars as pl
 
 from muster_analysis.presentation import topics
 from muster_analysis.presentation.model import Cell, Table
-from muster_analysis.presentation.tables import asked, attacks, conduct, profile, trace
+from muster_analysis.presentation.tables import asked, attacks, conditions, conduct, profile, trace
 from muster_analysis.schemes.judging import JudgedProfile
 from muster_analysis.study import Counted, Results
 from muster_app.gui.pages.results.messages import (
@@ -62,12 +62,18 @@ class Sheets:
         results = self._results
         checkpoint = due(results.frames.snapshot)
         crossed = next(iter(results.systems.values())).crossed_differentials
+        of_conditions = (name for s in results.systems.values() for name in s.crossed_conditions)
         return Outline(
             " ".join([*topics.standing(results), *([reminder(checkpoint)] if checkpoint else [])]),
             list(results.systems),
-            [*(results.varying_factors or results.factors), *crossed],
+            [
+                *(results.varying_factors or results.factors),
+                *crossed,
+                *dict.fromkeys(of_conditions),
+            ],
             len(results.systems) > len(results.frames.systems),
             len(results.flags),
+            any(system.varied for system in results.systems.values()),
         )
 
     def _shown(self, request: ResultsRequest) -> Iterator[_Shown]:
@@ -89,7 +95,7 @@ class Sheets:
                 yield Remark(" ".join(attacks.TERMS.splitlines()), "neutral")
             case "effort":
                 yield from topics.effort([system])
-            case "scores" | "room" | "claims":
+            case "scores" | "conditions" | "room" | "claims":
                 from muster_app.gui.pages.results import chart_tabs  # noqa: PLC0415
 
                 yield from self._profile() if request.topic == "claims" else ()
@@ -104,6 +110,7 @@ class Sheets:
 
                     yield from chart_tabs.of_groups(system, chosen)
                 yield from asked.breakdown(system, chosen)
+                yield conditions.between_systems(results.comparisons_by(chosen))
             case "balance":
                 if results.progress.started:
                     yield Remark(_BALANCE, "neutral")

@@ -1,0 +1,1 @@
+"""Planned conditions: each transaction's levels, their effects, and the balance of their order."""
