@@ -254,10 +254,18 @@ def test_conditions_are_set_up_in_forms_alone(editor):
     editor.type((*light, "levels", "dark", "operator"), "Lights off")
     editor.type((*light, "levels", "dark", "limits", "illuminance"), "10")
     editor.page.view.fields[*light, "enrolment"].pick("office")
+    editor.click(editor.settle().buttons["conditions",])
+    dialog = gui.open_dialog("Add a condition")
+    dialog.kind.pick("mask")
+    dialog.action.click()
+    system, box = next(iter(editor.settle().fields["conditions", "mask", "systems"].boxes.items()))
+    box.click()
     editor.click(editor.settle().buttons["combinations",])
     editor.page.view.fields["combinations", 0, "light"].pick("dark")
     editor.settle()
     plan = editor.save()
     dark = plan.conditions["light"].levels["dark"]
     assert (dark.operator, dark.limits["illuminance"].most) == ("Lights off", 10)
-    assert plan.cells == [(("light", "dark"),)] and plan.conditions["light"].enrolment == "office"
+    assert plan.conditions["mask"].systems == (system,)
+    assert plan.cells == [(("light", "dark"), ("mask", level)) for level in ("off", "on")]
+    assert plan.conditions["light"].enrolment == "office"

@@ -3,7 +3,7 @@
 import csv
 import math
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from datetime import date
 from typing import Any, Literal, get_args, get_origin
 
@@ -60,6 +60,22 @@ def choice(options: Mapping[Any, str], value: Any, put: Put) -> Picker:
     picker.setFixedWidth(200)
     picker.activated.connect(lambda: put(picker.value()))
     return picker
+
+
+class Ticks(QWidget):
+    """Any of some names. One that is chosen but unknown is shown, so that it can be unticked."""
+
+    def __init__(self, names: Sequence[str], chosen: Sequence[Any], put: Put) -> None:
+        super().__init__()
+        ticked, self._put = list(map(str, chosen)), put
+        self.boxes = {name: QCheckBox(widgets.literal(name)) for name in (*names, *ticked)}
+        for name, box in self.boxes.items():
+            box.setChecked(name in ticked)
+            box.toggled.connect(self._changed)
+        self.setLayout(widgets.column(*self.boxes.values(), spacing=4))
+
+    def _changed(self) -> None:
+        self._put([name for name, box in self.boxes.items() if box.isChecked()] or None)
 
 
 class Paragraphs(QPlainTextEdit):

@@ -41,6 +41,8 @@ def editor_for(draft: Draft, location: Location) -> QWidget | None:
         return editors.choice({name: name for name in draft.names(("systems",))}, value, put)
     if location[0] == "combinations" and len(location) == 3:
         return _level(draft, str(location[2]), "each level", value, put)
+    if location[0] == "conditions" and location[2:] == ("systems",) and isinstance(value, list):
+        return editors.Ticks(draft.names(("systems",)), value, put)
     if location[0] == "conditions" and location[2:] == ("enrolment",):
         return _level(draft, str(location[1]), "the default", value, put)
     if location[0] == "conditions" and location[2:] == ("levels",) and isinstance(value, list):

@@ -15,9 +15,11 @@ from muster_app.gui.pages.plan.outline import name_of
 from muster_app.gui.pages.plan.plan_dialogs import NameDialog
 from muster_app.gui.pages.plan.plan_fields import editor_for
 from muster_app.gui.visit.room.strip import unit_of
+from muster_app.operations import comparison
 from muster_station.plan import editing
 from muster_station.plan.checks import shapes
 from muster_station.plan.checks.faults import Fault, Location
+from muster_station.plan.conditions import Condition
 from muster_station.plan.crew import DemographicField
 from muster_station.plan.modalities import modality_named
 from muster_station.plan.model import Plan, VisitPlan
@@ -36,7 +38,7 @@ _NEW: dict[str | int, tuple[str, Any]] = {
     "levels": ("level", {}),
     "combinations": ("combination", {}),
 }
-_NEW_PLANNED_CONDITION: dict[str, Any] = {"levels": {}}
+_STARTS = {"": "Your own levels"} | {n: f"Ready-made: {n}" for n in comparison.READY_CONDITIONS}
 _ONLY_IF = {
     **dict.fromkeys(("least", "most", "bands", "scale"), ("kind", "integer")),
     "choices": ("kind", "choice"),
@@ -124,7 +126,10 @@ class PlanForm(QWidget):
         section = shapes.section_of(shapes.type_at(Plan, location))
         assert section is not None
         into.addWidget(self._remark(location))
-        for key in sorted(section.model_fields, key=lambda key: key != "kind"):
+        for key in sorted(
+            section.model_fields,
+            key=lambda key: (key != "kind", key == "levels" and location[0] == "conditions"),
+        ):
             if self._applies(location, key):
                 yield from self._any(into, (*location, key), name_of(key))
 
@@ -149,8 +154,9 @@ class PlanForm(QWidget):
     def _entries(self, into: QBoxLayout, location: Location, name: str, kind: Any) -> Steps:
         fixed, key = self._fixed_keys(location, kind), location[-1]
         heading = widgets.heading(name) if len(location) < 3 else widgets.label(name, "strong")
-        if location == ("visits",):  # The part is called that already.
-            heading = widgets.paragraph(VisitPlan.__doc__ or "", "muted")
+        if location in (("visits",), ("conditions",)):  # The part is called that already.
+            about = VisitPlan if key == "visits" else Condition
+            heading = widgets.paragraph(" ".join((about.__doc__ or "").split()), "muted")
         into.addLayout(widgets.column(heading, *self._about(location), spacing=2))
         into.addWidget(self._remark(location))
         if fixed is not None or key not in _NEW:
@@ -241,8 +247,8 @@ class PlanForm(QWidget):
         if noun == "claim":
             fresh = {"system": next(iter(self._draft.names(("systems",))), ""), **fresh}
         if location == ("conditions",):
-            fresh = _NEW_PLANNED_CONDITION
-        if noun in ("visit", "claim", "combination"):
+            NameDialog(self, self._draft, "Add a condition", _add_condition, _STARTS).open()
+        elif noun in ("visit", "claim", "combination"):
             self._draft.reshape((*location, len(self._draft.names(location))), fresh)
         else:
             NameDialog(
@@ -251,6 +257,11 @@ class PlanForm(QWidget):
                 f"Add a {noun}",
                 lambda text, name, kind: editing.add_entry(text, location, name, fresh),
             ).open()
+
+
+def _add_condition(text: str, name: str, ready: str) -> str:
+    fresh = comparison.ready_condition(ready) if ready else {"levels": {}}
+    return editing.add_entry(text, ("conditions",), name or ready, fresh)
 
 
 def _worded(fault: Fault, tone: str) -> str:
