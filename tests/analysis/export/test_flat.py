@@ -46,7 +46,7 @@ def test_it_has_each_attempt_with_its_groups_conditions_and_room(study, tmp_path
     assert flat.join(levels, ["transaction_id"])["level_right"].equals(flat["lighting"])
     assert set(flat.filter(system="face-b")["mask"]) == {None}
     assert set(flat.filter(system="face-a")["mask"]) == {"on", "off"}
-    spans = frames.attempts.with_columns(station=flat["station"])
+    spans = frames.attempts.with_columns(station=flat["station"], post=pl.lit(None, pl.String))
     assert flat["illuminance"].equals(readings_for(frames, spans, "illuminance"))
     assert flat.filter(lighting="dark")["illuminance"].max() <= 10
     ages = flat.select(pl.col("age").cast(int), "age_group").unique().rows()
