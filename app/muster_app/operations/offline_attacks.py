@@ -10,7 +10,7 @@ from muster_app.operations import offline
 from muster_app.operations.offline import Job, OfflineRequest
 from muster_station.errors import MusterError
 from muster_station.offline import attacks
-from muster_station.store.offline import attack_samples
+from muster_station.store.offline import attack_samples, samples
 from muster_station.store.study import Study
 
 
@@ -19,11 +19,10 @@ def run(
 ) -> dict[str, AttackResults]:
     """By system. The results are not stored, since they take little time to make again."""
     found = {}
-    for job in jobs:
+    for job in {job.task.name: job for job in jobs}.values():  # Instances are run together.
         name, system = job.task.name, job.task.system
-        stored = (
-            attack_samples.collect(study, job.samples) if isinstance(job.samples, str) else None
-        )
+        captured_by = samples.system_of(job.samples) if isinstance(job.samples, str) else None
+        stored = attack_samples.collect(study, captured_by) if captured_by else None
         if stored is None or not stored.enrolments:
             tell(f"{name} is left out: it has no attack samples that may be used.")
         elif system.rule.threshold is None:

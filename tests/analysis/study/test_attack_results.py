@@ -25,6 +25,8 @@ SMALL = {
     "attacks.transactions": 12,
     "visits": [{}, {"genuine": 2, "impostor": 2}],
     "environment": {},
+    "systems.finger.characteristics": [],
+    "systems.finger.instances": ["left thumb", "right thumb"],
     "systems.face.matcher.settings.correlation": 0,
     "systems.finger.matcher.settings.correlation": 0,
 }
@@ -138,6 +140,8 @@ def test_offline_gives_the_live_decisions_again(studies, results):
         for key in ("iapar", "iapmr", "apcer", "apnrr"):
             assert again["species"][name][key] == species[key]
     assert again["bpcer"] == live["bpcer"]
+    finger = offline["systems"]["finger"]["attacks"]["pooled"]["iapar"]
+    assert (finger["errors"], finger["trials"]) == counts(results.systems["finger"].rate("iapar"))
 
 
 def test_the_report_shows_them_and_a_supplier_gets_no_text_of_the_lab(studies, tmp_path):

@@ -217,3 +217,15 @@ def test_sessions_go_through_a_split_and_a_merge(tmp_path):
         first.take_in(both)
         assert len(first.study.artefacts.to_destroy()) == 3
     assert PHOTO.data not in decrypted_bytes(folders[0])
+
+
+def test_attacks_go_to_the_period_whose_threshold_they_met(attacked):
+    lab, source = attacked(subjects=1)
+    lab.visit(source)
+    made_from(lab, source)
+    lab.amend(ATTACKS | {"systems.a.threshold": 60})
+    session(lab, source)
+    assert "under which no visit was held" in analyse(lab.folder).systems["a"].attacks.notes[0]
+    lab.visit(source)
+    first, second = analyse(lab.folder).systems.values()
+    assert (first.attacks, second.attacks.pooled.attacks, second.attacks.notes) == (None, 2, ())
