@@ -6,8 +6,10 @@ BIN := .venv/bin
 demo: .venv/run.stamp
 	$(BIN)/muster demo
 
+# Compiled first, since the tests start Muster hundreds of times.
 test: lint
-	$(BIN)/pytest -n 2 --dist loadfile
+	$(BIN)/python -m compileall -q app analysis drivers station resources
+	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder
 
 # TESTS=@tests/support/wine/quick.txt runs the part that CI runs.
 test-windows: build/windows/python.stamp

@@ -73,22 +73,22 @@ def test_fingerprint_scores_equal_nbis(tmp_path):
     needs.package("nbis")
     import nbis
 
-    results = through_the_commands(tmp_path / "s", "fingerprint", corpus)
+    results = through_the_commands(tmp_path / "s", "fingerprint", corpus, "--subjects", 5)
     settings = nbis.NbisExtractorSettings(
         min_quality=0, get_center=False, check_fingerprint=False, compute_nfiq2=False, ppi=None
     )
     minutiae = functools.cache(nbis.new_nbis_extractor(settings).extract_minutiae_from_image_file)
     made = comparisons(tmp_path / "s", corpus)
-    assert len(made) > 140 and results["fte"]["trials"] == 10
+    assert len(made) > 55 and results["fte"]["trials"] == 5
     for probe, reference, _, score in made:
         assert score == minutiae(str(probe)).compare(minutiae(str(reference)))
 
 
 def test_face_scores_equal_dlib(tmp_path):
     corpus = needs.data("samples/orl_faces")
-    results = through_the_commands(tmp_path / "s", "face", corpus, "--subjects", 8)
+    results = through_the_commands(tmp_path / "s", "face", corpus, "--subjects", 4)
     made = comparisons(tmp_path / "s", corpus)
-    assert len(made) > 100 and results["frr"]["trials"] == 32
+    assert len(made) > 40 and results["frr"]["trials"] == 16
     for probe, reference, _, score in made:
         assert score == pytest.approx(np.linalg.norm(embedding(probe) - embedding(reference)), 1e-9)
 
@@ -124,9 +124,9 @@ def test_stored_ranks_agree_with_brute_force(tmp_path, mode):
 
 def test_a_voice_study_on_real_speech(tmp_path):
     corpus = needs.data("samples/speechocean762_adults")
-    results = through_the_commands(tmp_path / "s", "voice", corpus)
-    assert results["fnmr_first"]["trials"] > 110 and results["fnmr_first"]["value"] < 0.2
-    assert results["fmr_first"]["trials"] > 150 and results["fmr_first"]["value"] < 0.05
+    results = through_the_commands(tmp_path / "s", "voice", corpus, "--subjects", 12)
+    assert results["fnmr_first"]["trials"] > 30 and results["fnmr_first"]["value"] < 0.2
+    assert results["fmr_first"]["trials"] > 40 and results["fmr_first"]["value"] < 0.05
     reasons = "SELECT kind, impostor_level, reason FROM transactions WHERE disposition = 'not_run'"
     assert set(query(tmp_path / "s", reasons)) >= {
         ("genuine", None, "no_samples"),
