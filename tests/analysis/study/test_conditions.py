@@ -126,6 +126,9 @@ def test_handsets_are_compared_unpaired_and_never_for_a_few_people(tmp_path):
 
 def test_the_report_gives_the_design_its_balance_and_the_effect(rehearsed):
     report = Report(rehearsed)
+    assert report.table("The conditions")[1]["Systems"] == "face-a and face-b"
+    assert report.table("Their levels")[2]["The block waits for"] == "illuminance at most 10 lx"
+    assert report.table("on each system")[2]["Visit"] == "2, on finger"
     assert report.table("Visits in which each level had each position")[0]["Position 3"] == "4"
     first, second = report.table("(FRR) under each level")
     assert [level for level, text in first.items() if "*" in text] == ["mask: on"]

@@ -7,7 +7,7 @@ from typing import Any
 
 from muster_analysis.presentation import cells
 from muster_analysis.presentation.model import Value
-from muster_analysis.report.sections import blinding
+from muster_analysis.report.sections import blinding, conditions
 from muster_analysis.report.sections.source import ScenarioSource
 from muster_analysis.report.writer import Writer
 from muster_analysis.stats.wording import counted, percent, words
@@ -24,6 +24,7 @@ _MOST_CHANGES = 12
 def write(out: Writer, source: ScenarioSource) -> None:
     out.section("3", "Specific Test Processes")
     _visits(out, source)
+    conditions.design(out, source)
     _identity(out, source)
     _training(out, source)
     _guidance(out, source)
@@ -48,15 +49,25 @@ def _visits(out: Writer, source: ScenarioSource) -> None:
                 *(getattr(visit, k) for k in kinds),
             ]
             for n in range(1, len(plan.visits) + 1)
-            for under, visit in source.as_run.visit(n).items()
+            for under, visit in _with_own_counts(source, n).items()
         ),
         "ll",
+        conditions.counts_note(plan),
     )
     out.bullets(_trials(source, kinds))
     out.here("trials", "outcome_hidden")
     for under, wait_s in source.as_run.variants(lambda p: p.procedure.acclimatization_s).items():
         out.facts({f"Wait after arrival{under}": f"{wait_s:g} s" if wait_s else "None."})
     out.declared({"settling": "Passing states", "attendance": "Staff present"})
+
+
+def _with_own_counts(source: ScenarioSource, number: int) -> dict[str, VisitPlan]:
+    """As `AsRun.visit`, with a further entry for each system that has counts of its own."""
+    found = {}
+    for under, visit in source.as_run.visit(number).items():
+        found[under] = visit
+        found |= {f"{under}, on {n}": visit.on(n) for n in visit.systems if source.may_see(n)}
+    return found
 
 
 def _days(visit: VisitPlan) -> str:
