@@ -21,6 +21,10 @@ def trials(results: Results, rate: Counted) -> pl.DataFrame:
     found = attach(
         found, known.select("transaction_id", *_OF_TRANSACTION, "artefact"), "transaction_id"
     )
+    detected = results.with_sessions.rows.attempts.filter("counted", "attack_detected")
+    found = found.with_columns(
+        attack_detected=pl.col("transaction_id").is_in(detected["transaction_id"].implode())
+    )
     if rate.unit == "attempt":
         attempts = results.rows.attempts.select("id", "level", "number", "outcome", _SCORE)
         found = attach(found, attempts, "id")

@@ -8,9 +8,11 @@ from itertools import pairwise
 
 import pytest
 
+from muster_analysis.presentation.tables import trace
 from muster_analysis.study import analyse, as_json
 from muster_analysis.study.trace import presentations, trials
 from muster_app.operations import rehearsal
+from muster_app.operations.review import cases
 from muster_station.clock import VirtualClock
 from muster_station.runner.unattended import UnattendedCrew
 from muster_station.store.offline import samples
@@ -115,6 +117,14 @@ def test_each_rate_is_what_plain_sql_counts_and_leads_to_its_rows(studies, resul
     first = trials(results, face.rate("iapar:Video replay")).row(0, named=True)
     assert (first["kind"], first["accepted"]) == ("attack", True)
     assert presentations(results, first["transaction_id"])["outcome"].to_list() == ["match"]
+
+
+def test_a_detected_attack_is_named_so_and_opens_in_the_viewer(studies, results):
+    rate = results.systems["face"].rate("apcer")
+    id, *_, result, code = (cell.text for cell in trace.trials(results, "", rate).rows[-1][:6])
+    assert (result, code[:2]) == ("rejected: attack detected", "A-")
+    with Study(studies[1]) as study:
+        assert cases.exhibits(study, cases.Case(id))[0].probe
 
 
 def test_a_system_without_a_detector_has_no_apcer(results):

@@ -30,7 +30,8 @@ def main(
 
     def row(title: Cell, level: str, species: Species) -> list[Value]:
         shown = (cells.rate(species.rates[key]) for key in keys)
-        return [title, level, species.sources or 0, species.artefacts or cells.NONE, *shown]
+        made = counted(species.artefacts, "artefact") if species.artefacts else ""
+        return [title, level, Cell(f"{species.sources:,}", made), *shown]
 
     several = len(found.species) > 1
     rows = [
@@ -41,7 +42,7 @@ def main(
         rows.append(row(Cell("All together"), "", found.pooled))
     yield tabulate(
         f"{label}: attacks, by species",
-        ["Species", "Level", "Sources", "Artefacts", *(OF_ATTACKS[key].name for key in keys)],
+        ["Species", "Level", "Sources", *(OF_ATTACKS[key].name for key in keys)],
         rows,
         "ll",
         "\n".join((*found.notes, *(() if found.has_detector else (_NO_DETECTOR,)))),

@@ -81,5 +81,7 @@ def _result(row: dict[str, Any]) -> str:
         return words(row["outcome"])
     if row["accepted"]:
         return "enrolled" if row["kind"] == "enrolment" else "accepted"
+    if row.get("attack_detected") and row["disposition"] == "decided":
+        return "rejected: attack detected"
     ending = "rejected" if row["disposition"] == "decided" else row["disposition"]
     return words(": ".join(filter(None, (ending, row["reason"]))))

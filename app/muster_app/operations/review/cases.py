@@ -134,11 +134,13 @@ def _exhibit(study: Study, made: Transaction, kept: list[KeptSample], wanted: st
     own = [sample for sample in kept if sample.transaction_id == made.id]
     probe = next((s for s in own if s.id == wanted), own[0] if own else None)
     alike = [s for s in kept if (s.system, s.instance) == (made.system, made.instance)]
+    alike = [sample for sample in alike if sample.kind != "attack"]  # These are of artefacts.
     # One of each transaction, since a row of retries would give a rejection away.
     firsts = {s.transaction_id: s for s in reversed(alike) if s.transaction_id != made.id}
     others = [_shown(sample) for sample in reversed(firsts.values())][:_MOST_OTHERS]
     system = study.plans.plan(study.visits.get(made.visit_id).plan_id).systems[made.system]
-    about = f"visit {made.visit}, {made.characteristic or system.modality}"
+    place = f"visit {made.visit}" if made.visit else made.artefact or "bona fide"
+    about = f"{place}, {made.characteristic or system.modality}"
     about += "" if made.was_run else f" ({made.disposition.replace('_', ' ')})"
     shown = _shown(probe) if probe else None
     return Exhibit(made.id, made.subject, made.claimed or made.subject, about, shown, others)

@@ -112,7 +112,6 @@ def kept_samples(study: Records, subject: str) -> list[KeptSample]:
         JOIN attempt_records a ON a.transaction_id = t.id
         JOIN presentation_records p ON p.attempt_id = a.id AND p.sample_kept
         WHERE t.subject = ? AND t.disposition <> 'void' AND t.purpose IN ('planned', 'extra')
-            AND t.visit > 0
             AND NOT EXISTS (SELECT 1 FROM sample_deletions WHERE transaction_id = t.id)
         ORDER BY p.id""",
         subject,
