@@ -1,7 +1,6 @@
 """The wizard builds a comparison from the user's own systems."""
 
 import contextlib
-import os
 from collections import Counter
 
 import pytest
@@ -21,12 +20,6 @@ from tests.support.studies import PASSPHRASE, query
 CLOSED = "Closed device, keyed by the operator"
 
 
-def shot(widget, name):
-    if folder := os.environ.get("SHOTS"):
-        QTest.qWait(300)
-        widget.grab().save(f"{folder}/{name}.png")
-
-
 def retype(field, text):
     field.selectAll()
     QTest.keyClicks(field, text)
@@ -38,7 +31,6 @@ def adding(qtbot, step, noun):
     gui.click(qtbot, step, f"Add a {noun}…")
     dialog = gui.dialog(qtbot, f"Add a {noun}")
     yield dialog
-    shot(dialog, f"{noun}{count}")
     dialog.action.click()
     until(qtbot, lambda: len(step.entries) > count or dialog.banner.text())
     assert len(step.entries) > count, dialog.banner.text()
@@ -75,25 +67,21 @@ def test_a_clients_order_is_set_up_and_run_through_the_windows(qtbot, tmp_path, 
         add_system(qtbot, systems, "Door panel", CLOSED, "face")
         add_system(qtbot, systems, "Phone", "Phone", "face")
         add_system(qtbot, systems, "Reader", "Fingerprint reader")
-        shot(wizard, "systems")
         conditions = advance(qtbot, wizard)
         for name in ("lighting", "mask"):
             with adding(qtbot, conditions, "condition") as dialog:
                 dialog.start.pick(name)
-        shot(wizard, "conditions")
         visits = advance(qtbot, wizard)
         assert (visits.crew.value(), visits.count.value()) == (60, 2)
         for key, text in (("earliest_day", "0"), ("genuine", "1")):
             retype(visits.visits[1][key], text)
         until(qtbot, lambda: not operator.window.centralWidget().tasks.busy)
         assert "25 min for visit 2. For a crew of 60" in visits.estimate.text()
-        shot(wizard, "visits")
         advance(qtbot, wizard)
         advance(qtbot, wizard)
         advance(qtbot, wizard)
         until(qtbot, wizard.length.text)
         assert "fewer handsets than subjects" in wizard.doubts.text()
-        shot(wizard, "ready")
         wizard.action.click()
 
         operator.dialog("Who is operating")
@@ -219,7 +207,6 @@ def test_plug_ins_fingers_own_conditions_and_a_profile(qtbot, wizard, tmp_path):
         dialog.level.pick("B")
         retype(dialog.presented, 'Hold it "flat"')
     retype(attacks.counts["sources"], "5")
-    shot(wizard, "attacks")
     advance(qtbot, wizard)
     advance(qtbot, wizard)
     until(qtbot, lambda: "Crew size" in wizard.doubts.text())
