@@ -110,6 +110,8 @@ def _table(out: Writer, source: ScenarioSource, *, searches: bool) -> None:
         return cells.UNKNOWN if median is None else Cell(f"{number(median, 2)} s")
 
     level = percent(source.plan.analysis.confidence, 6)
+    has_instances = any(system.plan.instances for system in source.systems)
+    tried = "people, or each of their fingers or eyes" if has_instances else "people"
     heads = (f"{labels[searches]} ({NAMES[key]})" for key, labels in _HEADLINE.items())
     out.table(
         f"{'Identification' if searches else 'Verification'}: lower is better",
@@ -123,8 +125,8 @@ def _table(out: Writer, source: ScenarioSource, *, searches: bool) -> None:
             for s in (source.searching if searches else source.verifying)
         ),
         note=f"Under each rate are the limits of the true rate, at {level} confidence, and the "
-        "count behind it. FTE counts people; the others count transactions, with all the attempts "
-        "allowed. These impostors made no effort to deceive.",
+        f"count behind it. FTE counts {tried}; the others count transactions, with all the "
+        "attempts allowed. These impostors made no effort to deceive.",
     )
 
 
