@@ -1,7 +1,10 @@
-"""What the console asks of a running visit, where that also touches the records."""
+"""What check-in and the console ask of a visit, where that also touches the records."""
 
-from muster_station.desk import corrections
-from muster_station.runner.views import Intent
+from muster_station.crew import photographs
+from muster_station.desk import corrections, reception
+from muster_station.plan.wording import Wording
+from muster_station.ports import Sample
+from muster_station.runner.views import Display, Intent, SubjectView
 from muster_station.runner.visit import Runner
 from muster_station.store.records.transactions import Transaction
 from muster_station.store.records.visits import Visit
@@ -25,3 +28,17 @@ def pause_for_void(runner: Runner, study: Study) -> Transaction | None:
     runner.send(Intent("pause"))
     transaction = study.transactions.get(id)
     return None if transaction.disposition == "void" else transaction
+
+
+def pin_view(study: Study, badge: str, *, again: bool = False) -> SubjectView:
+    """Asks this badge's holder for the PIN, in their language and type. It does not name them."""
+    status = study.subjects.facts(reception.identify(study, badge), "status")
+    say = Wording(study.plan, study.folder, status.get("language") or study.plan.crew.language)
+    text = say("pin_again") if again else ""
+    return SubjectView("pin", say("pin"), text, language=say.language, display=Display.of(status))
+
+
+def photograph(study: Study, badge: str, pin: str) -> tuple[str, Sample | None]:
+    """The subject and their photograph, once the badge and PIN are right."""
+    subject = reception.admit(study, badge, pin)
+    return subject, photographs.of(study, subject)

@@ -167,7 +167,7 @@ def consent_scopes(plan: Plan) -> list[str]:
     for trial in (*kinds_asked_for(plan), *([ATTACK] if plan.attacks.species else [])):
         if any(map(trial.fits, plan.systems.values())):
             scopes += [s for s in trial.target_consents if s not in (*scopes, "keep_samples")]
-    return scopes
+    return [*scopes, "photograph"] if plan.crew.photograph else scopes
 
 
 def consents(study: Records, subject: str, plan: Plan) -> dict[str, bool]:
@@ -177,10 +177,14 @@ def consents(study: Records, subject: str, plan: Plan) -> dict[str, bool]:
 
 
 def record_consent(
-    study: Study, subject: str, plan: Plan, answers: Mapping[str, bool | None]
+    study: Study,
+    subject: str,
+    plan: Plan,
+    answers: Mapping[str, bool | None],
+    by: str = "staff/desk",
 ) -> None:
     """None takes an answer back, so that the subject is asked again at the next visit."""
-    study.subjects.set_facts(subject, "consent", answers, plan.consent.version)
+    study.subjects.set_consent(subject, answers, plan.consent.version, by)
 
 
 @dataclass(frozen=True)

@@ -247,7 +247,7 @@ def register_related(study: Study, typed: members.Registration, kin: Mapping[str
 def change_consent(study: Study, subject: str, answers: Mapping[str, bool | None]) -> None:
     """Record a refusal at the desk. Samples that may no longer be kept are deleted at once."""
     members.record_consent(study, subject, study.plan, answers)
-    if False in (answers.get("keep_samples"), answers.get("artefacts")):
+    if False in map(answers.get, ("keep_samples", "artefacts", "photograph")):
         erasure.delete_due_samples(study)
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from muster_station.crew import members
+from muster_station.crew import consent, members
 from muster_station.crew.members import Registration
 from muster_station.desk import reception
 from muster_station.protocol import duplicates
@@ -18,6 +18,8 @@ class Member:
     """None for a second registration."""
     consents: dict[str, bool]
     """The answers to the consent text in force."""
+    given_by: dict[str, str]
+    """For each of those, who answered and how, in words."""
     relations: dict[str, Relation]
     lookalikes: dict[str, str]
     """Possible duplicates that nobody has decided on, each with what is shared."""
@@ -27,6 +29,7 @@ def everyone(study: Study) -> list[Member]:
     plan, registered = study.plan, members.registrations(study)
     appointments = {due.subject: due for due in reception.appointments(study)}
     answers = study.subjects.everyones_facts("consent", plan.consent.version)
+    ways = study.subjects.everyones_facts("consent_by", plan.consent.version)
     scopes = members.consent_scopes(plan)
     found = {
         subject: Member(
@@ -34,6 +37,7 @@ def everyone(study: Study) -> list[Member]:
             registration,
             appointments.get(subject),
             {k: bool(v) for k, v in answers[subject].items() if k in scopes},
+            {scope: consent.describe(*way.split("/")) for scope, way in ways[subject].items()},
             {},
             {},
         )

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from muster_station.crew import consent
 from muster_station.desk import assignment, floor
 from muster_station.desk.assignment import chance_for
 from muster_station.desk.enrolment import standing
@@ -135,6 +136,8 @@ def check_in(study: Study, badge: str, pin: str = "", *, anyway: bool = False) -
     if due.visit is None:
         ending = "has withdrawn" if due.status == "withdrawn" else "has had every visit"
         raise MusterError(f"{subject} {ending}.")
+    if not study.crew_is_made_up:
+        consent.check_age(study, subject, study.plan)
     study.check_protected_for_visit()
     pairing.check_subject(study, study.vault, subject)
     if due.status == "in_progress":
@@ -232,7 +235,7 @@ def withdraw(study: Study, subject: str) -> None:
         study.check_not_running(subject)
         study.subjects.set_facts(subject, "status", {"withdrawn": 1})
         _miss_the_rest(study, subject)
-    if study.artefacts.of(subject):  # Their photographs go.
+    if study.artefacts.of(subject) or study.subjects.photograph(subject):  # Their photographs go.
         erasure.delete_due_samples(study)
 
 

@@ -104,6 +104,8 @@ class Crew(Section):
     """How many subjects the lab means to recruit."""
     pin: bool = True
     """Check-in needs the subject's PIN as well as the badge."""
+    photograph: bool = False
+    """Check-in shows a photograph of each subject who agrees to one. It is kept in the vault."""
     pair_relatives: bool = False
     """Whether relatives may be each other's impostor targets."""
     real_users: Literal["unstated", "practised", "new", "mixed"] = "unstated"
@@ -126,4 +128,13 @@ class Consent(Section):
     version: Annotated[str, Field(coerce_numbers_to_str=True)] = "1"
     """Change it with the text, and every subject is asked again."""
     text: Text = ""
-    """What the subject reads before agreeing."""
+    """What the subject reads, a page at a time, before the questions. A line that begins with #
+    is a heading, as is a short one with no full stop."""
+    signature: Literal["none", "screen", "paper"] = "none"
+    """Whether consent is signed: "none", on the subject's "screen", or on "paper" before a
+    witness. The operator can always turn to paper."""
+    age: Annotated[int, Field(ge=0, le=30)] = 18
+    """The age of consent. It is held against the field `age`, or else the operator is asked.
+    With 0, age is not checked."""
+    minors: Literal["refused", "guardian"] = "refused"
+    """Below that age the visit is "refused", or a "guardian" answers."""

@@ -40,7 +40,16 @@ def _expand(path: str) -> str:
     )
 
 
-def has_own_consent(plan: Plan) -> bool:
-    example = tomllib.loads(part_text("lab"))["consent"]["text"]
-    shown = in_language(plan.consent.text, plan.crew.language).strip()
-    return shown not in ("", *example.values())
+def consent_fault(plan: Plan) -> str:
+    """Why the consent text is not yet the lab's own, in some language. Otherwise empty."""
+    examples = tomllib.loads(part_text("lab"))["consent"]["text"].values()
+    text = plan.consent.text
+    given = text if isinstance(text, dict) and text else {plan.crew.language: in_language(text, "")}
+    left = [
+        code
+        for code, words in given.items()
+        if not in_language(text, code).strip()
+        or any(" ".join(words.split()) == example for example in examples)
+    ]
+    codes = ", ".join(f"'{code}'" for code in left)
+    return f"The consent text in {codes} is empty, or still the template's example." if left else ""

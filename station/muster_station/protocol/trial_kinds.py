@@ -90,6 +90,14 @@ TRIAL_KINDS = {(row.kind, row.impostor_level): row for row in (*_OF_VISITS, ATTA
 IMPOSTOR_LEVELS = {level: row.name for (_, level), row in TRIAL_KINDS.items() if level}
 
 
+def has_impostors(plan: Plan, name: str) -> bool:
+    """Whether some of this system's transactions are meant to be rejected."""
+    system = plan.systems[name]
+    kinds = [row for row in _OF_VISITS if row.kind == "impostor" and row.fits(system)]
+    is_planned = any(row.count_in(visit.on(name)) for visit in plan.visits for row in kinds)
+    return is_planned or system.mode == "open_set"
+
+
 def kinds_asked_for(plan: Plan) -> list[TrialKind]:
     """The kinds that at least one visit plans, whether or not they fit a system."""
     counts = [visit.on(name) for visit in plan.visits for name in plan.systems]

@@ -183,3 +183,16 @@ def _progress(name: str, modality: str, made: list[Transaction], current: bool) 
     if "barred" in dispositions:
         return replace(done, state="barred")
     return replace(done, state="not_run") if set(dispositions) <= {"not_run"} else done
+
+
+def prompts_expected(journal: Journal) -> dict[str, int]:
+    """By system, about how many prompts this visit takes. An impostor uses up every attempt."""
+    expected = dict.fromkeys(journal.plan.systems, 0)
+    for made in journal.study.transactions.in_visit(journal.visit.id):
+        system = journal.plan.systems[made.system]
+        effort, runs_all = system.recognition, journal.plan.procedure.hide_outcome
+        runs_all |= not made.trial.is_mated
+        attempts = effort.attempts_per_transaction if runs_all else effort.least_attempts
+        prompts = system.enrolment_samples if made.is_enrolment else attempts * len(system.levels)
+        expected[made.system] += prompts
+    return expected

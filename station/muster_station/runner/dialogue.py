@@ -1,7 +1,7 @@
 """Asks the operator questions, and acts on what the operator does unasked."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import partial
 
 from muster_station.desk import corrections, levels
@@ -65,6 +65,13 @@ class Dialogue:
             raise MusterError("A void needs one of the listed reasons.")
         if intent.kind == "level":
             levels.check(self._journal.plan, intent.reason, intent.level)
+        if intent.display is not None:  # It interrupts nothing, least of all a presentation.
+            self.screens.display = intent.display
+            subjects, asked = self._journal.study.subjects, asdict(intent.display)
+            wanted = {field: 1 if is_on else None for field, is_on in asked.items()}
+            if not self._journal.visit.is_session:
+                subjects.set_facts(self._journal.visit.subject, "status", wanted)
+            return
         if self._is_double_press(intent):
             return
         journal, presented = self._journal, self.presented

@@ -1,5 +1,6 @@
 """What the console and the subject's screen show now."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -7,7 +8,14 @@ from typing import Any
 from muster_station.plan.wording import Wording
 from muster_station.runner.mailbox import INTERRUPTED, WAITED, Mailbox
 from muster_station.runner.stamps import Stamps
-from muster_station.runner.views import Attendant, ConsoleView, Question, Reply, SubjectView
+from muster_station.runner.views import (
+    Attendant,
+    ConsoleView,
+    Display,
+    Question,
+    Reply,
+    SubjectView,
+)
 
 _BLANK = {"title": "", "detail": "", "step": None, "question": None}
 _NO_NEWS = {"outcome": "", "tone": "neutral", "warning": ""}
@@ -27,11 +35,41 @@ class ScreenState:
         self.stamps, self.shown_s = stamps, 0.0
         self.say = say
         self.console = console
+        self.display = Display()
+        self._expected: dict[str, int] = {}
+        self._prompted: Counter[str] = Counter()
+        self._progress = 0
         self.subject = self.waiting("welcome")
         self._attendant, self._mailbox, self._sounds = attendant, mailbox, sounds
 
     def waiting(self, heading: str = "please_wait", text: str = "") -> SubjectView:
         return SubjectView("wait", self.say(heading), text and self.say(text))
+
+    def expect(self, prompts: dict[str, int]) -> None:
+        """From now on the subject sees the visit's progress, by these numbers for each system."""
+        self._expected = prompts
+        for system in self.console.systems:
+            self._prompted[system.name] = prompts[system.name] * system.done // (system.total or 1)
+
+    def count_prompt(self, system: str) -> None:
+        self._prompted[system] += 1
+
+    def _with_progress(self, view: SubjectView) -> SubjectView:
+        """Every prompt moves it alike. A step for each transaction would show who is retrying."""
+        systems, expected = self.console.systems, self._expected
+        if not (total := sum(expected.values())):
+            return view
+        done = sum(
+            expected[one.name]
+            if one.done == one.total and one.state != "current"
+            else min(self._prompted[one.name], expected[one.name] - 0.5)
+            for one in systems
+        )
+        self._progress = max(self._progress, round(100 * done / total))
+        place = next((n for n, one in enumerate(systems, 1) if one.state == "current"), 0)
+        is_numbered = place and len(systems) > 1
+        part = self.say("part", number=place, total=len(systems)) if is_numbered else ""
+        return replace(view, progress=self._progress, part=part or self.say("progress"))
 
     def update(self, **console: Any) -> None:
         """Change the console's fields, for the next time that it is shown."""
@@ -44,7 +82,7 @@ class ScreenState:
         if "question" not in console:
             self._mailbox.close_question()
         self.update(**_BLANK | console)
-        subject = subject or self.waiting()
+        subject = replace(self._with_progress(subject or self.waiting()), display=self.display)
         sound = self._sounds and subject.cue in ("present", "result")
         self.subject = replace(subject, language=self.say.language, sound=sound)
         sent_s = self.stamps.now_s()

@@ -4,6 +4,8 @@ from functools import partial
 
 from muster_station.crew import members
 from muster_station.desk import corrections
+from muster_station.protocol.trial_kinds import has_impostors
+from muster_station.runner import reader
 from muster_station.runner.agenda import Agenda
 from muster_station.runner.amends import LastKey, retract
 from muster_station.runner.device import DeviceKeeper
@@ -47,7 +49,8 @@ def ask_rating(agenda: Agenda, dialogue: Dialogue) -> None:
         *(Choice(mark, say(f"rating_{mark}"), mark) for mark in "12345"),
         Choice("none", say("no_answer"), "0"),
     )
-    view = SubjectView("ask", say("rating"), modality=agenda.system.modality, choices=choices)
+    text = say("rating_detail") if has_impostors(journal.plan, agenda.name) else ""
+    view = SubjectView("ask", say("rating"), text, modality=agenda.system.modality, choices=choices)
     question = Question("rating", f"Rating of {agenda.name}", "The subject answers.", choices)
     mark = dialogue.ask(question, view).choice
     about = {"visit_id": journal.visit.id, "system": agenda.name}
@@ -96,7 +99,7 @@ def _train(agenda: Agenda, dialogue: Dialogue, instance: str | None, *, can_prac
     if script:
         done = (Choice("done", "The subject has been shown"),)
         view = SubjectView("read", say("training"), script, "", system.modality, system.picture)
-        dialogue.ask(Question("training", f"Training: {agenda.name}", script, done), view)
+        reader.read(dialogue, Question("training", f"Training: {agenda.name}", choices=done), view)
 
     def write() -> None:
         journal.log("training", detail=say.language, value=practice)

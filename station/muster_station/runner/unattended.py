@@ -101,7 +101,7 @@ class UnattendedCrew:
         question = console.question
         if question is not None and question.topic != "acclimatization":
             clock.sleep(_OPERATOR_S)
-            self.runner.reply(question.number, Reply(self._answer(question)))
+            self.runner.reply(question.number, self._reply(question))
 
     def _as_set(self, reading: Reading) -> Reading:
         """The made-up operator sets the room to the middle of a level's limits."""
@@ -112,6 +112,11 @@ class UnattendedCrew:
         least = lowest if limits.least is None else max(limits.least, lowest)
         most = min(least + abs(least) if limits.most is None else limits.most, highest)
         return Reading(reading.quantity, (least + most) / 2)
+
+    def _reply(self, question: Question) -> Reply:
+        name = "Made-up person" if question.topic == "name" else ""
+        ink = (((100, 200), (900, 200)),) if question.topic == "signature" else ()
+        return Reply(self._answer(question), name, ink=ink)
 
     def _answer(self, question: Question) -> str:
         self._retries += question.topic in ("fault", "storage")

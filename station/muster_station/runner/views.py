@@ -1,16 +1,23 @@
 """What passes between the runner and whoever attends it: views out, replies and intents in."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
+from muster_station.crew.consent import Ink
 from muster_station.desk.trial_names import Tone
 from muster_station.plan.conditions import Levels
 from muster_station.plan.values import Range
 from muster_station.ports import Quantity
+from muster_station.protocol.reading import Page
 from muster_station.store.records.events import EVENT_KINDS, EventKind
 
 Topic = Literal[
+    "age",
+    "name",
+    "consent_form",
     "consent",
+    "signature",
     "briefing",
     "acclimatization",
     "condition",
@@ -46,6 +53,7 @@ IntentKind = Literal[
     "read_aloud",
     "condition",
     "shared_display",
+    "display",
     "pause",
     "void",
     "undo",
@@ -61,7 +69,20 @@ class Choice:
     value: str
     label: str
     key: str = "Space"
-    """The key that picks it, as Qt spells it. "Space" marks the obvious next action."""
+    """The key that picks it, as Qt spells it. "Space" marks the obvious next action.
+    With none, only the subject can pick it."""
+
+
+@dataclass(frozen=True)
+class Display:
+    """How the subject has asked their screen to look. It is kept for their later visits."""
+
+    large_type: bool = False
+    high_contrast: bool = False
+
+    @classmethod
+    def of(cls, status: Mapping[str, object]) -> "Display":
+        return cls(bool(status.get("large_type")), bool(status.get("high_contrast")))
 
 
 @dataclass(frozen=True)
@@ -84,6 +105,9 @@ class Question:
 class Reply:
     choice: str
     text: str = ""
+    by_subject: bool = False
+    """It was given on the subject's screen, and not keyed in at the console."""
+    ink: Ink = ()
     at_s: float | None = field(default=None, compare=False)
     """When the key was pressed, by a post's own monotonic clock."""
 
@@ -101,6 +125,7 @@ class Intent:
     """For a void; by default, that of the latest presentation. A post's late key names its own."""
     level: str = ""
     """For a wrong level, the real one."""
+    display: Display | None = None
     at_s: float | None = field(default=None, compare=False)
     """As in `Reply`."""
 
@@ -172,7 +197,7 @@ class ConsoleView:
 class SubjectView:
     """Never holds a score, a claimed identity or a trial type."""
 
-    cue: Literal["wait", "read", "ask", "present", "part", "listen", "result"]
+    cue: Literal["wait", "read", "ask", "present", "part", "listen", "result", "sign", "pin"]
     heading: str
     text: str = ""
     words: str = ""
@@ -186,6 +211,13 @@ class SubjectView:
     """The subject's own answers to the console's question, in the subject's language."""
     language: str = "en"
     sound: bool = False
+    page: Page = ()
+    """A page of a long text. `text` then has its number."""
+    part: str = ""
+    """Which of the visit's devices this is, in words."""
+    progress: int | None = None
+    """The percentage of the visit that is done."""
+    display: Display = Display()
 
 
 class Attendant(Protocol):

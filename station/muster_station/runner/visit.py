@@ -8,7 +8,7 @@ from muster_station.desk.recovery import void_in_flight
 from muster_station.errors import MusterError
 from muster_station.plan.posts import DESK
 from muster_station.plan.wording import Wording
-from muster_station.runner.agenda import Agenda, progress, system_order, waiting
+from muster_station.runner.agenda import Agenda, progress, prompts_expected, system_order, waiting
 from muster_station.runner.amends import StartOver, noted_levels
 from muster_station.runner.dialogue import Dialogue, StationStopped, SubjectLeft, await_storage
 from muster_station.runner.equipment import EquipmentPort
@@ -20,7 +20,7 @@ from muster_station.runner.stamps import Stamps
 from muster_station.runner.transaction import failures
 from muster_station.runner.transaction.claims import Claims
 from muster_station.runner.turn import Turn
-from muster_station.runner.views import Attendant, ConsoleView, Intent, Reply, SubjectView
+from muster_station.runner.views import Attendant, ConsoleView, Display, Intent, Reply, SubjectView
 from muster_station.runner.welcome import welcome
 from muster_station.store.records.visits import Visit
 from muster_station.store.study import Study
@@ -109,7 +109,10 @@ class Runner:
             journal.commit(void_in_flight, self._study, journal.visit)
             dialogue.screens.update(systems=progress(journal))
             if not journal.visit.is_session:
+                status = self._study.subjects.facts(journal.visit.subject, "status")
+                dialogue.screens.display = Display.of(status)
                 welcome(journal, dialogue, settle=self.post != DESK)
+                dialogue.screens.expect(prompts_expected(journal))
             dialogue.screens.update(noted=noted_levels(journal))
             for name in system_order(journal):  # The station may have stopped before it could ask.
                 if self._is_here(journal, name):

@@ -2,9 +2,8 @@
 
 from datetime import datetime
 
-from muster_station.crew import members
-from muster_station.plan.modalities import MODALITIES
-from muster_station.plan.wording import Wording
+from muster_station.runner import reader
+from muster_station.runner.consenting import ask_consent
 from muster_station.runner.dialogue import Dialogue
 from muster_station.runner.journal import Journal
 from muster_station.runner.mailbox import WAITED
@@ -16,36 +15,10 @@ def welcome(journal: Journal, dialogue: Dialogue, *, settle: bool = True) -> Non
 
     A desk that sends its subjects to posts does not wait for them to `settle`.
     """
-    for step in (_consent, _briefing, _conditions):
+    for step in (ask_consent, _briefing, _conditions):
         step(journal, dialogue)
     if settle:
         _acclimatization(journal, dialogue)
-
-
-def _consent(journal: Journal, dialogue: Dialogue) -> None:
-    study, plan, subject = journal.study, journal.plan, journal.visit.subject
-    say = dialogue.screens.say
-    answered = members.consents(study, subject, plan)
-    english = Wording(plan, study.folder, "en")
-    for scope in members.consent_scopes(plan):
-        if scope in answered:
-            continue
-        choices = (Choice("yes", "Agrees", "Y"), Choice("no", "Refuses", "R"))
-        view = SubjectView(
-            "ask",
-            _consent_question(say, scope),
-            say.of(plan.consent.text),
-            choices=(Choice("yes", say("yes"), "Y"), Choice("no", say("no"), "R")),
-        )
-        detail = f"The subject reads and answers: “{_consent_question(english, scope)}”"
-        agreed = dialogue.ask(Question("consent", "Consent", detail, choices), view).choice == "yes"
-        journal.commit(members.record_consent, study, subject, plan, {scope: agreed})
-
-
-def _consent_question(say: Wording, scope: str) -> str:
-    if scope in MODALITIES:
-        return say("consent_modality", modality=say(scope))
-    return say(f"consent_{scope}")
 
 
 def _briefing(journal: Journal, dialogue: Dialogue) -> None:
@@ -53,8 +26,8 @@ def _briefing(journal: Journal, dialogue: Dialogue) -> None:
     text = say.of(journal.plan.procedure.briefing)
     if not text or journal.study.events.in_visits_of(journal.visit.subject, "briefing"):
         return
-    question = Question("briefing", "Briefing", text, (Choice("done", "The subject has read it"),))
-    dialogue.ask(question, SubjectView("read", say("briefing"), text))
+    question = Question("briefing", "Briefing", "", (Choice("done", "The subject has read it"),))
+    reader.read(dialogue, question, SubjectView("read", say("briefing"), text))
     journal.log("briefing", detail=say.language)
 
 

@@ -51,7 +51,10 @@ _BY_SYSTEM = {
     "relations": "0",
     "artefacts": "code IN (SELECT artefact FROM out.transactions)",
 }
-_ALWAYS = {"events": f"kind <> '{issued.KIND}'", "facts": "topic <> 'demographic'"}
+_ALWAYS = {
+    "events": f"kind <> '{issued.KIND}'",
+    "facts": "topic NOT IN ('demographic', 'document')",
+}
 _SOURCES = {"environment": "(SELECT *, at AS time FROM reading_records)"}
 
 

@@ -162,7 +162,14 @@ def test_nobody_is_asked_about_samples_where_none_are_taken():
 
 @pytest.mark.parametrize(
     ("changes", "warned"),
-    [({}, True), ({"consent.text": ""}, True), ({"consent.text": "Our own."}, False)],
+    [
+        ({}, True),
+        ({"consent.text": ""}, True),
+        ({"consent.text": "Our own."}, False),
+        ({"consent.text.en": "Our own."}, True),
+        ({"consent.text.en": "Our own.", "consent.text.de": " "}, True),
+        ({"consent.text.en": "Our own.", "consent.text.de": "Unser Text."}, False),
+    ],
 )
 def test_the_templates_consent_text_draws_a_warning(tmp_path, changes, warned):
     keys = [fault.key for fault in advice.warnings(parse_plan(puppet_plan(changes)), tmp_path)]

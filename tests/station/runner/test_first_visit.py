@@ -18,7 +18,7 @@ from tests.support.studies import DAY_S, plan_text, query, simulated
 def test_an_uneventful_study(make_lab):
     lab = make_lab(systems="ab", impostor=1)
     first, second = lab.enrolled(2)
-    assert lab.topics == ["consent", "consent", "briefing", "turn", "turn"]
+    assert lab.topics == ["age", "consent_form", "consent", "consent", "briefing", "turn", "turn"]
     assert lab.visit(first) == "finished"
     assert lab.topics == ["turn", "parting"] * 2
     assert sorted(lab.outcomes(first, 2, "kind, claimed, duration_s")) == [

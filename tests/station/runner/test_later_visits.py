@@ -1,5 +1,6 @@
 """What goes wrong in the recognition visits, and what the record then says."""
 
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -121,7 +122,7 @@ def test_only_the_console_can_know_the_trial_type(make_lab, hidden):
     subject, target = lab.enrolled(2)
     lab.visit(subject)
     (first, first_view), (second, second_view) = lab.prompts
-    assert first_view == second_view
+    assert first_view == replace(second_view, progress=first_view.progress)
     trials = {first.step.trial, second.step.trial}
     assert trials == (
         {"Verification"} if hidden else {"Genuine", f"Impostor (zero effort), as {target}"}

@@ -6,6 +6,7 @@ from muster_analysis.presentation import cells
 from muster_analysis.report.sections.source import ScenarioSource
 from muster_analysis.stats.wording import counted
 from muster_analysis.study.rows import ENROLMENT, RUN
+from muster_station.protocol.trial_kinds import has_impostors
 
 
 def statements(source: ScenarioSource) -> Iterator[str]:
@@ -39,6 +40,15 @@ def statements(source: ScenarioSource) -> Iterator[str]:
         )
     if not any(hidden := _hidden(source, "hide_outcome")):
         yield "The outcome is shown."
+        if discreet := [
+            name
+            for name in systems
+            if name in source.plan.systems and has_impostors(source.plan, name)
+        ]:
+            yield (
+                f"On {cells.listed(discreet)}, only the console shows it: the subject's screen "
+                "thanks the subject alike after every attempt."
+            )
         return
     yield (
         "The station's screens do not show the outcome, and every attempt is made even after a "

@@ -126,10 +126,23 @@ def _unparted(source: ScenarioSource) -> Iterator[str]:
             )
 
 
+def _consent(plan: Plan) -> str:
+    rule = plan.consent
+    signed = {
+        "none": "No signature is required.",
+        "screen": "It is signed on the subject's screen, or on paper before a witness.",
+        "paper": "It is signed on paper before a witness.",
+    }[rule.signature]
+    below = "a guardian answers" if rule.minors == "guardian" else "the visit is refused"
+    age = f"Below the age of {rule.age}, {below}." if rule.age else "Age is not checked."
+    return f"By the plan in force: {signed} {age}"
+
+
 def _identity(out: Writer, source: ScenarioSource) -> None:
     out.heading("Registration and identity")
     plan = source.plan
     check = "the badge and the subject's PIN" if plan.crew.pin else "the badge"
+    check += ", and shows any photograph that they agreed to" if plan.crew.photograph else ""
     names = [out.name("field", name) for name in plan.crew.fields]
     fields = cells.listed(map(words, names)) or "none"
     version = out.name("version", plan.consent.version)
@@ -138,13 +151,14 @@ def _identity(out: Writer, source: ScenarioSource) -> None:
             "Registration": "An operator registers each subject, or imports a roster. The station "
             "warns of a name, contact or roster number that it has seen before. Consent is asked "
             "for each modality, and no device is used without it.",
+            "Consent": _consent(plan),
             "Identifiers": "Each subject has a pseudonym with a check letter, which is their badge "
             f"number. Check-in needs {check}, so identity never rests on a system under test.",
             "Claims of identity": "The station chooses the claim and stores it apart from the true "
             "identity. A system gets only an opaque handle, and in a search no claim at all.",
             "Personal data": f"With the results: {fields}; consent; familiarity with each device. "
-            "In the vault: any name, contact details, roster number, PIN and notes, the "
-            "references, and the samples that are kept.",
+            "In the vault: any name, contact details, roster number, PIN, signature, "
+            "photograph and notes, the references, and the samples that are kept.",
             **source.texts(f"Consent text {version}", plan.consent.text),
         }
     )

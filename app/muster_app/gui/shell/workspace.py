@@ -27,6 +27,10 @@ class Workspace(QObject):
     hold_changed = Signal()
     visit_wanted = Signal(object)
     """A `Visit` that has been checked in, for the console to run."""
+    pin_view = Signal(object)
+    """The `SubjectView` in which check-in asks for the PIN, or None once it no longer does."""
+    pin_key = Signal(str)
+    """A key that the subject pressed there."""
     visit_began = Signal()
     visit_ended = Signal(str)
     """With "finished", "left" or "stopped"."""

@@ -23,12 +23,15 @@ from muster_station.ports import Feedback
 from muster_station.runner.views import Choice, ConsoleView, Intent, Reply, StepView, SubjectView
 
 _CAPTURE = Choice("trigger", "Capture now")
+_DISPLAY_KEYS = {"F7": ("large_type", "Large type"), "F8": ("high_contrast", "High contrast")}
 _MOUSE = "mouse"
 _MESSAGE_MS = 5000
 
 
 class Console(QWidget):
     answered = Signal()
+    display_toggled = Signal(str)
+    """The field of `Display` that the operator switches for the subject."""
 
     def __init__(self, attendant: WindowAttendant) -> None:
         super().__init__()
@@ -120,11 +123,11 @@ class Console(QWidget):
         widgets.restyle(self._message, tone=tone)
         self._message_timer.start()
 
-    def choose(self, value: str) -> None:
+    def choose(self, reply: Reply) -> None:
         """The subject has clicked an answer on their own screen."""
         question = self.view.question
         if question is not None and self.guard.admits("subject"):
-            self._answer(question.number, value)
+            self._answer(question.number, reply)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if key := key_name(event):
@@ -158,6 +161,11 @@ class Console(QWidget):
         middle.addLayout(right, 2)
         keys = KeyGrid(spacing=2)
         keys.set_buttons(list(self._side.values()), 4)
+        switches = [
+            KeyButton(key, label, partial(self._click, key), "quiet")
+            for key, (_, label) in _DISPLAY_KEYS.items()
+        ]
+        right.addLayout(widgets.row(*switches, spacing=2))
         header = widgets.row(self._who, self._visit, None, self._message, spacing=14)
         header.setAlignment(self._message, Qt.AlignmentFlag.AlignVCenter)
         items = header, self._order, self.levels, middle, keys
@@ -210,9 +218,11 @@ class Console(QWidget):
         chosen = next((c for c in question.choices if c.key == key), None) if question else None
         action: Callable[[], object]
         if question is not None and chosen is not None:
-            action = partial(self._answer, question.number, chosen.value)
+            action = partial(self._key_in, question.number, chosen.value)
         elif key == "Space" and question is None and self.view.step is not None:
             action = partial(self._attendant.send, Intent("trigger"))
+        elif key in _DISPLAY_KEYS:
+            action = partial(self.display_toggled.emit, _DISPLAY_KEYS[key][0])
         elif key in SIDE_KEYS and self._is_available(key):
             action = partial(self.side_keys.press, key)
         elif key in SIDE_KEYS:
@@ -221,11 +231,14 @@ class Console(QWidget):
             return lambda: None
         return action if self.guard.admits(source or key) else lambda: None
 
-    def _answer(self, number: int, value: str) -> None:
+    def _key_in(self, number: int, value: str) -> None:
+        self._answer(number, Reply(value, self.panel.entry.text()))
+
+    def _answer(self, number: int, reply: Reply) -> None:
         question = self.view.question
         if self._open and question is not None and question.number == number:
             self._open = False
-            self._attendant.reply(number, Reply(value, self.panel.entry.text()))
+            self._attendant.reply(number, reply)
             if question.entry:
                 self.panel.entry.clear()
             self.panel.set_answerable(False)

@@ -1,5 +1,6 @@
 """Joins the attendant, the console and the subject's window while a study is open."""
 
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QObject, QTimer, Signal
@@ -15,7 +16,7 @@ from muster_app.gui.visit.awake import KeepAwake
 from muster_app.gui.visit.console import Console
 from muster_station.desk.reception import Visit
 from muster_station.ports import Feedback
-from muster_station.runner.views import ConsoleView, Intent, SubjectView
+from muster_station.runner.views import ConsoleView, Display, Intent, SubjectView
 
 _GOODBYE_MS = 10_000
 _DISPLAY_LOST = (
@@ -38,6 +39,8 @@ class VisitScreens(QObject):
         self.placement = Placement(self.window, host, self.console, self.console.dock)
         self._materials: materials.Materials | None = None
         self._presented = self._sharing_is_logged = False
+        self._display: Display | None = None
+        """What has been asked for since the subject arrived. It overrides what is on record."""
         self._awake = KeepAwake()
         self._goodbye = QTimer(self, singleShot=True, interval=_GOODBYE_MS)
         self._connect()
@@ -55,7 +58,7 @@ class VisitScreens(QObject):
         self._sharing_is_logged = False
         self.console.begin(visit.subject, (visit.number, len(workspace.plan.visits)))
         self.window.in_use = True
-        self.window.set_view(SubjectView("wait", ""))
+        self.window.set_view(SubjectView("wait", "", display=self.window.view.display))
         self.placement.set_in_visit(True)
         self.attendant.start(visit)
         workspace.run(
@@ -82,6 +85,10 @@ class VisitScreens(QObject):
         console.answered.connect(self._go_on_without_display)
         console.answered.connect(partial(window.set_answerable, False))
         window.chosen.connect(console.choose)
+        window.display_toggled.connect(self._toggle_display)
+        console.display_toggled.connect(self._toggle_display)
+        window.keypad.pressed.connect(self._workspace.pin_key)
+        self._workspace.pin_view.connect(self._ask_pin)
         window.key_pressed.connect(console.keyPressEvent)
         window.close_wanted.connect(self._put_back)
         self.placement.display_found.connect(partial(self._workspace.retracted.emit, _DISPLAY_LOST))
@@ -92,6 +99,7 @@ class VisitScreens(QObject):
 
     def _use(self, loaded: materials.Materials) -> None:
         self._materials = loaded
+        self.window.set_wording(loaded.say)
         self._mark()
         for name in loaded.unreadable:
             text = f"The plan's picture {name} cannot be read, so Muster's own is shown."
@@ -104,11 +112,36 @@ class VisitScreens(QObject):
     def _show_subject(self, view: SubjectView) -> None:
         assert self._materials is not None
         self._presented = False
+        if self._display not in (None, view.display):
+            self.attendant.send(Intent("display", display=self._display))
+        view = replace(view, display=self._display or view.display)
         self.window.set_view(view, self._materials.pictures.get(view.picture))
         self.window.paint_now()
         if view.cue == "present" and self.placement.shares_display and not self._sharing_is_logged:
             self._sharing_is_logged = True
             self.attendant.send(Intent("shared_display"))
+
+    def _toggle_display(self, field: str) -> None:
+        shown = self.window.view.display
+        self._display = replace(shown, **{field: not getattr(shown, field)})
+        self.window.set_display(self._display)
+        if self._workspace.visit_running:
+            self.attendant.send(Intent("display", display=self._display))
+
+    def _ask_pin(self, view: SubjectView | None) -> None:
+        workspace = self._workspace
+        if workspace.visit_running:
+            return
+        if view is None or self.window.view.cue != "pin":
+            self.placement.set_in_visit(view is not None)
+        if view is None:
+            self._rest()
+            return
+        self._goodbye.stop()
+        if view.language != self.window.view.language:
+            load = partial(materials.load, workspace.plan, workspace.folder, view.language)
+            workspace.run(load, self._use)
+        self.window.set_view(replace(view, display=self._display or view.display))
 
     def _show_console(self, view: ConsoleView) -> None:
         self.console.set_view(view)
@@ -150,12 +183,11 @@ class VisitScreens(QObject):
 
     def _end(self, ending: str) -> None:
         self._awake.want(False)
-        self.window.in_use = False
+        self.window.in_use, self._display = False, None
         if ending == "finished" and all(s.state == "not_run" for s in self.console.view.systems):
             ending = "empty"
         self.console.set_view(ConsoleView("", (0, 0)))
         if ending == "stopped":
-            self.window.set_view(SubjectView("wait", ""))
             self._rest()
         else:
             self._goodbye.start()
@@ -165,12 +197,13 @@ class VisitScreens(QObject):
 
     def _rest(self) -> None:
         workspace = self._workspace
-        plan = workspace.plan
+        plan, self._display = workspace.plan, None
+        self.window.set_view(SubjectView("wait", ""))
         workspace.run(
             partial(materials.load, plan, workspace.folder, plan.crew.language), self._greet
         )
 
     def _greet(self, loaded: materials.Materials) -> None:
-        if not self._workspace.visit_running:
+        if not self._workspace.visit_running and self.window.view.cue != "pin":
             self._use(loaded)
             self.window.set_view(SubjectView("wait", loaded.say("welcome")))

@@ -29,7 +29,7 @@ class StepPanel(widgets.Card):
         self._guidance, self.outcome = widgets.Banner(), widgets.Banner()
         self._warning = widgets.Banner()
         self.countdown = Countdown()
-        self.entry = QLineEdit(maxLength=40)
+        self.entry = QLineEdit(maxLength=200)
         self.entry.setProperty("role", "large")
         self._status = widgets.label("", "heading", tone="info")
         self._keys = KeyGrid(spacing=8)
@@ -81,7 +81,8 @@ class StepPanel(widgets.Card):
 
     def _offer(self, choices: tuple[Choice, ...]) -> None:
         self._choices = choices
-        self._keys.set_buttons([self._button(c) for c in choices], 2 if len(choices) <= 4 else 3)
+        buttons = [self._button(choice) for choice in choices if choice.key]
+        self._keys.set_buttons(buttons, 2 if len(choices) <= 4 else 3)
 
     def _button(self, choice: Choice) -> KeyButton:
         role = "primary" if choice.key in ("Space", "Return") else ""

@@ -20,6 +20,8 @@ class Preview(QWidget):
         self.frame: QImage | None = None
         self.level_db: float | None = None
         self.count: int | None = None
+        self.colours: theme.Colours | None = None
+        """In place of the theme's."""
         self._mirror, self._guide, self._drawing_share = mirror, False, drawing_share
         self._picture: QImage | None = None
         self._drawing = ("", "text")
@@ -82,7 +84,8 @@ class Preview(QWidget):
     def _still(self, size: QSize) -> QPixmap:
         """Cached, since drawing vectors afresh would delay each prompt."""
         ratio, picture = self.devicePixelRatioF(), self._picture
-        key = (self._drawing, picture and picture.cacheKey(), size, ratio, theme.colours())
+        colours = self.colours or theme.colours()
+        key = (self._drawing, picture and picture.cacheKey(), size, ratio, colours)
         if key not in self._rendered:
             if len(self._rendered) > 8:
                 self._rendered.clear()
@@ -97,7 +100,7 @@ class Preview(QWidget):
                 else:
                     inner = QRectF(area.topLeft(), area.size() * self._drawing_share)
                     inner.moveCenter(area.center())
-                    theme.draw(painter, self._drawing[0], inner, self._drawing[1])
+                    theme.draw(painter, self._drawing[0], inner, self._drawing[1], colours)
         return self._rendered[key]
 
 

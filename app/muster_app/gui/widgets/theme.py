@@ -1,6 +1,6 @@
 """The look of every window: one set of colours in light and dark, the style sheet, and icons."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cache
 from importlib.resources import files
 from string import Template
@@ -99,6 +99,13 @@ DARK = Colours(
     bad="#ff968d",
     bad_soft="#44201e",
 )
+HIGH_CONTRAST = replace(
+    DARK,
+    **dict.fromkeys(("window", "surface", "on_accent", "warning_soft"), "#000000"),
+    **dict.fromkeys(("text", "muted", "outline"), "#ffffff"),
+    **dict.fromkeys(("accent", "warning"), "#ffe600"),
+)
+"""For the subject's screen, on request."""
 
 
 def colours() -> Colours:
@@ -133,9 +140,15 @@ def app_icon() -> QIcon:
     return QIcon(str(_RESOURCES / "icons" / "muster.svg"))
 
 
-def draw(painter: QPainter, name: str, area: QRectF | QRect, colour: str = "text") -> None:
+def draw(
+    painter: QPainter,
+    name: str,
+    area: QRectF | QRect,
+    colour: str = "text",
+    among: Colours | None = None,
+) -> None:
     """Paint a shipped drawing, such as "icons/good", as large as fits the area."""
-    now = colours()
+    now = among or colours()
     renderer = QSvgRenderer(_drawing(name, now.of(colour), now))
     renderer.setAspectRatioMode(Qt.AspectRatioMode.KeepAspectRatio)
     renderer.render(painter, QRectF(area))

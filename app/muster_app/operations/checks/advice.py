@@ -13,7 +13,7 @@ from muster_station.plan import wording
 from muster_station.plan.checks import consistency, idle_keys
 from muster_station.plan.checks.faults import Fault, Location, suggest
 from muster_station.plan.model import Plan
-from muster_station.plan.templates import has_own_consent
+from muster_station.plan.templates import consent_fault
 from muster_station.protocol import visit_length
 
 
@@ -44,8 +44,8 @@ def warnings(plan: Plan, folder: Path) -> list[Fault]:
     if plan.stand_ins:
         message = f"Only a rehearsal can run this plan: {plan.stand_ins[0]} is not a real device."
         found.append(Fault((), message))
-    elif not has_own_consent(plan):
-        message = "It is empty, or still the template's example. Put your lab's approved text here."
+    elif unfinished := consent_fault(plan):
+        message = f"{unfinished} Put your lab's approved text here, in each language."
         found.append(Fault(("consent", "text"), message))
     return found
 

@@ -6,6 +6,7 @@ from muster_station.plan.model import Plan
 from muster_station.plan.systems import SystemPlan
 from muster_station.protocol import transaction as rules
 from muster_station.protocol.presentation import NAMED_ANOTHER_USER, NEAR_IDENTICAL, Presented
+from muster_station.protocol.trial_kinds import has_impostors
 from muster_station.runner.screens import ScreenState
 from muster_station.runner.transaction.speech import SpokenPrompt
 from muster_station.runner.views import StepView, SubjectView
@@ -41,6 +42,12 @@ class Prompts:
         self._system, self._transaction = system, transaction
         self._enrolling = transaction.is_enrolment
         self._blind = plan.procedure.hide_outcome and not self._enrolling
+        self._discreet = (
+            has_impostors(plan, transaction.system)
+            and transaction.visit > 0
+            and not self._enrolling
+        )
+        """The subject sees each attempt alike. A rejection or a retry would mark an impostor's."""
         self._trial = name_trial(
             transaction, system, claimed, hidden=plan.procedure.hide_trial_type
         )
@@ -56,7 +63,8 @@ class Prompts:
         timeout_s = rules.time_left_s(of, state)
         heading = say(self._modality.prompt, characteristic=say.term(self._characteristic))
         text = say("practice") if self._transaction.purpose == "practice" else ""
-        if (state.attempt, state.presentation) != (1, 1) and not spoken.words:
+        is_retry = state.presentation > 1 or (state.attempt > 1 and not self._discreet)
+        if is_retry and not spoken.words:
             text = say("again")
         if afresh:
             text = say("afresh")
@@ -90,6 +98,7 @@ class Prompts:
         if silent:
             detail = "The target's recording plays. The subject stays silent."
         screens.show(view, title=self._trial, detail=detail, step=step)
+        screens.count_prompt(self._transaction.system)
 
     def after(self, presented: Presented) -> None:
         """Note a presentation's outcome, for the next view."""
@@ -123,13 +132,24 @@ class Prompts:
             title = "The system failed, and was restarted"
         if self._transaction.purpose == "practice":
             key, title, tone = "done", "Practice complete", "neutral"
-        screens = self._screens
-        screens.update(outcome=title, tone=tone)
+        self._screens.update(outcome=title, tone=tone)
+        if self._discreet:
+            key, tone = "done", "neutral"
+        self._show_result(key, tone, title)
+
+    def thank(self) -> bool:
+        """Between attempts, show what a transaction's end shows, if the two must look alike."""
+        is_needed = self._discreet and not self._blind
+        if is_needed:
+            self._show_result("done", "neutral", self._trial)
+        return is_needed
+
+    def _show_result(self, key: str, tone: Tone, title: str) -> None:
+        say = self._screens.say
         if self._plan.procedure.result_s:  # Shown for no time, it would only be a flicker.
-            view = SubjectView(
-                "result", screens.say(key), modality=self._system.modality, tone=tone
-            )
-            screens.show(view, title=title)
+            text = say("not_your_fault") if tone == "bad" else ""
+            view = SubjectView("result", say(key), text, modality=self._system.modality, tone=tone)
+            self._screens.show(view, title=title)
 
     def _guidance(self) -> str:
         guidance = self._plan.guidance

@@ -78,7 +78,9 @@ class TransactionRun:
             pacing = Pacing(journal, dialogue, self._rules.effort)
             while self._recorder.is_pending:
                 if step := self._present(state):
-                    pacing.after(step)
+                    is_over = step.verdict is not None
+                    is_thanked = bool(step.attempt_end) and not is_over and self._prompts.thank()
+                    pacing.after(step, shows_result=is_over or is_thanked)
                     state = step.state
                 dialogue.obey()
                 if self._recorder.is_pending:

@@ -26,7 +26,7 @@ class Pacing:
         gap_s = self._now_s() - stopped_s
         self._began_s = {level: began_s + gap_s for level, began_s in self._began_s.items()}
 
-    def after(self, step: Transition) -> None:
+    def after(self, step: Transition, *, shows_result: bool) -> None:
         effort = self._effort
         ended = {"presentation": effort.presentation_s}
         if step.attempt_end is not None:
@@ -35,7 +35,7 @@ class Pacing:
             ended["transaction"] = effort.transaction_s
         until_s = max(self._began_s[level] + limit.least for level, limit in ended.items())
         wait_s = until_s - self._now_s()
-        if step.verdict is not None and self._result_s:
+        if shows_result and self._result_s:
             wait_s = max(wait_s, self._result_s)
         elif wait_s > 0:
             self._dialogue.screens.show(title="Waiting for the least time to pass")

@@ -59,7 +59,8 @@ def describe(study: Study, subject: str, *, samples_only: bool = False) -> str:
 def withdraw_samples(study: Study, subject: str) -> None:
     """The subject no longer agrees to their samples being kept."""
     check_exists(study, subject)
-    study.subjects.set_facts(subject, "consent", {"keep_samples": 0}, study.plan.consent.version)
+    version = study.plan.consent.version
+    study.subjects.set_consent(subject, {"keep_samples": False}, version, "staff/desk")
     tombstones.mark_unfinished(study)  # A kill may have left a sample that no row names.
     delete_due_samples(study)
 

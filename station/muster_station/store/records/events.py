@@ -23,6 +23,7 @@ EventKind = Literal[
     "key_undone", "event_retracted", "review", "wiped", "stray_decision",
     "bona_fide_giver", "artefact_destroyed", "photo_deleted",
     "sent_to_post", "waited", "post_paired", "post_revoked", "link_lost",
+    "age_checked", "consent_printed", "photograph_checked",
 ]  # fmt: skip
 """docs/data.md says what each one means."""
 EVENT_KINDS: tuple[EventKind, ...] = get_args(EventKind)

@@ -114,10 +114,11 @@ class Records:
         return set(self.ledger.column("SELECT value FROM study_facts WHERE key = ?", LOST))
 
     def vault_items(self, subject: str) -> set[str]:
-        """The digests of the samples, references and photographs that their file should hold."""
+        """The digests of the samples, references, photographs and signatures in their file."""
         references = {known.sha256 for known in self.references.of(subject) if known.sha256}
         photos = {made.photo_sha256 for made in self.artefacts.of(subject) if made.photo_sha256}
-        return references | photos | self.transactions.kept_samples(subject)
+        own = filter(None, [self.subjects.photograph(subject), *self.subjects.signed(subject)])
+        return {*references, *photos, *own} | self.transactions.kept_samples(subject)
 
     def fact(self, key: str) -> str | None:
         sql = "SELECT value FROM study_facts WHERE key = ? ORDER BY id DESC LIMIT 1"

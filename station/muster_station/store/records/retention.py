@@ -35,6 +35,7 @@ def reminder(study: Records) -> str:
     if last_day is None or today <= last_day:
         return ""
     has_photos = any(artefact.photo_sha256 for artefact in study.artefacts.all())
+    has_photos |= bool(study.subjects.crew_facts("document", "photograph"))
     if not (has_photos or study.ledger.value(f"{_KEPT} LIMIT 1")):
         return ""
     return (
@@ -81,6 +82,9 @@ def apply(study: Records) -> int:
     """
     ledger = study.ledger
     _delete_photos(study)
+    if pictured := study.subjects.crew_facts("document", "photograph").keys():
+        for subject in sorted(pictured & without_photograph(study)):
+            delete_photograph(study, subject)
     if has_ended(study):
         reason, due = _ENDED, ledger.column(f"{_KEPT} ORDER BY 1")
     else:
@@ -106,6 +110,27 @@ def without_photos(study: Records) -> set[str]:
     unwanted = {artefact.subject for artefact in study.artefacts.unwanted()}
     refusers = {*study.ledger.column(_REFUSERS), *unwanted}
     return {each for subject in refusers for each in tombstones.registrations(study, subject)}
+
+
+def without_photograph(study: Records) -> set[str]:
+    """The subjects of whom no identity photograph may be kept."""
+    subjects = study.subjects
+    if has_ended(study):
+        return subjects.registered()
+    refusers = [
+        s for s, agreed in subjects.crew_facts("consent", "photograph").items() if not agreed
+    ]
+    gone = [s for s, withdrawn in subjects.crew_facts("status", "withdrawn").items() if withdrawn]
+    return {each for s in (*refusers, *gone) for each in tombstones.registrations(study, s)}
+
+
+def delete_photograph(study: Records, subject: str) -> None:
+    """`erasure.finish` then takes it out of the files, and out of the backups."""
+    if study.subjects.photograph(subject):
+        with study.atomic():
+            study.subjects.set_facts(subject, "document", {"photograph": None})
+            study.events.add("photo_deleted", subject=subject, detail="identity")
+            tombstones.mark_unfinished(study)
 
 
 def _delete_photos(study: Records) -> None:

@@ -10,9 +10,11 @@ from muster_station.store.db.ledger import Ledger
 from muster_station.store.records.station import Station
 
 Topic = Literal[
-    "demographic", "consent", "habituation", "characteristic", "gallery", "level", "status"
-]
-"""`about` is a field, a scope, a system (thrice), a condition, and "language" or "withdrawn"."""
+    "demographic", "consent", "consent_by", "habituation", "characteristic", "gallery", "level",
+    "status", "document",
+]  # fmt: skip
+"""`about` is a field, a scope (twice), a system (thrice), a condition, a word such as "language",
+and "photograph" or "signed", whose value is the digest of an item in the vault."""
 Relation = Literal["same", "twin", "relative", "distinct"]
 
 
@@ -110,6 +112,37 @@ class Subjects:
                         version=version,
                         operator=self._station.operator,
                     )
+
+    def set_consent(
+        self, subject: str, answers: Mapping[str, bool | None], version: str, by: str
+    ) -> None:
+        """`by` says who answered and how, such as "guardian/paper"."""
+        ways = {scope: None if answer is None else by for scope, answer in answers.items()}
+        with self._ledger.atomic():
+            self.set_facts(subject, "consent", answers, version)
+            self.set_facts(subject, "consent_by", ways, version)
+
+    def consent_days(self, subject: str) -> dict[str, str]:
+        """By scope, the local date of the last answer."""
+        return dict(
+            self._ledger.rows(
+                """SELECT about, date(max(at), 'localtime') FROM facts
+                WHERE subject = ? AND topic IN ('consent', 'consent_by') GROUP BY about""",
+                subject,
+            )
+        )
+
+    def signed(self, subject: str) -> list[str]:
+        """The digests of every signed consent, oldest first. A later one replaces none."""
+        return self._ledger.column(
+            """SELECT value FROM subject_facts
+            WHERE subject = ? AND topic = 'document' AND about = 'signed' ORDER BY id""",
+            subject,
+        )
+
+    def photograph(self, subject: str) -> str | None:
+        """The digest of their identity photograph."""
+        return self.facts(subject, "document").get("photograph")
 
     def link(self, subject: str, other: str, relation: Relation) -> None:
         operator = self._station.operator

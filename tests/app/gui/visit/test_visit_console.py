@@ -214,6 +214,9 @@ def test_a_subjects_double_click_gives_one_consent(operator, folder):
     changes = {"systems": {"a": simulated_system("a")}}
     subject, _ = rehearsal_folder(folder, "simulated", changes, consented=False)
     operator.open(folder, guarded=True).check_in(subject)
+    operator.answer("age", "Space")
+    operator.console.guard.repeat_s = operator.console.guard.reading_s = 0
+    operator.answer("consent_form", "Space")
     operator.console.guard.repeat_s = 600
     first = operator.question("consent")
     operator.click(operator.subject_window, "Yes")

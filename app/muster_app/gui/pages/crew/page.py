@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QGridLayout, QProgressBar, QWidget
 
 from muster_app.gui import widgets
 from muster_app.gui.pages.crew import listing
+from muster_app.gui.pages.crew.consent_dialogs import ConsentFormDialog, PhotographDialog
 from muster_app.gui.pages.crew.importer import ImportDialog
 from muster_app.gui.pages.crew.listing import CrewLine, CrewListing, spelled_out
 from muster_app.gui.pages.crew.printing import BadgeDialog
@@ -75,9 +76,12 @@ class CrewPage(Page):
         self.pin = widgets.button("PIN, lost badge…", self._show_pin)
         self.consent = widgets.button("Consent…", partial(self._open, ConsentDialog))
         self.relate = widgets.button("Twin, duplicate…", partial(self._open, RelationDialog))
+        self.form = widgets.button("Consent form…", partial(self._open, ConsentFormDialog))
+        self.photograph = widgets.button("Photograph…", partial(self._open, PhotographDialog))
         content = widgets.panel(widgets.column(self.facts, None))
         actions = QGridLayout()
-        for place, action in enumerate((self.correct, self.pin, self.consent, self.relate)):
+        buttons = self.correct, self.pin, self.consent, self.relate, self.form, self.photograph
+        for place, action in enumerate(buttons):
             actions.addWidget(action, *divmod(place, 2))
         card = widgets.Card("", self.who, widgets.scrolling(content), actions)
         card.setFixedWidth(320)
@@ -120,8 +124,9 @@ class CrewPage(Page):
 
     def _describe(self) -> None:
         line = self.listing.lines.get(self.table.selected())
-        for action in (self.correct, self.pin, self.consent, self.relate):
+        for action in (self.correct, self.pin, self.consent, self.relate, self.photograph):
             action.setEnabled(line is not None)
+        self.photograph.setVisible(self.workspace.plan.crew.photograph)
         self.who.setText(self.listing.named(line.member.subject) if line else "No subject chosen")
         facts = _facts(line, self.listing, self.workspace.plan) if line else []
         self.facts.setText("\n\n".join(filter(None, map("\n".join, facts))))
@@ -178,6 +183,7 @@ def _facts(line: CrewLine, listed: CrewListing, plan: Plan) -> list[list[str]]:
         [f"Consent, version {plan.consent.version}"]
         + [
             f"   {scope_name(s)}: {answers[member.consents.get(s)]}"
+            + (f" ({member.given_by[s]})" if s in member.given_by else "")
             for s in members.consent_scopes(plan)
         ],
         ["Habituation"]

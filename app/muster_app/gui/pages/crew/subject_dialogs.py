@@ -24,7 +24,11 @@ RELATIONS = {
     "relative": "Other relatives",
     "same": "One person: the first to have had a visit stands, and trials between the two are void",
 }
-_SCOPES = {"keep_samples": "Keeping samples", "imitation": "Being imitated"}
+_SCOPES = {
+    "keep_samples": "Keeping samples",
+    "imitation": "Being imitated",
+    "photograph": "Photograph",
+}
 
 
 def scope_name(scope: str) -> str:
@@ -69,7 +73,7 @@ class RelationDialog(forms.PickDialog):
 
 
 class ConsentDialog(Dialog):
-    """Staff can record a refusal, but only the subject can agree, on their own screen."""
+    """Staff can record a refusal, but only the subject can agree, at a visit."""
 
     def __init__(
         self, parent: QWidget, workspace: Workspace, listing: CrewListing, subject: str
@@ -81,7 +85,7 @@ class ConsentDialog(Dialog):
             options |= {False: "Refuses", None: "Ask at the next visit"}
             self.answers[scope] = forms.Picker(options, self._given.get(scope))
         text = (
-            "Only the subject can agree, on their own screen. Here you record a refusal, or have "
+            "The subject agrees only at a visit. Here you record a refusal, or have "
             "them asked again. Results so far stay: to remove those, erase the subject on the "
             "Data page."
         )

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QPushButton, QTabBar
+from PySide6.QtWidgets import QPushButton, QStackedWidget, QTabBar
 
 from muster_app.gui import widgets
 from muster_app.gui.pages.desk import actions
@@ -39,6 +39,10 @@ _FILTERS: dict[str, Callable[[Appointment], bool]] = {
     "Missed a visit": lambda due: due.missed > 0,
     "No visit left": lambda due: due.visit is None,
 }
+_PIN = (
+    "The subject types the PIN on their own screen, or on the keyboard. "
+    "The list of names is hidden until then. Esc cancels."
+)
 _REFRESH_MS = 300_000  # Who is due changes at midnight.
 
 
@@ -69,7 +73,12 @@ class DeskPage(Page):
         self.add_buttons(widgets.button("Log an intervention…", intervene, icon="note"))
         self.body.addWidget(self._rehearse)
         self.body.addWidget(self.check_in)
-        self.body.addLayout(widgets.column(self.filters, self.table, spacing=6), 1)
+        self._listed = QStackedWidget()
+        self._listed.addWidget(widgets.panel(widgets.column(self.filters, self.table, spacing=6)))
+        self._listed.addWidget(
+            widgets.panel(widgets.column(widgets.paragraph(_PIN, "large"), None))
+        )
+        self.body.addWidget(self._listed, 1)
         buttons = self.admit, self.history, self.miss, self.reopen, self.withdraw
         self.body.addLayout(widgets.row(*buttons, None))
         self.setFocusProxy(self.check_in.badge)
@@ -92,6 +101,7 @@ class DeskPage(Page):
 
     def _connect(self) -> None:
         self.filters.currentChanged.connect(self._fill)
+        self.check_in.awaiting_pin.connect(lambda on: self._listed.setCurrentIndex(int(on)))
         self.table.selection_changed.connect(self._enable)
         self.table.chosen.connect(self.check_in.offer)
         self.workspace.hold_changed.connect(self._enable)
