@@ -16,6 +16,7 @@ from muster_station.plan.wording import Wording
 from muster_station.protocol.reading import passages
 from muster_station.store.folder import outputs
 from muster_station.store.records.records import Records
+from muster_station.store.snapshot import Snapshot
 from muster_station.store.study import Study
 
 _PHRASES = ("consent", "yes", "no", "rehearsal", "form_name", "form_date", "form_signature")
@@ -28,9 +29,11 @@ def check(out: Path, *, filled: bool) -> None:
     outputs.check(out, _kind(filled))
 
 
-def write_blank(study: Records, out: Path, language: str = "") -> None:
+def write_blank(folder: Path, out: Path, language: str = "") -> None:
+    """A station may be running."""
     check(out, filled=False)
-    outputs.write(out, _kind(False), render(blank(study, language)))
+    with Snapshot(folder) as study:
+        outputs.write(out, _kind(False), render(blank(study, language)))
 
 
 def write_copy(study: Study, subject: str, out: Path) -> None:

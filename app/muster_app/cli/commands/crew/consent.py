@@ -6,7 +6,6 @@ from muster_app.cli.opening import opened
 from muster_app.cli.terminal import FILE, study_argument
 from muster_app.operations import consent_form
 from muster_station.desk.reception import identify
-from muster_station.store.snapshot import Snapshot
 
 
 @click.command("consent")
@@ -20,8 +19,7 @@ def command(folder: Path, out: Path, subject: str | None, language: str) -> None
         raise click.UsageError("A subject's copy is in their own language. Leave out --language.")
     consent_form.check(out, filled=subject is not None)
     if subject is None:
-        with Snapshot(folder) as snapshot:
-            consent_form.write_blank(snapshot, out, language)
+        consent_form.write_blank(folder, out, language)
     else:
         with opened(folder, unlock=True) as study:
             consent_form.write_copy(study, identify(study, subject), out)

@@ -45,7 +45,7 @@ class ConsentFormDialog(Dialog):
             if subject:
                 consent_form.write_copy(workspace.study, subject, out)
             else:
-                consent_form.write_blank(workspace.study, out, language)
+                consent_form.write_blank(workspace.folder, out, language)
 
         def show(_: None) -> None:
             advice = " Delete the file once it is printed." if subject else ""
