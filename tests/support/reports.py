@@ -1,7 +1,10 @@
 """Reads a report back, as a document and as the files that a client gets."""
 
+import io
 import subprocess
+import zipfile
 from html.parser import HTMLParser
+from xml.etree import ElementTree
 
 from muster_analysis.report import document as d
 from muster_analysis.report.profiles.building import build
@@ -46,6 +49,14 @@ class Page(HTMLParser):
 
     def handle_data(self, data):
         self.text += data
+
+
+def word_text(docx):
+    """The body's text, with a line for each paragraph. It is read without python-docx."""
+    body = ElementTree.fromstring(zipfile.ZipFile(io.BytesIO(docx)).read("word/document.xml"))
+    ends = {"p": "\n", "br": "\n", "tab": " "}
+    parts = ((part.tag.partition("}")[2], part.text) for part in body.iter())
+    return "".join(text or "" if tag == "t" else ends.get(tag, "") for tag, text in parts)
 
 
 def pdf_pages(pdf):

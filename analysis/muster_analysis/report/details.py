@@ -48,6 +48,9 @@ class Details(Section):
             if fault["type"] == "extra_forbidden":
                 hint = suggest(key, list(cls.model_fields))
                 raise MusterError(f"{where}There is no key '{key}'. {hint}") from None
+            if fault["type"] == "string_pattern_mismatch":
+                hint = str(cls.model_fields[key].description)
+                raise MusterError(f"{where}{key} cannot be '{fault['input']}'. {hint}") from None
             raise MusterError(f"{where}{key or 'A key'}: {fault['msg']}.") from None
 
     def save(self, folder: Path) -> None:

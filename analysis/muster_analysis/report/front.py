@@ -37,6 +37,8 @@ class Front:
             facts["Client"] = cells.WITHHELD
         elif own.client_reference:
             facts["Client's reference"] = Cell(own.client_reference)
+        # A made-up test is no accredited work.
+        accreditation = "" if source.is_rehearsal else lab.accreditation
         items = list(_items(source))
         if len(items) > _MOST_ITEMS_ON_COVER:
             items = [cells.listed(source.plan.systems)]
@@ -48,7 +50,7 @@ class Front:
         }
         return d.Cover(
             lab.name,
-            "\n".join(filter(None, (lab.address, lab.accreditation))),
+            "\n".join(filter(None, (lab.address, accreditation))),
             self.logo,
             d.Facts(list(facts.items())),
             [("Written by", own.author), ("Approved by", own.approver)],
@@ -62,9 +64,7 @@ class Front:
             "Statements": f"{own.statements}\n\n{self.lab.statements}",
         }
         blocks = [block for title, text in parts.items() for block in headed(title, text)]
-        title = "Conclusions and Statements" if own.conclusions else "Statements"
-        if len(blocks) == sum(isinstance(block, d.Paragraph) for block in blocks) + 1:
-            blocks = blocks if own.items else blocks[1:]  # One heading would repeat the title.
+        title = "Conclusions and Statements" if own.conclusions else "About This Report"
         return d.ReportSection("statements", "", title, blocks)
 
 

@@ -46,6 +46,13 @@ subject_from_option = click.option(
 )
 
 
+def key_values(context: click.Context, option: click.Parameter, given: list[str]) -> dict[str, str]:
+    pairs = [text.partition("=") for text in given]
+    if not all(key and sign for key, sign, _ in pairs):
+        raise click.BadParameter("write each as KEY=VALUE, in quotes if it has spaces")
+    return {key.strip(): value for key, _, value in pairs}
+
+
 def tell(*messages: str) -> None:
     for message in messages:
         click.echo(message, err=True)

@@ -21,8 +21,8 @@ from muster_station.store.backup import backup, backup_checks
 from muster_station.store.db import schema
 from muster_station.store.folder import copies, layout, staging, stamps, steady_copy
 from muster_station.store.offline import runs, upkeep
-from muster_station.store.records import tombstones
-from muster_station.store.records.records import LOSS, Records
+from muster_station.store.records import reports, tombstones
+from muster_station.store.records.records import LOSS, LOST, Records
 from muster_station.store.snapshot import Snapshot
 from muster_station.store.study import PLAN_FILE_BEHIND, Study
 from muster_station.store.vault import keys, pairing
@@ -84,6 +84,7 @@ def _build(work: RepairWork, study: Snapshot, found: indexes.Indexes, accept_los
     with ExitStack() as stack:
         has_lost_rows = bool(work.losses)
         _mend_runs(work, study)
+        _mend_reports(work, study)
         _follow_plan(work, study)
         if found.key is not None:
             vault = stack.enter_context(closing(indexes.mend(work, study, found, found.key)))
@@ -123,6 +124,18 @@ def _mend_runs(work: RepairWork, study: Records) -> None:
                 work.done.append(f"{name} was restored from {good}.")
             else:
                 work.done.append(f"{name} was set aside. Repeat that offline run.")
+
+
+def _mend_reports(work: RepairWork, study: Records) -> None:
+    for name, digest in reports.spoiled(study).items():
+        work.replaced.add(Path(name))
+        versions = (folder / name for folder in work.places.folders)
+        if good := next((file for file in versions if reports.is_whole(file, digest)), None):
+            steady_copy.copy(good, work.draft / name)
+            work.done.append(f"{name} was restored from {good}.")
+        else:
+            study.set_fact(LOST, digest)
+            work.lose("a file of an issued report", f"the issued report {name}")
 
 
 def _conclude(work: RepairWork, study: Records, locked: list[Path], accept_loss: bool) -> None:

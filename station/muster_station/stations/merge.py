@@ -21,7 +21,7 @@ from muster_station.store.erasure import amendments, erasure, out_of_reach, reda
 from muster_station.store.folder import copies, layout, outputs, staging
 from muster_station.store.merge import conflicts, split, union, vault_union
 from muster_station.store.merge.conflicts import Choices
-from muster_station.store.records import retention, tombstones
+from muster_station.store.records import reports, retention, tombstones
 from muster_station.store.records.records import Records
 from muster_station.store.snapshot import Snapshot
 from muster_station.store.study import PLAN_FILE_BEHIND, Study, write_plan
@@ -213,14 +213,16 @@ def _take_files(
         if name.startswith(layout.ATTACHMENTS):
             yield f"{source.folder / name} was left out: {why}."
     wiser = [folder for folder, people in erased.items() if people - erased[source.folder]]
+    issued = {name for report in reports.all_of(source.records) for name in report.files}
     for name in layout.shared_files(source.folder):
         theirs, ours = source.folder / name, study.folder / name
         if name == PLAN_FILE:
             continue
         if ours.exists():
-            if name.startswith(layout.ATTACHMENTS) and not filecmp.cmp(ours, theirs, shallow=False):
+            is_the_labs = name.startswith((layout.ATTACHMENTS, layout.REPORT_DETAILS))
+            if is_the_labs and not filecmp.cmp(ours, theirs, shallow=False):
                 yield f"{theirs} was left out, since another file has that name."
-        elif not all((folder / name).exists() for folder in wiser):
+        elif name not in issued and not all((folder / name).exists() for folder in wiser):
             yield f"{theirs} was left out, since that copy has missed an erasure. Check it by hand."
         else:
             draft = staging.draft_of(ours)

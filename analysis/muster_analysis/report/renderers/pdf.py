@@ -10,6 +10,7 @@ import typst
 from muster_analysis.report.document import Document
 
 _TEMPLATE = Path(str(files("muster_resources")), "report", "report.typ")
+FONTS = [Path(matplotlib.get_data_path(), "fonts", "ttf")]
 
 
 def to_pdf(document: Document) -> bytes:
@@ -17,6 +18,6 @@ def to_pdf(document: Document) -> bytes:
     # The typesetter may read only the template's folder, which holds only Muster's own files.
     return typst.compile(
         _TEMPLATE,
-        font_paths=[Path(matplotlib.get_data_path(), "fonts", "ttf")],
+        font_paths=FONTS,
         sys_inputs={"document": msgspec.json.encode(document).decode()},
     )

@@ -35,7 +35,7 @@ from muster_station.store.folder import (
     steady_copy,
 )
 from muster_station.store.folder.manifest import BackupManifest
-from muster_station.store.records import tombstones
+from muster_station.store.records import reports, tombstones
 from muster_station.store.records.records import LACKING, Records
 from muster_station.store.snapshot import Snapshot
 from muster_station.store.vault import pairing, subject_files, vault
@@ -241,8 +241,14 @@ def _copy_files(
     study: Records, out: Path, draft: Path, before: BackupManifest
 ) -> tuple[dict[str, steady_copy.Entry], int]:
     """Gives the entry of each file, and how many were copied."""
-    files, copied = {}, 0
-    for name in _names(study):
+    # An issued report never changes, so a whole copy outlasts the study's own spoiled one.
+    files = {
+        name: before.files[name]
+        for name, digest in reports.spoiled(study).items()
+        if name in before.files and reports.is_whole(out / name, digest)
+    }
+    copied = 0
+    for name in [name for name in _names(study) if name not in files]:
         if steady_copy.is_unchanged(study.folder / name, out / name, before.files.get(name)):
             files[name] = before.files[name]
         elif entry := steady_copy.copy(study.folder / name, draft / name):

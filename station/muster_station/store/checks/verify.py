@@ -12,7 +12,7 @@ from muster_station.store.checks import tampering
 from muster_station.store.db import schema
 from muster_station.store.folder import layout
 from muster_station.store.offline import runs, upkeep
-from muster_station.store.records import retention, tombstones
+from muster_station.store.records import reports, retention, tombstones
 from muster_station.store.records.records import LOSS, Records
 from muster_station.store.vault import cipher, keys, pairing, subject_files, vault
 from muster_station.store.vault.subject_files import SubjectFiles
@@ -63,6 +63,10 @@ def verify(
     if tombstones.is_unfinished(study):
         unchecked.append("An erasure is unfinished. It needs the passphrase, and a whole vault.")
     problems += upkeep.faults(study, runs.files(study.folder))
+    problems += (
+        f"{study.folder / name} is missing, or is not the report that was issued."
+        for name in reports.spoiled(study)
+    )
     unchecked += (
         f"On {loss.time[:10]} a repair went on without {loss.detail}."
         for loss in study.events.of_kind(LOSS)

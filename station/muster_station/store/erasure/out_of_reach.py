@@ -9,7 +9,7 @@ from muster_station.store.backup import backup
 from muster_station.store.erasure import amendments, suppression
 from muster_station.store.folder import copies, layout, manifest
 from muster_station.store.offline import feature_file, runs
-from muster_station.store.records import issued, tombstones
+from muster_station.store.records import issued, reports, tombstones
 from muster_station.store.records.records import Records
 from muster_station.store.study import Study
 
@@ -31,6 +31,10 @@ def lines(study: Study) -> list[str]:
     found += [*other_copies(study), *_unknown_copies(study)]
     exports = {event.detail: event.value for event in study.events.of_kind(issued.KIND)}
     found += (f"Issued earlier: {path} ({what})." for path, what in exports.items())
+    found += (
+        f"Issued earlier: report {report}. It is kept as it was, with any figures from before."
+        for report in reports.all_of(study)
+    )
     return found + [f"To check: {path}" for path in _files_to_check(study.folder)]
 
 

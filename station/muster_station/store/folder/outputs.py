@@ -30,7 +30,7 @@ _STUDY_SIGNS = (
     (schema.DATABASE, layout.MANIFEST),
     (staging.READY,),
 )
-_OWN_NAMES = (layout.VAULT, layout.COPIES, layout.OFFLINE, wording.FOLDER)
+_OWN_NAMES = (layout.VAULT, layout.COPIES, layout.OFFLINE, layout.ISSUED, wording.FOLDER)
 _OWN_STEMS = (
     *(schema.DATABASE, PLAN_FILE, layout.MANIFEST, layout.LOCK_FILE),
     *(*layout.EARLIER, staging.READY),

@@ -29,7 +29,7 @@ def log(of: Records, path: Path, what: str, operator: str) -> Path | None:
     entry = {"path": str(path.absolute()), "what": what, "operator": operator}
     try:
         with closing(schema.connect(file, wait_s=10)) as connection:
-            _add(_own_chain(of, connection), **entry)
+            _add(own_chain(of, connection), **entry)
     except StorageFault:
         entry["what"] = f"{what}, on {Clock().date():%Y-%m-%d}"
         waiting = _waiting(of)
@@ -44,14 +44,14 @@ def catch_up(study: Records) -> None:
     """Take in the entries that waited on this computer while the study was read-only."""
     waiting = _waiting(study)
     if waiting.exists():
-        records = _own_chain(study, study.ledger.connection)
+        records = own_chain(study, study.ledger.connection)
         with study.atomic():
             for line in waiting.read_text(encoding="utf-8").splitlines():
                 _add(records, **json.loads(line))
         waiting.unlink()
 
 
-def _own_chain(of: Records, connection: sqlite3.Connection) -> Records:
+def own_chain(of: Records, connection: sqlite3.Connection) -> Records:
     records = Records(of.folder, connection, Clock())
     records.ledger.chain_letter = audit.LOG_CHAIN
     return records

@@ -1,6 +1,7 @@
 """The dialogs that write a report or an export. Both work from a snapshot, beside any visit."""
 
 import itertools
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -10,11 +11,13 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 
 from muster_analysis.export.request import ExportRequest, Format
 from muster_app.gui import widgets
+from muster_app.gui.pages.results import report_details
 from muster_app.gui.shell.workspace import Workspace
 from muster_app.gui.widgets import forms
 from muster_app.gui.widgets.dialogs import Dialog
 from muster_app.operations import passphrase
 from muster_app.operations.export import export_open_study
+from muster_app.operations.report_details import issued
 from muster_station import children
 from muster_station.errors import MusterError
 from muster_station.store.study import Study
@@ -26,6 +29,7 @@ _FORMATS: dict[Format, tuple[str, str]] = {
     "parquet": ("Folder of Parquet files", ""),
     "scores": ("Score files for bob.measure and pyeer", ""),
 }
+_REPORT_FORMATS = {".html": "HTML", ".pdf": "PDF", ".docx": "Word"}
 
 
 class _Output(Dialog):
@@ -57,27 +61,88 @@ class _Output(Dialog):
 class ReportDialog(_Output):
     def __init__(self, parent: QWidget, workspace: Workspace, *, technology: bool = False) -> None:
         self._technology = technology
-        text = "One HTML file and one PDF, of the study as it is now. Earlier ones are kept."
+        text = (
+            "It shows the study as it is now, and earlier files are kept. When it is ready for the "
+            "client, Issue gives it a number and a date, and keeps it in the study."
+        )
         super().__init__(parent, workspace, "Write the report", text, "Write report")
         self.ask_for_place()
+        self.formats = {ending: QCheckBox(name) for ending, name in _REPORT_FORMATS.items()}
         self.show_it = QCheckBox("Open it when it is written")
-        self.show_it.setChecked(True)
+        for box in (self.formats[".html"], self.formats[".pdf"], self.show_it):
+            box.setChecked(True)
+        run, folder = workspace.run, workspace.folder
+        of_study = partial(report_details.of_study, self, run, folder)
+        of_lab = partial(report_details.of_lab, self, run)
+        details = (
+            widgets.button("Client and conclusions…", partial(self._edit, of_study)),
+            widgets.button("Lab details…", partial(self._edit, of_lab)),
+        )
+        self.form.addRow(widgets.label("As"), widgets.row(*self.formats.values(), None))
         self.form.addRow("", self.show_it)
+        self.form.addRow(widgets.label("Cover"), widgets.row(*details, None))
+        self.add_buttons(widgets.button("Issue…", self._ask_to_issue))
 
     def submit(self) -> None:
-        kind = "technology-report" if self._technology else "report"
-        workspace, stem, supplier = self.workspace, self.stem(kind), self.supplier
-        show_it = self.show_it.isChecked()
+        self.write(self, [], "Writing the report…")
 
-        def done(result: tuple[Path, str]) -> None:
-            page, remarks = result
-            workspace.notify(f"Wrote {page} and its PDF. {remarks}".strip())
+    def write(self, asking: Dialog, options: list[str], meanwhile: str) -> None:
+        """A refusal is shown in the dialog that is asking."""
+        endings = [ending for ending, box in self.formats.items() if box.isChecked()]
+        if not endings:
+            raise MusterError("Choose at least one of HTML, PDF and Word.")
+        stem = self.stem("technology-report" if self._technology else "report")
+        options = [*options, *(f"--supplier={system}" for system in self.supplier)]
+        options += ["--technology"] if self._technology else []
+        workspace, show_it = self.workspace, self.show_it.isChecked()
+
+        def done(result: tuple[list[Path], str]) -> None:
+            files, remarks = result
+            others = "".join(f", {file.name}" for file in files[1:])
+            workspace.notify(f"Wrote {files[0]}{others}. {remarks}".strip())
             if show_it:
-                QDesktopServices.openUrl(QUrl.fromLocalFile(page))
+                QDesktopServices.openUrl(QUrl.fromLocalFile(files[0]))
+            if asking is not self:
+                self.accept()
 
-        write = partial(_report, workspace.study, stem, supplier, self._technology)
-        self.attempt(workspace.run, write, done, slow=True)
-        self.say("Writing the report…")
+        work = partial(_report, workspace.study, stem, endings, options)
+        asking.attempt(workspace.run, work, done, slow=True)
+        asking.say(meanwhile)
+
+    def _edit(self, make: Callable[[], Dialog]) -> None:
+        try:
+            make().open()
+        except MusterError as fault:
+            self.say(str(fault), "bad")
+
+    def _ask_to_issue(self) -> None:
+        earlier = partial(issued, self.workspace.folder)
+        self.workspace.run(earlier, lambda found: IssueDialog(self, found).open())
+
+
+class IssueDialog(Dialog):
+    def __init__(self, parent: ReportDialog, earlier: Sequence[object]) -> None:
+        self._parent = parent
+        reader = f"the supplier of {parent.supplier[0]}" if parent.supplier else "the client"
+        text = (
+            f"The report for {reader} gets a number and today's date, and the study keeps it as "
+            "it is. After that, only a new revision can correct it."
+        )
+        if earlier:
+            text += "\n\nIssued so far:\n" + "\n".join(map(str, earlier[-6:]))
+        self.number = forms.line("Leave empty to keep the last number, or to get a new one")
+        self.open_items = forms.line("For a draft: what is open, and why it is issued")
+        self.reason = forms.line("For a new revision: why the last one is replaced")
+        form = widgets.form(("Number", self.number), ("What is open", self.open_items))
+        if earlier:
+            form.addRow(widgets.label("Reason"), self.reason)
+        super().__init__(parent, "Issue the report", text, form, action="Issue", cautious=True)
+        self.resize(640, self.sizeHint().height())
+
+    def submit(self) -> None:
+        typed = {"number": self.number, "open-items": self.open_items, "reason": self.reason}
+        options = [f"--{name}={line.text()}" for name, line in typed.items()]
+        self._parent.write(self, ["--issue", *options], "Issuing the report…")
 
 
 class ExportDialog(_Output):
@@ -143,14 +208,13 @@ def _unused(stem: Path, *suffixes: str) -> list[Path]:
 
 
 def _report(
-    study: Study, stem: Path, supplier: tuple[str, ...], technology: bool
-) -> tuple[Path, str]:
+    study: Study, stem: Path, endings: list[str], options: list[str]
+) -> tuple[list[Path], str]:
     """In a process of its own, since seconds of drawing would hold up the windows and a visit."""
-    files = _unused(stem, ".html", ".pdf")
-    options = [*(f"--out={file}" for file in files), *(f"--supplier={s}" for s in supplier)]
-    options += ["--key-from-parent", *(["--technology"] if technology else [])]
+    files = _unused(stem, *endings)
+    options = [*options, *(f"--out={file}" for file in files), "--key-from-parent"]
     key = passphrase.for_child(study)
     _, remarks = children.run(
         "muster_app", "report", str(study.folder.absolute()), *options, given=key
     )
-    return files[0], remarks
+    return files, remarks

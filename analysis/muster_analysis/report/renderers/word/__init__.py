@@ -1,0 +1,1 @@
+"""A report as a Word file, with real headings, tables, captions and figures."""
