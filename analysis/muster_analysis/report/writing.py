@@ -22,7 +22,7 @@ _RENDERERS: dict[str, Callable[[Document, Lab], bytes]] = {
 }
 FORMATS = tuple(_RENDERERS)
 _REPORT = outputs.Kind(
-    "a Muster report, as Muster wrote it",
+    "a Muster report as it was written",
     outputs.marked(
         b'<meta name="generator" content="Muster">',
         b"<pdf:Keywords>Muster</pdf:Keywords>",

@@ -29,6 +29,7 @@ from muster_station.store.merge.split import split
 from muster_station.store.records import reports
 from muster_station.store.snapshot import Snapshot
 from muster_station.store.study import Study, create
+from muster_station.store.vault.vault import Vault
 from tests.support.reports import Page
 from tests.support.studies import plan_text, query, simulated
 

@@ -274,14 +274,14 @@ def test_a_det_curve_is_not_drawn_along_the_far_edges():
     assert corners == [(1, 0.25), (0.5, 0.25), (0.5, 0.5), (0.25, 0.5), (0.25, 1)]
 
 
-def test_a_file_that_another_program_holds_is_named(study, report, tmp_path, monkeypatch):
+def test_a_file_that_another_program_holds_is_named(study, tmp_path, monkeypatch):
     def refuse(*paths):  # As Windows does.
         raise PermissionError(13, "Access is denied")
 
     with Snapshot(shutil.copytree(study, tmp_path / "copy")) as snapshot:
         monkeypatch.setattr(Path, "replace", refuse)
         with pytest.raises(MusterError, match=r"held\.html cannot be replaced"):
-            save(snapshot, report.document, [tmp_path / "held.html"], "report")
+            save(snapshot, {".html": b"page"}, [tmp_path / "held.html"], "report")
 
 
 def test_only_a_report_is_ever_replaced(report, pdf, tmp_path):
@@ -289,7 +289,7 @@ def test_only_a_report_is_ever_replaced(report, pdf, tmp_path):
     (tmp_path / "old.html").write_bytes(to_html(report.document))
     (tmp_path / "thesis.pdf").write_text("years of work")
     check([tmp_path / "old.pdf", tmp_path / "old.html", tmp_path / "new.HTML"])
-    for name, message in (("thesis.pdf", "not a Muster report"), ("a.docx", "must end in")):
+    for name, message in (("thesis.pdf", "not a Muster report"), ("a.odt", "must end in")):
         with pytest.raises(MusterError, match=message):
             check([tmp_path / name])
 
