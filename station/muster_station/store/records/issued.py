@@ -57,9 +57,13 @@ def own_chain(of: Records, connection: sqlite3.Connection) -> Records:
     return records
 
 
-def _add(records: Records, path: str, what: str, operator: str) -> None:
+def add(records: Records, kind: str, detail: str, value: str, operator: str) -> None:
     signature = {"operator": operator, "station": records.station.name}
-    records.ledger.add("event_records", kind=KIND, detail=path, value=what, **signature)
+    records.ledger.add("event_records", kind=kind, detail=detail, value=value, **signature)
+
+
+def _add(records: Records, path: str, what: str, operator: str) -> None:
+    add(records, KIND, path, what, operator)
 
 
 def _waiting(of: Records) -> Path:

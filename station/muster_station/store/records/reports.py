@@ -41,8 +41,8 @@ class IssuedReport(msgspec.Struct, frozen=True):
 
 
 def all_of(study: Records) -> list[IssuedReport]:
-    events = study.events.of_kind(KIND)
-    return [msgspec.json.decode(str(event.value), type=IssuedReport) for event in events]
+    logged = study.ledger.column("SELECT value FROM event_records WHERE kind = ? ORDER BY id", KIND)
+    return [msgspec.json.decode(entry, type=IssuedReport) for entry in logged]
 
 
 def keep(
@@ -56,7 +56,6 @@ def keep(
     report = msgspec.structs.replace(report, files={f"{place}/{n}": d for n, d in digests.items()})
     with closing(schema.connect(snapshot.folder / schema.DATABASE, wait_s=10)) as connection:
         live, made = issued.own_chain(snapshot, connection), []
-        live.station.operator = operator
         try:
             with live.atomic():
                 if all_of(live) != all_of(snapshot):
@@ -65,9 +64,7 @@ def keep(
                 made.append(snapshot.folder / place)
                 for name, data in files.items():
                     staging.replace_file(snapshot.folder / place / name, data)
-                live.events.add(
-                    KIND, detail=str(report), value=msgspec.json.encode(report).decode()
-                )
+                issued.add(live, KIND, str(report), msgspec.json.encode(report).decode(), operator)
         except BaseException:
             for folder in made:
                 shutil.rmtree(folder, ignore_errors=True)
