@@ -25,8 +25,7 @@ UNEDITED = b"A Muster report, as Muster wrote it"
 _MARK = "Report Page Mark"
 _ATTACHMENT = "urn:muster:attachment"
 _NO_DATE = datetime(2000, 1, 1, tzinfo=UTC)
-_PICTURES = b"""#set page(width: 170mm, height: auto, margin: 0pt)
-#for svg in json(bytes(sys.inputs.pictures)) { page(image(bytes(svg), width: 100%)) }"""
+_PICTURES = pdf.TEMPLATE.with_name("pictures.typ")
 
 
 def to_word(document: d.Document, lab_template: Path | None = None) -> bytes:
