@@ -12,7 +12,7 @@ from sqlite_utils import Database
 
 from muster_station.store.db.dictionary import TableEntry
 from muster_station.store.db.flat_table import FlatTable
-from muster_station.store.records import issued, retention
+from muster_station.store.records import issued, reports, retention
 from muster_station.store.snapshot import Snapshot
 
 Rewrite = Callable[[Any], Any]
@@ -52,7 +52,7 @@ _BY_SYSTEM = {
     "artefacts": "code IN (SELECT artefact FROM out.transactions)",
 }
 _ALWAYS = {
-    "events": f"kind <> '{issued.KIND}'",
+    "events": f"kind NOT IN ('{issued.KIND}', '{reports.KIND}')",
     "facts": "topic NOT IN ('demographic', 'document')",
 }
 _SOURCES = {"environment": "(SELECT *, at AS time FROM reading_records)"}

@@ -10,6 +10,8 @@ from dataclasses import replace
 import msgspec
 import pytest
 
+from muster_analysis.export.request import ExportRequest
+from muster_analysis.export.writing import export
 from muster_analysis.report.details import Lab, Particulars
 from muster_analysis.report.front import Front
 from muster_analysis.report.profiles.building import build
@@ -148,6 +150,9 @@ def test_a_suppliers_copy_has_its_own_number_and_none_of_the_clients_text(folder
     assert b"Example Lab" in whole
     assert not re.search(b"Zenith|Nadir|Accredited", whole)  # A rehearsal is no accredited work.
     assert b"#" not in plan
+    with Snapshot(folder) as snapshot:
+        export(snapshot, ExportRequest(tmp_path / "data.db"))
+    assert b"report_issued" not in (tmp_path / "data.db").read_bytes()
 
 
 def test_a_backup_keeps_an_issued_file_whole_and_a_repair_brings_it_back(folder, tmp_path):

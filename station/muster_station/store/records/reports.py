@@ -41,8 +41,8 @@ class IssuedReport(msgspec.Struct, frozen=True):
 
 
 def all_of(study: Records) -> list[IssuedReport]:
-    logged = study.ledger.column("SELECT value FROM event_records WHERE kind = ? ORDER BY id", KIND)
-    return [msgspec.json.decode(entry, type=IssuedReport) for entry in logged]
+    events = study.events.of_kind(KIND)
+    return [msgspec.json.decode(str(event.value), type=IssuedReport) for event in events]
 
 
 def keep(
