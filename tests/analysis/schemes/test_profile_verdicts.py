@@ -43,6 +43,8 @@ CHANGES = {
     "analysis.smallest_group": 1,
     "visits.1.genuine": 4,
     "environment": {},
+    "systems.sensor.recognition.attempts_per_transaction": 3,
+    "systems.sensor.source.settings.poor": 0.03,
     "attacks": {
         "sources": 3,
         "transactions": 4,

@@ -12,7 +12,7 @@ from muster_station.plan.profiles import AttackLimit, CrewShare, CrewSize, RateL
 
 TONES: dict[str, Tone] = {"pass": "good", "fail": "bad", "undecided": "warning"}
 _WORDS = {
-    "pass": "meets every criterion of",
+    "pass": "meets every required criterion of",
     "fail": "does not meet",
     "undecided": "has too little data for a verdict against",
 }
