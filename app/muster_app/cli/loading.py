@@ -6,7 +6,6 @@ import os
 import pkgutil
 import sys
 from importlib.resources import files
-from pathlib import Path
 from typing import Any
 
 import click
@@ -44,9 +43,9 @@ class LazyGroup(click.Group):
         return ast.get_docstring(functions["command"])
 
 
-def launch(folder: Path | None) -> None:
-    """Open the window. A computer without a display may lack Qt's system libraries too."""
+def windows() -> Any:
+    """The module that opens them. A computer without a display may lack Qt's libraries too."""
     named = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
     if sys.platform == "linux" and not any(map(os.environ.get, named)):
         raise MusterError("The station needs a display, and there is none. See 'muster --help'.")
-    importlib.import_module("muster_app.gui.shell.launch").launch(folder)
+    return importlib.import_module("muster_app.gui.shell.launch")

@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from muster_app.cli.loading import LazyGroup, launch
+from muster_app.cli.loading import LazyGroup, windows
 from muster_station.errors import MusterError
 
 
@@ -40,4 +40,4 @@ def main(ctx: click.Context) -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding=encoding, errors="backslashreplace")
     if ctx.invoked_subcommand is None:
-        launch(None)
+        windows().launch(None)

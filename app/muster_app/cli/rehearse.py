@@ -6,6 +6,7 @@ from muster_app.cli import opening, terminal
 from muster_app.cli.approval import approve_plug_ins
 from muster_app.cli.progress import progress_bar
 from muster_app.operations import passphrase, rehearsal
+from muster_app.posts import simulation
 from muster_station.clock import VirtualClock
 from muster_station.errors import MusterError
 from muster_station.store.study import Study
@@ -20,10 +21,15 @@ def rehearse(
     approve: bool,
     subject_from: str = "",
     wrong_person: int = 0,
+    posts: bool = False,
 ) -> None:
-    with Study(folder, VirtualClock(), durable=False) as study:
+    with Study(
+        folder, simulation.FloorClock() if posts else VirtualClock(), durable=False
+    ) as study:
         # Whatever can be refused is refused before the study becomes a rehearsal for good.
         study.check_mode("rehearsal")
+        if posts and not study.plan.posts:
+            raise MusterError("The plan has no posts. Add some, or leave out --posts.")
         if study.mode and not (subjects or corpora):  # It goes on with the crew that it had.
             subjects = len(study.subjects.all()) or None
         corpora = rehearsal.corpora_for(study, corpora)
@@ -50,7 +56,8 @@ def rehearse(
             for subject, visit, comer in rehearsal.plant_at_random(study, subjects, wrong_person):
                 terminal.tell(f"{comer} will come to visit {visit} of {subject}.")
         with progress_bar("Visits") as on_visit:
-            rehearsal.simulate(study, subjects, corpora, on_visit, subject_from)
+            play = simulation.play if posts else rehearsal.one_by_one
+            rehearsal.simulate(study, subjects, corpora, on_visit, subject_from, play)
         crew = len(study.subjects.all())
         terminal.tell(
             f"Rehearsal: a crew of {crew} has had every visit (seed {study.fact('seed')})."

@@ -30,14 +30,17 @@ class StandIns(Equipment):
     """Replaces whatever needs a person or a room: by a corpus if given, and else by simulation."""
 
     def __init__(self, study: Study, corpora: Mapping[str, Path]) -> None:
-        super().__init__(study.folder, study.clock, adapt=self._stand_in)
+        super().__init__(study.folder, study.clock, adapt=self.stand_in)
         self._corpora = corpora
         self._base, self._subject_from = study.folder, study.station.recall(_SUBJECT_FROM) or ""
 
     def sensor(self, name: str, driver: DriverPlan) -> Remote:
-        return super().sensor(name, driver if driver.stands_in else DriverPlan(driver="simulated"))
+        return super().sensor(name, self.sensor_stand_in(driver))
 
-    def _stand_in(self, name: str, system: SystemPlan) -> SystemPlan:
+    def sensor_stand_in(self, driver: DriverPlan) -> DriverPlan:
+        return driver if driver.stands_in else DriverPlan(driver="simulated")
+
+    def stand_in(self, name: str, system: SystemPlan) -> SystemPlan:
         source, corpus = system.source, self._corpora.get(system.modality)
         if source is not None and corpus is not None:
             settings = {"folder": str(corpus.absolute()), **system.corpus_dpi}
@@ -190,12 +193,17 @@ def plant_at_random(study: Study, subjects: int, count: int) -> list[tuple[str, 
     return planted
 
 
+def one_by_one(study: Study, stand_ins: StandIns, on_visit: Callable[[int, int], None]) -> None:
+    UnattendedCrew(study, stand_ins).play(on_visit)
+
+
 def simulate(
     study: Study,
     subjects: int,
     corpora: Mapping[str, Path],
     on_visit: Callable[[int, int], None] = lambda done, total: None,
     subject_from: str = "",
+    play: Callable[[Study, StandIns, Callable[[int, int], None]], None] = one_by_one,
 ) -> None:
     """Play a begun, unlocked rehearsal until this many subjects have had every visit."""
     study.station.sign_in("unattended")
@@ -206,4 +214,4 @@ def simulate(
         study.station.remember(_SUBJECT_FROM, subject_from)
     with StandIns(study, corpora) as equipment:
         recruit(study, subjects)
-        UnattendedCrew(study, equipment).play(on_visit)
+        play(study, equipment, on_visit)

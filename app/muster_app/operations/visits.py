@@ -4,9 +4,8 @@ from muster_station.crew import photographs
 from muster_station.desk import corrections, reception
 from muster_station.plan.wording import Wording
 from muster_station.ports import Sample
-from muster_station.runner.views import Display, Intent, SubjectView
+from muster_station.runner.views import Display, Intent, SubjectView, Voidable
 from muster_station.runner.visit import Runner
-from muster_station.store.records.transactions import Transaction
 from muster_station.store.records.visits import Visit
 from muster_station.store.study import Study
 
@@ -21,13 +20,13 @@ def deliver(runner: Runner, study: Study, visit: Visit, intent: Intent) -> None:
         study.note(intent.event_kind, intent.text, visit_id=visit.id)
 
 
-def pause_for_void(runner: Runner, study: Study) -> Transaction | None:
+def pause_for_void(runner: Runner, study: Study, at_s: float | None = None) -> Voidable | None:
     """Pause the visit, and give the transaction that can be voided, if there is one."""
     if (id := runner.latest_presented) is None:
         return None
-    runner.send(Intent("pause"))
-    transaction = study.transactions.get(id)
-    return None if transaction.disposition == "void" else transaction
+    runner.send(Intent("pause", at_s=at_s))
+    made = study.transactions.get(id)
+    return None if made.disposition == "void" else Voidable(id, made.system, made.started_at)
 
 
 def pin_view(study: Study, badge: str, *, again: bool = False) -> SubjectView:

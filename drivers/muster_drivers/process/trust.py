@@ -8,7 +8,7 @@ import hashlib
 import json
 import os
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -104,7 +104,11 @@ def _read_sha256(file: Path) -> str:
 
 
 def unapproved(plan: Plan, folder: Path) -> list[PlugIn]:
-    named = (describe(driver, folder) for driver in plan.drivers.values() if driver.is_plug_in)
+    return unapproved_of(plan.drivers.values(), folder)
+
+
+def unapproved_of(drivers: Iterable[DriverPlan], folder: Path) -> list[PlugIn]:
+    named = (describe(driver, folder) for driver in drivers if driver.is_plug_in)
     return [plug_in for plug_in in dict.fromkeys(named) if not _mark(plug_in).exists()]
 
 
@@ -120,7 +124,8 @@ def require(driver: DriverPlan, folder: Path) -> tuple[str, str]:
     if not _mark(plug_in).exists():
         raise Unavailable(
             f"This plug-in is new or has changed, and you have not approved it:\n{plug_in}\n"
-            "To approve it, press Check again under Equipment, or run 'muster check'."
+            "To approve it, press Check again under Equipment, or run 'muster check'. "
+            "At a post, press Approve plug-ins."
         )
     return plug_in.digest, _earlier_digest(plug_in)
 

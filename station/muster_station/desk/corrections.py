@@ -177,6 +177,7 @@ def relabel(
 
 
 def _check_can_relabel(study: Records, visit: Visit) -> None:
+    study.check_not_running()
     made = [t for t in study.transactions.in_visit(visit.id) if t.disposition != "void"]
     systems = study.plans.plan(visit.plan_id).systems
     if any(t.was_run and (t.kind == "enrolment" or t.claimed is None) for t in made) or any(
@@ -211,6 +212,7 @@ def relate(study: Records, subject: str, other: str, relation: Relation) -> None
     with study.atomic():
         subjects.link(second, first, relation)
         if relation == "same":
+            study.check_not_running(second)
             for third in subjects.relatives(second):
                 if third != first and subjects.original_of(third) == second:
                     subjects.link(third, second, "distinct")
@@ -246,7 +248,10 @@ def register_related(study: Study, typed: members.Registration, kin: Mapping[str
 
 def change_consent(study: Study, subject: str, answers: Mapping[str, bool | None]) -> None:
     """Record a refusal at the desk. Samples that may no longer be kept are deleted at once."""
-    members.record_consent(study, subject, study.plan, answers)
+    with study.atomic():
+        if False in answers.values():  # A transaction in flight would still keep its sample.
+            study.check_not_running(subject)
+        members.record_consent(study, subject, study.plan, answers)
     if False in map(answers.get, ("keep_samples", "artefacts", "photograph")):
         erasure.delete_due_samples(study)
 

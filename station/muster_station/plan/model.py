@@ -10,7 +10,7 @@ from muster_station.plan.attacks import Attacks
 from muster_station.plan.conditions import Condition, Levels, combine, narrowed
 from muster_station.plan.crew import Consent, Crew
 from muster_station.plan.declarations import StudyDeclarations
-from muster_station.plan.posts import PostPlan
+from muster_station.plan.posts import DESK, PostPlan
 from muster_station.plan.profiles import ProfileChoice
 from muster_station.plan.systems import DriverPlan, SystemPlan
 from muster_station.plan.values import Count, Name, Range, Seconds, Section, Share, Text
@@ -223,6 +223,12 @@ class Plan(Section):
                 found["systems", name, "voice", "speaker"] = system.voice.speaker
         sensors = self.environment.sensors
         return found | {("environment", "sensors", name): sensors[name] for name in sensors}
+
+    def drivers_at(self, post: str | None) -> list[DriverPlan]:
+        """Those of no post are at the `DESK`. With None, it gives them all."""
+        where = {"systems": self.post_of, "sensors": self.post_of_sensor}
+        keyed = ((key[key[0] == "environment" :], driver) for key, driver in self.drivers.items())
+        return [d for key, d in keyed if post in (None, where[key[0]](key[1]) or DESK)]
 
     @property
     def stand_ins(self) -> list[str]:

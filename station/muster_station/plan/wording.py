@@ -36,17 +36,24 @@ class Wording:
     def __init__(self, plan: Plan, folder: Path, language: str) -> None:
         self.language = language
         own = plan.wording.get(language, {})
-        self._texts = _shipped("en") | _translation(folder, language) | own
+        self.phrases = _shipped("en") | _translation(folder, language) | own
+
+    @classmethod
+    def of_phrases(cls, language: str, phrases: dict[str, str]) -> "Wording":
+        """For a post, which has no plan."""
+        made = cls.__new__(cls)
+        made.language, made.phrases = language, _shipped("en") | phrases
+        return made
 
     def __call__(self, key: str, **values: object) -> str:
-        text = self._texts[key]
+        text = self.phrases[key]
         for name, value in values.items():
             text = text.replace(f"{{{name}}}", str(value))
         return text
 
     def term(self, words: str) -> str:
         """A plan's term, such as "right index finger", translated if there is a translation."""
-        return self._texts.get(words.casefold().replace(" ", "_"), words)
+        return self.phrases.get(words.casefold().replace(" ", "_"), words)
 
     def of(self, text: Text) -> str:
         return in_language(text, self.language).strip()

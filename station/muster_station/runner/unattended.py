@@ -27,37 +27,56 @@ _DAY_OPENS, _DAY_CLOSES = time(8, 30), time(17)
 class UnattendedCrew:
     """Needs a rehearsal on a virtual clock. It agrees to everything, and never misses a visit."""
 
-    def __init__(self, study: Study, equipment: EquipmentPort) -> None:
+    def __init__(
+        self,
+        study: Study,
+        equipment: EquipmentPort,
+        post: str | None = None,
+        runner: Runner | None = None,
+    ) -> None:
+        """It can be the operator of one `post` only, and answer a `runner` that is there."""
         study.crew_is_made_up = True
-        self.runner = Runner(study, equipment, self)
+        self.runner = runner or Runner(study, equipment, self, post)
         self._study = study
-        self._room = RoomLog(study, equipment)
+        self._room = RoomLog(study, equipment, post)
         self._room.adjust = self._as_set
         self._limits: dict[Quantity, Range] = {}
         self._environment = study.plan.environment
         self._read_at_s = -float("inf")
         self._chance = Random(0)
         self._done = self._retries = 0
-        for name, driver in self._environment.sensors.items():
+        for name in self._room.sensors:
+            driver = self._environment.sensors[name]
             study.station.accept(
                 device_name(name), {"sensor": equipment.sensor(name, driver).open()}
             )
 
     def play(self, on_visit: Callable[[int, int], None] = lambda done, total: None) -> None:
         """Hold every visit that is still to come, round by round."""
+        visits = self.visits_to_come()
+        for done, subject in enumerate(visits, 1):
+            if reception.appointment(self._study, subject).visit is not None:
+                self.hold_visit(subject)
+            self.attack(subject)
+            on_visit(done, len(visits))
+
+    def visits_to_come(self) -> list[str]:
+        """Each one's subject, in order. The clock goes on from the last record."""
         study = self._study
         study.clock.sleep((study.last_written - study.clock.date()).total_seconds())
         rounds = len(study.plan.visits)
         coming = {due.subject: due.visit for due in reception.appointments(study) if due.visit}
         coming = {s: first for s, first in coming.items() if reception.is_at_home(study, s)}
-        visits = [s for n in range(1, rounds + 1) for s, first in coming.items() if first <= n]
-        for done, subject in enumerate(visits, 1):
-            if reception.appointment(study, subject).visit is not None:
-                self.hold_visit(subject)
-            self._attack(subject)
-            on_visit(done, len(visits))
+        return [s for n in range(1, rounds + 1) for s, first in coming.items() if first <= n]
 
-    def _attack(self, subject: str) -> None:
+    def is_due_now(self, subject: str) -> bool:
+        now, opens = (
+            self._study.clock.date(),
+            reception.appointment(self._study, subject).window.opens,
+        )
+        return _DAY_OPENS <= now.time() <= _DAY_CLOSES and (opens or now.date()) <= now.date()
+
+    def attack(self, subject: str) -> None:
         """After their last visit, the first subjects who are enrolled become sources."""
         study, plan = self._study, self._study.plan
         if not plan.attacks.species or reception.appointment(study, subject).visit is not None:
@@ -77,11 +96,11 @@ class UnattendedCrew:
             pin = study.vault.person(subject).pin
             self.runner.run(attack_sessions.begin(study, subject, subject, pin))
 
-    def hold_visit(self, subject: str) -> None:
+    def hold_visit(self, subject: str, *, at_once: bool = False) -> None:
         study = self._study
         due = reception.appointment(study, subject)
         self._chance = chance_for(study, subject, due.visit, "answers")
-        if due.status != "in_progress":
+        if not (at_once or due.status == "in_progress"):
             self._wait_until_due(due)
         pin = study.vault.person(subject).pin
         self.runner.run(reception.check_in(study, subject, pin, anyway=True))
@@ -90,11 +109,7 @@ class UnattendedCrew:
         clock = self._study.clock
         is_changed, self._limits = self._limits != dict(console.limits), dict(console.limits)
         is_awaited = console.question is not None and console.question.topic == "set_up"
-        is_due = clock.now_s() - self._read_at_s >= self._environment.interval_s
-        if is_due or is_changed or (is_awaited and console.limits):
-            self._read_at_s = clock.now_s()
-            for name in self._environment.sensors:
-                self._room.poll(name)
+        self.read_room(at_once=is_changed or (is_awaited and bool(console.limits)))
         # A device may open and then fail again, so only a finished transaction resets this.
         if (done := sum(system.done for system in console.systems)) != self._done:
             self._done, self._retries = done, 0
@@ -102,6 +117,13 @@ class UnattendedCrew:
         if question is not None and question.topic != "acclimatization":
             clock.sleep(_OPERATOR_S)
             self.runner.reply(question.number, self._reply(question))
+
+    def read_room(self, *, at_once: bool = False) -> None:
+        now_s = self._study.clock.now_s()
+        if at_once or now_s - self._read_at_s >= self._environment.interval_s:
+            self._read_at_s = now_s
+            for name in self._room.sensors:
+                self._room.poll(name)
 
     def _as_set(self, reading: Reading) -> Reading:
         """The made-up operator sets the room to the middle of a level's limits."""

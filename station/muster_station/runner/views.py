@@ -220,6 +220,15 @@ class SubjectView:
     display: Display = Display()
 
 
+@dataclass(frozen=True)
+class Voidable:
+    """Enough to name a transaction. Its kind and its outcome may be hidden from the operator."""
+
+    id: str
+    system: str
+    started_at: str | None
+
+
 class Attendant(Protocol):
     def show(self, console: ConsoleView, subject: SubjectView) -> None:
         """Called on the runner's thread. Return once the subject can see the view."""

@@ -1,8 +1,7 @@
 """A study's folder, opened for writing by one station at a time."""
 
 import sqlite3
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
@@ -66,8 +65,6 @@ class Study(records.Records):
             pairing.check_stamp_file(self, stamp := stamps.read(folder))
             _upgrade(connection, folder)
             self._vault: Vault | None = None
-            self.running: dict[str, str] = {}
-            """The subjects whom a runner has now, each with their post, if they are at one."""
             self.crew_is_made_up = False
             """Set by an unattended crew, whose visits put nothing of a person in the vault."""
             self._durable = durable or self.mode == "live"
@@ -108,24 +105,6 @@ class Study(records.Records):
             return
         if protection.uses_real_devices(self):
             raise NeedsPassphrase("a person's visit on a real device or a plug-in")
-
-    @contextmanager
-    def running_visit_of(self, subject: str, post: str) -> Iterator[None]:
-        """Only one runner at a time may have a subject."""
-        with self.ledger.lock:
-            self.check_not_running(subject)
-            self.running[subject] = post
-        try:
-            yield
-        finally:
-            del self.running[subject]
-
-    def check_not_running(self, subject: str | None = None) -> None:
-        """For a change that would take this subject's rows, or anyone's, from under a runner."""
-        for who, post in self.running.copy().items():
-            if subject in (None, who):
-                where = f"at post {post}" if post else "in a visit"
-                raise MusterError(f"{who} is {where} just now. Wait until that is over.")
 
     def start_vault(self, key: keys.Secret) -> None:
         """For a merge, which has taken in people's rows and is about to take in the people."""

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from muster_app.cli import terminal
-from muster_app.cli.loading import launch
+from muster_app.cli.loading import windows
 from muster_app.cli.rehearse import rehearse
 from muster_app.cli.results_table import print_results
 from muster_app.operations import demo, report
@@ -29,7 +29,7 @@ def command(folder: Path | None, headless: bool, subjects: int | None, seed: int
         _run_unattended(demo.prepare(folder, subjects or demo.CREW, seed), subjects, seed)
     else:
         terminal.tell("Preparing the demo…")
-        launch(demo.prepare(folder, subjects or demo.CREW, seed))
+        windows().launch(demo.prepare(folder, subjects or demo.CREW, seed))
 
 
 def _has_display() -> bool:

@@ -19,6 +19,9 @@ from muster_app.cli.rehearse import rehearse
     metavar="N",
     help="Have the wrong subject come to this many visits, for 'muster review' to find.",
 )
+@click.option(
+    "--posts", is_flag=True, help="Go through the plan's posts side by side, each a process."
+)
 @terminal.approve_option
 def command(
     folder: Path,
@@ -27,6 +30,7 @@ def command(
     corpora: dict[str, Path],
     subject_from: str,
     wrong_person: int,
+    posts: bool,
     approve: bool,
 ) -> None:
     """Play an unattended crew through a study, which becomes a rehearsal.
@@ -42,4 +46,5 @@ def command(
         approve=approve,
         subject_from=subject_from,
         wrong_person=wrong_person,
+        posts=posts,
     )

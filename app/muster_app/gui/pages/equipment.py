@@ -16,6 +16,7 @@ from muster_app.operations.checks import preflight, readiness
 from muster_app.operations.checks.preflight import Check
 from muster_drivers.process import trust
 from muster_station.errors import MusterError
+from muster_station.plan.posts import DESK
 
 _STATES = {
     "ok": ("good", "Ready"),
@@ -34,7 +35,7 @@ class EquipmentPage(Page):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace, "Equipment", "The pre-flight check of devices, disk and clock")
         self.checks: list[Check] = []
-        self._checking = self._closing = False
+        self._closing = False
         self._again = widgets.button("Check again", self.check)
         self._go = widgets.primary_button("Go to the desk", self._go_to_desk)
         self._summary = widgets.Banner()
@@ -51,15 +52,16 @@ class EquipmentPage(Page):
 
     def check(self) -> None:
         workspace = self.workspace
-        if self._checking or workspace.visit_running:
+        if workspace.is_checking or workspace.visit_running:
             return
-        self._checking, self.checks = True, []
+        workspace.is_checking, self.checks = True, []
         widgets.clear(self._list)
         self._summary.say("Checking…")
         self._enable()
         workspace.set_hold("The equipment is being checked. It takes a moment.")
+        drivers = workspace.plan.drivers_at(DESK if workspace.host else None)
         workspace.run(
-            partial(trust.unapproved, workspace.plan, workspace.folder), self._approve, self._fail
+            partial(trust.unapproved_of, drivers, workspace.folder), self._approve, self._fail
         )
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
@@ -80,7 +82,8 @@ class EquipmentPage(Page):
         workspace = self.workspace
 
         def run_checks() -> None:
-            for check in readiness.run_checks(workspace.study, workspace.equipment):
+            run = preflight.check_host if workspace.host else readiness.run_checks
+            for check in run(workspace.study, workspace.equipment):
                 workspace.tasks.post(partial(self._add, check))
                 if self._closing:
                     return
@@ -129,7 +132,7 @@ class EquipmentPage(Page):
         self._end("", False)
 
     def _end(self, hold: str, well: bool) -> None:
-        self._checking = False
+        self.workspace.is_checking = False
         self.workspace.set_hold(hold)
         self._enable()
         self.finished.emit(well)
@@ -144,7 +147,7 @@ class EquipmentPage(Page):
         dialogs.confirm(self, name, text, "Accept", accept, cautious=True)
 
     def _enable(self) -> None:
-        self._again.setEnabled(not (self._checking or self.workspace.visit_running))
+        self._again.setEnabled(not (self.workspace.is_checking or self.workspace.visit_running))
 
     def _go_to_desk(self) -> None:
         self.workspace.page_wanted.emit("Desk")

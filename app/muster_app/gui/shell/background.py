@@ -21,8 +21,9 @@ class BackgroundUpkeep(QObject):
         self._workspace, self._window = workspace, window
         self._wanted, self._running = threading.Event(), threading.Lock()
         self._remarks: list[str] = []
-        workspace.visit_ended.connect(self._check_interim)
-        workspace.visit_ended.connect(self._back_up)
+        for signal in (workspace.visit_ended, workspace.ended_at_post):
+            signal.connect(self._check_interim)
+            signal.connect(self._back_up)
         self._check_interim()
         study = workspace.study
         workspace.run(lambda: study.is_unlocked and study.vault.needs_recovery_key, self._show_key)

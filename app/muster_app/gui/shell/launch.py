@@ -11,9 +11,11 @@ import shiboken6
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
+from muster_app.gui.shell.pages import load
 from muster_app.gui.shell.window import MainWindow
 from muster_app.gui.widgets import dialogs
 from muster_app.gui.widgets.tasks import explain
+from muster_station import children
 from muster_station.errors import MusterError
 
 _SWITCH_S = 0.0002
@@ -31,16 +33,31 @@ def application() -> QApplication:
     return app
 
 
-def launch(folder: Path | None) -> None:
-    """Show the study, or else the start screen, until the window is closed."""
+def launch_post(address: object, name: str, folder: Path) -> None:
     app = application()
-    window = MainWindow()
+    children.forbid_core_files()
+    window = load("gui.post.window:PostWindow")(address, name, folder)
+    _look_after(window)
+    window.show()
+    gc.freeze()
+    app.exec()
+
+
+def _look_after(window: MainWindow) -> None:
     show_uncaught(window)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: QTimer.singleShot(0, window.quit))
     pulse = QTimer(window, interval=500)  # Python handles a signal only while it runs.
     pulse.timeout.connect(lambda: None)
     pulse.start()
+
+
+def launch(folder: Path | None, host_on: str | None = None) -> None:
+    """Show the study, or else the start screen, until the window is closed."""
+    app = application()
+    window = MainWindow()
+    window.host_on = host_on
+    _look_after(window)
     if folder is None:
         window.show_start()
     else:

@@ -4,6 +4,9 @@ import pkgutil
 from dataclasses import dataclass
 from typing import Any
 
+FLOOR = "Floor"
+"""It is listed only if the plan has posts."""
+
 
 @dataclass(frozen=True)
 class PageEntry:
@@ -13,6 +16,8 @@ class PageEntry:
     """As `load` takes it. It is called with the Workspace."""
     during_visit: bool = True
     """Whether the page may be opened while a visit is running."""
+    beside_posts: bool = False
+    """If not: whether it may yet be opened while posts can take subjects."""
 
 
 def load(name: str) -> Any:
@@ -22,12 +27,19 @@ def load(name: str) -> Any:
 
 PAGES: tuple[PageEntry, ...] = (
     PageEntry("Desk", "desk", "gui.pages.desk.page:DeskPage"),
-    PageEntry("Crew", "crew", "gui.pages.crew.page:CrewPage", during_visit=False),
+    PageEntry("Crew", "crew", "gui.pages.crew.page:CrewPage"),
     PageEntry("Results", "results", "gui.pages.results.page:ResultsPage"),
     PageEntry("Offline", "offline", "gui.pages.offline.page:OfflinePage", during_visit=False),
     PageEntry("Review", "review", "gui.pages.review.page:ReviewPage", during_visit=False),
     PageEntry("Plan", "plan", "gui.pages.plan.plan_page:PlanPage", during_visit=False),
     PageEntry("Equipment", "equipment", "gui.pages.equipment:EquipmentPage"),
     PageEntry("Data", "data", "gui.pages.data.page:DataPage", during_visit=False),
-    PageEntry("Attacks", "attacks", "gui.pages.attacks.page:AttacksPage", during_visit=False),
+    PageEntry(
+        "Attacks",
+        "attacks",
+        "gui.pages.attacks.page:AttacksPage",
+        during_visit=False,
+        beside_posts=True,
+    ),
+    PageEntry(FLOOR, "floor", "gui.pages.floor.page:FloorPage"),
 )

@@ -7,7 +7,7 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QFrame, QPushButton
 
 from muster_app.gui import widgets
-from muster_app.gui.shell.pages import PAGES
+from muster_app.gui.shell.pages import FLOOR, PAGES
 from muster_app.gui.widgets import theme
 
 VISIT = "Visit"
@@ -48,17 +48,24 @@ class Sidebar(QFrame):
         widgets.restyle(self.mode, tone=tone)
         self.operator.setText(widgets.literal(self._fit(f" Operator: {operator}", 140)))
 
+    def set_has_posts(self, has_posts: bool) -> None:
+        self._entries[FLOOR].setVisible(has_posts)
+
     def set_current(self, title: str) -> None:
         for name, entry in self._entries.items():
             entry.setChecked(name == title)
 
-    def set_visit_running(self, running: bool) -> None:
+    def set_visit_running(self, running: bool, *, posts_are_open: bool = False) -> None:
         self._entries[VISIT].setVisible(running)
         for page in PAGES:
-            entry, free = self._entries[page.title], page.during_visit or not running
+            entry, why = self._entries[page.title], ""
+            if running and not page.during_visit:
+                why = "when the visit ends"
+            elif posts_are_open and not (page.during_visit or page.beside_posts):
+                why = "when the posts are held and empty. See Floor"
             keys = entry.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
-            entry.setEnabled(free)
-            entry.setToolTip(keys if free else f"{page.title} opens again when the visit ends.")
+            entry.setEnabled(not why)
+            entry.setToolTip(f"{page.title} opens again {why}." if why else keys)
 
     def _fit(self, text: str, width: int) -> str:
         return self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, width)
@@ -68,7 +75,7 @@ class Sidebar(QFrame):
         entry.setCheckable(True)
         entry.setIconSize(QSize(20, 20))
         entry.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        entry.setShortcut(QKeySequence(f"Ctrl+{number}"))
+        entry.setShortcut(QKeySequence("Ctrl+L" if title == FLOOR else f"Ctrl+{number}"))
         return entry
 
 

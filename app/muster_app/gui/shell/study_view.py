@@ -10,14 +10,15 @@ from muster_app.gui import widgets
 from muster_app.gui.pages.data.secrets import RecoveryKeyDialog
 from muster_app.gui.pages.desk import actions
 from muster_app.gui.pages.equipment import EquipmentPage
+from muster_app.gui.pages.floor import hosting
 from muster_app.gui.shell import pages, questions
 from muster_app.gui.shell.appearance import Appearance
 from muster_app.gui.shell.background import BackgroundUpkeep
 from muster_app.gui.shell.notices import Notices
 from muster_app.gui.shell.sidebar import VISIT, Sidebar
 from muster_app.gui.shell.workspace import Workspace
+from muster_app.gui.visit.own_screens import VisitScreens
 from muster_app.gui.visit.room.bar import RoomBar
-from muster_app.gui.visit.screens import VisitScreens
 from muster_app.gui.widgets import dialogs
 from muster_station.desk import reception
 from muster_station.desk.reception import Visit
@@ -27,6 +28,7 @@ _ENDINGS = {
     "finished": ("Visit {number} of {subject} is complete.", "good"),
     "empty": ("Visit {number} of {subject} is over, with nothing run. History says why.", "info"),
     "left": ("{subject} has left. The rest of visit {number} is not run.", "info"),
+    "moved": ("{subject} is checked in. {next}.", "good"),
     "stopped": ("Visit {number} of {subject} is still open. Check in again to go on.", "info"),
 }
 
@@ -67,11 +69,15 @@ class StudyView(QWidget):
         desk, equipment = (partial(self.page, title) for title in ("Desk", "Equipment"))
         return [desk, equipment, self._add_screens, self.ensurePolished]
 
-    def begin(self) -> None:
+    def begin(self, host_on: str | None = None) -> None:
         """Once the window is up: the pre-flight check, and the work behind the pages."""
         self.show_page("Equipment")
         self.equipment.finished.connect(self._checked)
-        self.equipment.check()
+        if host_on is None:
+            self.equipment.check()
+        else:
+            self._pick(pages.FLOOR)
+            self.workspace.run(partial(hosting.start, self.workspace, host_on))
         BackgroundUpkeep(self.workspace, self)
 
     def page(self, title: str) -> QWidget:
@@ -99,12 +105,13 @@ class StudyView(QWidget):
         """This waits for devices and unfinished work, so never call it on the GUI thread."""
         self.workspace.tasks.close()
         self.screens.attendant.tasks.close()
+        hosting.stop(self.workspace)
         self.room.stop()
         self.workspace.close()
 
     def _add_screens(self) -> None:
         self.screens = VisitScreens(self.workspace, self)
-        self.screens.ended.connect(self._end_visit)
+        self.screens.visit_ended.connect(self._end_visit)
         self.screens.attendant.console_shown.connect(self.room.follow_visit)
         self.screens.attendant.ended.connect(lambda _: self.room.follow_visit())
         self.sidebar.screen_button.clicked.connect(self.screens.placement.toggle)
@@ -120,6 +127,9 @@ class StudyView(QWidget):
         workspace.retracted.connect(self.notice.retract)
         workspace.page_wanted.connect(self._pick)
         workspace.visit_wanted.connect(self._begin_visit)
+        workspace.floor_changed.connect(self._lock_pages)
+        workspace.hosting_changed.connect(self._lock_pages)
+        workspace.hosting_changed.connect(self._check_equipment)
         workspace.passphrase_wanted.connect(self._protect)
         sidebar.picked.connect(self._pick)
         sidebar.operator.clicked.connect(self._hand_over)
@@ -148,9 +158,19 @@ class StudyView(QWidget):
         self.sidebar.set_study(
             workspace.plan.title, workspace.mode, workspace.study.station.operator
         )
+        self.sidebar.set_has_posts(bool(workspace.plan.posts or workspace.host))
         self.sidebar.theme_button.setText(f" Theme: {self._appearance.scheme}")
         mark = " (rehearsal)" if workspace.is_rehearsal else ""
         self.setWindowTitle(f"{workspace.plan.title}{mark} – Muster")
+
+    def _lock_pages(self) -> None:
+        workspace, host = self.workspace, self.workspace.host
+        are_open = host is not None and bool(workspace.study.running or not host.rules.hold)
+        self.sidebar.set_visit_running(workspace.visit_running, posts_are_open=are_open)
+
+    def _check_equipment(self) -> None:
+        """While it hosts, this computer has none of the posts' devices."""
+        self.equipment.check()
 
     def _protect(
         self, why: str, go_on: Callable[[], object], give_up: Callable[[], object]
@@ -189,16 +209,20 @@ class StudyView(QWidget):
         if self.workspace.hold:  # The check-in itself brought an amendment with new drivers.
             self.notice.add(f"{self.workspace.hold} Then check in again.", "info")
             return
+        if self.workspace.visit_running:
+            text = "Scan the badge again when the console is free."
+            self.notice.add(f"{visit.subject} is checked in. {text}", "info")
+            return
         self.notice.clear()
         self.sidebar.set_visit_running(True)
         self.show_page(VISIT)
         self.screens.start(visit)
 
     def _end_visit(self, visit: Visit, ending: str) -> None:
-        self.sidebar.set_visit_running(False)
+        self._lock_pages()
         if self.current == VISIT:
             self.show_page("Attacks" if visit.is_session else "Desk")
-        if visit.is_session:
+        if visit.is_session and ending != "moved":
             over = (
                 "is over" if ending in ("finished", "empty") else "has stopped. Run the rest later"
             )
@@ -209,7 +233,12 @@ class StudyView(QWidget):
             ask.rejected.connect(partial(self.notice.add, undone, "warning"))
         else:
             text, tone = _ENDINGS[ending]
-            self.notice.add(text.format(number=visit.number, subject=visit.subject), tone)
+            self.notice.add(
+                text.format(
+                    number=visit.number, subject=visit.subject, next=self.screens.last_title
+                ),
+                tone,
+            )
         self._check_new_drivers()
 
 

@@ -32,6 +32,8 @@ class MainWindow(QMainWindow):
         self.station: StudyView | None = None
         self.refusal = ""
         """Why `open_or_quit` quit."""
+        self.host_on: str | None = None
+        """The address on which the next study that is opened lets its posts join."""
         self._busy = self._must_open = False
         self._after_closing: Callable[[], object] | None = None
         self.tasks.failed.connect(partial(dialogs.show_error, self))
@@ -66,7 +68,8 @@ class MainWindow(QMainWindow):
     def close_study(self, then: Callable[[], object]) -> None:
         """A running visit is stopped first, if the operator confirms, and can be resumed."""
         close = partial(self._stop_and_close, then)
-        if self.station is None or not self.station.workspace.visit_running:
+        workspace = self.station.workspace if self.station else None
+        if workspace is None or not (workspace.visit_running or workspace.study.running):
             close()
             return
         text = (
@@ -140,7 +143,8 @@ class MainWindow(QMainWindow):
         # Queued, so that all who wait for the visit's end, such as a backup, come first.
         workspace.visit_ended.connect(self._close_station, Qt.ConnectionType.QueuedConnection)
         station.show()
-        station.begin()
+        station.begin(self.host_on)
+        self.host_on = None
         workspace.warn(warnings)
         self._close_station()
 

@@ -7,6 +7,7 @@ from typing import TypeVar
 from PySide6.QtCore import QObject, Signal
 
 from muster_app.gui.widgets.tasks import Failed, Tasks, call_if_alive
+from muster_app.posts.host import Host
 from muster_drivers.equipment import Equipment
 from muster_station.errors import MusterError, NeedsPassphrase
 from muster_station.plan.model import Plan
@@ -34,6 +35,11 @@ class Workspace(QObject):
     visit_began = Signal()
     visit_ended = Signal(str)
     """With "finished", "left" or "stopped"."""
+    hosting_changed = Signal()
+    floor_changed = Signal()
+    """A post has joined or gone, or a subject has come to one or left it."""
+    ended_at_post = Signal(str)
+    """A visit is over at a post, with "finished" or "left"."""
     failed = Signal(MusterError)
     """The main window shows it in a dialog."""
     noticed = Signal(str, str)
@@ -58,7 +64,9 @@ class Workspace(QObject):
         self.equipment = equipment or Equipment(study.folder, study.clock, self.feedback.emit)
         self.plan: Plan = study.plan
         self.mode: str | None = study.mode
-        self.visit_running = False
+        self.visit_running = self.is_checking = False
+        self.host: Host | None = None
+        """While there is one, the console only welcomes subjects, and sends them to posts."""
         self.hold = ""
         """Why no visit may begin just now."""
         self.tasks = Tasks(self)
@@ -118,6 +126,13 @@ class Workspace(QObject):
         self.visit_running = False
         self.visit_ended.emit(ending)
         self.changed.emit()
+        self.floor_changed.emit()
+
+    def end_stay(self, ending: str) -> None:
+        self.floor_changed.emit()
+        if ending in ("finished", "left"):
+            self.ended_at_post.emit(ending)
+            self.changed.emit()
 
     def close(self) -> None:
         """Wait for unfinished work, then close the devices and the study."""

@@ -8,7 +8,7 @@ from PySide6.QtGui import QImage, QKeyEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from muster_app.gui import widgets
-from muster_app.gui.visit.attendant import WindowAttendant
+from muster_app.gui.visit.attendant import ScreensAttendant
 from muster_app.gui.visit.badge_filter import BadgeScanFilter
 from muster_app.gui.visit.keycaps import KeyButton, KeyGrid
 from muster_app.gui.visit.levels_bar import LevelsBar
@@ -33,7 +33,7 @@ class Console(QWidget):
     display_toggled = Signal(str)
     """The field of `Display` that the operator switches for the subject."""
 
-    def __init__(self, attendant: WindowAttendant) -> None:
+    def __init__(self, attendant: ScreensAttendant) -> None:
         super().__init__()
         self._attendant = attendant
         self.view = ConsoleView("", (0, 0))

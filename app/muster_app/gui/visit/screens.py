@@ -1,4 +1,4 @@
-"""Joins the attendant, the console and the subject's window while a study is open."""
+"""Joins the attendant, the console and the subject's window, at a station or at a post."""
 
 from dataclasses import replace
 from functools import partial
@@ -7,14 +7,12 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QWidget
 
-from muster_app.gui.shell.workspace import Workspace
 from muster_app.gui.subject import materials
 from muster_app.gui.subject.placement import Placement
 from muster_app.gui.subject.window import SubjectWindow
-from muster_app.gui.visit.attendant import WindowAttendant
+from muster_app.gui.visit.attendant import ScreensAttendant
 from muster_app.gui.visit.awake import KeepAwake
 from muster_app.gui.visit.console import Console
-from muster_station.desk.reception import Visit
 from muster_station.ports import Feedback
 from muster_station.runner.views import ConsoleView, Display, Intent, SubjectView
 
@@ -25,15 +23,16 @@ _DISPLAY_LOST = (
 )
 
 
-class VisitScreens(QObject):
-    ended = Signal(object, str)
-    """The visit and its ending, which is "withdrawn" for a subject who left for good, and "empty"
+class Screens(QObject):
+    ended = Signal(str)
+    """The ending, which is "withdrawn" for a subject who left for good, and "empty"
     for a visit that is complete although nothing was run."""
 
-    def __init__(self, workspace: Workspace, host: QWidget) -> None:
+    def __init__(self, attendant: ScreensAttendant, host: QWidget) -> None:
         super().__init__(host)
-        self._workspace = workspace
-        self.attendant = WindowAttendant(workspace)
+        self.attendant = attendant
+        self.last_title = ""
+        """That of the console's last view, which says where the subject goes next."""
         self.console = Console(self.attendant)
         self.window = SubjectWindow()
         self.placement = Placement(self.window, host, self.console, self.console.dock)
@@ -44,7 +43,7 @@ class VisitScreens(QObject):
         self._awake = KeepAwake()
         self._goodbye = QTimer(self, singleShot=True, interval=_GOODBYE_MS)
         self._connect()
-        self._rest()
+        self.rest()
         self.placement.follow()
 
     @property
@@ -52,18 +51,13 @@ class VisitScreens(QObject):
         question = self.console.view.question
         return question is not None and question.topic == "paused"
 
-    def start(self, visit: Visit) -> None:
-        workspace = self._workspace
+    def begin(self, subject: str, visit: tuple[int, int]) -> None:
         self._goodbye.stop()
         self._sharing_is_logged = False
-        self.console.begin(visit.subject, (visit.number, len(workspace.plan.visits)))
+        self.console.begin(subject, visit)
         self.window.in_use = True
         self.window.set_view(SubjectView("wait", "", display=self.window.view.display))
         self.placement.set_in_visit(True)
-        self.attendant.start(visit)
-        workspace.run(
-            lambda: workspace.study.vault.person(visit.subject).name, self.console.set_name
-        )
 
     def stop(self) -> None:
         self.attendant.send(Intent("stop"))
@@ -87,15 +81,12 @@ class VisitScreens(QObject):
         window.chosen.connect(console.choose)
         window.display_toggled.connect(self._toggle_display)
         console.display_toggled.connect(self._toggle_display)
-        window.keypad.pressed.connect(self._workspace.pin_key)
-        self._workspace.pin_view.connect(self._ask_pin)
         window.key_pressed.connect(console.keyPressEvent)
         window.close_wanted.connect(self._put_back)
-        self.placement.display_found.connect(partial(self._workspace.retracted.emit, _DISPLAY_LOST))
+        self.placement.display_found.connect(partial(self.attendant.retracted.emit, _DISPLAY_LOST))
         self.placement.display_lost.connect(self._lose_display)
         self.placement.docked.connect(console.set_docked)
-        self._goodbye.timeout.connect(self._rest)
-        self._workspace.changed.connect(self._mark)
+        self._goodbye.timeout.connect(self.rest)
 
     def _use(self, loaded: materials.Materials) -> None:
         self._materials = loaded
@@ -103,10 +94,10 @@ class VisitScreens(QObject):
         self._mark()
         for name in loaded.unreadable:
             text = f"The plan's picture {name} cannot be read, so Muster's own is shown."
-            self._workspace.notify(text, "warning")
+            self.attendant.noticed.emit(text, "warning")
 
     def _mark(self) -> None:
-        if self._materials is not None and self._workspace.is_rehearsal:
+        if self._materials is not None and self.attendant.is_rehearsal:
             self.window.set_mark(self._materials.say("rehearsal"))
 
     def _show_subject(self, view: SubjectView) -> None:
@@ -125,23 +116,8 @@ class VisitScreens(QObject):
         shown = self.window.view.display
         self._display = replace(shown, **{field: not getattr(shown, field)})
         self.window.set_display(self._display)
-        if self._workspace.visit_running:
+        if self.attendant.is_running:
             self.attendant.send(Intent("display", display=self._display))
-
-    def _ask_pin(self, view: SubjectView | None) -> None:
-        workspace = self._workspace
-        if workspace.visit_running:
-            return
-        if view is None or self.window.view.cue != "pin":
-            self.placement.set_in_visit(view is not None)
-        if view is None:
-            self._rest()
-            return
-        self._goodbye.stop()
-        if view.language != self.window.view.language:
-            load = partial(materials.load, workspace.plan, workspace.folder, view.language)
-            workspace.run(load, self._use)
-        self.window.set_view(replace(view, display=self._display or view.display))
 
     def _show_console(self, view: ConsoleView) -> None:
         self.console.set_view(view)
@@ -168,13 +144,13 @@ class VisitScreens(QObject):
 
     def _lose_display(self) -> None:
         """A prompt that nobody can see would time out, and count against the system."""
-        if self._workspace.visit_running:
+        if self.attendant.is_running:
             self.attendant.send(Intent("pause"))
-            self._workspace.notify(_DISPLAY_LOST, "warning")
+            self.attendant.noticed.emit(_DISPLAY_LOST, "warning")
 
     def _go_on_without_display(self) -> None:
         if self._is_paused:
-            self._workspace.retracted.emit(_DISPLAY_LOST)
+            self.attendant.retracted.emit(_DISPLAY_LOST)
 
     def _put_back(self) -> None:
         self.placement.put_back()
@@ -186,24 +162,22 @@ class VisitScreens(QObject):
         self.window.in_use, self._display = False, None
         if ending == "finished" and all(s.state == "not_run" for s in self.console.view.systems):
             ending = "empty"
+        self.last_title = self.console.view.title
         self.console.set_view(ConsoleView("", (0, 0)))
-        if ending == "stopped":
-            self._rest()
+        if ending in ("stopped", "cut"):
+            self.rest()
         else:
             self._goodbye.start()
         self.placement.set_in_visit(False)
         withdrawn = self.console.side_keys.withdrawing
-        self.ended.emit(self.attendant.visit, "withdrawn" if withdrawn else ending)
+        self.ended.emit("withdrawn" if withdrawn else ending)
 
-    def _rest(self) -> None:
-        workspace = self._workspace
-        plan, self._display = workspace.plan, None
+    def rest(self) -> None:
+        self._display = None
         self.window.set_view(SubjectView("wait", ""))
-        workspace.run(
-            partial(materials.load, plan, workspace.folder, plan.crew.language), self._greet
-        )
+        self.attendant.load_welcome(self._greet)
 
     def _greet(self, loaded: materials.Materials) -> None:
-        if not self._workspace.visit_running and self.window.view.cue != "pin":
+        if not self.attendant.is_running and self.window.view.cue != "pin":
             self._use(loaded)
             self.window.set_view(SubjectView("wait", loaded.say("welcome")))

@@ -8,11 +8,10 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from muster_app.gui.pages.desk.corrections import ask_level, ask_void
-from muster_app.gui.visit.attendant import WindowAttendant
+from muster_app.gui.visit.attendant import ScreensAttendant
 from muster_app.gui.widgets import forms
 from muster_app.gui.widgets.dialogs import Dialog, confirm
-from muster_station.desk.history import Transaction
-from muster_station.runner.views import ConsoleView, Intent, IntentKind
+from muster_station.runner.views import ConsoleView, Intent, IntentKind, Voidable
 
 
 @dataclass(frozen=True)
@@ -54,7 +53,7 @@ class SideKeyActions(QObject):
     told = Signal(str, str)
     """A line for the operator, and its tone."""
 
-    def __init__(self, console: QWidget, attendant: WindowAttendant) -> None:
+    def __init__(self, console: QWidget, attendant: ScreensAttendant) -> None:
         super().__init__(console)
         self._console, self._attendant = console, attendant
         self.view = ConsoleView("", (0, 0))
@@ -115,7 +114,7 @@ class SideKeyActions(QObject):
 
         dialog.ask_pick(record)
 
-    def _void(self, transaction: Transaction | None) -> None:
+    def _void(self, transaction: Voidable | None) -> None:
         if transaction is None:
             self.told.emit("There is nothing to void. Earlier ones are under History.", "warning")
             return
@@ -143,7 +142,7 @@ class SideKeyActions(QObject):
 
     def _leave(self) -> None:
         self._send(Intent("pause"))
-        if (visit := self._attendant.visit) and visit.is_session:
+        if not self.view.visit[0]:
             text, end = "What is left can be run later.", partial(self._send, Intent("leave"))
             confirm(self._console, "End this session of attacks?", text, "End it", end)
             return

@@ -53,6 +53,15 @@ def check_devices(study: Study, equipment: Equipment, skip: Container[str] = ())
         )
 
 
+def check_host(study: Study, equipment: Equipment) -> Iterator[Check]:
+    """A post's devices are checked when its turns open them."""
+    yield _disk(study)
+    yield _clock(study)
+    for name, driver in study.plan.environment.sensors.items():
+        if study.plan.post_of_sensor(name) is None:
+            yield _guarded(device_name(name), partial(_sensor, study, equipment, name, driver))
+
+
 def accept(study: Study, check: Check) -> None:
     """Acknowledge a changed device. That starts a new configuration period."""
     study.station.accept(check.name, check.parts)

@@ -2,7 +2,8 @@
 
 import sqlite3
 import uuid
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
 from typing import Final, Literal, Self, cast
@@ -37,6 +38,8 @@ class Records:
         self.clock = clock
         self.ledger = Ledger(connection, folder / schema.DATABASE, clock)
         self.atomic = self.ledger.atomic
+        self.running: dict[str, str] = {}
+        """The subjects whom a runner has now, each with their post, if they are at one."""
         self.station = Station(self.ledger)
         self.plans = Plans(self.ledger)
         self.subjects = Subjects(self.ledger, self.station)
@@ -60,6 +63,24 @@ class Records:
     def plan(self) -> Plan:
         """The current version. A visit keeps the one that it began under."""
         return self.plans.current().plan
+
+    @contextmanager
+    def running_visit_of(self, subject: str, post: str) -> Iterator[None]:
+        """Only one runner at a time may have a subject."""
+        with self.ledger.lock:
+            self.check_not_running(subject)
+            self.running[subject] = post
+        try:
+            yield
+        finally:
+            del self.running[subject]
+
+    def check_not_running(self, subject: str | None = None) -> None:
+        """For a change that would take this subject's rows, or anyone's, from under a runner."""
+        for who, post in self.running.copy().items():
+            if subject in (None, who):
+                where = f"at post {post}" if post else "in a visit"
+                raise MusterError(f"{who} is {where} just now. Wait until that is over.")
 
     def barred_rule(self, plan: Plan) -> str:
         """`analysis.barred`, or what leaving it out meant when this study was made."""

@@ -21,8 +21,6 @@ from muster_station.plan.templates import consent_fault
 from muster_station.ports import Sample
 from muster_station.runner.views import SubjectView
 
-_RUNNING = "A visit is running. The next subject can be registered and checked in when it ends."
-
 
 class CheckIn(widgets.Card):
     awaiting_pin = Signal(bool)
@@ -94,7 +92,7 @@ class CheckIn(widgets.Card):
             self.submit()
 
     def _obstacle(self) -> str:
-        return _RUNNING if self._workspace.visit_running else self._workspace.hold
+        return self._workspace.hold
 
     def _follow(self) -> None:
         self.pin.setVisible(self._workspace.plan.crew.pin)

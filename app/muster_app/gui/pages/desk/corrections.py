@@ -15,6 +15,7 @@ from muster_app.gui.widgets.dialogs import Dialog
 from muster_station.desk import corrections, levels, reception
 from muster_station.desk.history import Transaction, TransactionHistory, local_time
 from muster_station.desk.reception import Visit
+from muster_station.runner.views import Voidable
 from muster_station.typed import typed_number
 
 _OUTCOMES = {"match": "Accepted", "non_match": "Rejected", "not_acquired": "No usable sample"}
@@ -23,7 +24,10 @@ Tell = Callable[[str], object]
 
 
 def ask_void(
-    parent: QWidget, made: Transaction, then: Callable[[Dialog, str, str], object], repeat: str
+    parent: QWidget,
+    made: Transaction | Voidable,
+    then: Callable[[Dialog, str, str], object],
+    repeat: str,
 ) -> None:
     """`then` gets the dialog, the reason and the note. The console asks the same in a visit."""
     note = forms.line("Note (optional)")

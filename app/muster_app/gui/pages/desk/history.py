@@ -93,12 +93,13 @@ class HistoryDialog(Dialog):
         self._about.setText("This transaction" if entry else "This visit")
         self.lines.set_rows([(line.at, line.author, line.text) for line in lines])
         self.lines.resizeRowsToContents()
-        idle = not self._workspace.visit_running
+        running = self._workspace.study.running
+        idle = record is not None and record.visit.subject not in running
         self.void.setEnabled(idle and entry is not None and entry.transaction.was_run)
         self.correct.setEnabled(idle and entry is not None and bool(entry.correctable))
         self.correct_level.setEnabled(idle and entry is not None and bool(entry.levels))
         self.re_enrol.setEnabled(idle and entry is not None)
-        self.reassign.setEnabled(idle and record is not None and not record.visit.is_session)
+        self.reassign.setEnabled(not running and record is not None and not record.visit.is_session)
 
     def _void(self) -> None:
         if entry := self._entry:

@@ -105,6 +105,7 @@ class DeskPage(Page):
         self.table.selection_changed.connect(self._enable)
         self.table.chosen.connect(self.check_in.offer)
         self.workspace.hold_changed.connect(self._enable)
+        self.workspace.floor_changed.connect(self._enable)
         timer = QTimer(self, interval=_REFRESH_MS)
         timer.timeout.connect(self._reload_if_visible)
         timer.start()
@@ -127,7 +128,7 @@ class DeskPage(Page):
 
     def _enable(self) -> None:
         row = self._rows.get(self.table.selected())
-        idle = row is not None and not self.workspace.visit_running
+        idle = row is not None and row.due.subject not in self.workspace.study.running
         has_visit = idle and row is not None and row.due.visit is not None
         active = idle and row is not None and row.due.status != "withdrawn"
         self.admit.setEnabled(has_visit and not self.workspace.hold)

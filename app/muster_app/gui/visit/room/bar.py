@@ -2,20 +2,20 @@
 
 import threading
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import timedelta
 from functools import partial
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QFrame
+from PySide6.QtWidgets import QFrame, QWidget
 
 from muster_app.gui import widgets
 from muster_app.gui.shell.workspace import Workspace
 from muster_app.gui.visit.room.strip import Point, RecentReadings, Strip, name_of, runs_of, unit_of
 from muster_app.gui.widgets import forms
-from muster_app.gui.widgets.dialogs import Dialog
+from muster_app.gui.widgets.dialogs import Dialog, Run
 from muster_station.errors import MusterError
-from muster_station.plan.model import Environment
+from muster_station.plan.posts import DESK
 from muster_station.ports import UNITS, Quantity
 from muster_station.runner.room import RoomLog
 from muster_station.runner.views import ConsoleView
@@ -36,7 +36,7 @@ class RoomBar(QFrame):
         self.warning = widgets.Banner()
         self._log: RoomLog | None = None
         self._switching = threading.Lock()
-        self._logged: Environment | None = None
+        self._logged: object = None
         self._drawn: tuple[object, float] = (None, 0.0)
         self._row = widgets.row(spacing=24)
         key_in = widgets.button("Key in…", self._key_in)
@@ -48,6 +48,7 @@ class RoomBar(QFrame):
         timer.timeout.connect(self.refresh)
         timer.start()
         workspace.changed.connect(self._follow_plan)
+        workspace.hosting_changed.connect(self._follow_plan)
         self._follow_plan()
 
     def stop(self) -> None:
@@ -74,8 +75,7 @@ class RoomBar(QFrame):
                 self._row.addWidget(strip, 1)
         for condition in conditions:
             self.strips[condition.quantity].set_condition(condition)
-        silent = [f"The sensor '{name}' is silent. {cause}" for name, cause in faults.items()]
-        self.warning.say("\n".join(silent), "warning")
+        self.warning.say(silence_of(faults), "warning")
         self.setVisible(bool(conditions or faults))
         now_s = self._workspace.study.clock.now_s()
         if conditions != self._drawn[0] or now_s - self._drawn[1] > _REDRAW_S:
@@ -86,15 +86,21 @@ class RoomBar(QFrame):
         workspace, wanted = self._workspace, self._workspace.plan.environment
         # The study may yet go live, and then must hold no simulated reading.
         barred = workspace.mode is None and any(d.stands_in for d in wanted.sensors.values())
-        if wanted != self._logged and not barred:
-            self._logged = wanted
+        now = wanted, workspace.host and workspace.plan.posts
+        if now != self._logged and not barred:
+            self._logged = now
             workspace.run(self._restart, lambda _: self.refresh(), slow=True)
 
     def _restart(self) -> None:
         with self._switching:
             if self._log is not None:
                 self._log.stop()
-            self._log = RoomLog(self._workspace.study, self._workspace.equipment)
+            workspace = self._workspace
+            if workspace.host:  # A post on this computer may need the devices.
+                workspace.equipment.shut_down()
+            self._log = RoomLog(
+                workspace.study, workspace.equipment, DESK if workspace.host else None
+            )
             self._log.start()
 
     def _draw(self, traces: dict[Quantity, RecentReadings]) -> None:
@@ -102,21 +108,37 @@ class RoomBar(QFrame):
             strip.chart.set_trace(traces[quantity])
 
     def _key_in(self) -> None:
-        wanted = self._workspace.plan.environment.by_hand or tuple(UNITS)
-        fields = {quantity: forms.line() for quantity in wanted}
-        form = widgets.form(*((f"{name_of(q)} ({unit_of(q)})", f) for q, f in fields.items()))
-        text = "Type what the instruments show now. Leave the rest empty."
-        dialog = Dialog(self, "Key in readings", text, form, action="Save")
-        save = partial(self._save, wanted)
-        dialog.ask_to(self._workspace.run, save, lambda _: self.refresh(), *fields.values())
+        def save(values: dict[Quantity, float]) -> None:
+            assert self._log is not None
+            self._log.key_in_all(values)
+            self._workspace.tasks.post(self.refresh)
 
-    def _save(self, quantities: Sequence[Quantity], *typed: str) -> None:
-        numbers = zip(quantities, map(typed_number, typed), strict=True)
+        ask_readings(self, self._workspace.run, self._workspace.plan.environment.by_hand, save)
+
+
+def silence_of(faults: Mapping[str, str]) -> str:
+    return "\n".join(f"The sensor '{name}' is silent. {cause}" for name, cause in faults.items())
+
+
+def ask_readings(
+    parent: QWidget,
+    run: Run,
+    by_hand: Sequence[Quantity],
+    save: Callable[[dict[Quantity, float]], object],
+) -> None:
+    fields = {quantity: forms.line() for quantity in by_hand or UNITS}
+
+    def read(*typed: str) -> None:
+        numbers = zip(fields, map(typed_number, typed), strict=True)
         values = {quantity: number for quantity, number in numbers if number is not None}
         if not values:
             raise MusterError("Type at least one reading.")
-        assert self._log is not None
-        self._log.key_in_all(values)
+        save(values)
+
+    form = widgets.form(*((f"{name_of(q)} ({unit_of(q)})", f) for q, f in fields.items()))
+    text = "Type what the instruments show now. Leave the rest empty."
+    dialog = Dialog(parent, "Key in readings", text, form, action="Save")
+    dialog.ask_to(run, read, None, *fields.values())
 
 
 def _traces(study: Study) -> dict[Quantity, RecentReadings]:

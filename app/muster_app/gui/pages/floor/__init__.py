@@ -1,0 +1,1 @@
+"""The Floor page, from which the study is hosted for its posts."""

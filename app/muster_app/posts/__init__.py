@@ -1,0 +1,1 @@
+"""One host and its posts: the link between them, and what each end does with it."""
