@@ -181,14 +181,17 @@
 #pagebreak()
 #write(doc.sections.first(), is-summary: true)
 #if doc.statements.blocks != () { write(doc.statements) }
-#pagebreak()
-#heading(level: 1, outlined: false, "Contents")
-// A long list is set closer, or in two columns, so that it keeps to one page.
+// In two columns, parted at the section nearest the middle, so that it can share a page.
 #context {
-  let entries = query(heading).len()
-  let fit = calc.min(1, tallest / 4.4mm / entries)
-  set text(size: if fit < 0.8 { 8.6pt } else { 9.2pt * fit })
-  columns(if fit < 0.8 { 2 } else { 1 }, gutter: 10mm, outline(title: none, indent: 12pt))
+  let entries = query(heading.where(outlined: true))
+  let starts = entries.enumerate().filter(((_, one)) => one.level == 1)
+  let (index, middle) = starts.sorted(key: ((index, _)) => calc.abs(2 * index - entries.len())).first()
+  let parts = (selector(heading).before(middle.location(), inclusive: false), selector(heading).after(middle.location()))
+  block(above: 26pt, breakable: calc.max(index, entries.len() - index) > 38, {
+    heading(level: 1, outlined: false, "Contents")
+    set text(size: 8.4pt)
+    grid(columns: (1fr, 1fr), column-gutter: 10mm, ..parts.map(part => outline(title: none, target: part, indent: 8pt)))
+  })
 }
 #pagebreak()
 #for section in doc.sections.slice(1) { write(section) }

@@ -138,7 +138,7 @@ def test_a_word_file_is_replaced_only_until_someone_edits_it(brief, tmp_path):
 def test_a_template_gives_its_look_and_nothing_of_its_body(brief, tmp_path):
     own = docx.Document(io.BytesIO(to_word(replace(brief, reference="Report 17 for a rival"))))
     own.styles["Heading 1"].font.size = Pt(21)
-    for lacking in ("Caption", "List Bullet", "Report Table"):
+    for lacking in ("Caption", "List Bullet", "Report Table", "Normal"):
         own.styles[lacking].delete()
     own.sections[0].header.add_paragraph("Our letterhead")
     own.add_paragraph("A rival's secret")

@@ -97,7 +97,7 @@ def _section(body: Body, section: d.ReportSection, *, starts_page: bool) -> None
 
 def _contents(body: Body, sections: list[d.ReportSection]) -> None:
     """A field of Word's own, with links. Only a word processor could tell the pages' numbers."""
-    body.paragraph("Contents", "TOC Heading").paragraph_format.page_break_before = True
+    body.paragraph("Contents", "TOC Heading")
     for index, (level, id, words) in enumerate(_entries(sections)):
         line = body.paragraph(style=f"toc {level}")
         if not index:
@@ -136,7 +136,7 @@ def _mark_pages(body: Body, document: d.Document) -> None:
     for header, footer in pairs:
         # The template may be an earlier report, with that one's number and marks.
         for line in (*header.paragraphs, *footer.paragraphs):
-            if line.style.name == _MARK:
+            if line._p.style == template.style(body.word, _MARK).style_id:
                 line.clear()
         if document.marks:
             line = body.styled(_new_line(header), _MARK)

@@ -27,6 +27,7 @@ _TEMPLATE_TYPE = CONTENT_TYPE.WML_DOCUMENT_MAIN.replace("document.main", "templa
 
 class _Look(NamedTuple):
     size_pt: float
+    """With 0 it is the size of the body's text."""
     before_pt: float = 0
     after_pt: float = 0
     colour: str = INK
@@ -48,16 +49,16 @@ _STYLES = {
     "Subtitle": _Look(11, 0, 30, MUTED),
     "Heading 1": _Look(15, 20, 8, ACCENT, True, True, f'{_RULED}<w:outlineLvl w:val="0"/>'),
     "Heading 2": _Look(11, 14, 5, INK, True, True, '<w:outlineLvl w:val="1"/>'),
-    "TOC Heading": _Look(15, 0, 8, ACCENT, True, True, _RULED),
+    "TOC Heading": _Look(15, 20, 8, ACCENT, True, True, _RULED),
     "toc 1": _Look(8.5, 3, 0, INK, True),
     "toc 2": _Look(8, xml='<w:ind w:left="240"/>'),
     "Caption": _Look(8.5, 8, 4, INK, True),
-    "List Bullet": _Look(9.5, 0, 3),
+    "List Bullet": _Look(0, 0, 3),
     "Report Page Mark": _Look(7.5, colour=MUTED),
     "Report Lab": _Look(13, 0, 3, ACCENT, True),
     "Report Kind": _Look(11, 90, 0, ACCENT, True, True),
     "Report Cover": _Look(10, 3, 3),
-    "Report Notice": _Look(9.5, 4, 8, xml=_NOTICE),
+    "Report Notice": _Look(0, 4, 8, xml=_NOTICE),
     "Report Cell": _Look(8),
     "Report Fact": _Look(8.5),
     "Report Note": _Look(7.5, 4, 8, MUTED),
@@ -78,10 +79,11 @@ def blank(template: Path | None, paper: str) -> Any:
     word = _opened(template) if template else docx.Document()
     page = word.element.body.get_or_add_sectPr()
     _empty(word, page)
-    if not (template and page.page_width and page.page_height and page.left_margin is not None):
+    margins = page.left_margin, page.right_margin, page.top_margin, page.bottom_margin
+    if not template or None in (page.page_width, page.page_height, *margins):
         page.page_width, page.page_height = map(Mm, _PAPERS_MM[paper])
         page.left_margin = page.right_margin = page.top_margin = page.bottom_margin = Mm(20)
-        page.header = page.footer = Mm(10)
+    page.header, page.footer = page.header or Mm(8), page.footer or Mm(8)
     for name, look in _STYLES.items():
         if style(word, name) is None:
             made = word.styles.add_style(name, WD_STYLE_TYPE.PARAGRAPH, "Report" not in name)
@@ -128,7 +130,7 @@ def _restyle(style: Any, look: _Look) -> None:
     given = parse_xml(f"<w:pPr {nsdecls('w')}>{look.xml}</w:pPr>")
     style.element.get_or_add_pPr().extend([*bullet, *given])
     font, spacing = style.font, style.paragraph_format
-    font.size, font.bold = Pt(look.size_pt), look.bold or None
+    font.size, font.bold = Pt(look.size_pt) or None, look.bold or None
     font.color.rgb = RGBColor.from_string(look.colour)
     if style.name == "Report Code":
         font.name = "Courier New"
