@@ -33,7 +33,7 @@ class Details(Section):
         """With no file, each key has its default."""
         file = folder / cls.FILE
         try:
-            table = toml_text.parse(toml_text.read_text(file)) if file.exists() else {}
+            table = toml_text.parse(_text(file))
         except toml_text.BadToml as error:
             raise MusterError(f"{file} cannot be read. {error}") from None
         return cls.checked(table, f"{file}: ")
@@ -56,8 +56,7 @@ class Details(Section):
     def save(self, folder: Path) -> None:
         """The file keeps its comments. A new one gets each key's description as one."""
         file = folder / self.FILE
-        known = toml_text.read_text(file) if file.exists() else ""
-        held, before = tomlkit.parse(known), self.read(folder)
+        before, held = self.read(folder), tomlkit.parse(_text(file))
         written = {key.casefold().replace("-", "_"): key for key in held}
         for key, field in type(self).model_fields.items():
             value = getattr(self, key)
@@ -67,6 +66,11 @@ class Details(Section):
                 held[written.get(key, key)] = tomlkit.string(value, multiline="\n" in value)
         staging.make_folder(folder)
         staging.replace_file(file, tomlkit.dumps(held).encode())
+
+
+def _text(file: Path) -> str:
+    # Pasted text has no-break spaces, which TOML does not take as blanks.
+    return toml_text.read_text(file).replace("\xa0", " ") if file.exists() else ""
 
 
 class Lab(Details):
