@@ -45,7 +45,7 @@ def figures(document: d.Document) -> dict[str, str]:
 
 
 def since(earlier: IssuedReport, now: IssuedReport) -> Iterator[str]:
-    if earlier.audit_digest != now.audit_digest:
+    if earlier.audit_digest and earlier.audit_digest != now.audit_digest:
         was = earlier.audit_digest[:16]
         yield f"The study's records have changed. Their audit digest was {was}."
     moved = [

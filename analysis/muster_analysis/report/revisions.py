@@ -160,7 +160,9 @@ class Draft:
         used = [*(one.revision for one in earlier), *(int(n) for n in named if n.isdecimal())]
         last = max(used, default=0)
         parts, figures = changes.parts(self.document), changes.figures(self.document)
-        report = IssuedReport(series, number, last + 1, date, snapshot.heads_digest, parts, figures)
+        # Until a visit is held, the snapshot also has the draft plan, as a new row each time.
+        audit = snapshot.heads_digest if snapshot.mode else ""
+        report = IssuedReport(series, number, last + 1, date, audit, parts, figures)
         return report, [one for one in earlier if one.revision == last]
 
 

@@ -6,6 +6,7 @@ import re
 import shutil
 import zipfile
 from dataclasses import replace
+from pathlib import Path
 
 import msgspec
 import pytest
@@ -30,6 +31,7 @@ from muster_station.store.records import reports
 from muster_station.store.snapshot import Snapshot
 from muster_station.store.study import Study, create
 from muster_station.store.vault.vault import Vault
+from tests.support.offline import invoke, new_study, run_offline, write_corpus
 from tests.support.reports import Page
 from tests.support.studies import plan_text, query, simulated
 
@@ -214,6 +216,23 @@ def test_no_part_of_a_study_and_no_other_plan_is_issued(folder, tmp_path):
             check_issuable(snapshot, False)
     with pytest.raises(MusterError, match="keeps 'issued'"):
         report.write(folder, print, [folder / "issued" / "report.pdf"])
+
+
+def test_the_commands_issue_a_technology_report(tmp_path):
+    study = new_study(tmp_path / "study")
+    run_offline(study, write_corpus(tmp_path / "corpus"), workers=1)
+    assert "Example Lab" in invoke("lab", "name=Example Lab", "number_prefix=EX").stdout
+    assert "go with --issue" in invoke("report", study, "--reason", "Corrected.").stderr
+    options = ["report", study, "--issue", "--open-items", OPEN.open_items]
+    invoke(*options)
+    html = invoke(*options, "--set", "client=Zenith Ltd").stdout.splitlines()[0]
+    text = Page(Path(html).read_bytes()).text
+    assert "Changed: the cover (client)." in text
+    assert "records have changed" not in text
+    assert re.findall(r"EX-\S+-T, revision (\d)", invoke("report", study, "--list").stdout) == [
+        "1",
+        "2",
+    ]
 
 
 def test_an_annex_is_written_from_within_any_section(built):
