@@ -52,7 +52,8 @@ class Victim:
         os.write(self.pipe, json.dumps(words).encode() + b"\n")
 
     def shown(self, console, subject):
-        if subject.cue == "result" and self.station.last:
+        is_verdict = subject.cue == "result" and console.title == console.outcome
+        if is_verdict and self.station.last:
             (sample, handle, accepted), self.station.last = self.station.last, None
             sql = "SELECT subject FROM reference_records WHERE handle = ?"
             people = [console.subject, self.station.study.ledger.value(sql, handle)]

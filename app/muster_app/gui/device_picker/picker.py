@@ -58,7 +58,8 @@ class DevicePicker(QWidget):
         self._found: list[FoundDevice] = []
         self.choice, self.note = forms.Picker({}), widgets.Banner()
         self.runs = forms.line("", _runs(table))
-        self.own_settings = forms.line('rate = 2, port = "COM3"', _settings_text(self._settings))
+        own = _settings_text(self._settings) if self._kind in _PLUG_INS else ""
+        self.own_settings = forms.line('rate = 2, port = "COM3"', own)
         self._form = widgets.column()
         self._plug_in = widgets.panel(
             widgets.form(("Runs", self.runs), ("Settings", self.own_settings))

@@ -20,6 +20,7 @@ _CHOOSING = (
     f"{passphrase.LENGTH_ADVICE}, and keep it safe: "
     "without it or the recovery key, nobody can open the vault."
 )
+_APPROVAL_PX = 900
 
 
 def offer_rehearsal(parent: QWidget, run: Run, study: Study, then: Then) -> Dialog:
@@ -146,6 +147,9 @@ def ask_approval(parent: QWidget, run: Run, plug_ins: Sequence[trust.PlugIn], th
     )
     name = "Approve the plan's plug-ins?"
     dialog = Dialog(parent, name, text, listed, action="Approve", cancel="Not now", danger=True)
+    metrics, lines = listed.fontMetrics(), listed.toPlainText().splitlines()
+    rows = sum(1 + metrics.horizontalAdvance(line) // (_APPROVAL_PX - 160) for line in lines)
+    dialog.resize_within_window(_APPROVAL_PX, 210 + rows * metrics.lineSpacing())
 
     def approve() -> None:
         for plug_in in plug_ins:

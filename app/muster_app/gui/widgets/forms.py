@@ -5,20 +5,31 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QPoint, QSize, Qt
 from PySide6.QtGui import QKeyEvent, QWheelEvent
-from PySide6.QtWidgets import QButtonGroup, QComboBox, QFileDialog, QLineEdit, QRadioButton, QWidget
+from PySide6.QtWidgets import (
+    QButtonGroup,
+    QComboBox,
+    QFileDialog,
+    QLineEdit,
+    QRadioButton,
+    QStyledItemDelegate,
+    QWidget,
+)
 
 from muster_app.gui import widgets
 from muster_app.gui.widgets.dialogs import Dialog
 from muster_app.gui.widgets.keys import key_name, latin_stand_in
 
 _LONGEST_NOTE, _LONGEST_CODE = 2000, 40
+_SHORT_HINT = 30
+_WIDEST_BOX_PX, _WIDEST_LIST_PX, _PADDING_PX = 420, 1000, 48
 
 
 def line(placeholder: str = "", text: str = "", *, secret: bool = False) -> QLineEdit:
     field = QLineEdit(text, placeholderText=placeholder, maxLength=_LONGEST_NOTE)
     field.setAccessibleName(placeholder)
+    field.setToolTip(placeholder if len(placeholder) > _SHORT_HINT else "")  # It may not fit.
     if secret:
         field.setEchoMode(QLineEdit.EchoMode.Password)
     return field
@@ -49,6 +60,9 @@ class Picker(QComboBox):
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.setMinimumContentsLength(12)
+        self.setMaxVisibleItems(16)
+        self.setItemDelegate(QStyledItemDelegate(self))  # Qt's own ignores the style sheet.
+        self.currentTextChanged.connect(self.setToolTip)
         self.set_options(options, value)
 
     def set_options(self, options: Mapping[Any, str], value: Any = None) -> None:
@@ -58,6 +72,7 @@ class Picker(QComboBox):
         self._values = list(options)
         self.clear()
         self.addItems(list(options.values()))
+        self.updateGeometry()
         self.setCurrentIndex(self._values.index(value) if value in options else 0)
 
     def value(self) -> Any:
@@ -67,6 +82,20 @@ class Picker(QComboBox):
         """As if the user had chosen it."""
         self.setCurrentIndex(self._values.index(value))
         self.activated.emit(self.currentIndex())
+
+    def sizeHint(self) -> QSize:
+        """Wide enough for its longest text, where the layout has the room."""
+        usual = super().sizeHint()
+        return QSize(max(usual.width(), min(self._widest(), _WIDEST_BOX_PX)), usual.height())
+
+    def showPopup(self) -> None:
+        """Qt would make the list only as wide as the box."""
+        self.view().setMinimumWidth(min(self._widest(), _WIDEST_LIST_PX))
+        super().showPopup()
+
+    def _widest(self) -> int:
+        widths = map(self.fontMetrics().horizontalAdvance, map(self.itemText, range(self.count())))
+        return max(widths, default=0) + _PADDING_PX
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()

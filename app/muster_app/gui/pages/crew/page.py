@@ -84,7 +84,7 @@ class CrewPage(Page):
         for place, action in enumerate(buttons):
             actions.addWidget(action, *divmod(place, 2))
         card = widgets.Card("", self.who, widgets.scrolling(content), actions)
-        card.setFixedWidth(320)
+        card.setFixedWidth(350)
         return card
 
     def _show(self, loaded: CrewListing) -> None:

@@ -108,6 +108,7 @@ class SystemDialog(Dialog):
     ) -> None:
         self.name = forms.line("As the report will call it", name)
         self.kind = forms.Picker({kind: kind for kind in KINDS}, known.kind if known else None)
+        self.kind.setMinimumWidth(self.kind.sizeHint().width())
         self.modality = forms.Picker({name: name.capitalize() for name in MODALITIES})
         self._details, self._tabs = widgets.column(), QTabWidget()
         self._tabs.setMinimumSize(800, 330)
