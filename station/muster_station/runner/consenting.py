@@ -93,8 +93,8 @@ class _Consenting:
             "witness",
             "Consent on paper",
             f"Have the {self._who} read, tick and sign version {self._plan.consent.version} of the "
-            "form before a witness, who signs too. Blank forms are printed under Crew, between "
-            "visits. Then type the witness's name.",
+            "form before a witness, who signs too. Blank forms are printed under Crew. "
+            "Then type the witness's name.",
             self._dialogue.screens.waiting("consent", "on_paper"),
         )
 

@@ -63,7 +63,7 @@ def test_a_subject_types_the_pin_reads_answers_and_signs(operator, tmp_path, mon
     Image.new("RGB", (30, 40)).save(tmp_path / "ann.png")
     operator.station.sidebar.picked.emit("Crew")
     crew = operator.station.page("Crew")
-    operator.until(lambda: "agreed (subject, keyed in by the operator)" in gui.texts(crew))
+    operator.until(lambda: "by the operator:\n   Photograph: agreed" in gui.texts(crew))
     operator.click(crew, "Consent form…")
     operator.dialog("consent form").save(tmp_path / "copy.pdf")
     operator.no_dialog()

@@ -1,5 +1,6 @@
 """The Crew page: the list, progress towards the quotas, and one subject's details."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -25,6 +26,7 @@ from muster_app.gui.widgets import forms
 from muster_app.gui.widgets.dialogs import Dialog
 from muster_app.gui.widgets.table import TableView
 from muster_station.crew import members
+from muster_station.desk.crew_list import Member
 from muster_station.plan.model import Plan
 
 _QUOTAS_IN_A_ROW = 6
@@ -171,7 +173,6 @@ class CrewPage(Page):
 def _facts(line: CrewLine, listed: CrewListing, plan: Plan) -> list[list[str]]:
     member, known = line.member, line.member.registration
     language = known.language or plan.crew.language
-    answers = {True: "agreed", False: "refused", None: "not asked yet"}
     return [
         [f"Same {what} as {listed.named(other)}" for other, what in member.lookalikes.items()]
         + [f"{_RELATED[how]} {listed.named(other)}" for other, how in member.relations.items()],
@@ -180,12 +181,7 @@ def _facts(line: CrewLine, listed: CrewListing, plan: Plan) -> list[list[str]]:
             f"Language: {listed.languages.get(language, language)}",
             f"Badge: {line.badge or 'not printed yet'}",
         ],
-        [f"Consent, version {plan.consent.version}"]
-        + [
-            f"   {scope_name(s)}: {answers[member.consents.get(s)]}"
-            + (f" ({member.given_by[s]})" if s in member.given_by else "")
-            for s in members.consent_scopes(plan)
-        ],
+        [f"Consent, version {plan.consent.version}", *_consents(member, plan)],
         ["Habituation"]
         + [f"   {name}: {known.habituation.get(name, 'not asked yet')}" for name in plan.systems],
         [
@@ -193,3 +189,15 @@ def _facts(line: CrewLine, listed: CrewListing, plan: Plan) -> list[list[str]]:
             for name, used in known.characteristics.items()
         ],
     ]
+
+
+def _consents(member: Member, plan: Plan) -> list[str]:
+    """The answers, under who gave them and how."""
+    words, by_way = {True: "agreed", False: "refused", None: "not asked yet"}, defaultdict(list)
+    for scope in members.consent_scopes(plan):
+        answer = f"   {scope_name(scope)}: {words[member.consents.get(scope)]}"
+        by_way[member.given_by.get(scope, "")].append(answer)
+    lines = by_way.pop("", [])
+    for way, answers in by_way.items():
+        lines += [f"{way.capitalize()}:", *answers]
+    return lines
