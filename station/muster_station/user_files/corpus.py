@@ -68,6 +68,8 @@ class Corpus:
     """Each person's samples. They are all of one finger or eye."""
     passed_over: tuple[Path, ...]
     """Stray files, and folders that are hidden or empty."""
+    respelled: dict[str, str] = field(default_factory=dict)
+    """Further spellings of people's names, each with the one that is used."""
     others: dict[str, tuple[Path, ...]] = field(default_factory=dict)
     """Each person's samples of further fingers or eyes: neither mates nor impostors."""
     characteristics: dict[Path, str] = field(default_factory=dict)
@@ -88,6 +90,9 @@ class Corpus:
         ]
         if people == 1:
             said.append("If they are several people's, give the folder below, or --subject-from.")
+        if self.respelled:
+            example = " and ".join(min(self.respelled.items()))
+            said.append(f"Names such as {example} are taken for one person.")
         if others := sum(map(len, self.others.values())):
             said.append(f"One finger or eye of each is used, which leaves out {others:,} more.")
         if unfit := sum(MEDIA.get(p.suffix.lower()) == self.media for p in self.passed_over):
@@ -135,11 +140,13 @@ def list_corpus(folder: Path, media: Media | None = None, subject_from: str = ""
             f"{corpus_layouts.advice(names)}"
         )
     held: dict[str, dict[Path, str]] = defaultdict(dict)
+    respelled = corpus_layouts.respellings(owners.values())
     for name, owner in owners.items():
+        subject = respelled.get(owner.subject, owner.subject)
         for path, position in _samples_in(folder / name).items():
-            held[owner.subject][path] = position or owner.characteristic
+            held[subject][path] = position or owner.characteristic
     strays = (n for n in kinds if n not in owners and not n.lower().endswith(layout.companions))
-    corpus = Corpus(folder, media, layout, {}, tuple(folder / name for name in strays))
+    corpus = Corpus(folder, media, layout, {}, tuple(folder / n for n in strays), respelled)
     for subject in sorted(held, key=_natural):
         _file(corpus, subject, held[subject])
     return corpus

@@ -2,12 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from muster_station.errors import MusterError
+from muster_station.user_files.tables import id_key
 
 _ANYWHERE = r"^(?:.*/)?"
 _SIDE = r"(?:left|right|l|r)"
@@ -116,7 +117,19 @@ def recognise(folder: Path, paths: Sequence[str]) -> Layout:
         )
     if databases := _fvc_databases(filed):
         raise _several(folder, databases)
+    if alike := respellings(filed.values()):
+        raise MusterError(
+            f"The folders {' and '.join(min(alike.items()))} in {folder} may be one person's. If "
+            "they are, add --subject-from '^([^/]+)/', which joins them. If not, rename one."
+        )
     return BY_FOLDER
+
+
+def respellings(owners: Iterable[Owner]) -> dict[str, str]:
+    """The first spelling of each name that differs from it only in case or leading zeros."""
+    first: dict[str, str] = {}
+    names = dict.fromkeys(owner.subject for owner in owners)
+    return {name: to for name in names if (to := first.setdefault(id_key(name), name)) != name}
 
 
 def advice(paths: Sequence[str]) -> str:

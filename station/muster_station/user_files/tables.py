@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -71,6 +72,12 @@ def even(
 def column_key(name: str) -> str:
     """A column's name without its case and punctuation: "Subject ID" gives "subject_id"."""
     return "_".join(re.findall(r"[^\W_]+", name.casefold()))
+
+
+def id_key(name: str) -> str:
+    """An id without what typing or a spreadsheet changes: S007 gives s7, and 7.0 gives 7."""
+    name = re.sub(r"^(\d+)\.0$", r"\1", unicodedata.normalize("NFKC", name).casefold())
+    return re.sub(r"(?<![\d.])0+(?=\d)", "", name)
 
 
 def read_text(path: Path) -> str:

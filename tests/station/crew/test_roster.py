@@ -132,7 +132,7 @@ def test_a_failure_half_way_adds_nobody(study, monkeypatch):
 def test_unknown_columns_are_listed_and_never_stored(study):
     shown = load(study, "id,diagnosis,sex,gender\n1,PRIVATE-WORD,M,other\n")
     assert shown.notes == [
-        "These columns are not in the plan, and are not stored: diagnosis, sex.",
+        "These columns are not read, and are not stored: diagnosis, sex.",
         "No column was found for: age.",
     ]
     assert held(study) == [("1", "", "", {"gender": "other"})]

@@ -155,6 +155,19 @@ def test_a_mapping_is_remembered_for_the_same_form_only(study):
         look(study, later, recall=False)
 
 
+def test_what_is_remembered_does_not_silently_overrule_the_new_file(study):
+    roster.apply(study, look(study, "id,Q4\n1,1\n", "gender=Q4", "gender:1=female"))
+    gained = "id,Q4,Sex\n2,1,male\n"
+    assert "--column" in str(look(study, gained).errors[0])
+    assert look(study, "id,Q4,Sex\n2,1,1\n", "ignore=Q4").errors  # Q4's codes are not Sex's.
+    shown = look(study, gained, "gender=Sex")
+    assert people(shown) == [("2", "", "", {"gender": "male"})]
+    assert not any("Remembered" in note for note in shown.notes)
+    assert "female" not in look(study, "id,Q4\n3,1\n", "gender:1=male").notes[0]
+    roster.apply(study, look(study, gained, "gender=Q4"))
+    assert people(look(study, gained)) == [("2", "", "", {"gender": "female"})]
+
+
 def test_a_column_chosen_by_hand_goes_before_any_heading(empty):
     content = "Name,First name,Surname,Age,Age\nThe Lab,Alpha,One,3,31\n"
     chosen = "first_name=First name", "last_name=surname", "age=Age #2"

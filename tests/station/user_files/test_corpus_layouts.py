@@ -86,3 +86,14 @@ def test_a_format_that_is_not_read_is_named(tmp_path):
 def test_a_link_back_up_is_not_followed(tmp_path):
     (touch(tmp_path, ["a/1.png"]) / "a" / "up").symlink_to(tmp_path)
     assert counts(list_corpus(tmp_path)) == {"a": 1}
+
+
+def test_a_name_in_two_spellings_is_not_two_people(tmp_path):
+    flat = touch(tmp_path / "flat", ["Al_1.png", "al_2.png", "s1_1.png", "s01_2.png", "s10_1.png"])
+    corpus = list_corpus(flat, subject_from="^([^_]+)_")
+    assert sorted(counts(corpus).values()) == [1, 2, 2]
+    assert "al and Al are taken for one person" in corpus.summary
+    filed = touch(tmp_path / "filed", ["7/a.png", "007/b.png", "8/a.png"])
+    with pytest.raises(MusterError, match="may be one person's"):
+        list_corpus(filed)
+    assert [*counts(list_corpus(filed, subject_from="^([^/]+)/")).values()] == [2, 1]

@@ -195,7 +195,7 @@ def _notes(study: Study, sheet: Sheet, discreet: bool) -> Iterator[str]:
         read = [f"{names.get(m, m.kind)} from '{titles[index]}'" for index, m in meanings.items()]
         yield f"These are read: {', '.join(read)}."
     if ignored := [title for index, title in enumerate(titles) if index not in meanings]:
-        yield f"These columns are not in the plan, and are not stored: {listed(ignored)}."
+        yield f"These columns are not read, and are not stored: {listed(ignored)}."
     fields = study.plan.crew.fields
     if missing := [f for f in fields if Meaning("field", f) not in meanings.values()]:
         yield f"No column was found for: {', '.join(missing)}."
@@ -209,9 +209,12 @@ def _code_page_note(sheet: Sheet, discreet: bool) -> str:
     people = (each.person.name for each in sheet.people.values())
     odd = "" if discreet else next((person for person in people if not person.isascii()), "")
     example = f" One name reads '{odd}'." if odd else ""
-    if sheet.mapping.encoding == sheet.code_page:
+    is_recalled = sheet.recalled.encoding == sheet.code_page
+    if sheet.mapping.encoding == sheet.code_page and not is_recalled:
         return f"The file is not Unicode, and is read as {name}.{example}"
+    why = ", as in the last import of such a file" if is_recalled else ""
     return (
-        f"The file is not Unicode, so the code page {name} was assumed.{example} If names look "
-        "wrong, choose another in the preview, or with --encoding cp1250, cp1251 or mac-roman."
+        f"The file is not Unicode, so the code page {name} was assumed{why}.{example} If names "
+        "look wrong, choose another in the preview, or with --encoding cp1252, cp1250, cp1251 or "
+        "mac-roman."
     )

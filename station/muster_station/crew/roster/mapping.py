@@ -32,9 +32,19 @@ class RosterMapping:
         """A target that moves to another column leaves its codes behind."""
         moved = {to for name, to in self.columns.items() if earlier.columns.get(name) != to}
         columns = {name: to for name, to in earlier.columns.items() if to not in moved - {IGNORE}}
+        moved |= {to for name, to in earlier.columns.items() if self.columns.get(name, to) != to}
         codes = {to: known for to, known in earlier.codes.items() if to not in moved}
         codes |= {to: codes.get(to, {}) | new for to, new in self.codes.items()}
         return RosterMapping(columns | self.columns, codes, self.encoding or earlier.encoding)
+
+    def without(self, given: "RosterMapping") -> "RosterMapping":
+        """What is left once the part that was `given` is taken away."""
+        columns = {name: to for name, to in self.columns.items() if name not in given.columns}
+        codes = {
+            to: {code: v for code, v in known.items() if code not in given.codes.get(to, {})}
+            for to, known in self.codes.items()
+        }
+        return RosterMapping(columns, codes, "" if given.encoding else self.encoding)
 
     def __str__(self) -> str:
         """As it would be given to --column."""
@@ -81,6 +91,9 @@ class Remembered:
         is_same_form = header <= self.header or self.header <= header
         read = {title for title, to in self.mapping.columns.items() if to != IGNORE}
         return is_same_form and read <= set(titles)
+
+    def gained(self, titles: Sequence[str]) -> list[str]:
+        return [title for title in titles if not _digests([title]) <= self.header]
 
 
 def recall(study: Study) -> list[Remembered]:

@@ -122,10 +122,18 @@ def _sheet(
     seen = [each for each in remembered if any(each.fits(row.cells) for row in rows[:TITLE_ROWS])]
     named = [*given.columns, *(title for each in seen for title in each.mapping.columns)]
     table = find_table(tables.even(rows, most_cells=MAX_CELLS), headings, named)
-    recalled = next((r.mapping for r in remembered if r.fits(table.titles)), RosterMapping())
-    present = {title: to for title, to in recalled.columns.items() if title in table.titles}
-    recalled = replace(recalled, columns=present)
-    titled = {table.title_of(heading): to for heading, to in given.columns.items()}
-    mapping = replace(given, columns=titled).over(recalled)
-    columns = assign(table, headings, mapping.columns, targets(plan))
+    last = next((r for r in remembered if r.fits(table.titles)), None)
+    earlier = last.mapping if last else RosterMapping()
+    present = {title: to for title, to in earlier.columns.items() if title in table.titles}
+    given = replace(given, columns={table.title_of(h): to for h, to in given.columns.items()})
+    mapping = given.over(replace(earlier, columns=present))
+    recalled, known = mapping.without(given), targets(plan)
+    # A new column headed "gender" is as good as the remembered one. If they differ, they clash.
+    held = {known[to]: to for to in recalled.columns.values() if to in known}
+    rivals = {
+        title: held[ranked[0]]
+        for title in (last.gained(table.titles) if last else ())
+        if (ranked := headings.meaning(title)) and ranked[0] in held
+    }
+    columns = assign(table, headings, rivals | mapping.columns, known)
     return Sheet(table, columns, mapping, recalled, "", [])
