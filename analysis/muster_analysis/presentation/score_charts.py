@@ -32,7 +32,7 @@ def _det(systems: Systems) -> Figure:
     curves, detectors = {}, []
     for name, found in systems.items():
         curves[label(name)] = found.curve
-        detectors.append(bool(found.attacks and found.attacks.is_detector))
+        detectors.append(found.is_detector)
         if found.attacks and found.attacks.curve and not detectors[-1]:
             curves[f"{label(name)}, attacks"] = found.attacks.curve
     across = "FMR, or IAPMR for attacks" if len(curves) > len(systems) else "FMR"
@@ -48,9 +48,9 @@ def _distributions(systems: Systems) -> Figure:
     for name, found in systems.items():
         data, attacks = found.comparisons, found.comparisons.attacks
         kinds = {"Mated": data.scores[data.mated], "Non-mated": data.scores[~data.mated]}
-        if found.attacks and found.attacks.is_detector:
-            kinds = {"Bona fide": kinds["Mated"], "Attacks": kinds["Non-mated"]}
-        elif attacks:
+        if found.is_detector:
+            kinds = {"Bona fide": kinds["Mated"]}
+        if attacks:
             kinds["Attacks"] = attacks.scores
         kinds = {kind: scores[np.isfinite(scores)] for kind, scores in kinds.items()}
         if not (every := np.concatenate([*kinds.values()])).size:

@@ -23,7 +23,7 @@ _RATE_NAMES = {
 
 def as_text(found: Evaluation) -> str:
     parts = [_counts(found), _curve(found), _at_threshold(found), _ranks(found.searches)]
-    if found.attacks and found.attacks.is_detector:
+    if found.is_detector:
         parts = [_counts(found)]  # FMR and FNMR are not a detector's measures.
     parts.append(_attacks(found))
     blocks = ("\n".join(f"{name:15} {text}".rstrip() for name, text in part) for part in parts)
@@ -49,12 +49,13 @@ def _counts(found: Evaluation) -> Iterator[tuple[str, str]]:
     if join := found.comparisons.key:
         counts = f"{join.missing:,} missing, {join.extra:,} extra, {join.repeated:,} repeated"
         yield "Pairs", f"joined on the key's columns {', '.join(join.on)}: {counts}"
-    is_detector = found.attacks and found.attacks.is_detector
-    for name, key, count in (
-        ("Bona fide" if is_detector else "Mated", "mated", found.curve.mated),
-        ("Attacks" if is_detector else "Non-mated", "non_mated", found.curve.non_mated),
+    is_detector, lost = found.is_detector, found.not_acquired
+    if found.attacks and is_detector:
+        lost["non_mated"] = found.attacks.rates.pooled.attacks - found.curve.non_mated
+    for name, count, missing in (
+        ("Bona fide" if is_detector else "Mated", found.curve.mated, lost["mated"]),
+        ("Attacks" if is_detector else "Non-mated", found.curve.non_mated, lost["non_mated"]),
     ):
-        missing = found.not_acquired[key]
         yield name, f"{count:,} scored" + (f", {missing:,} not acquired" if missing else "")
     yield (
         "A pass is" if is_detector else "A match is",
@@ -127,7 +128,7 @@ def _at_threshold(found: Evaluation) -> Iterator[tuple[str, str]]:
         if key not in same:
             yield _RATE_NAMES[key], describe(rate)
     if found.comparisons.subjects is None:
-        yield "Intervals", f"The file names no subjects. {ASSUMES_INDEPENDENCE}"
+        yield "Intervals", f"The subjects are not known. {ASSUMES_INDEPENDENCE}"
 
 
 def _ranks(searches: Searches | None) -> Iterator[tuple[str, str]]:

@@ -1,7 +1,7 @@
 """The measures of a set of comparison scores."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -81,10 +81,14 @@ class Evaluation:
     costs: Sequence[Cost] = COSTS
 
     @property
+    def is_detector(self) -> bool:
+        """Its curve is then that of bona fide presentations, as mated, against attacks."""
+        return self.attacks is not None and self.attacks.is_detector
+
+    @property
     def not_acquired(self) -> dict[str, int]:
-        mated = int(np.count_nonzero(self.comparisons.mated))
-        others = self.comparisons.mated.size - mated
-        return {"mated": mated - self.curve.mated, "non_mated": others - self.curve.non_mated}
+        mated = self.comparisons.mated[~self.comparisons.acquired]
+        return {"mated": int(mated.sum()), "non_mated": int((~mated).sum())}
 
     def as_json(self) -> dict[str, Any]:
         curve, searches = self.curve, self.searches
@@ -92,6 +96,10 @@ class Evaluation:
         unknown = unnamed if self.comparisons.subjects is None else {}
         rates = {name: rate.as_json() | unknown for name, rate in self.rates.items()}
         least = [(cost, *curve.min_dcf(cost)) for cost in self.costs]
+        costs = [asdict(cost) | {"value": dcf} | at.as_json() for cost, dcf, at in least]
+        at_fmr = {str(fmr): curve.at_fmr(fmr).as_json() for fmr in TARGET_FMRS}
+        for cost in costs if self.is_detector else ():
+            cost["apcer"], cost["bpcer"] = cost.pop("fmr"), cost.pop("fnmr")
         return {
             "layout": self.comparisons.layout,
             "read_as": list(self.comparisons.read_as),
@@ -99,14 +107,14 @@ class Evaluation:
             "distance": curve.distance,
             "looks_reversed": curve.looks_reversed,
             "mated": curve.mated,
-            "non_mated": curve.non_mated,
+            "non_mated": 0 if self.is_detector else curve.non_mated,
             "not_acquired": self.not_acquired,
             "eer": curve.eer,
             "eer_hull": curve.eer_hull,
             "eer_interval": self.eer.as_json() if self.eer else None,
-            "at_fmr": {str(fmr): curve.at_fmr(fmr).as_json() for fmr in TARGET_FMRS},
+            "at_fmr": None if self.is_detector else at_fmr,
             "at_threshold": {"threshold": self.threshold} | rates if rates else None,
-            "min_dcf": [asdict(cost) | {"value": dcf} | at.as_json() for cost, dcf, at in least],
+            "min_dcf": costs,
             "attacks": self.attacks.as_json() if self.attacks else None,
             "searches": _search_counts(searches) if searches else None,
             "cmc": searches.cmc().tolist() if searches else None,
@@ -123,19 +131,17 @@ def evaluate(
 ) -> Evaluation:
     """With `replicates`, and where the subjects are known, the EER gets an interval.
 
-    Where there are attacks and no non-mated comparisons, the scores are an attack detector's. Its
-    curve is that of bona fide presentations, as mated, against attacks.
+    Where there are attacks and no non-mated comparisons, the scores are an attack detector's.
     """
     data, attacks = comparisons, comparisons.attacks
-    is_detector = attacks is not None and bool(data.mated.all())
-    if attacks and is_detector:
-        scores = np.append(data.scores, attacks.scores)
-        unnamed: dict[str, Any] = dict.fromkeys(("subjects", "references", "probes"))
-        data = replace(
-            data, scores=scores, mated=np.arange(scores.size) < data.mated.size, **unnamed
-        )
     mated, others = data.mated & data.acquired, ~data.mated & data.acquired
     genuine, impostor = data.scores[mated], data.scores[others]
+    if attacks and data.mated.all():
+        curve = det_curve(
+            genuine, attacks.scores[~np.isnan(attacks.scores)], distance=data.distance
+        )
+        measures = _attack_measures(data, curve, threshold, confidence)
+        return Evaluation(data, curve, threshold=threshold, attacks=measures, costs=costs)
     curve = det_curve(genuine, impostor, distance=data.distance)
     searches, interval = _searches(data), None
     if replicates and data.subjects is not None:
@@ -156,20 +162,24 @@ def evaluate(
         rates = _verification_rates(data, threshold, confidence)
         if searches is not None:
             rates |= search_rates(searches, threshold, confidence)
-    measures = None
-    if attacks:
-        level = curve.nearest_eer().threshold if threshold is None else threshold
-        bona_fide = comparisons.scores[comparisons.mated]
-        measures = measure_attacks(
-            attacks,
-            bona_fide,
-            comparisons.subjects,
-            level,
-            confidence,
-            distance=data.distance,
-            is_detector=is_detector,
-        )
+    measures = _attack_measures(data, curve, threshold, confidence)
     return Evaluation(data, curve, interval, searches, threshold, rates, measures, costs)
+
+
+def _attack_measures(
+    data: Comparisons, curve: DetCurve, threshold: float | None, confidence: float
+) -> AttackMeasures | None:
+    if data.attacks is None:
+        return None
+    return measure_attacks(
+        data.attacks,
+        data.scores[data.mated],
+        data.subjects,
+        curve.nearest_eer().threshold if threshold is None else threshold,
+        confidence,
+        distance=data.distance,
+        is_detector=bool(data.mated.all()),
+    )
 
 
 def _searches(data: Comparisons) -> Searches | None:

@@ -5,20 +5,20 @@ import io
 import mmap
 import re
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from textwrap import shorten
 
+import numpy as np
 import polars as pl
 
 from muster_analysis.scores import cells
 from muster_analysis.scores.cells import Unreadable
 from muster_analysis.scores.layouts import Content, Layout, Options
 from muster_analysis.scores.recognition import recognise
-from muster_analysis.stats.inputs import Flags
+from muster_analysis.stats.inputs import Codes, Flags, Floats
 from muster_station.errors import MusterError
 from muster_station.user_files import tables
 from muster_station.user_files.tables import Row
@@ -57,19 +57,36 @@ class Sheet:
         return self.frame[str(self.layout.roles[role])]
 
     @property
+    def scores(self) -> Floats:
+        return self.frame.select(map(str, self.layout.score_columns)).to_numpy().ravel()
+
+    @property
     def texts(self) -> list[int]:
         return [int(name) for name, kind in self.frame.schema.items() if kind == pl.Categorical]
+
+    @property
+    def ids(self) -> list[int]:
+        """The columns of text that do not say what kind of comparison a row is."""
+        kinds = {self.layout.roles.get(role) for role in ("label", "species", "bona_fide")}
+        return [index for index in self.texts if index not in kinds]
 
     def keeping(self, rows: Flags) -> "Sheet":
         return replace(self, frame=self.frame.filter(pl.Series(rows)))
 
+    def error(self, text: str, rows: Flags | None = None) -> MusterError:
+        """It names the file, and the first of the faulty rows."""
+        place = "" if rows is None else f"in row {self.frame['row'][int(rows.argmax())]}, "
+        return MusterError(f"{self.path}: {place}{text}")
 
-@contextmanager
-def naming(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except Unreadable as error:
-        raise MusterError(f"{path}: {error}") from error
+
+def levels(column: pl.Series) -> tuple[list[str], Codes]:
+    """The distinct texts in order, and each row's index among them in the narrowest type."""
+    distinct = column.unique()
+    found, physical = [text.strip() for text in distinct], distinct.to_physical().to_numpy()
+    index = {name: code for code, name in enumerate(sorted({*found}))}
+    recode = np.zeros(physical.max(initial=0) + 1, np.min_scalar_type(len(index)))
+    recode[physical] = [index[name] for name in found]
+    return [*index], recode[column.to_physical().to_numpy()]
 
 
 class ScoreFile:
@@ -78,44 +95,45 @@ class ScoreFile:
     def __init__(self, path: Path, *, is_list: bool = False) -> None:
         self.path, self._is_list = path, is_list
         self._is_workbook = path.suffix.lower() in tables.WORKBOOKS
-        with naming(path):
-            self._data = b"" if self._is_workbook else _contents(path)
-
-    def layout(self, content: Content, options: Options) -> Layout:
-        return recognise(self.sample, content, options)
+        self._data = b"" if self._is_workbook else _contents(path)
 
     def read(self, content: Content, options: Options) -> Sheet:
-        with naming(self.path):
-            if self._head:
-                try:
+        try:
+            if len(self._data) <= tables.MAX_BYTES:
+                with suppress(Unreadable):  # Row by row, an irregular file may yet be read.
                     if sheet := self._read_quickly(content, options):
                         return sheet
-                except Unreadable:
-                    if len(self._data) > tables.MAX_BYTES:
-                        raise
-            sample = self._rows[:HEAD_ROWS] + self._rows[HEAD_ROWS :: len(self._rows) // 500 + 1]
-            layout = recognise(sample, content, options)
-            width, header = layout.width, list(layout.header)
-            rows = [row for row in self._rows[layout.start :] if row.cells[:width] != header]
-            for number in (row.number for row in rows if any(row.cells[width:])):
-                raise Unreadable(
-                    f"row {number} has more than the {width} cells of the others. If commas both "
-                    "separate cells and mark decimals, save it with another separator."
-                )
-            kinds = _kinds(layout, sample, content, options)
-            columns = {name: [row.cells[int(name)] for row in rows] for name in kinds}
-            frame = pl.DataFrame(columns, dict.fromkeys(kinds, pl.String)).cast(kinds)  # type: ignore[arg-type]
-            frame = frame.with_columns(row=pl.Series([row.number for row in rows]))
-            return self._sheet(layout, frame, sample, options.decimal)
+            elif sheet := self._read_quickly(content, options):
+                return sheet
+            return self._read_by_row(content, options)
+        except Unreadable as error:
+            raise MusterError(f"{self.path}: {error}") from error
 
     @property
     def sample(self) -> list[Row]:
         return self._head[1] if self._head else self._rows[:HEAD_ROWS]
 
+    def _read_by_row(self, content: Content, options: Options) -> Sheet:
+        sample = self._rows[:HEAD_ROWS] + self._rows[HEAD_ROWS :: len(self._rows) // 500 + 1]
+        layout = recognise(sample, content, options)
+        width, header = layout.width, list(layout.header)
+        rows = [row for row in self._rows[layout.start :] if row.cells[:width] != header]
+        if wide := [row.number for row in rows if any(row.cells[width:])]:
+            raise Unreadable(
+                f"row {wide[0]} has more than the {width} cells of the others. If commas both "
+                "separate cells and mark decimals, save it with another separator."
+            )
+        kinds = _kinds(layout, sample, content, options)
+        columns = {name: [row.cells[int(name)] for row in rows] for name in kinds}
+        frame = pl.DataFrame(columns, kinds).with_columns(row=pl.Series([r.number for r in rows]))
+        return self._sheet(layout, frame, sample, options)
+
     def _read_quickly(self, content: Content, options: Options) -> Sheet | None:
-        """For UTF-8 with evenly split rows. None for any other."""
-        assert self._head
-        (mark, sample), layout = self._head, self.layout(content, options)
+        """For a large file in UTF-8 with evenly split rows. None for any other."""
+        if not self._head:
+            return None
+        mark, sample = self._head
+        layout = recognise(sample, content, options)
         seen = [row.cells[i] for row in sample[layout.start :] for i in layout.score_columns]
         decimal = options.decimal or cells.decimal_mark(pl.Series(seen, dtype=pl.String))
         kinds, first = _kinds(layout, sample, content, options), sample[layout.start].number
@@ -139,18 +157,20 @@ class ScoreFile:
                 is_padded = any((text[0] or "") != (text[0] or "").strip() for text in texts)
                 if is_lined_up or (is_padded and content in ("scores", "key")):
                     return None
-                return self._sheet(layout, frame, sample, options.decimal)
+                return self._sheet(layout, frame, sample, options)
         return None
 
     def _sheet(
-        self, layout: Layout, frame: pl.DataFrame, sample: list[Row], decimal: str | None
+        self, layout: Layout, frame: pl.DataFrame, sample: list[Row], options: Options
     ) -> Sheet:
         if names := frame.select(pl.col(pl.String)).columns:
             text, rows = pl.concat(frame[names]), pl.concat([frame["row"]] * len(names))
-            scores, size = cells.numbers(text.fill_null(""), rows, decimal), frame.height
+            scores, size = cells.numbers(text.fill_null(""), rows, options.decimal), frame.height
             frame = frame.with_columns(
-                scores.slice(i * size, size).alias(n) for i, n in enumerate(names)
+                **{n: scores.slice(i * size, size) for i, n in enumerate(names)}
             )
+        if options.missing:
+            frame = frame.with_columns(pl.col(pl.Float64).replace([*{*options.missing}], np.nan))
         frame = frame.with_columns(
             c.fill_null("") for c in frame if c.dtype == pl.Categorical and c.has_nulls()
         )
@@ -169,7 +189,8 @@ class ScoreFile:
                 f"a file over {tables.MAX_BYTES // 10**6} MB must be regular: UTF-8, one separator "
                 "between cells, and nothing but comparisons below the header."
             )
-        text = _COMMENT.sub("", decode(self._data[:], self.path))
+        # Files that were joined end to end may each begin with a byte order mark.
+        text = _COMMENT.sub("", decode(self._data[:], self.path).replace("\ufeff", ""))
         return tables.even(tables.split(text, self._separator(text), self.path))
 
     @cached_property
@@ -210,11 +231,12 @@ def _contents(path: Path) -> bytes | mmap.mmap:
         try:
             data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(most)
         except (OSError, EOFError, zlib.error) as error:
-            raise Unreadable(f"its gzip data are damaged or cut short ({error}).") from error
+            raise MusterError(f"{path}: its gzip data are damaged or cut short.") from error
         if len(data) == most:
-            raise Unreadable(f"it unpacks to over {most // 10**6:,} MB. Unpack it first.")
-    for name in (name for magic, name in _NOT_READ.items() if data[: len(magic)] == magic):
-        raise Unreadable(f"it is {name}, which is not read. Save the scores as text or CSV.")
+            raise MusterError(f"{path} unpacks to over {most // 10**6:,} MB. Unpack it first.")
+    for magic, name in _NOT_READ.items():
+        if data[: len(magic)] == magic:
+            raise MusterError(f"{path} is {name}, which is not read. Save it as text or CSV.")
     return data
 
 
@@ -223,7 +245,7 @@ def _kinds(
 ) -> dict[str, pl.DataType]:
     """The columns worth their memory: those with a role, and those that may be ids or groups."""
     kinds: dict[str, pl.DataType] = {str(index): pl.String() for index in layout.score_columns}
-    has_pairs = content in ("scores", "key") or (content == "list" and layout.width > 2)
+    has_pairs = content in ("scores", "key") or layout.width > len(layout.roles) + 1
     asked = {*layout.roles.values(), *map(layout.find, options.where)}
     for index in (index for index in range(layout.width) if str(index) not in kinds):
         seen = {row.cells[index] for row in sample[layout.start :]}

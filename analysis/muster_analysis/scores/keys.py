@@ -1,6 +1,6 @@
 """Joins scores with their key or trial list, on the pair that each row names."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -34,16 +34,18 @@ class _Side:
         if self.repeated.size:
             first, values = _positions(self.pairs[self.repeated], self.pairs), self.sheet[role]
             differs = values.gather(first).ne_missing(values.gather(self.repeated)).to_numpy()
-            for text in self.counting(self.repeated[differs], f"give a pair another {role}"):
-                raise MusterError(f"{text} {advice}")
+            if said := self.counting(self.repeated[differs], f"give a pair another {role}"):
+                raise MusterError(f"{said} {advice}")
 
-    def counting(self, rows: Ints, fate: str) -> Iterator[str]:
-        frame = self.sheet.frame
-        for number, *pair in frame.select("row", *self.columns)[rows[:1]].rows():
-            yield (
-                f"{self.sheet.path}: {rows.size:,} of {frame.height:,} rows {fate}. "
-                f"The first is row {number}, {' '.join(pair)[:120]!r}."
-            )
+    def counting(self, rows: Ints, fate: str) -> str:
+        """A note on these rows. Empty if there are none."""
+        if not rows.size:
+            return ""
+        number, *pair = self.sheet.frame.select("row", *self.columns).row(rows[0])
+        return (
+            f"{self.sheet.path}: {rows.size:,} of {self.sheet.frame.height:,} rows {fate}. "
+            f"The first is row {number}, {' '.join(pair)[:120]!r}."
+        )
 
 
 def join(scores: Sheet, key: Sheet, options: Options) -> tuple[Sheet, Join]:
@@ -77,15 +79,15 @@ def join(scores: Sheet, key: Sheet, options: Options) -> tuple[Sheet, Join]:
     values = np.append(scores["score"].to_numpy(), np.nan)[score_rows]
     counts = f"which counts once for each row of the {'scores' if options.keep_repeats else 'key'}"
     notes = (
-        *listed.counting(missing, "have no score, and count as failures to acquire"),
-        *scored.counting(extra, f"are not in {key.path}, and are left out"),
-        *scored.counting(scored.repeated, f"repeat a pair, {counts}"),
-        *listed.counting(listed.repeated, f"repeat a pair, {counts}"),
+        listed.counting(missing, "have no score, and count as failures to acquire"),
+        scored.counting(extra, f"are not in {key.path}, and are left out"),
+        scored.counting(scored.repeated, f"repeat a pair, {counts}"),
+        listed.counting(listed.repeated, f"repeat a pair, {counts}"),
     )
     trials = trials.with_columns(pl.Series(str(roles["score"]), values))
     on = tuple(key.layout.title(int(name)) for name in listed.columns)
     fit = Join(on, missing.size, extra.size, scored.repeated.size + listed.repeated.size)
-    return Sheet(key.path, replace(key.layout, roles=roles), trials, notes), fit
+    return Sheet(key.path, replace(key.layout, roles=roles), trials, (*filter(None, notes),)), fit
 
 
 def _sides(first: Sheet, second: Sheet, own: list[str], theirs: list[str]) -> tuple[_Side, _Side]:
@@ -108,23 +110,18 @@ def refuse_same_pairs(first: Sheet, second: Sheet) -> None:
 
 def combined(columns: Sequence[pl.Series | Codes]) -> Codes:
     """A number for each row, which two rows share if they agree in every column."""
-    first, *others = map(codes_of, columns)
+    # Polars numbers a text alike in every column and file.
+    first, *others = (pl.Series(column).to_physical().to_numpy() for column in columns)
     pairs, size = first, int(first.max(initial=0)) + 1
     for column in others:
         count = int(column.max(initial=0)) + 1
         if size * count >= 2**63:
             pairs, size = np.unique(pairs, return_inverse=True)[1], column.size
         size *= count
-        pairs = np.multiply(
-            pairs, count, dtype=np.uint32 if size < 2**32 else np.int64, casting="unsafe"
-        )
+        kind = np.uint32 if size < 2**32 else np.int64
+        pairs = np.multiply(pairs, count, dtype=kind, casting="unsafe")
         np.add(pairs, column, out=pairs, casting="unsafe")
     return pairs
-
-
-def codes_of(column: pl.Series | Codes) -> Codes:
-    """Polars numbers a text alike in every column and file."""
-    return column.to_physical().to_numpy() if isinstance(column, pl.Series) else column
 
 
 def repeats(pairs: Codes) -> Codes:
@@ -161,32 +158,22 @@ def _sorted(pairs: Codes) -> tuple[Codes, Ints]:
 
 def _columns_in_common(scores: Sheet, key: Sheet, options: Options) -> tuple[list[str], list[str]]:
     """Gives each column of ids the key's with its name, or else the most of its values."""
-    held = []
-    for sheet in (scores, key):
-        meant = {sheet.layout.roles.get(role) for role in ("label", "species", "bona_fide")}
-        ids = [i for i in sheet.texts if i not in meant]
-        held.append({i: sheet.frame[str(i)].unique().to_physical() for i in ids})
+    held = [{i: s.frame[str(i)].unique().to_physical() for i in s.ids} for s in (scores, key)]
     matches = {}
     for index, values in held[0].items():
         name = column_key(scores.layout.title(index))
-        fits = [
-            (
-                column_key(key.layout.title(i)) == name and not name.isdecimal(),
-                values.is_in(theirs.implode()).sum(),
-                -i,
-            )
-            for i, theirs in held[1].items()
-            if str(i) not in matches
-        ]
-        same_name, shared, place = max(fits, default=(False, 0, 0))
-        if same_name or shared:
-            matches[str(-place)] = str(index)
+        fits = {}
+        for i in (i for i in held[1] if str(i) not in matches):
+            same_name = column_key(key.layout.title(i)) == name and not name.isdecimal()
+            fits[str(i)] = same_name, values.is_in(held[1][i].implode()).sum()
+        if any(map(any, fits.values())):
+            matches[max(fits, key=fits.__getitem__)] = str(index)
     # Without a header, a column that the key lacks might be the true score.
     is_named = scores.layout.name == "named columns" or "score" in options.columns
     if not matches or len(matches) < (min(2, *map(len, held)) if is_named else len(held[0])):
         raise _nothing_in_common(scores, key)
     if key.layout.name == MATED_PAIRS and len(matches) < 2:
-        raise MusterError(f"{key.path}: its labels are not known. Name one with --mated-label.")
+        raise key.error("its labels are not known. Name one with --mated-label.")
     return [*matches.values()], [*matches]
 
 

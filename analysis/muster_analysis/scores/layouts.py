@@ -55,6 +55,14 @@ SYSTEMS = frozenset(
     {"system", "algorithm", "matcher", "vendor", "supplier", "product", "engine", "sdk", "method"}
 )
 """A header with one of these words says which system gave the score."""
+PERSON_IN_ID = (
+    r"(id\d{5})",  # VoxCeleb.
+    r"^([^/\\]*)",  # The first folder.
+    r"([^/\\]*)[/\\][^/\\]*$",  # The last folder.
+    r"([^/\\_.-]*)[^/\\]*$",  # The first word of the file's name.
+    r"([^/\\]*)[_-][^/\\]*$",  # All but its last word, as in LFW.
+)
+"""Where a sample's id may name its person. One is used only if it agrees with every label."""
 
 
 @dataclass(frozen=True)
@@ -99,8 +107,8 @@ class Layout:
 
     @property
     def distance(self) -> bool:
-        named = "score" in self.roles and column_key(self.title(self.roles["score"]))
-        return bool(named) and not {*str(named).split("_")}.isdisjoint(DISTANCES.split())
+        title = self.title(self.roles["score"]) if "score" in self.roles else ""
+        return any(word in DISTANCES.split() for word in column_key(title).split("_"))
 
     def title(self, index: int) -> str:
         """As an option would name the column."""

@@ -1,7 +1,7 @@
 """Finds which layout a sample of a file's rows has."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import pairwise
@@ -160,37 +160,36 @@ def _by_position(
         if len(parts) == len(columns) and agrees and _fits(parts, roles, columns, options):
             fitting.append((name, {**roles, **chosen}))
     if not fitting and chosen.keys() & {*_DECISIVE}:
-        return "numbered columns", {
-            **({} if content == "key" else {"score": len(columns) - 1}),
-            **chosen,
-        }
+        last = {} if content == "key" else {"score": len(columns) - 1}
+        return "numbered columns", {**last, **chosen}
     if not fitting:
         hint = f"{_NAME_THEM} For a matrix, use --matrix."
         raise Unreadable(f"its {len(columns)} columns fit no known layout. {hint}")
-    readings = [_reading(roles, columns, options) for _, roles in fitting]
-    best = [i for i, (rank, _) in enumerate(readings) if rank == max(r for r, _ in readings)]
-    if len({readings[i][1] for i in best}) > 1:
+    ranks, truths = zip(*(_reading(roles, columns, options) for _, roles in fitting), strict=True)
+    best = [i for i, rank in enumerate(ranks) if rank == max(ranks)]
+    if len({(fitting[i][1].get("score"), truths[i]) for i in best}) > 1:
         ways = (
             " ".join(f"--{role}-column {i + 1}" for role, i in roles.items() if role in _DECISIVE)
             for _, roles in (fitting[i] for i in best)
         )
         raise Unreadable(f"it can be read in several ways. Choose {', or '.join(ways)}.")
     if content == "table" and "score" not in chosen:
-        _refuse_better_column(fitting[best[0]][1], columns, np.array(readings[best[0]][1][1]))
+        _refuse_better_column(fitting[best[0]][1], columns, np.array(truths[best[0]]))
     return fitting[best[0]]
 
 
 def _refuse_better_column(roles: Roles, columns: Table, mated: Flags) -> None:
     """Whole scores look like ids, and the seconds after them like scores."""
+    if min(mated.sum(), (~mated).sum()) <= 2:
+        return
     parting = {}
     for index in {*range(len(columns))} - {roles.get(role) for role in _DECISIVE[1:]}:
         with suppress(ValueError):
             values = np.array([cell.replace(",", ".") for cell in columns[index]], float)
-            if min(mated.sum(), (~mated).sum()) > 2:
-                parting[index] = abs(det_curve(values[mated], values[~mated]).auc - 0.5)
-    for index in (i for i in parting if parting[i] > parting.get(roles["score"], 1) + 0.2):
+            parting[index] = abs(det_curve(values[mated], values[~mated]).auc - 0.5)
+    if better := [i for i in parting if parting[i] > parting.get(roles["score"], 1) + 0.2]:
         raise Unreadable(
-            f"column {index + 1} tells mated from non-mated better than the score in column "
+            f"column {better[0] + 1} tells mated from non-mated better than the score in column "
             f"{roles['score'] + 1} does. Choose with --score-column."
         )
 
@@ -206,19 +205,17 @@ def _fits(parts: list[str], roles: Roles, columns: Table, options: Options) -> b
         if part == "subject":
             claimed = {*columns[roles["reference"]]}
             return bool(claimed & {*column}) and not all(map(is_label, claimed | {*column}))
-        tests: dict[str, Callable[[str], bool]]
-        tests = {"score": is_score, "label": is_label, "word": cells.is_label_word}
-        if part in tests:
-            return mostly(tests[part], column, 0.45 if part == "score" else 0.7)
+        if part == "score":
+            return mostly(is_score, column, 0.45)
+        if part in ("label", "word"):
+            return mostly(is_label if part == "label" else cells.is_label_word, column)
         return not mostly(lambda cell: cells.is_label_word(cell) or cells.is_decimal(cell), column)
 
     return all(map(fits, parts, columns))
 
 
-def _reading(
-    roles: Roles, columns: Table, options: Options
-) -> tuple[tuple[bool, bool], tuple[object, ...]]:
-    """How strong the evidence for a layout is, and what its numbers would rest on."""
+def _reading(roles: Roles, columns: Table, options: Options) -> tuple[int, tuple[bool, ...]]:
+    """How strong the evidence for a layout is, and which rows it takes for mated."""
     if "subject" in roles and "label" not in roles and "reference" in roles:
         truth = tuple(map(str.__eq__, columns[roles["subject"]], columns[roles["reference"]]))
         clean = True
@@ -226,7 +223,7 @@ def _reading(
         labels = columns[roles["label"]] if "label" in roles else ()
         truth = tuple((cells.label_code(cell, options) or 0) > 0 for cell in labels)
         clean = mostly(is_label, labels, 0.9)
-    return (len({*truth}) > 1, clean), (roles.get("score"), truth)
+    return 2 * (len({*truth}) > 1) + clean, truth
 
 
 def _only_score(columns: Table) -> dict[str, int]:
@@ -267,14 +264,13 @@ def _first_comparison(table: Table, width: int, roles: Roles) -> int:
 
 
 def _chosen(layout: Layout, options: Options) -> dict[str, int]:
-    return {role: column(layout, name) for role, name in options.columns.items()}
-
-
-def column(layout: Layout, name: str) -> int:
-    if (index := layout.find(name)) is None:
-        known = ", ".join(layout.header[:30]) or f"1 to {layout.width}"
-        raise Unreadable(f"it has no column {name!r}, only {known}.")
-    return index
+    found = {}
+    for role, name in options.columns.items():
+        if (index := layout.find(name)) is None:
+            known = ", ".join(layout.header[:30]) or f"1 to {layout.width}"
+            raise Unreadable(f"it has no column {name!r}, only {known}.")
+        found[role] = index
+    return found
 
 
 def _trimmed(row: Sequence[str]) -> Sequence[str]:

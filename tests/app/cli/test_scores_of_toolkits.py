@@ -46,7 +46,11 @@ def write(tmp_path):
 
 
 def assert_right(found):
-    assert (found["mated"], found["non_mated"]) == (8, 24)
+    if found["attacks"] and found["attacks"]["detector"]:
+        assert (found["mated"], found["non_mated"], found["attacks"]["count"]) == (8, 0, 24)
+        assert (found["at_fmr"], "fmr" in found["min_dcf"][0]) == (None, False)
+    else:
+        assert (found["mated"], found["non_mated"]) == (8, 24)
     assert found["eer"] == pytest.approx(usual_eer(MATED, NON_MATED))
 
 
@@ -320,3 +324,47 @@ def test_charts_are_drawn_to_files(write, tmp_path):
     assert "no finite" in refusal(write("plain", "{digit} -inf"), "--distributions", spread)
     assert "no CMC" in refusal(write("plain", "{digit} {score}"), "--cmc", cmc)
     assert "left as it is" in refusal(one, "--det", write("mine.svg", "<svg/>"))
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        "wav/id1000{a}/v/1.wav wav/id1000{b}/w/{n}.wav",
+        "spk{a} spk{b}-u{n}",
+        "lfw/Al_B{a}/0001.jpg lfw/Al_B{b}/000{n}.jpg",
+        "Al_B{a}_0001.jpg Al_B{b}_000{n}.jpg",
+    ],
+)
+def test_intervals_count_the_people_that_ids_show(write, pair):
+    named = write("named.csv", "{a},{b},{score}", "claimed,subject,score")
+    expected = scores(named, "--threshold", 0.5)["at_threshold"]
+    keyed = write("s", pair + " {score}"), "--key", write("k", "{digit} " + pair)
+    for arguments in (keyed, [write("one", pair + " {score} {word}")]):
+        rates = scores(*arguments, "--threshold", 0.5)["at_threshold"]
+        assert rates["fnmr"]["subjects"] == 4
+        assert [rates[name] for name in ("fmr", "fnmr")] == [expected["fmr"], expected["fnmr"]]
+
+
+def test_ids_that_contradict_one_label_show_no_people(write):
+    last = "spk0 spk0_u9 0.1 nontarget"
+    path = write("s", KALDI + " {word}", trials=TRIALS * 9, more=[last])
+    assert scores(path, "--threshold", 0.5)["at_threshold"]["fmr"]["subjects"] is None
+    assert "assumes independent trials" in invoke(path, "--threshold", 0.5).stdout
+
+
+@pytest.mark.parametrize("ids", ["{a},{b}.0", "00{a},{b}", "S0{a},s{b}"])
+def test_ids_that_a_spreadsheet_respelled_are_still_mated(write, ids):
+    assert_right(scores(write("s.csv", ids + ",{score}", "claimed,subject,score")))
+
+
+def test_a_species_is_one_in_any_case_and_may_be_a_number(write):
+    rows = ["spoof,Print,0.9", "spoof,print,0.1", "spoof,1,0.9"]
+    path = write("s.csv", "{word},,{score}", "label,attack_type,score", more=rows)
+    species = scores(path, "--threshold", 0.5)["attacks"]["species"]
+    assert {n: counts(s["iapar"]) for n, s in species.items()} == {"1": (1, 1), "print": (1, 2)}
+
+
+def test_files_that_were_joined_with_their_headers_are_read(write):
+    header = "\ufefflabel,score"
+    rest = [header, *("{digit},{score}".format(**each) for each in TRIALS[9:])]
+    assert_right(scores(write("s.csv", "{digit},{score}", header, trials=TRIALS[:9], more=rest)))
