@@ -98,13 +98,12 @@ class ScoreFile:
         self._data = b"" if self._is_workbook else _contents(path)
 
     def read(self, content: Content, options: Options) -> Sheet:
+        # Row by row, an irregular file may yet be read, unless it is too large for that.
+        retried = [Unreadable] if len(self._data) <= tables.MAX_BYTES else []
         try:
-            if len(self._data) <= tables.MAX_BYTES:
-                with suppress(Unreadable):  # Row by row, an irregular file may yet be read.
-                    if sheet := self._read_quickly(content, options):
-                        return sheet
-            elif sheet := self._read_quickly(content, options):
-                return sheet
+            with suppress(*retried):
+                if sheet := self._read_quickly(content, options):
+                    return sheet
             return self._read_by_row(content, options)
         except Unreadable as error:
             raise MusterError(f"{self.path}: {error}") from error
@@ -166,9 +165,8 @@ class ScoreFile:
         if names := frame.select(pl.col(pl.String)).columns:
             text, rows = pl.concat(frame[names]), pl.concat([frame["row"]] * len(names))
             scores, size = cells.numbers(text.fill_null(""), rows, options.decimal), frame.height
-            frame = frame.with_columns(
-                **{n: scores.slice(i * size, size) for i, n in enumerate(names)}
-            )
+            parts = {name: scores.slice(i * size, size) for i, name in enumerate(names)}
+            frame = frame.with_columns(**parts)
         if options.missing:
             frame = frame.with_columns(pl.col(pl.Float64).replace([*{*options.missing}], np.nan))
         frame = frame.with_columns(

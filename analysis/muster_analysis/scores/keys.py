@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -20,22 +19,20 @@ class _Side:
     sheet: Sheet
     columns: list[str]
     """Those that name a pair."""
-    pairs: Codes
+    first: Ints
+    """For each row, the first row of this file with the same pair."""
+    partner: Ints
+    """For each row, the first row of the other file with the same pair, or -1."""
 
-    @cached_property
+    @property
     def repeated(self) -> Ints:
-        """The rows whose pair is in an earlier row."""
-        if not repeats(self.pairs).size:
-            return np.zeros(0, np.intp)
-        pairs, rows = _sorted(self.pairs)
-        return np.sort(rows[1:][pairs[1:] == pairs[:-1]])
+        return np.flatnonzero(self.first != np.arange(self.first.size))
 
     def refuse_conflicts(self, role: str, advice: str) -> None:
-        if self.repeated.size:
-            first, values = _positions(self.pairs[self.repeated], self.pairs), self.sheet[role]
-            differs = values.gather(first).ne_missing(values.gather(self.repeated)).to_numpy()
-            if said := self.counting(self.repeated[differs], f"give a pair another {role}"):
-                raise MusterError(f"{said} {advice}")
+        rows, values = self.repeated, self.sheet[role]
+        differs = values.gather(self.first[rows]).ne_missing(values.gather(rows)).to_numpy()
+        if said := self.counting(rows[differs], f"give a pair another {role}"):
+            raise MusterError(f"{said} {advice}")
 
     def counting(self, rows: Ints, fate: str) -> str:
         """A note on these rows. Empty if there are none."""
@@ -55,11 +52,7 @@ def join(scores: Sheet, key: Sheet, options: Options) -> tuple[Sheet, Join]:
         listed.refuse_conflicts("label", "Correct it.")
     if not options.keep_repeats:
         scored.refuse_conflicts("score", "If each is a comparison, add --keep-repeats.")
-    # For each trial its row of the scores, and the other way round. -1 is none.
-    score_rows = _positions(listed.pairs, scored.pairs)
-    key_rows = np.full(scored.pairs.size + 1, -1)
-    key_rows[score_rows] = np.arange(score_rows.size)
-    key_rows = _positions(scored.pairs, listed.pairs) if scored.repeated.size else key_rows[:-1]
+    score_rows, key_rows = listed.partner, scored.partner
     missing, extra = np.flatnonzero(score_rows < 0), np.flatnonzero(key_rows < 0)
     if missing.size == score_rows.size:
         raise _nothing_in_common(scores, key)
@@ -92,15 +85,21 @@ def join(scores: Sheet, key: Sheet, options: Options) -> tuple[Sheet, Join]:
 
 def _sides(first: Sheet, second: Sheet, own: list[str], theirs: list[str]) -> tuple[_Side, _Side]:
     both = [pl.concat([first.frame[a], second.frame[b]]) for a, b in zip(own, theirs, strict=True)]
-    one, other = np.split(combined(both), [first.frame.height])
-    return _Side(first, own, one), _Side(second, theirs, other)
+    pairs = _renumbered(combined(both))
+    sides = np.split(pairs, [first.frame.height])
+    firsts = np.full((2, pairs.max() + 1), -1, np.int32)
+    for rows, side in zip(firsts.view(np.uint32), sides, strict=True):  # Unsigned, -1 is the most.
+        np.minimum.at(rows, side, np.arange(side.size, dtype=np.uint32))
+    one, other = (firsts.take(side, axis=1) for side in sides)
+    return _Side(first, own, one[0], one[1]), _Side(second, theirs, other[1], other[0])
 
 
 def refuse_same_pairs(first: Sheet, second: Sheet) -> None:
     """A pair is mated or not, so two lists that share their pairs are something else."""
     if len(first.texts) == len(second.texts) > 1:
         one, other = _sides(first, second, [*map(str, first.texts)], [*map(str, second.texts)])
-        if 2 * np.intersect1d(one.pairs, other.pairs).size > min(one.pairs.size, other.pairs.size):
+        shared = np.unique(one.partner[one.partner >= 0]).size
+        if 2 * shared > min(one.first.size, other.first.size):
             raise MusterError(
                 f"{first.path} and {second.path} list the same pairs, so they are not the mated "
                 "and the non-mated scores. Give a key with --key, and another system with "
@@ -124,36 +123,16 @@ def combined(columns: Sequence[pl.Series | Codes]) -> Codes:
     return pairs
 
 
-def repeats(pairs: Codes) -> Codes:
-    ordered = np.sort(pairs)
-    return np.asarray(ordered[1:][ordered[1:] == ordered[:-1]])
-
-
-def _positions(wanted: Codes, among: Codes) -> Ints:
-    """Where each wanted pair is among the others, or -1."""
-    (asked, order), (held, rows) = _sorted(wanted), _sorted(among)
-    found = np.empty(wanted.size, np.intp)
-    if np.array_equal(asked, held):
-        found[order] = rows
-    else:
-        at = np.searchsorted(held, asked).clip(max=held.size - 1)
-        found[order] = np.where(held[at] == asked, rows[at], -1)
-    return found
-
-
-def _sorted(pairs: Codes) -> tuple[Codes, Ints]:
-    """The pairs in order, and their rows. Sorting both as one number is far quicker."""
+def _renumbered(pairs: Codes) -> Codes:
+    """From 0, without gaps. Sorting a pair and its row as one number is far quicker than a join."""
     bits = pairs.size.bit_length()
     if int(pairs.max()).bit_length() + bits > 63:
-        rows = np.argsort(pairs, kind="stable")
-        return pairs[rows], rows
-    packed = pairs.astype(np.int64)
-    packed <<= bits
-    packed |= np.arange(pairs.size)
+        return np.unique(pairs, return_inverse=True)[1]
+    packed = pairs.astype(np.int64) << bits | np.arange(pairs.size)
     packed.sort()
-    rows = packed & (2**bits - 1)
-    packed >>= bits
-    return packed, rows
+    numbers = np.zeros(pairs.size, np.int32)
+    numbers[packed[1:] & (2**bits - 1)] = np.cumsum(np.diff(packed >> bits) > 0, dtype=np.int32)
+    return numbers
 
 
 def _columns_in_common(scores: Sheet, key: Sheet, options: Options) -> tuple[list[str], list[str]]:

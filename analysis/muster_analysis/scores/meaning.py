@@ -1,6 +1,6 @@
 """What a file's rows mean: which are mated, which are attacks, and whose they are."""
 
-from itertools import combinations, permutations
+from itertools import combinations, permutations, product
 
 import numpy as np
 import polars as pl
@@ -63,7 +63,7 @@ def of_table(sheet: Sheet, options: Options) -> Comparisons:
     if "probe" in roles and (probes := _probes(sheet, mated, subjects, references)) is None:
         notes.append(f"{sheet.path}: there is no CMC, since the probes' labels repeat.")
     if subjects is None and (shown := _people_in_ids(sheet, mated)):
-        references, subjects, example = shown
+        (references, subjects), example = shown
         notes.append(f"{sheet.path}: the intervals count the people that the ids show: {example}.")
     if options.mated_label and "label" in roles:
         pooled = levels(sheet.keeping(~mated)["label"])[0]
@@ -173,24 +173,30 @@ def _refuse_footnote(sheet: Sheet, *columns: pl.Series) -> None:
         )
 
 
-def _people_in_ids(sheet: Sheet, mated: Flags) -> tuple[Codes, Codes, str] | None:
+def _people_in_ids(sheet: Sheet, mated: Flags) -> tuple[list[Codes], str] | None:
     """The references' and probes' people, if two ids show the same one in just the mated rows."""
     if len(sheet.ids) < 2 or mated.all() or not mated.any():
         return None
     few = np.append(np.flatnonzero(mated)[:50], np.flatnonzero(~mated)[:50])
     probe = sheet.layout.roles.get("probe")
-    for pair in combinations(sorted(sheet.ids, key=lambda index: index == probe)[-5:], 2):
-        for pattern in PERSON_IN_ID if probe in (None, pair[1]) else ():
-            for rows in (few, slice(None)):  # A wrong pattern mostly fails on the few.
-                ids, places = zip(*(levels(sheet.frame[str(i)][rows]) for i in pair), strict=True)
-                people = [pl.Series(n).str.extract(pattern).fill_null("").to_list() for n in ids]
-                first, second = map(np.take, codes(*people)[1], places)
-                if "" in people[0] + people[1] or ((first == second) != mated[rows]).any():
-                    break
-            else:
-                if np.ptp(first[mated]):  # A constant beside a copy of the label shows nobody.
-                    return first, second, f"{ids[1][0]!r} is of {people[1][0]!r}"
+    ids = sorted(sheet.ids, key=lambda index: index == probe)[-5:]
+    for pair, pattern in product(combinations(ids, 2), PERSON_IN_ID):
+        columns = sheet.frame.select(map(str, pair))
+        # A wrong pattern mostly fails on a few rows, which is quicker to see.
+        if probe in (None, pair[1]) and _people_by(pattern, columns[few], mated[few]):
+            shown = _people_by(pattern, columns, mated)
+            if shown and np.ptp(shown[0][0][mated]):  # One person alone may be chance.
+                return shown
     return None
+
+
+def _people_by(pattern: str, ids: pl.DataFrame, mated: Flags) -> tuple[list[Codes], str] | None:
+    """Each column's people, and an example. None unless they agree with every label."""
+    names, rows = zip(*map(levels, ids), strict=True)
+    found = [pl.Series(each).str.extract(pattern).fill_null("").to_list() for each in names]
+    people = [numbers[own] for numbers, own in zip(codes(*found)[1], rows, strict=True)]
+    agrees = "" not in found[0] + found[1] and np.array_equal(people[0] == people[1], mated)
+    return (people, f"{names[1][0]!r} is of {found[1][0]!r}") if agrees else None
 
 
 def _probes(
@@ -203,9 +209,13 @@ def _probes(
         owner[probes] = subjects
         probes = probes if (owner[probes] == subjects).all() else keys.combined([subjects, probes])
     if references is None:
-        return None if keys.repeats(probes[mated]).size else probes
+        return None if _repeats(probes[mated]) else probes
     models = [sheet["model"]] if "model" in sheet.layout.roles else []
-    if keys.repeats(met := keys.combined([probes, references, *models])).size:
+    if _repeats(met := keys.combined([probes, references, *models])):
         _, first, times = np.unique(met, return_index=True, return_counts=True)
         return None if np.setdiff1d(probes[first], probes[first[times == 1]]).size else probes
     return probes
+
+
+def _repeats(numbers: Codes) -> bool:
+    return not np.diff(np.sort(numbers)).all()
