@@ -194,6 +194,14 @@ class SystemResults(Measures):
         return tuple(planned.met_in(self._transactions.filter(RUN | BARRED)))
 
     @cached_property
+    def baselines(self) -> dict[str, str]:
+        """Of each of its `conditions`, by the plan that it ran under: a later one may differ."""
+        if not self.conditions:
+            return {}
+        versions = self._transactions.filter(RUN | BARRED, ~ENROLMENT)["plan_version"].unique()
+        return {name: self._factors.planned.baseline(name, versions) for name in self.conditions}
+
+    @cached_property
     def varied(self) -> list[str]:
         """The factors that the plan varies on it: its conditions, instances and handsets."""
         own = {

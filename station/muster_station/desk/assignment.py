@@ -3,11 +3,12 @@
 import secrets
 from collections import Counter
 from collections.abc import Mapping
+from operator import eq
 from random import Random
 
 from muster_station.plan.conditions import Levels
 from muster_station.plan.model import Plan
-from muster_station.protocol.blocks import Design, label
+from muster_station.protocol.blocks import ROOM, Design, label
 from muster_station.protocol.order import Order, Share, Use, next_order, next_row
 from muster_station.store.records.records import Records
 from muster_station.store.records.visits import SYSTEMS, State, Visit
@@ -61,17 +62,36 @@ def orders_for(
         return visit.assigned_order, dict(visit.block_orders)
     plan, earlier = study.plans.plan(visit.plan_id), study.visits.of(visit.subject)
 
-    def assign(name: str, items: list[str], had: list[Order]) -> Order:
+    inner = Design(plan).to_order(visit.number)
+    others = _likeness_of_groups(study, visit) if inner or plan.groups != [()] else {}
+    orders = {}
+    for name, items in {SYSTEMS: list(plan.systems), **inner}.items():
         run, at_split = study.visits.orders(visit.number, items, name)
-        chance = chance_for(study, visit.subject, visit.number, name or "order")
-        share = Share(*study.station.share, at_split, visit.number, name)
-        return next_order(
-            items, run, chance, had=had, share=share, queues=queues if name == SYSTEMS else None
+        alike = Counter[Order]()
+        for other, likeness in others.items():
+            alike[other.assigned(name)] += likeness
+        orders[name] = next_order(
+            items,
+            run,
+            chance_for(study, visit.subject, visit.number, name or "order"),
+            had=[held.assigned(name) for held in earlier],
+            share=Share(*study.station.share, at_split, visit.number, name),
+            queues=queues if name == SYSTEMS else None,
+            alike=alike,
         )
+        if name in (SYSTEMS, ROOM):  # The later orders are nested in these.
+            for other in others:
+                others[other] += sum(map(eq, other.assigned(name), orders[name]))
+    return orders.pop(SYSTEMS), orders
 
-    return assign(SYSTEMS, list(plan.systems), [held.assigned_order for held in earlier]), {
-        name: assign(name, items, [held.block_orders.get(name, ()) for held in earlier])
-        for name, items in Design(plan).to_order(visit.number).items()
+
+def _likeness_of_groups(study: Records, visit: Visit) -> dict[Visit, int]:
+    """For each such visit of the crew, how many levels its subject shares with this one's."""
+    levels = study.subjects.everyones_facts("level")
+    own = levels.get(visit.subject, {}).items()
+    return {
+        other: len(own & levels.get(other.subject, {}).items())
+        for other in study.visits.held_as(visit.number)
     }
 
 

@@ -1,6 +1,7 @@
 """The conditions that a plan varies on purpose, and the combinations of their levels."""
 
 import itertools
+from collections import OrderedDict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Annotated, Any, Literal
 
@@ -45,6 +46,12 @@ class Condition(Section):
         if len(set(levels)) < len(levels):
             raise ValueError("A level is listed twice. Keep one.")
         return {name: {} for name in levels}
+
+    @field_validator("levels")
+    @classmethod
+    def _in_order(cls, levels: dict[str, Level]) -> dict[str, Level]:
+        """The first is the usual level of enrolment, so another order makes another plan."""
+        return OrderedDict(levels)
 
     def applies_to(self, system: str) -> bool:
         return not self.systems or system in self.systems

@@ -27,6 +27,8 @@ def changes(old: Plan, new: Plan) -> list[str]:
 def _table(plan: Plan) -> dict[str, Any]:
     """Visits and claims are keyed by their index, so that they are compared one by one."""
     table = plan.model_dump(mode="json")
+    for condition in table["conditions"].values():
+        condition["order of levels"] = ", ".join(condition["levels"])
     return table | {key: dict(enumerate(table[key])) for key in ("visits", "claims")}
 
 

@@ -41,9 +41,12 @@ def next_order(
     had: Collection[Order] = (),
     share: Share | None = None,
     queues: Mapping[str, int] | None = None,
+    alike: Mapping[Order, int] | None = None,
 ) -> Order:
     """The next row of the Williams design."""
-    return next_row(williams(systems), uses, chance, had=had, share=share, queues=queues)
+    return next_row(
+        williams(systems), uses, chance, had=had, share=share, queues=queues, alike=alike
+    )
 
 
 def next_row(
@@ -54,6 +57,7 @@ def next_row(
     had: Collection[Order] = (),
     share: Share | None = None,
     queues: Mapping[str, int] | None = None,
+    alike: Mapping[Order, int] | None = None,
 ) -> Order:
     """The least-used row.
 
@@ -62,6 +66,9 @@ def next_row(
     predecessors wins, then the one whose first system has the shortest of the `queues`, and then
     one that the subject has not `had`. With a `share`, `uses` holds only that station's orders
     since the split.
+
+    `alike` weighs the earlier orders by how much else their visits share with this one. Avoiding
+    their positions comes before all other ties, and keeps two orders from going together.
     """
     used = _use(rows, uses)
     if share is not None and share.stations > 1:
@@ -69,10 +76,14 @@ def next_row(
     cells: Counter[tuple[object, str]] = Counter()
     for (_, run), count in uses.items():
         cells.update(dict.fromkeys(_cells(run), count))
+    met: Counter[tuple[int, str]] = Counter()
+    for order, weight in (alike or {}).items():
+        met.update(dict.fromkeys(enumerate(order), weight))
     return min(
         rows,
         key=lambda row: (
             used[row],
+            sum(met[cell] for cell in enumerate(row)),
             sum(cells[cell] for cell in _cells(row)),
             (queues or {}).get(row[0], 0),
             row in had,

@@ -8,7 +8,7 @@ from muster_station.plan.conditions import narrowed
 from muster_station.plan.model import Plan
 from muster_station.plan.systems import SystemPlan
 from muster_station.protocol.schedule import slots
-from muster_station.protocol.trial_kinds import ENROLMENT, GENUINE, TrialKind
+from muster_station.protocol.trial_kinds import ENROLMENT, GENUINE, IMPOSTOR, TrialKind
 
 _LONG_MIN = 120
 """Beyond this, tired subjects present differently, and few come back."""
@@ -16,6 +16,8 @@ _CHECK_IN_S, _CONSENT_S = 120, 300
 _SLOW_CHANGE_S, _QUICK_CHANGE_S, _WALK_S = 60, 15, 20
 _ATTEMPT_S, _KEYED_ATTEMPT_S = 6, 10
 _SAMPLE_S, _KEYED_ENROLMENT_S, _WIPE_S = 10, 90, 45
+_HAND_OVER_S = 15
+"""To fetch the target's handset, and to unlock it after the rejections."""
 _GENUINE_ATTEMPTS = 1.2
 
 
@@ -23,6 +25,7 @@ def visit_minutes(plan: Plan, number: int) -> int:
     """From check-in to leaving, rounded up to five minutes. Visits count from 1."""
     slow = {name for name, one in plan.conditions.items() if one.change == "slow"}
     seconds = _CHECK_IN_S + plan.procedure.acclimatization_s + (_CONSENT_S if number == 1 else 0)
+    enrols = number == 1
     for name, system in plan.systems.items():
         planned = slots(plan, number, name)
         trials = [slot.trial for slot in planned]
@@ -31,12 +34,15 @@ def visit_minutes(plan: Plan, number: int) -> int:
         cells = {slot.block.levels for slot in planned}
         seconds += _WALK_S * len(narrowed(cells, slow))
         seconds += _QUICK_CHANGE_S * len(cells) if plan.conditions_of(name).keys() - slow else 0
-        if system.handsets and planned:
-            seconds += _WIPE_S + (_KEYED_ENROLMENT_S if number > 1 else 0)
+        if system.handsets:
+            again = number > 1 and GENUINE in trials and len(system.handsets) < plan.crew.size
+            enrols |= again
+            seconds += _WIPE_S * (number == 1 or again) + _KEYED_ENROLMENT_S * again
+            seconds += _HAND_OVER_S * trials.count(IMPOSTOR)
     if slow:
         recognises = any(plan.visits[number - 1].on(name).transactions for name in plan.systems)
         settings = len(narrowed(plan.cells, slow)) if recognises else 0
-        seconds += _SLOW_CHANGE_S * (settings + (number == 1))
+        seconds += _SLOW_CHANGE_S * (settings + enrols)
     return 5 * math.ceil(seconds / 300)
 
 

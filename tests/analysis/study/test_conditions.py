@@ -13,6 +13,7 @@ from muster_analysis.stats.comparisons import unpaired_difference
 from muster_analysis.study import analyse
 from muster_app.gui.pages.results.messages import Plot, ResultsRequest, TableText
 from muster_app.gui.pages.results.sheets import Sheets
+from muster_station.plan import difference
 from tests.support.reports import Report
 from tests.support.scripted import Scripted, counts, system
 from tests.support.studies import muster, query, simulated
@@ -215,6 +216,24 @@ def test_another_mix_of_levels_is_no_drift_and_an_amended_level_splits(tmp_path)
         lab.amend({"conditions": {"light": {"levels": ["office", "dim", "dark"]}}})
         lab.visit(subjects[0])
         assert list(lab.results().systems) == ["a (period 1)", "a (period 2)"]
+
+
+def test_each_period_keeps_the_baseline_that_it_ran_under(tmp_path):
+    light = {"systems": ["a"], **LIGHT}
+    with Lab(tmp_path / "study", {"conditions": {"light": light}}, systems="ab", impostor=0) as lab:
+        lab.fails = lambda subject, system, levels: levels.get("light") == "dark"
+        lab.run(5)
+        lab.amend({"conditions": {"light": light | {"levels": ["dark", "office"]}}})
+        (line,) = difference.changes(*(version.plan for version in lab.study.plans.all()))
+        assert line.endswith("office, dark → dark, office")
+        lab.run(5)
+        results = lab.results()
+        for period, baseline, change in ((1, "office", 1), (2, "dark", -1)):
+            label = f"a (period {period})"
+            (effect,) = (e for e in results.systems[label].effects if e.measure == "frr")
+            assert (effect.baseline, effect.difference.value) == (baseline, change)
+            held = {c.under["light"] for c in results.comparisons if c.first == label}
+            assert held == {baseline}
 
 
 def test_an_unpaired_difference_is_welchs_with_one_more_error():

@@ -71,13 +71,12 @@ def sequences(blocks):
     return found
 
 
-def spreads(visits, but=""):
+def spreads(visits):
     """How far apart the most and the least frequent position, or predecessor, is in each order."""
     orders = defaultdict(list)
     for blocks in visits:
         for name, order in sequences(blocks).items():
             orders[name].append(order)
-    orders.pop(but, None)
     for rows in orders.values():
         items = {item for row in rows for item in row}
         places = Counter(cell for row in rows for cell in enumerate(row))
@@ -112,9 +111,34 @@ def test_those_who_stay_are_within_one_round_when_others_drop_out(tmp_path, desi
             else:
                 stayed.append(attend(study, subject))
                 # One round of an odd number of levels holds each position and predecessor twice.
-                assert max(spreads(stayed, but="systems")) <= (
-                    1 if design == "groups and fingers" else 2
-                )
+                assert max(spreads(stayed)) <= (1 if design == "groups and fingers" else 2)
+
+
+@pytest.mark.parametrize("put_off", [False, True])
+def test_the_order_of_someone_who_left_is_handed_out_again_unless_a_system_was_down(
+    tmp_path, put_off
+):
+    with opened(tmp_path / "study", "a chosen list") as study:
+        subjects = crew(study, 9)
+        attend(study, subjects[0])
+        for subject in subjects[1:]:
+            visit = reception.check_in(study, subject)
+            if put_off:
+                study.events.add("deferred", visit_id=visit.id, system="b")
+            attend(study, subject, stop_after=3)
+        given = {study.visits.of(subject)[0].assigned_order for subject in subjects[1:]}
+        assert len(given) == 1 + put_off
+
+
+@pytest.mark.parametrize(("key", "value"), [("assigned", "between"), ("change", "slow")])
+def test_no_level_goes_together_with_an_order_of_systems(tmp_path, key, value):
+    light = {key: value, "levels": ["office", "dark"]}
+    changes = {"visits": [{"genuine": 1}], "crew.pin": False, "conditions.light": light}
+    with open_rehearsal(tmp_path / "study", puppet_plan(changes, "ab")) as study:
+        firsts = Counter()
+        for rounds in range(1, 5):
+            firsts.update(attend(study, subject)[0] for subject in crew(study, 4))
+            assert list(firsts.values()) == [rounds] * 4
 
 
 def test_stations_are_even_together_and_tie_no_group_to_an_order(tmp_path):

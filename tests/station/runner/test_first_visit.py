@@ -114,7 +114,7 @@ def test_a_missing_finger_falls_back_and_is_remembered(make_lab):
     one, none = lab.register(2)
     lab.visit(one, turn=["missing"])
     lab.visit(one)
-    assert lab.prompts[0][1].heading == "Place your left index finger on the reader"
+    assert lab.prompts[0][1].heading == "Place your left index finger on the sensor"
     assert lab.outcomes(one, 2, "characteristic") == ["left index finger"]
     lab.visit(none, turn=["missing", "missing"])
     lab.visit(none)
@@ -341,7 +341,7 @@ def test_twins_both_stay_and_the_plan_says_whether_they_are_paired(make_lab, pai
 def test_each_subject_has_a_language_and_the_plan_its_own_words(make_lab):
     lab = make_lab({"wording": {"de": {"enrolled": "Geschafft"}}})
     lab.visit(*lab.register(language="DE"))
-    assert lab.prompts[0][1].heading == "Legen Sie Ihren rechten Zeigefinger auf den Leser"
+    assert lab.prompts[0][1].heading == "Legen Sie Ihren rechten Zeigefinger auf den Sensor"
     assert "Geschafft" in [subject.heading for _, subject in lab.views]
     (lab.folder / "translations").mkdir()
     (lab.folder / "translations/fr.toml").write_text('prompt_fingerprint = "Posez le doigt"')

@@ -3,16 +3,19 @@
 import pytest
 from click.testing import CliRunner
 
+from muster_analysis import crew_needed
 from muster_analysis.report.sections import closed_devices
 from muster_analysis.report.sections.source import ScenarioSource
 from muster_analysis.study import analyse
 from muster_analysis.study.frames import read_frames
 from muster_app.cli.main import main
-from muster_app.operations.checks import preflight, verifying
+from muster_app.operations.checks import claim_advice, preflight, verifying
 from muster_app.operations.upkeep import erasing, handsets
 from muster_station.desk import reception
 from muster_station.plan.checks.consistency import checked_plan
 from muster_station.plan.checks.faults import PlanError
+from muster_station.plan.load import parse_plan
+from muster_station.protocol.visit_length import visit_minutes
 from muster_station.runner.views import Intent
 from tests.support.devices.phone import AdbServer, VirtualPhone
 from tests.support.devices.terminal import KEY, VirtualTerminal
@@ -146,6 +149,36 @@ def test_the_template_is_simulated_and_uses_its_handsets_in_turn(tmp_path):
     folder = simulated(tmp_path / "study", 6, template="phone", changes={"crew.size": 6})
     sql = "SELECT handset, count(*) FROM transactions WHERE kind = 'genuine' GROUP BY 1"
     assert query(folder, sql) == [("A", 10), ("B", 10), ("C", 10)]
+
+
+def test_enrolling_again_before_the_room_is_set_does_not_put_a_phone_first(tmp_path):
+    changes = {
+        "visits": [{"genuine": 1}] * 2,
+        "conditions.light.levels": ["office", "dark"],
+        "systems.reader": {"modality": "fingerprint", "keyed": True},
+        "systems.phone.handsets": ["A"],
+    }
+    folder = simulated(tmp_path / "study", 4, template="phone", changes=changes)
+    sql = "SELECT position FROM device_order WHERE visit = 2 AND system = 'phone' ORDER BY 1"
+    assert query(folder, sql) == [(1,), (1,), (2,), (2,)]
+
+
+def test_the_advice_allows_for_few_targets_and_for_wipes():
+    def plan(handsets):
+        changes = {
+            "visits": [{"genuine": 1, "impostor": 10}] * 2,
+            "crew.size": 30,
+            "claims": [{"system": "phone", "measure": "far", "below": 0.01}],
+            "systems.phone.handsets": [f"H{n}" for n in range(handsets)],
+        }
+        return parse_plan(plan_text("phone", changes))
+
+    (warning,) = claim_advice.warnings(plan(3))
+    assert f"at least {crew_needed(0.01, 10, 2)} subjects, more handsets" in warning.message
+    assert not list(claim_advice.warnings(plan(30)))
+    # Check-in 120 s, a walk 20 s, one genuine 13 s, and ten impostors of 31 s with 15 s to hand
+    # over: 613 s. A wipe and an enrolment add 135 s.
+    assert visit_minutes(plan(3), 2) == 15
 
 
 @pytest.mark.parametrize(

@@ -69,7 +69,7 @@ def effects(system: "SystemResults", by: Breakdown, planned: PlannedLevels) -> I
     own = [factor.condition for factor in grouping.factors]
     others = [name for name in planned.conditions if name not in own]
     codes = [code for code in by.subjects if code not in grouping.no_answer]
-    usual = tuple(factor.baseline for factor in grouping.factors)
+    usual = tuple(system.baselines.get(name, "") for name in own)
     for key in (key for key in TESTED if key in system.meaningful):
         rate = system.rates[key]
         groups = grouping.codes(rate.rows)
@@ -104,8 +104,8 @@ def comparisons(
             if not (a.rates[key].trials and b.rates[key].trials):
                 continue
             shared = [name for name in a.conditions if name in b.conditions]
-            apart = [name for name in (*a.conditions, *b.conditions) if name not in shared]
-            held = dict(levels) | {name: planned.baseline(name) for name in apart}
+            usual = (a.baselines | b.baselines).items()
+            held = dict(levels) | {name: level for name, level in usual if name not in shared}
             first, second = (_under(system, key, held, planned) for system in (a, b))
             sides = _alike(first, second, planned, shared, paired=True)
             found = _difference(sides, a.rates[key], a.selection.analysis, paired=True)

@@ -27,9 +27,16 @@ class PlannedLevels:
         }
         """Those of any version of the plan, in its order."""
 
-    def baseline(self, name: str) -> str:
-        """The level that the others are compared with: that of enrolment, or else the first."""
-        condition = self.conditions[name]
+    def baseline(self, name: str, versions: Iterable[int] = ()) -> str:
+        """The level that the others are compared with: that of enrolment, or else the first.
+
+        It is as the last of these versions of the plan has it, or else as it was last planned.
+        """
+        plans = (self._frames.plans[version] for version in sorted(versions, reverse=True))
+        condition = next(
+            (plan.conditions[name] for plan in plans if name in plan.conditions),
+            self.conditions[name],
+        )
         return condition.enrolment or next(iter(condition.levels))
 
     @cached_property

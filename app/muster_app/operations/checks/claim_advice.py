@@ -18,6 +18,7 @@ class _PlannedTrials:
     """Of the crew, who take part."""
     trials_each: int
     targets_each: int | None = None
+    repeats_targets: bool = False
 
 
 def warnings(plan: Plan) -> Iterator[Fault]:
@@ -44,10 +45,12 @@ def _shortfall(plan: Plan, claim: Claim) -> str | None:
     needed = crew_needed(
         claim.below, *design, sides=plan.analysis.sides, method=plan.analysis.method
     )
+    more = "more handsets for more targets, " if trials.repeats_targets else ""
     return (
         f"A crew of {plan.crew.size:,} cannot show that the {name} is below "
         f"{percent(claim.below, 6)}: even without an error, the upper limit is {percent(bound)}. "
-        f"It takes at least {math.ceil(needed / trials.share):,} subjects, or a higher 'below'."
+        f"It takes at least {math.ceil(needed / trials.share):,} subjects, "
+        f"{more}or a higher 'below'."
     )
 
 
@@ -80,5 +83,9 @@ def _trials(plan: Plan, claim: Claim) -> _PlannedTrials:
         searches = 0 if measure in ("fnmr", "fmr") else genuine + (impostor if outside else 0)
         return _PlannedTrials(outside if measure in ("far", "gfar") else 1 - outside, searches)
     if measure in ("fmr", "far", "gfar"):
-        return _PlannedTrials(1, 1, impostor)
+        if not (system.handsets and impostor):
+            return _PlannedTrials(1, 1, impostor)
+        # Only those on the other handsets, who may well be the same at every visit.
+        targets = min(impostor, max(len(system.handsets) - 1, 1))
+        return _PlannedTrials(1, round(impostor / targets), targets, targets < impostor)
     return _PlannedTrials(1, genuine)

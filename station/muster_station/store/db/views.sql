@@ -194,9 +194,13 @@ FROM candidate_records
 WHERE attempt_id IN (SELECT id FROM attempts);
 
 -- A system takes its position with its first result. A barred one keeps its position.
+-- After visit 1 that is its first genuine result, since a wiped handset enrols again out of turn.
 CREATE VIEW systems_run AS
-SELECT t.visit_id, t.system, min(e.id) AS first_id
+SELECT
+    t.visit_id, t.system,
+    coalesce(min(CASE WHEN v.number > 1 AND t.kind = 'genuine' THEN e.id END), min(e.id)) AS first_id
 FROM transaction_records t
+CROSS JOIN visit_records v ON v.id = t.visit_id
 JOIN transaction_ends e ON e.transaction_id = t.id
 WHERE e.disposition IN ('decided', 'undecided', 'barred') AND e.reason <> 'absent'
 GROUP BY t.visit_id, t.system;

@@ -20,7 +20,13 @@ SYSTEMS = ""
 """The name of the order of systems, among a visit's other orders."""
 _SELECT = """SELECT id, subject, visit, state, plan_id, assigned_order, checked_in_at, offset_min,
     station, block_orders FROM all_visits"""
-_STATES = """SELECT s.id, s.visit_id, v.number, s.device_order, s.block_orders, s.station
+# The order of someone who left early counts for nothing, so that those who stay are even. If a
+# system was put off it counts in part, or everybody would get one order while that system is down.
+_STATES = """SELECT s.id, s.visit_id, v.number,
+        CASE WHEN s.state = 'left' AND NOT EXISTS (
+            SELECT 1 FROM event_records WHERE visit_id = s.visit_id AND kind = 'deferred'
+        ) THEN '[]' ELSE s.device_order END,
+        s.block_orders, s.station
     FROM visit_states s CROSS JOIN visit_records v ON v.id = s.visit_id
     WHERE s.id > ? AND EXISTS (SELECT 1 FROM visits WHERE id = s.visit_id) ORDER BY s.id"""
 _RECOUNT = ("subject_links", "tombstones")
@@ -54,6 +60,9 @@ class Visit:
     def is_session(self) -> bool:
         """Staff present the subject's artefacts, and the subject need not be there."""
         return self.number == SESSION
+
+    def assigned(self, name: str) -> Order:
+        return self.assigned_order if name == SYSTEMS else self.block_orders.get(name, ())
 
 
 def _orders(stored: str | None) -> dict[str, Order]:
@@ -91,6 +100,11 @@ class Visits:
     def all(self) -> list[Visit]:
         rows = self._ledger.rows(f"{_SELECT} WHERE visit > 0 ORDER BY visit, id")
         return [_visit(row) for row in rows]
+
+    def held_as(self, number: int) -> list[Visit]:
+        """Those of this number that are finished or under way."""
+        sql = f"{_SELECT} WHERE visit = ? AND state IN ('open', 'finished')"
+        return [_visit(row) for row in self._ledger.rows(sql, number)]
 
     def sessions(self, subject: str | None = None) -> list[Visit]:
         """The sessions of attacks with one subject's artefacts, or with anyone's."""
