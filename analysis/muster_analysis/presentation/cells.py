@@ -19,7 +19,7 @@ WITHHELD = Cell("Withheld", tone="muted")
 MASKED = Cell("masked", tone="muted")
 NONE = Cell("–", tone="muted")
 MEASURES = NAMES | {"enrolment_s": "Enrolment time", "recognition_s": "Recognition time"}
-SUMMARY_COLUMNS = ("Count", "Mean", "Median", "Least", "Most", "SD")
+SUMMARY_COLUMNS = ("Count", "Mean", "Median", "Minimum", "Maximum", "SD")
 
 
 def lead(text: str, index: int) -> Cell:
@@ -55,12 +55,10 @@ def limits(low: float | None, high: float | None, sides: int = 2) -> str:
 
 def missed(differences: Mapping[str, float | None]) -> str:
     """What goes with "no difference found". The keys are those of the rates."""
-    sizes = [f"{number(100 * d, 2)} in {NAMES[key]}" for key, d in differences.items() if d]
+    sizes = [f"{number(100 * d, 2)} points in {NAMES[key]}" for key, d in differences.items() if d]
     if not sizes:
         return ""
-    return (
-        f"The study could have missed differences, in percentage points, of up to {listed(sizes)}."
-    )
+    return f"The study could have missed differences of up to {listed(sizes)}."
 
 
 def rate(found: Rate | None, link: str = "") -> Cell:
@@ -156,7 +154,7 @@ def merging(smallest: int) -> str:
 
 def masking(smallest: int) -> str:
     return (
-        f"A figure is masked if it, or the total less the figures shown, would rest on fewer than "
+        f"A figure is masked if it, or the total minus the figures shown, would rest on fewer than "
         f"{smallest:,} people."
     )
 

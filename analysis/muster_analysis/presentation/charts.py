@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
@@ -12,7 +12,6 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 from numpy.typing import ArrayLike
-from scipy.special import ndtri
 
 from muster_analysis.presentation.drawing import (
     BLUE,
@@ -26,15 +25,11 @@ from muster_analysis.presentation.drawing import (
     panels,
     series,
 )
-from muster_analysis.stats.bootstrap import DetBand
-from muster_analysis.stats.det import DetCurve
 from muster_analysis.stats.inputs import Floats
 from muster_analysis.stats.rates import Rate
 from muster_analysis.stats.sequential import SequentialResult
 from muster_analysis.stats.wording import percent
 
-_DET_TICKS = (1e-6, 1e-5, 1e-4, 0.001, 0.01, 0.05, 0.2, 0.5, 0.8)
-DET_AXES = "on normal-deviate axes. A rate of 0 lies on the edge"
 _FILLS: tuple[dict[str, Any], ...] = (
     {"facecolor": BLUE, "alpha": 0.55},
     {"hatch": "//////", "edgecolor": ORANGE, "facecolor": "none", "linewidth": 0.7},
@@ -50,19 +45,6 @@ class Spread:
 
 
 Estimate = Rate | Spread
-
-
-@dataclass(frozen=True)
-class Det:
-    curve: DetCurve
-    band: DetBand | None = None
-    point: tuple[Estimate, Estimate] | None = None
-    """The false match and false non-match rates at the threshold that was in use."""
-    axes: tuple[str, str] = ("FMR", "FNMR")
-    beside: Mapping[str, tuple[Floats, Floats]] = field(default_factory=dict)
-    """Further curves by name, each as its rates of false accepts and of false rejects."""
-    name: str = "FNMR against FMR"
-    """What the legend calls `curve`, when there are further ones."""
 
 
 @dataclass(frozen=True)
@@ -82,88 +64,6 @@ class Trace:
     mean: ArrayLike
     most: ArrayLike
     limits: Sequence[float] = ()
-
-
-@chart
-def det(curves: Mapping[str, Det]) -> Figure:
-    """On normal-deviate axes, where a rate of 0 lies on the edge."""
-    count = len(curves)
-    side_in = 3.2 if count == 1 else 2.15 if count in (2, 4) else 1.65
-    margins = {"left_in": 1.8, "right_in": 1.5} if count == 1 else {}
-    crowded = any(shown.beside for shown in curves.values())
-    legend_in = 0.4 if crowded else 0.22
-    figure, drawn = panels(count, _across(count), side_in, legend_in=legend_in, **margins)
-    most_scores = max(max(c.curve.mated, c.curve.non_mated) for c in curves.values())
-    edges = min(0.005, max(0.5 / most_scores, _DET_TICKS[0])), 0.8
-    ticks = _det_ticks(edges, side_in)
-
-    def deviate(rates: ArrayLike) -> Floats:
-        return np.asarray(ndtri(np.clip(np.asarray(rates, float), *edges)))
-
-    for axes, (name, shown) in zip(drawn, curves.items(), strict=True):
-        if (band := shown.band) is not None:
-            x, low, high = map(deviate, _to_the_edges(band))
-            text = f"{percent(band.confidence)} interval at each point"
-            axes.fill_between(x, low, high, color=BLUE, alpha=0.17, linewidth=0, label=text)
-        x, y = map(deviate, staircase(shown.curve, edges[1]))
-        axes.plot(
-            x,
-            y,
-            color=BLUE,
-            label=shown.name if crowded else "Measured",
-            zorder=3,
-            clip_on=False,
-        )
-        for index, (text, rates) in enumerate(shown.beside.items(), 1):
-            x, y = map(deviate, _corners(*rates, edges[1]))
-            look = series(index)
-            axes.plot(x, y, c=look["color"], ls=look["linestyle"], label=text, clip_on=False)
-        if shown.point and None not in (shown.point[0].value, shown.point[1].value):
-            x, y = (deviate([r.low or 0, r.value or 0, r.high or 0]) for r in shown.point)
-            axes.plot([*x, np.nan, *[x[1]] * 3], [*[y[1]] * 3, np.nan, *y], c=INK, lw=0.8, zorder=4)
-            text = "Operating point, with its intervals"
-            axes.plot(x[1], y[1], "D", c=INK, mfc="white", label=text, zorder=5, clip_on=False)
-        for axis in (axes.xaxis, axes.yaxis):
-            axis.set_ticks(deviate(ticks), [percent(tick) for tick in ticks])
-        limits = tuple(deviate(edges))
-        axes.set(xlim=limits, ylim=limits, xlabel=shown.axes[0], ylabel=shown.axes[1])
-        axes.set_title(label(name, 26))
-    legend(figure, 3 if crowded else 4)
-    return figure
-
-
-def _det_ticks(edges: tuple[float, float], side_in: float) -> list[float]:
-    """The ticks whose labels do not overlap, chosen from the highest down."""
-    inches = side_in / float(np.ptp(ndtri(edges)))
-    ticks = [edges[1]]
-    for tick in (tick for tick in reversed(_DET_TICKS) if edges[0] <= tick < edges[1]):
-        room_in = 0.033 * len(percent(tick) + percent(ticks[-1])) + 0.04
-        if (ndtri(ticks[-1]) - ndtri(tick)) * inches >= room_in:
-            ticks.append(tick)
-    return ticks
-
-
-def staircase(curve: DetCurve, top: float) -> tuple[Floats, Floats]:
-    """The corners of a curve, without the steps that lie wholly beyond the rate `top`."""
-    return _corners(curve.fmr, curve.fnmr, top)
-
-
-def _corners(fmr: Floats, fnmr: Floats, top: float) -> tuple[Floats, Floats]:
-    fmr, fnmr = np.r_[1, fmr].repeat(2)[:-1], np.r_[0, fnmr].repeat(2)[1:]
-    inside = (fmr <= top) & (fnmr <= top)
-    drawn = inside | np.r_[inside[1:], False] | np.r_[False, inside[:-1]]
-    return fmr[drawn], fnmr[drawn]
-
-
-def _to_the_edges(band: DetBand) -> tuple[Floats, Floats, Floats]:
-    """Extends the band to both edges. FNMR only falls as FMR rises, so one limit holds there."""
-    order = np.argsort(band.fmr)
-    fmr, low, high = band.fmr[order], band.low[order], band.high[order]
-    return (
-        np.r_[0, fmr[0], fmr, fmr[-1], 1],
-        np.r_[low[0], low[0], low, 0, 0],
-        np.r_[1, 1, high, high[-1], high[-1]],
-    )
 
 
 @chart
@@ -263,7 +163,9 @@ def over_time(shown: Mapping[str, Trace]) -> Figure:
     figure, drawn = panels(len(shown), 2, 1.15, below_in=0.25, legend_in=0.22)
     for axes, (name, trace) in zip(drawn, shown.items(), strict=True):
         days = dates.date2num(trace.times)  # type: ignore[no-untyped-call]
-        axes.vlines(days, trace.least, trace.most, color=BLUE, alpha=0.4, label="Least to most")
+        axes.vlines(
+            days, trace.least, trace.most, color=BLUE, alpha=0.4, label="Minimum to maximum"
+        )
         axes.plot(days, trace.mean, "o", color=BLUE, markersize=2, label="Mean")
         for limit in trace.limits:
             axes.axhline(limit, color=ORANGE, ls="--", lw=0.9, label="The plan's limit")

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import polars as pl
 
-from muster_analysis.presentation import cells, charts
+from muster_analysis.presentation import cells, charts, det_chart
 from muster_analysis.presentation.model import Figure
 from muster_analysis.presentation.tables.conditions import PLAIN, Naming
 from muster_analysis.presentation.tables.conduct import quantity_name
@@ -20,14 +20,24 @@ _MOST_LINES = 45
 _STRETCHES = 120
 
 
-def det(systems: Iterable[SystemResults]) -> Iterator[Figure]:
-    curves = {}
-    for system in systems:
-        if curve := system.curve:
-            x, y = (system.rates[name.casefold()] for name in curve.axes)
-            curves[system.label] = charts.Det(curve.det, curve.band, (x, y), curve.axes)
-    if curves:
-        yield Figure(f"DET curves of first comparisons, {charts.DET_AXES}", charts.det(curves))
+def det(
+    systems: Iterable[SystemResults], height_in: float = det_chart.LARGE_IN, *, banded: bool = True
+) -> Iterator[Figure]:
+    """One chart for the systems that verify, and one for those that search.
+
+    Only a lone curve can be `banded`, since several bands would hide the curves.
+    """
+    drawn = [(system, curve) for system in systems if (curve := system.curve)]
+    for axes in dict.fromkeys(curve.axes for _, curve in drawn):
+        alike = [(system, curve) for system, curve in drawn if curve.axes == axes]
+        curves = {}
+        for system, curve in alike:
+            x, y = (system.rates[name.casefold()] for name in axes)
+            band = curve.band if banded and len(alike) == 1 else None
+            curves[system.label] = det_chart.Det(curve.det, band, (x, y), axes)
+        title = "DET curves" if len(alike) > 1 else f"DET curve of {alike[0][0].label}"
+        caption = f"{title} before any retry. {det_chart.HOW_TO_READ}"
+        yield Figure(caption, det_chart.det(curves, height_in))
 
 
 def cmc(found: Mapping[str, SearchResults]) -> Iterator[Figure]:
@@ -40,7 +50,7 @@ def cmc(found: Mapping[str, SearchResults]) -> Iterator[Figure]:
 
     if found:
         lines = {"Mates found by this rank": {label: curve(one) for label, one in found.items()}}
-        caption = "CMC of first searches. Ties count against the mate"
+        caption = "Cumulative match (CMC) of first searches. Ties count against the mate"
         yield Figure(caption, charts.steps(lines, "Rank"))
 
 
@@ -62,7 +72,7 @@ def differentials(fields: Sequence[Named]) -> Iterator[Figure]:
                 groups = map(measures[key].groups.get, shown)
                 lines[key] += [None, *(group.figure if group else None for group in groups)]
     panels = {cells.MEASURES[key]: estimates for key, estimates in lines.items()}
-    caption = f"{system.label}: rates by group, with their intervals. Masked ones are left out"
+    caption = f"{system.label}: rates by group, with their intervals. Masked groups are left out"
     yield Figure(caption, charts.intervals(names, panels))
 
 
@@ -86,7 +96,7 @@ def by_level(systems: Sequence[SystemResults], naming: Naming = PLAIN) -> Iterat
                 name: [own.get(name) for _, own in lines] for name in shown[first : first + 4]
             }
             yield Figure(
-                f"{cells.MEASURES[key]} under each level. An arrow marks an interval that goes on",
+                f"{cells.MEASURES[key]} under each level. Arrows mark longer intervals",
                 charts.intervals([name for name, _ in lines], panels, alike=True),
             )
 

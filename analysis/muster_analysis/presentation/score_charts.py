@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 import numpy as np
 from matplotlib.figure import Figure
 
-from muster_analysis.presentation import charts
+from muster_analysis.presentation import charts, det_chart
 from muster_analysis.presentation.drawing import house_style, label
 from muster_analysis.scores import Evaluation
 from muster_analysis.stats.summaries import bin_edges
@@ -39,8 +39,8 @@ def _det(systems: Systems) -> Figure:
     axes = ("APCER of all attacks", "BPCER") if all(detectors) else (across, "FNMR")
     (name, first), *others = curves.items()
     beside = {other: (curve.fmr, curve.fnmr) for other, curve in others}
-    shown = charts.Det(first, axes=axes, beside=beside, name=name)
-    return _drawn(charts.det, {"DET curves" if others else name: shown})
+    shown = det_chart.Det(first, axes=axes, beside=beside)
+    return _drawn(det_chart.det, {name: shown})
 
 
 def _distributions(systems: Systems) -> Figure:

@@ -71,7 +71,7 @@ def presentation_attacks(systems: Systems, *, full: bool) -> Iterator[Table]:
 
 
 def second_views(system: SystemResults) -> Table:
-    return _views(system, "second views", rates.second_views(system))
+    return _views(system, "other ways of counting", rates.second_views(system))
 
 
 def effort(systems: Systems) -> Iterator[Table]:
@@ -103,6 +103,7 @@ def scores_and_ranks(systems: Systems) -> Iterator[Table]:
 
 def comparisons(results: Results) -> Iterator[Table]:
     systems = list(results.systems.values())
+    yield rates.differences(results, _COMPARED)
     yield scores.times(systems, _ALL_TIMES)
     yield scores.throughput(systems)
     yield scores.elapsed(systems)
@@ -110,7 +111,6 @@ def comparisons(results: Results) -> Iterator[Table]:
     yield scores.summaries("Seconds from training to first use", ["System"], delays)
     yield scores.ratings(systems)
     yield rates.adaptation(systems)
-    yield rates.differences(results, _COMPARED)
 
 
 def by_condition(systems: Systems) -> Iterator[Table]:

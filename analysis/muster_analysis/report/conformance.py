@@ -38,6 +38,17 @@ class Conformance:
     def is_draft(self) -> bool:
         return any(row.level == "shall" for row, _ in self.open)
 
+    @property
+    def in_brief(self) -> str:
+        met = sum(finding.state == "met" for _, finding in self.rows)
+        return f"{met} items met, {self._open_items}"
+
+    @property
+    def _open_items(self) -> str:
+        required = sum(row.level == "shall" for row, _ in self.open)
+        among = f" ({required or 'none'} of them required)" if self.open else ""
+        return f"{len(self.open)} open{among}"
+
     def __str__(self) -> str:
         counts = Counter(finding.state for _, finding in self.rows)
         met = Counter(finding.basis for _, finding in self.rows if finding.state == "met")
@@ -46,7 +57,7 @@ class Conformance:
             f" ({met['data']} by the data, {met['lab'] + met['lab and data']} declared, "
             f"{met['muster']} built in)"
         )
-        return ", ".join(parts.values())
+        return ", ".join((parts | {"open": self._open_items}).values())
 
 
 def write(
@@ -75,13 +86,13 @@ def write(
             "version. A row on each system speaks here only of this supplier's systems."
         )
     if assessed.open:
-        out.heading("What is still open")
+        out.heading("Open items")
         missing: dict[str, list[Requirement]] = {}
         for row, finding in assessed.open:
             for reason in finding.reasons:
                 missing.setdefault(reason, []).append(row)
         out.table(
-            "What would close each open row. Any that is required keeps the report a draft",
+            "Open items. Any that is required keeps the report a draft",
             ["What is missing", "Clauses", "Required"],
             (
                 [
@@ -93,7 +104,7 @@ def write(
             ),
             "wwl",
         )
-    out.heading("Every row")
+    out.heading("All requirements")
     columns = ["Clause", "Level", "Requirement", "State", "Basis", "See"]
     out.table("The checklist", columns, (_line(*pair) for pair in assessed.rows), "llwlll")
     return assessed

@@ -26,6 +26,9 @@ from muster_station.plan.checks.faults import Location
 from muster_station.plan.model import Plan
 from muster_station.plan.values import Text
 
+RECORDS, DETAILS = "Records and Recomputation", "Detailed Results"
+"""The titles of the annexes that several sections add to."""
+
 
 class Writer:
     """Evidence is noted under the heading being written, so a row's link cannot point elsewhere.

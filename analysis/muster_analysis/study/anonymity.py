@@ -1,5 +1,6 @@
 """Which groups of people are too small to be shown alone."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import combinations
@@ -11,6 +12,8 @@ NO_ANSWER = (DECLINED, UNKNOWN, NOT_STATED)
 """These are no group of people. They are never merged with one, nor compared."""
 Crossing = tuple[str, ...]
 """A group of each of one or more factors."""
+_LOWER_BAND = re.compile(r"under (\d{1,9})|(\d{1,9})-(\d{1,9})")
+_UPPER_BAND = re.compile(r"(\d{1,9})(?:-(\d{1,9})|\+)")
 
 
 def too_few(sizes: Mapping[str, int], smallest: int) -> list[str]:
@@ -88,4 +91,23 @@ def uncounted(sizes: Mapping[str, int], smallest: int) -> list[str]:
 
 
 def either(labels: Sequence[str]) -> str:
-    return " or ".join(filter(None, (", ".join(labels[:-1]), *labels[-1:])))
+    """One label for several groups. Bands that adjoin become one: "under 50", or "30+"."""
+    joined: list[str] = []
+    for label in labels:
+        if joined and (band := _one_band(joined[-1], label)):
+            joined[-1] = band
+        else:
+            joined.append(label)
+    return " or ".join(filter(None, (", ".join(joined[:-1]), *joined[-1:])))
+
+
+def _one_band(lower: str, upper: str) -> str:
+    first, second = _LOWER_BAND.fullmatch(lower), _UPPER_BAND.fullmatch(upper)
+    if not (first and second):
+        return ""
+    (under, start, end), (next_start, next_end) = first.groups(), second.groups()
+    if int(next_start) != (int(under) if under else int(end) + 1):
+        return ""
+    if under:
+        return f"under {int(next_end) + 1}" if next_end else "all"
+    return f"{start}-{next_end}" if next_end else f"{start}+"

@@ -16,9 +16,10 @@ from muster_station.store.db import schema
 from muster_station.store.snapshot import Snapshot
 from muster_station.store.study import Study, create
 
-CREW = 12
+CREW = 36
 _TITLE = "Muster demo"
 _DAYS_AGO = 10
+_SMALLEST_WITH_ERROR = 6
 
 
 def _make(folder: Path | None, subjects: int) -> Path:
@@ -36,7 +37,10 @@ def _make(folder: Path | None, subjects: int) -> Path:
 
 
 def prepare(folder: Path | None, subjects: int = CREW, seed: int | None = None) -> Path:
-    """A study in mid-course: a third of the crew is new, a third is due back, a third has been."""
+    """A study in mid-course: a third of the crew is new, a third is due back, a third has finished.
+
+    The wrong person came to one of the second visits, for the review to find.
+    """
     folder = _make(folder, subjects)
     clock = VirtualClock()
     clock.skipped_s = -_DAYS_AGO * 86_400
@@ -46,6 +50,8 @@ def prepare(folder: Path | None, subjects: int = CREW, seed: int | None = None) 
             return folder
         study.unlock(None)
         crew = recruit(study, subjects)
+        if subjects >= _SMALLEST_WITH_ERROR:
+            rehearsal.plant_wrong_person(study, crew[0], 2, crew[subjects // 3])
         with rehearsal.StandIns(study, {}) as equipment:
             unattended = UnattendedCrew(study, equipment)
             for subject in crew[: 2 * subjects // 3] + crew[: subjects // 3]:
@@ -58,6 +64,7 @@ def prepare(folder: Path | None, subjects: int = CREW, seed: int | None = None) 
 def _plan_text(subjects: int) -> str:
     plan: Any = tomlkit.parse(part_text("demo"))
     plan["crew"]["size"], plan["crew"]["pin"] = subjects, False
+    plan["attacks"]["sources"] = max(subjects // 5, 1)
     if find_spec("nbis") is None:
         system = plan["systems"]["fingerprint"]
         system["source"]["driver"] = system["matcher"]["driver"] = "simulated"

@@ -61,7 +61,9 @@ def test_a_claim_that_was_tuned_afterwards_is_marked_everywhere(folder, report, 
 
 def test_the_report_names_the_method_and_its_terms_give_the_limits(report, text):
     assert "Method: Korn-Graubard" in text
-    terms = next(row for row in report.table("can be worked out") if row["Measure"] == "FRR")
+    terms = next(
+        row for row in report.table("recomputing each interval") if row["Measure"] == "FRR"
+    )
     p, size = int(terms["k"]) / int(terms["N"]), float(terms["E"])
     high = beta.ppf(0.975, p * size + 1, (1 - p) * size)
     assert (p, high) == pytest.approx((4 / 39, report.results.systems["a"].rates["frr"].high), 1e-4)
@@ -77,9 +79,9 @@ def test_a_difference_says_whom_it_rests_on_and_what_it_could_miss(folder, repor
     (found,) = (c.difference for c in report.results.comparisons if c.measure == "frr")
     assert (found.subjects, found.first.errors, found.significant) == (12, 2, False)
     assert "5.56% − 0% 12 subjects" in text
-    assert f"{100 * found.high:.0f} in FRR" in text
+    assert f"{100 * found.high:.0f} points in FRR" in text
     by_gender = " ".join(muster("results", folder, "--by", "gender").stdout.split())
-    assert "beyond chance. The study could have missed differences" in by_gender
+    assert "is significant. The study could have missed differences" in by_gender
 
 
 @pytest.mark.parametrize(("value", "shown"), [(10.746, "10.7"), (0.1249, "0.12"), (1e-9, "0")])

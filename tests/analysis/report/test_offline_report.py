@@ -33,6 +33,7 @@ TITLES = [
     "Performance Results",
     "Full Test Plan",
     "Conformance Checklist",
+    "Records and Recomputation",
 ]
 
 

@@ -128,15 +128,20 @@ def test_handsets_are_compared_unpaired_and_never_for_a_few_people(tmp_path):
 def test_the_report_gives_the_design_its_balance_and_the_effect(rehearsed):
     report = Report(rehearsed)
     assert report.table("The conditions")[1]["Systems"] == "face-a and face-b"
-    assert report.table("Their levels")[2]["The block waits for"] == "illuminance at most 10 lx"
+    assert (
+        report.table("Levels of the conditions")[2]["Required in the room"]
+        == "illuminance at most 10 lx"
+    )
     assert report.table("on each system")[2]["Visit"] == "2, on finger"
-    assert report.table("Visits in which each level had each position")[0]["Position 3"] == "4"
+    assert report.table("Visits by the position of each level")[0]["Position 3"] == "4"
     first, second = report.table("(FRR) under each level")
     assert [level for level, text in first.items() if "*" in text] == ["mask: on"]
     assert "*" not in str(second)
     summary = str(report.document.sections[0].blocks)
-    assert re.search(r"FRR of face-a is \d\d points higher under \(mask: on\)\.", summary)
-    assert re.search(r"face-b has a lower FRR than face-a under [^.]*\(mask: on\)", summary)
+    assert re.search(
+        r"mask “on” in place of “off”, the FRR of face-a rose from [\d.]+% to", summary
+    )
+    assert re.search(r"face-b had a lower FRR than face-a with [^.]*mask “on”", summary)
     assert "different conditions cannot be compared" in summary
     theirs = str(Report(rehearsed, "face-a").document)
     assert "condition 2: level 5" in theirs

@@ -35,7 +35,7 @@ def breakdown(system: SystemResults, factor: str) -> Iterator[Table]:
     if has_effects:
         notes = []
     elif not notes and any(p is not None for p in found.p_values.values()):
-        notes = ["No difference between the groups is beyond chance."]
+        notes = ["No difference between the groups is significant."]
     if not has_effects and (missed := cells.missed(found.could_miss)):
         notes.append(missed)
     if found.merged:

@@ -20,7 +20,7 @@ TERMS = (
     "those answered. BPNRR: those that got no answer.\n"
     "IAPMR, APCER and BPCER count each transaction once, by its first answer."
 )
-_NO_DETECTOR = "It never said whether it saw an attack, so APCER and BPCER are unknown."
+_NO_DETECTOR = "The system reports no attack detection, so APCER and BPCER are unknown."
 
 
 def main(
@@ -47,7 +47,7 @@ def main(
         "ll",
         "\n".join((*found.notes, *(() if found.has_detector else (_NO_DETECTOR,)))),
     )
-    parts = {"all": found.bona_fide, "among the attacks": found.among_attacks}
+    parts = {"all": found.bona_fide, "during attack sessions": found.among_attacks}
     listed = (
         (part, OF_BONA_FIDE[key].name, own[key])
         for part, own in parts.items()

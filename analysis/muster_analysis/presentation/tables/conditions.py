@@ -12,15 +12,14 @@ from muster_analysis.stats.comparisons import Difference
 from muster_analysis.stats.wording import number, words
 from muster_analysis.study import NAMES, Breakdown, Results, SystemResults
 from muster_analysis.study.conditions.balance import LevelOrder
-from muster_analysis.study.conditions.differences import Comparison, Effect
+from muster_analysis.study.conditions.differences import Comparison
 from muster_analysis.study.factors import Factor
 from muster_station.plan.values import Range
 
 _SHOWN = ("fte", "fta", "fnmr", "fnir", "frr", "far")
 _MOST_NAMED_COLUMNS = 4
 _STAR = (
-    "* More than chance explains. Without a *, the study could have missed any difference within "
-    "the interval."
+    "* Significant. Without a *, the study could have missed any difference within the interval."
 )
 
 
@@ -88,17 +87,17 @@ def effects(system: SystemResults, factors: Sequence[str], naming: Naming = PLAI
         names, title = naming.groups(by), naming.title(by)
         for effect in system.effects_by(by.factor):
             pairing = "paired" if effect.paired else "unpaired"
-            line = title, f"{names[effect.level]} less {names[effect.baseline]}", pairing
+            line = title, f"{names[effect.level]} minus {names[effect.baseline]}", pairing
             lines.setdefault(line, {})[effect.measure] = effect.difference
     keys = [key for key in _SHOWN if any(key in line for line in lines.values())]
     return tabulate(
-        f"{system.label}: each level's rate less the baseline's, in percentage points",
+        f"{system.label}: each level minus the baseline, in percentage points",
         ["Factor", "Levels", *(NAMES[key] for key in keys)],
         (
             [title, Cell(levels, pairing), *(_shown(found.get(key)) for key in keys)]
             for (title, levels, pairing), found in lines.items()
         ),
-        "ww",
+        "ll",
         "A paired difference rests on the subjects who met both levels, and an unpaired one on two "
         f"groups. Both sides have the same levels of the other conditions. {_STAR} The p-values "
         "and intervals are corrected: for all of a system's single conditions together, and "
@@ -113,21 +112,13 @@ def between_systems(found: Sequence[Comparison], naming: Naming = PLAIN) -> Tabl
         lines.setdefault(line, {})[one.measure] = one.difference
     keys = list({one.measure: None for one in found})
     return tabulate(
-        "Under each level, the first system's rate less the second's, in percentage points",
+        "Differences between systems under each level: first minus second, in percentage points",
         ["Under", "First", "Second", *(NAMES[key] for key in keys)],
         ([*line, *(_shown(own.get(key)) for key in keys)] for line, own in lines.items()),
-        "wll",
+        "lll",
         f"Each rests on the subjects who used both systems under the same levels. {_STAR} The "
         "p-values and intervals are corrected for multiple comparisons.",
     )
-
-
-def finding(system: SystemResults, effect: Effect, naming: Naming = PLAIN) -> str:
-    """Such as "the FRR of face is 12 points higher under (mask: on)"."""
-    by, size = system.by(effect.factor), effect.difference.value or 0
-    change = f"{number(100 * abs(size), 2)} points {'higher' if size > 0 else 'lower'}"
-    level = f"{naming.title(by)}: {naming.groups(by)[effect.level]}"
-    return f"the {NAMES[effect.measure]} of {system.label} is {change} under ({level})"
 
 
 def balance(results: Results, naming: Naming = PLAIN) -> Iterator[Table]:
@@ -168,18 +159,18 @@ def limits(allowed: Range) -> str:
 
 
 def _order(order: LevelOrder, naming: Naming) -> Iterator[Table]:
-    units = "Visits" if order.change == "slow" else "Turns at a system"
+    units = "Visits" if order.change == "slow" else "Turns"
     numbers = [str(n) for n in range(1, len(order.items) + 1)]
     names = [f"{n}. {naming.levels(item)}" for n, item in zip(numbers, order.items, strict=True)]
     is_short = len(names) <= _MOST_NAMED_COLUMNS
     yield tabulate(
-        f"{units} in which each level had each position",
+        f"{units} by the position of each level",
         ["Level", *(f"Position {n}" if is_short else n for n in numbers)],
         ([name, *counts] for name, counts in zip(names, order.positions, strict=True)),
     )
     if len(names) > 2:  # Of two, the positions tell all.
         yield tabulate(
-            f"{units} in which each level came straight after another",
+            f"{units} by the preceding level",
             ["Level", *(f"After {n}" if is_short else n for n in numbers)],
             (
                 [names[own], *(cells.NONE if n == own else c for n, c in enumerate(counts))]

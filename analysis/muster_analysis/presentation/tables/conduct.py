@@ -36,7 +36,7 @@ def crew(results: Results) -> Iterator[Table]:
         for s in shares:
             quota = ("", "") if s.quota is None else (s.quota, max(s.quota - s.subjects, 0))
             rows.append([field, s.group, s.subjects, *quota])
-    columns = ["Field", "Group", "Subjects", "Quota", "Still wanted"]
+    columns = ["Field", "Group", "Subjects", "Quota", "Still needed"]
     yield tabulate("Crew and quotas", columns, rows, "ll")
     yield tabulate(
         "Habituation: past use",
@@ -59,7 +59,7 @@ def reconciliation(results: Results, names: Collection[str], note: str = "") -> 
                 [cells.lead(name, index), traced(_kind(line), behind), line.planned, *counts]
             )
     heads = [words(key).capitalize() for key in DISPOSITIONS]
-    columns = ["System", "Kind", "Planned", *heads, "Void", "Further"]
+    columns = ["System", "Kind", "Planned", *heads, "Void", "Extra"]
     return tabulate("Planned transactions by disposition", columns, rows, "ll", note)
 
 
@@ -90,7 +90,7 @@ def order(
     balance = results.balance
     places = range(1, len(balance.positions[every[0]]) + 1)
     yield tabulate(
-        "Visits in which each system had each position",
+        "Visits by the position of each system",
         [
             "System",
             *(f"Position {n}" if len(places) <= _MOST_NAMED_COLUMNS else str(n) for n in places),
@@ -102,7 +102,7 @@ def order(
         before = [str(n) for n in range(1, len(every) + 1)]
         key = "; ".join(f"{n}: {alias(name)}" for n, name in enumerate(every, 1))
     yield tabulate(
-        "Visits in which each system came straight after another",
+        "Visits by the preceding system",
         ["System", *before],
         ([n, *(balance.predecessors[n].get(other, cells.NONE) for other in every)] for n in names),
         note=key,

@@ -84,8 +84,16 @@ def gaps(named: Named, keys: Sequence[str]) -> Table:
     if masked := dict.fromkeys(named.labels[g] for key in keys for g in found.masked(key)):
         why = cells.masking_in(found.breakdown, analysis)
         notes.append(f"Masked in some or all measures: {'; '.join(masked)}. {why}")
-    columns = ["Measure", "Group", "Figure", "Less the whole", "÷ whole", "Less the best", "÷ best"]
-    caption = f"{named.caption}: each group against the whole and the best"
+    columns = [
+        "Measure",
+        "Group",
+        "Value",
+        "Minus overall",
+        "Ratio to overall",
+        "Minus best",
+        "Ratio to best",
+    ]
+    caption = f"{named.caption}: each group against the overall value and the best group"
     return tabulate(caption, columns, rows, "ll", "\n".join(notes))
 
 
@@ -115,7 +123,15 @@ def summary(named: Named) -> Table:
             f"FDR {number(equity.fdr, 4)} (1 is equal), and inequity rate "
             f"{_ratio(equity.inequity_rate).text.replace('–', 'unknown')} (1 is equal)."
         )
-    columns = ["Measure", "Worst", "Range", "Max ÷ min", "Max ÷ geomean", "Gini", "Corrected test"]
+    columns = [
+        "Measure",
+        "Worst group",
+        "Range",
+        "Max ÷ min",
+        "Max ÷ geomean",
+        "Gini",
+        "Corrected test",
+    ]
     return tabulate(f"{named.caption}: summary measures", columns, rows, "ll", note)
 
 

@@ -44,7 +44,7 @@ def criteria(judged: JudgedProfile, system: str, *, named: bool = True) -> Table
         *(f"{cells.listed(names)}: {remark}" for remark, names in remarks.items()),
         *(f"[{n}] {source}; edition {edition}." for n, (source, edition) in enumerate(sources, 1)),
     ]
-    columns = ["Criterion", "Limit", "Figure", "Verdict", "Source"]
+    columns = ["Criterion", "Limit", "Result", "Verdict", "Source"]
     caption = f"{system} against {judged.file.profile.title}"
     return tabulate(caption, columns, rows, "lllll", "\n".join(notes))
 
@@ -57,7 +57,7 @@ def still_needed(judged: JudgedProfile, shown: Sequence[JudgedCriterion] | None 
             names.setdefault((each.criterion.name, each.outcome.needed), []).append(each.system)
     rows = ([", ".join(own), name, needed] for (name, needed), own in names.items())
     caption = f"Still needed for {judged.file.profile.title}"
-    return tabulate(caption, ["System", "Criterion", "Needs"], rows, "wlw")
+    return tabulate(caption, ["System", "Criterion", "Needs"], rows, "llw")
 
 
 def remarks(judged: JudgedProfile) -> Iterator[str]:
@@ -98,9 +98,10 @@ def _figure(each: JudgedCriterion, named: bool) -> Cell:
     shown = number if is_ratio else percent
     # A figure gets enough digits not to read as the limit itself.
     apart = (d for d in range(3, 9) if shown(found.value, d) != shown(each.limit, d))
+    bound = "upper limit" if isinstance(wanted, RateLimit) else ""
     counts = f"{found.rate.errors:,} of {found.rate.trials:,}" if found.rate else ""
     return Cell(
         shown(found.value, next(apart, 3)) + (" ×" if is_ratio else ""),
-        "; ".join(filter(None, (counts, found.of if named else ""))),
+        "; ".join(filter(None, (bound, counts, found.of if named else ""))),
         behind=found.rate if isinstance(found.rate, Counted) else None,
     )

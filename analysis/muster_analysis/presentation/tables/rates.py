@@ -7,7 +7,7 @@ from muster_analysis.presentation.model import Cell, Table, Value, tabulate, tra
 from muster_analysis.stats.comparisons import Difference
 from muster_analysis.stats.intervals.methods import METHODS, TERMS
 from muster_analysis.stats.rates import Rate
-from muster_analysis.stats.wording import counted, number, percent, points
+from muster_analysis.stats.wording import counted, number, percent, points, words
 from muster_analysis.study import NAMES, OF_IMPOSTORS, Counted, Measures, Results, SystemResults
 from muster_analysis.study.measures.measures import STAGES
 from muster_station.plan.model import Analysis
@@ -53,7 +53,7 @@ def interval_terms(rates: Mapping[str, Mapping[str, Rate]], method: str) -> Tabl
             shown = (cells.NONE if value is None else number(value, 5) for value in values)
             rows.append([cells.lead(system, index), name, rate.errors, rate.trials, *shown])
     return tabulate(
-        "The terms from which each interval can be worked out",
+        "Terms for recomputing each interval",
         ["System", "Measure", "k", "N", *(TERMS[term][0] for term in terms)],
         rows,
         "ll",
@@ -96,7 +96,7 @@ def enrolment_effort(systems: Systems) -> Table:
             shown = cells.rate_columns(rate)[:-1]
             rows.append([cells.lead(system.label, index), counted(limit, unit), *shown])
     return tabulate(
-        "FTE had less effort been allowed",
+        "FTE by the effort allowed",
         ["System", "At most", "FTE", "Interval", "Not enrolled", "Subjects"],
         rows,
         "ll",
@@ -113,7 +113,12 @@ def acquisition(systems: Systems) -> Table:
         if kind != "pooled" or all(p.fta.trials for p in system.acquisition.values())
     ]
     stages = [stage for stage in STAGES if any(p.by_stage[stage].errors for *_, p in found)]
-    counts = ["Subjects", "Transactions", "Presentations", *(f"Failed at {s}" for s in stages)]
+    counts = [
+        "Subjects",
+        "Transactions",
+        "Presentations",
+        *(f"Failed at {words(s)}" for s in stages),
+    ]
     return tabulate(
         "Failure to acquire in recognition, and the stage at which first attempts failed",
         ["System", "Attempts", "FTA", *counts],
@@ -152,10 +157,10 @@ def by_attempts(caption: str, views: Iterable[View], keys: Sequence[str], note: 
 
 def effort(views: Iterable[View]) -> Table:
     return by_attempts(
-        "The rates had fewer attempts been allowed",
+        "Error rates by number of attempts allowed",
         views,
         ("frr", "far", "gfrr", "gfar"),
-        "A further attempt lets in more of the right people, and gives an impostor another chance.",
+        "A further attempt can lower FRR, but gives an impostor another chance.",
     )
 
 
@@ -209,12 +214,12 @@ def differences(results: Results, keys: Sequence[str]) -> Table:
         f"held at its baseline ({', '.join(held)})."
     )
     return tabulate(
-        "The first system's rate less the second's, in percentage points",
+        "Differences between systems: first minus second, in percentage points",
         ["First", "Second", *(NAMES[key] for key in keys)],
         ([*pair, *(row.get(key, cells.UNKNOWN) for key in keys)] for pair, row in pairs.items()),
         "ll",
         "Each rests on the subjects who used both systems, so its two rates may differ from those "
-        "of the whole crew. * More than chance explains. Without a *, the study could have missed "
+        "of the whole crew. * Significant. Without a *, the study could have missed "
         "any difference within the interval. The p-values are corrected for all comparisons, and "
         f"to agree with them each interval is at {percent(level, 4)}. Each system ran at its own "
         "threshold, so read FRR and FAR together." + (confined if held else ""),

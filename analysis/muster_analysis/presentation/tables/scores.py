@@ -7,10 +7,13 @@ from muster_analysis.presentation.model import Cell, Table, Value, tabulate, tra
 from muster_analysis.presentation.tables.rates import Systems
 from muster_analysis.stats.summaries import Summary
 from muster_analysis.stats.wording import number, percent
-from muster_analysis.study import Curve, Point, SearchResults
+from muster_analysis.study import Curve, Point, SearchResults, SystemResults
 from muster_analysis.study.measures.scores import TARGETS
 from muster_analysis.study.measures.times import timed
 
+BY_HAND = "timed by hand"
+_HOUR_S = 3600
+_GAPS_S = (5, 10, 20)
 MAIN_TIMES = {
     "enrolment_s": "enrolment",
     "failed_enrolment_s": "failed enrolment",
@@ -47,7 +50,9 @@ def thresholds(systems: Systems, *, with_reached: bool = False) -> Table:
     if any(verifying) and not all(verifying):
         note += " For a search, read FNIR and FPIR."
     columns = ["System", "EER", *(f"{misses} at {matches} {percent(target)}" for target in TARGETS)]
-    return tabulate("First comparisons at other thresholds", columns, rows, note=note)
+    return tabulate(
+        "Error rates of first comparisons at other thresholds", columns, rows, note=note
+    )
 
 
 def _point(curve: Curve, found: Point) -> Cell:
@@ -71,12 +76,12 @@ def ranks(found: Mapping[str, SearchResults]) -> Table:
         missed = {rank: cells.rate(rate) for rank, rate in one.beyond_rank.items()}
         rows.append([label, gallery, *(missed.get(rank, cells.NONE) for rank in every)])
     columns = ["System", "Gallery", *(f"Rank {rank}" for rank in every)]
-    return tabulate("First searches whose mate was beyond a rank", columns, rows)
+    return tabulate("First searches that missed the mate, by rank", columns, rows)
 
 
 def derived(found: Mapping[str, SearchResults]) -> Table:
     return tabulate(
-        "Comparisons within first searches. These are derived, and were not measured one to one",
+        "One-to-one error rates derived from first searches",
         ["System", "FNMR", "FMR"],
         (
             [label, cells.short_rate(one.derived_fnmr), cells.short_rate(one.derived_fmr)]
@@ -92,25 +97,40 @@ def times(systems: Systems, names: Mapping[str, str] = MAIN_TIMES) -> Table:
         behind = timed(system.selection)
         for index, key in enumerate(key for key in names if getattr(system.times, key).count):
             name = traced(names[key], behind[key])
-            rows.append((cells.lead(system.label, index), name, getattr(system.times, key)))
+            rows.append((cells.lead(timed_label(system), index), name, getattr(system.times, key)))
     return summaries(
         "Seconds from the first presentation to the decision",
         ["System", "Transaction"],
         rows,
-        "An enrolment's time includes its earlier failures. Recognition is by genuine users.",
+        "An enrolment's time includes its earlier failures. Recognition is by genuine users. "
+        f"{timing_note(systems)}".strip(),
     )
 
 
+def timing_note(systems: Systems) -> str:
+    if not (keyed := [system.label for system in systems if system.plan.keyed]):
+        return ""
+    text = f"The times of {cells.listed(keyed)} include the operator's reaction, being {BY_HAND}."
+    mixed = " They cannot be compared with the others, which the station measured."
+    return text + (mixed if len(keyed) < len(systems) else "")
+
+
+def timed_label(system: SystemResults) -> str:
+    return f"{system.label} ({BY_HAND})" if system.plan.keyed else system.label
+
+
 def throughput(systems: Systems) -> Table:
+    """A model: the test does not time how long one person takes to make way for the next."""
+    means = {timed_label(s): _HOUR_S / n for s in systems if (n := s.times.transactions_per_hour)}
     return tabulate(
-        "Genuine transactions per hour, back to back",
-        ["System", "All", "Accepted"],
+        "Estimated people per hour at one device",
+        ["System", "Mean time in use (s)", *(f"With {gap} s between people" for gap in _GAPS_S)],
         (
-            [s.label, number(rate), number(s.times.accepted_per_hour)]
-            for s in systems
-            if (rate := s.times.transactions_per_hour)
+            [label, number(mean_s), *(number(_HOUR_S / (mean_s + gap), 2) for gap in _GAPS_S)]
+            for label, mean_s in means.items()
         ),
-        note="The time to approach and leave the device is not in these, so a queue moves slower.",
+        note="Only the time in use was measured, over all genuine transactions. The time to "
+        "approach and leave depends on the site, so three values are assumed.",
     )
 
 

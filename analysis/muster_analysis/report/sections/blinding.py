@@ -47,7 +47,7 @@ def statements(source: ScenarioSource) -> Iterator[str]:
         ]:
             yield (
                 f"On {cells.listed(discreet)}, only the console shows it: the subject's screen "
-                "thanks the subject alike after every attempt."
+                "looks the same after every attempt."
             )
         return
     yield (

@@ -7,8 +7,8 @@ from muster_analysis.presentation.model import Value
 from muster_analysis.presentation.tables import conduct
 from muster_analysis.report.sections import closed_devices, conditions
 from muster_analysis.report.sections.source import ScenarioSource
-from muster_analysis.report.writer import Writer
-from muster_analysis.stats.wording import number, words
+from muster_analysis.report.writer import RECORDS, Writer
+from muster_analysis.stats.wording import counted, number, words
 
 _EXAMPLES = 6
 _NOTHING_YET = "No visit has been held."
@@ -18,6 +18,9 @@ def write(out: Writer, source: ScenarioSource) -> None:
     out.section("4", "Data Collection")
     _recording(out, source)
     out.heading("Attendance")
+    if (progress := source.results.progress).started:
+        came = counted(progress.started, "subject")
+        out.say(f"Of the {came} who attended, {progress.completers:,} finished every visit.")
     out.show(conduct.attendance(source.results))
     out.here("revisits")
     _reconciliation(out, source)
@@ -26,11 +29,12 @@ def write(out: Writer, source: ScenarioSource) -> None:
         _order(out, source)
     conditions.balance(out, source)
     _room(out, source)
-    _examples(out, source)
+    with out.annex(RECORDS):
+        _examples(out, source)
 
 
 def _recording(out: Writer, source: ScenarioSource) -> None:
-    out.heading("How the data were recorded")
+    out.heading("Method of recording")
     out.say(
         "The station stores every presentation, attempt and transaction as it happens, with its "
         "operator, station, plan version and equipment. Durations come from a monotonic clock, and "
@@ -58,7 +62,7 @@ def _recording(out: Writer, source: ScenarioSource) -> None:
 
 
 def _reconciliation(out: Writer, source: ScenarioSource) -> None:
-    out.heading("From the plan to the results")
+    out.heading("Planned and completed transactions")
     out.say(
         "Every planned transaction has one disposition. It is undecided if the system gave no "
         "usable sample or answer, and barred if the subject had failed to enrol. A void is the "
@@ -87,7 +91,7 @@ def _conduct(out: Writer, source: ScenarioSource) -> None:
         counts = [cells.share(part.overall.errors, part.overall.trials) for part in parts]
         rows.append([system.label, given.scripted.overall.trials, *counts])
     out.table(
-        "Transactions in which something was logged",
+        "Transactions with help, a wrong presentation or a void",
         ["System", "Run", "Scripted help", "Help beyond the policy", "Wrong presentation", "Void"],
         rows,
         note="The share of voids is of the transactions run and voided together.",
@@ -116,28 +120,41 @@ def _order(out: Writer, source: ScenarioSource) -> None:
     out.heading("Order of the systems")
     out.say(
         "At check-in the station assigns the least-used row of a Williams design, in which each "
-        "system takes each position, and follows each other system, equally often. The tables "
-        "count the orders as they were really run."
+        "system takes each position, and follows each other system, equally often."
     )
     out.here("order", "order_positions", "order_predecessors")
     balance = source.results.balance
     every = sorted(balance.positions, key=source.alias) if source.supplier else [*balance.positions]
-    for table in conduct.order(source.results, source.planned, every, source.alias):
-        out.show(table)
+    with out.annex(RECORDS) as letter:
+        out.heading("Order of the systems")
+        for table in conduct.order(source.results, source.planned, every, source.alias):
+            out.show(table)
+    out.say(f"Annex {letter} counts the orders as they were run.")
     for what in ("positions", "predecessors"):
         out.bullets(map(str, source.uneven_order(what)))
 
 
 def _room(out: Writer, source: ScenarioSource) -> None:
     out.heading("Conditions in the room")
-    out.declared({"room_conditions": "What matters, and why"})
+    out.declared({"room_conditions": "Relevant conditions"})
     read = [condition for condition in source.results.room if condition.readings.height]
     out.here("room", "room_over_time")
     if not read:
         out.say("No reading of the room has been recorded.")
         return
+    beyond = [
+        f"{words(one.quantity)} in {counted(one.outside_limits, 'attempt')}"
+        for one in read
+        if one.outside_limits
+    ]
+    if beyond:
+        out.say(f"The room was outside the plan's limits for {cells.listed(beyond)}.", "warning")
+    else:
+        out.say("No reading during an attempt was outside a limit of the plan.")
     out.show(conduct.room(source.results))
-    out.figures(figures.room(read))
+    with out.annex(RECORDS):
+        out.heading("The room over time")
+        out.figures(figures.room(read))
 
 
 def _examples(out: Writer, source: ScenarioSource) -> None:
@@ -159,17 +176,24 @@ def _examples(out: Writer, source: ScenarioSource) -> None:
             for id, at, *text, accepted, duration_s in transactions.rows()
         ),
         "llllll",
-        "The first of each kind and outcome. Who presented is left out here.",
+        "The first of each kind and outcome, without the subject.",
     )
     made = attempts.filter(pl.col("transaction_id").is_in(chosen)).head(3 * _EXAMPLES)
     counts, amounts = ("level", "number", "presentations"), ("score", "quality", "duration_s")
     made = made.select("transaction_id", "outcome", *counts, *amounts)
     heads = ("Level", "Attempt", "Presentations", "Score", "Quality", "Seconds")
     out.table(
-        "Their attempts",
+        "Attempts of these transactions",
         ["Transaction", "Outcome", *heads],
         (
-            [id, words(outcome), level, attempt, presentations, *map(_amount, values)]
+            [
+                id,
+                words(outcome).replace("non ", "non-"),
+                level,
+                attempt,
+                presentations,
+                *map(_amount, values),
+            ]
             for id, outcome, level, attempt, presentations, *values in made.rows()
         ),
         "ll",

@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from muster_analysis.presentation import cells, figures
 from muster_analysis.presentation.model import Cell, Value
 from muster_analysis.presentation.tables import conditions as tables
+from muster_analysis.presentation.tables import overview
 from muster_analysis.report.sections.source import ScenarioSource
-from muster_analysis.report.writer import Writer
+from muster_analysis.report.writer import DETAILS, RECORDS, Writer
 from muster_analysis.stats.wording import percent, words
 from muster_analysis.study import NAMES, SystemResults
+from muster_analysis.study.anonymity import either
 from muster_analysis.study.conditions.differences import Effect
 from muster_station.plan.conditions import Condition
 from muster_station.plan.model import Plan
@@ -30,7 +32,7 @@ def design(out: Writer, source: ScenarioSource) -> None:
     out.say(
         "A block is one system under one level of each of its conditions. The station assigns the "
         "order of the levels from a Williams design, and puts each subject in the smallest group "
-        "of a condition between subjects. Section 4 counts what was really run."
+        "of a condition between subjects. Section 4 reports the balance."
     )
     naming = _naming(source)
     for under, (conditions, chosen) in variants.items():
@@ -41,8 +43,8 @@ def design(out: Writer, source: ScenarioSource) -> None:
             "lwwwl",
         )
         out.table(
-            f"Their levels{under}",
-            ["Level", "The operator is told", "The subject is told", "The block waits for"],
+            f"Levels of the conditions{under}",
+            ["Level", "Operator's instruction", "Subject's instruction", "Required in the room"],
             (row for item in conditions.items() for row in _levels(source, *item)),
             "lwww",
         )
@@ -57,9 +59,15 @@ def balance(out: Writer, source: ScenarioSource) -> None:
     results, naming = source.results, _naming(source)
     if any(system.conditions for system in source.systems):
         out.heading("Balance of the conditions")
-        shown = [*tables.balance(results, naming), tables.room(results, naming)]
-        if not [table for table in shown if out.show(table)]:
+        if counts := [table for table in tables.balance(results, naming) if table.rows]:
+            with out.annex(RECORDS) as letter:
+                out.heading("Order of the levels")
+                for table in counts:
+                    out.show(table)
+            out.say(f"Annex {letter} counts the groups and the orders of levels as they were run.")
+        else:
             out.say("No order of levels has been run.")
+        out.show(tables.room(results, naming))
 
 
 def results(out: Writer, source: ScenarioSource) -> None:
@@ -68,20 +76,25 @@ def results(out: Writer, source: ScenarioSource) -> None:
         return
     naming = _naming(source)
     out.heading("Results by planned condition")
+    out.bullets(findings(source))
     out.say(
         "A level's rate pools the levels of the other conditions. Its baseline is the level of "
-        "enrolment, or else the first. Fingers, eyes and handsets are compared in the same way."
+        "enrolment, or else the first."
     )
     out.figures(figures.by_level(varied, naming))
     for system in varied:
         out.show(tables.by_level(system, [*system.varied, *system.crossed_conditions], naming))
-        out.show(tables.effects(system, system.varied, naming))
-    if not source.supplier:
-        out.show(tables.between_systems(source.results.comparisons_by_level))
+    with out.annex(DETAILS) as letter:
+        out.heading("Differences by planned condition")
+        for system in varied:
+            out.show(tables.effects(system, system.varied, naming))
+        if not source.supplier:
+            out.show(tables.between_systems(source.results.comparisons_by_level))
+    out.say(f"Annex {letter} gives each difference, with its interval and test.")
 
 
-def summary_table(out: Writer, source: ScenarioSource) -> bool:
-    """FRR under each level. False if there is none, or too many for the page."""
+def summary_table(out: Writer, source: ScenarioSource) -> None:
+    """FRR under each level. It is left out if there are too many for the page."""
     naming, found = _naming(source), dict[str, dict[str, Cell]]()
     for system in source.systems:
         differing = {(e.factor, e.level) for e in system.effects if _is_found(e)}
@@ -95,18 +108,28 @@ def summary_table(out: Writer, source: ScenarioSource) -> bool:
                     level = f"{naming.title(by)}: {naming.groups(by)[group.label]}"
                     found.setdefault(system.label, {})[level] = cell
     levels = list({level: None for own in found.values() for level in own})
-    return len(levels) <= _MOST_COLUMNS and out.table(
+    if len(levels) > _MOST_COLUMNS:
+        return
+    out.table(
         "Right person refused (FRR) under each level",
         ["System", *levels],
         ([name, *(own.get(level, cells.NONE) for level in levels)] for name, own in found.items()),
-        note="* Differs from the condition's baseline by more than chance explains.",
+        note="* Significantly different from the condition's baseline level. Each rate pools the "
+        "levels of any other condition.",
     )
 
 
-def summary_lines(source: ScenarioSource) -> Iterator[str]:
-    yield from _pooling(source)
-    yield from _effects(source)
+def findings(source: ScenarioSource) -> Iterator[str]:
     yield from () if source.supplier else _leads(source)
+    yield from _effects(source)
+
+
+def limits(source: ScenarioSource) -> Iterator[str]:
+    yield from _pooling(source)
+    effects = (e for system in source.systems for e in _all_effects(system) if e.measure == "frr")
+    if sizes := [e.difference.could_miss or 0 for e in effects if not e.difference.significant]:
+        missed = cells.missed({"frr": max(sizes)})
+        yield f"A level with no reported effect may still have one. {missed}".strip()
 
 
 def _pooling(source: ScenarioSource) -> Iterator[str]:
@@ -126,33 +149,45 @@ def _pooling(source: ScenarioSource) -> Iterator[str]:
 
 
 def _effects(source: ScenarioSource) -> Iterator[str]:
+    """A sentence for each level that changed some system's rate."""
     naming = _naming(source)
     tested = [(s, e) for s in source.systems for e in _all_effects(s) if e.measure in _HEADLINE]
-    found = [(system, effect) for system, effect in tested if effect.difference.significant]
-    if len(found) > _MOST_FINDINGS:
-        yield f"{len(found):,} effects of the levels are beyond chance: see section 7."
+    found: dict[str, list[str]] = {}
+    for system, effect in (pair for pair in tested if pair[1].difference.significant):
+        by, gap = system.by(effect.factor), effect.difference
+        level, baseline = (naming.groups(by)[name] for name in (effect.level, effect.baseline))
+        change = "rose" if (gap.value or 0) > 0 else "fell"
+        found.setdefault(f"{naming.title(by)} “{level}” in place of “{baseline}”", []).append(
+            f"the {NAMES[effect.measure]} of {system.label} {change} from "
+            f"{percent(gap.second.value)} to {percent(gap.first.value)}"
+        )
+    if (count := sum(map(len, found.values()))) > _MOST_FINDINGS:
+        yield f"The levels have {count:,} significant effects: see section 7."
     elif found:
-        listed = "; ".join(tables.finding(system, effect, naming) for system, effect in found)
-        yield f"Against the baseline and beyond chance, {listed}."
-    elif sizes := [e.difference.could_miss or 0 for _, e in tested if e.measure == "frr"]:
-        missed = cells.missed({"frr": max(sizes)})
-        yield f"No level changes a system's FTE, FRR or FAR beyond chance. {missed}".strip()
+        yield from (f"With {level}, {cells.listed(own)}." for level, own in found.items())
+    elif tested:
+        yield "No planned condition was shown to change a system's FTE, FRR or FAR."
 
 
 def _leads(source: ScenarioSource) -> Iterator[str]:
-    """A difference under one level may be lost in the overall rates."""
+    """A difference under one level may be lost in the overall rates, or be all that they show."""
     leads: dict[str, list[str]] = {}
+    level_of: dict[str, bool] = {}
     for one in source.results.comparisons_by_level:
+        level = " and ".join(f"{name} “{at}”" for name, at in one.under.items())
+        if one.measure in _HEADLINE and one.difference.p_value is not None:
+            level_of[level] = level_of.get(level, False) or one.difference.significant
         if one.measure in _HEADLINE and one.difference.significant:
-            pair = one.first, one.second
-            best, worst = pair if (one.difference.value or 0) < 0 else pair[::-1]
-            lead = f"{best} has a lower {NAMES[one.measure]} than {worst}"
-            leads.setdefault(lead, []).append(f"({tables.PLAIN.levels(one.under.items())})")
+            best, worst = overview.ranked(one)
+            lead = f"{best} had a lower {NAMES[one.measure]} than {worst}"
+            leads.setdefault(lead, []).append(level)
     if len(leads) > _MOST_FINDINGS // 2:
-        yield "Under some levels, several systems differ beyond chance: see section 7."
+        yield "Under some levels, several systems differ significantly: see section 7."
     elif leads:
-        listed = "; ".join(f"{lead} under {cells.listed(under)}" for lead, under in leads.items())
-        yield f"Beyond chance, {listed}."
+        text = "; ".join(f"{lead} with {', and with '.join(at)}" for lead, at in leads.items())
+        alike = [level for level, differs in level_of.items() if not differs]
+        rest = f" No difference between the systems was shown with {either(alike)}."
+        yield f"{text}.{rest if 0 < len(alike) <= _MOST_FINDINGS else ''}"
 
 
 def counts_note(plan: Plan) -> str:

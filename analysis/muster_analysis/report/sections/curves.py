@@ -1,11 +1,13 @@
 """Section 7: what the scores, ranks and times show."""
 
-from muster_analysis.presentation import charts, figures
+from itertools import chain
+
+from muster_analysis.presentation import charts, det_chart, figures
 from muster_analysis.presentation.tables import rates
 from muster_analysis.presentation.tables import scores as tables
 from muster_analysis.presentation.threshold_charts import against_threshold
 from muster_analysis.report.sections.source import ScenarioSource
-from muster_analysis.report.writer import Writer
+from muster_analysis.report.writer import DETAILS, Writer
 from muster_analysis.study import SystemResults
 
 
@@ -18,14 +20,19 @@ def scores(out: Writer, source: ScenarioSource) -> None:
             out.say(f"There is no DET curve for {system.label}, since {why}.")
     out.figures(figures.det(source.systems))
     out.show(tables.thresholds(source.systems))
-    out.figures(against_threshold(source.verifying))
+    curved = [system for system in source.systems if system.curve]
+    alone = (figures.det([system], det_chart.SMALL_IN) for system in curved if len(curved) > 1)
+    if details := [*chain.from_iterable(alone), *against_threshold(source.verifying)]:
+        with out.annex(DETAILS):
+            out.heading("Error rates against the threshold")
+            out.figures(details)
     spread = {
         s.label: _histogram(s)
         for s in source.systems
         if s.plan.scores != "none" and s.distributions.mated.counts
     }
     if spread:
-        out.figure("The scores of first comparisons", charts.histograms(spread))
+        out.figure("Distributions of the scores of first comparisons", charts.histograms(spread))
     elif not any(system.rates["frr"].trials for system in source.systems):
         out.say("No score has been recorded.")
     out.here("scores")
@@ -48,7 +55,7 @@ def searches(out: Writer, source: ScenarioSource) -> None:
     out.figures(figures.cmc(found))
     if not out.show(tables.ranks(found)):
         out.say("No mated search has been made.")
-    caption = "Searches had fewer attempts been allowed"
+    caption = "Search error rates by number of attempts allowed"
     note = "These count every search up to that attempt. FRR and FAR count whole transactions."
     out.show(rates.by_attempts(caption, rates.whole(source.searching), ("fnir", "fpir"), note))
     out.show(tables.derived(found))
@@ -69,8 +76,9 @@ def times(out: Writer, source: ScenarioSource) -> None:
             if not key.startswith("failed")
         }
         out.figure(
-            "Times of successes: the median, on a line from the least to the 95th percentile",
-            charts.intervals([system.label for system in source.systems], spreads, "Seconds"),
+            "Times of successful transactions: the median, on a line from the minimum to the 95th "
+            "percentile",
+            charts.intervals(list(map(tables.timed_label, source.systems)), spreads, "Seconds"),
         )
     out.show(tables.throughput(source.systems))
     out.show(tables.elapsed(source.systems))

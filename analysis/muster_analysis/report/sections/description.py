@@ -29,8 +29,8 @@ _SYSTEM_LABELS = {
     "built_in_rules": "Built-in rules",
     "placement": "Placement",
     "procurement": "Procurement",
-    "supplier_help": "The supplier's part",
-    "lab_changes": "The lab's part",
+    "supplier_help": "Supplier's involvement",
+    "lab_changes": "Changes by the lab",
 }
 _MOST_PICTURES = 24
 
@@ -183,7 +183,7 @@ def _equipment(out: Writer, source: ScenarioSource) -> None:
         rows.append([shown, place, str(period), cells.day(at), made_of])
         hosts[f"Computer of {place}"] = cells.computer(json.loads(host))
     out.table(
-        "What each system and sensor reported of itself",
+        "Equipment, as each system and sensor identified itself",
         ["Device", "Station", "Period", "Since", "Parts"],
         rows,
         "llllw",
@@ -201,7 +201,7 @@ def _crew(out: Writer, source: ScenarioSource) -> None:
     counts = {
         **{f"Planned{under}": size for under, size in sizes.items()},
         "Registered": progress.registered,
-        "Came at least once": progress.started,
+        "Attended": progress.started,
         "Finished every visit": progress.completers,
         "Withdrew": progress.withdrawn,
         "Erased": progress.erased,
@@ -238,7 +238,7 @@ def _size(source: ScenarioSource, shown: dict[str, list[CrewGroup]], label: str)
 
 def _familiarity(out: Writer, source: ScenarioSource) -> None:
     out.heading("Familiarity with the devices")
-    out.declared({"habituation": "Real users and the crew"})
+    out.declared({"habituation": "Crew and real users"})
     out.facts({"Typical real user": source.plan.crew.real_users.capitalize() + "."})
     progress = source.results.progress
     out.table(

@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from muster_analysis.presentation import cells, charts
+from muster_analysis.presentation import cells
 from muster_analysis.presentation.model import Cell, Value, traced
 from muster_analysis.report.sections.source import ScenarioSource
-from muster_analysis.report.writer import Writer
+from muster_analysis.report.writer import DETAILS, Writer
 from muster_analysis.stats.wording import number, words
 from muster_analysis.study import NAMES, Group, SystemResults
 from muster_analysis.study.factors import UNKNOWN, Factor, Factors
@@ -17,7 +17,6 @@ _KEYS = ("fte", "frr", "far")
 _ORDER = ("position", "predecessor")
 # These repeat another factor, or follow from the outcome.
 _LEFT_OUT = (*_ORDER, "week", "days_since_enrolment", "plan_version", "guided")
-_MOST_LINES = 40
 _IN_MUSTERS_WORDS = (
     *("habituation", "characteristic", "visit", "timing", "configuration_period", "position"),
     *("reference", "noted_condition", "started_early", "handset", *UNITS),
@@ -34,8 +33,6 @@ class _Split:
     rows: list[list[Value]]
     """Empty unless two groups can be shown."""
     differing: list[str]
-    estimates: dict[str, dict[str, charts.Spread]]
-    """By rate, and then by each group that is not masked."""
     could_miss: dict[str, float] = field(default_factory=dict)
     """By each rate shown in which no difference was found."""
 
@@ -46,11 +43,8 @@ def write(out: Writer, source: ScenarioSource) -> None:
     _by_group(out, source, run, factors)
     if len(source.planned) + source.rivals > 1:
         out.heading("Effects of the order")
-        if not run:
-            out.say("No visit has been held.")
-        for system in run:
-            splits = [_split(source, system, factors[name]) for name in _ORDER]
-            _table(out, system, splits, "by its position and the system before it")
+        splits = {s: [_split(source, s, factors[name]) for name in _ORDER] for s in run}
+        _report(out, splits, "Effects of the order", "by its position and the system before it")
         out.here("order_effects")
 
 
@@ -63,21 +57,46 @@ def _by_group(
     left_out += factors.of_planned.values()
     left_out += (room.quantity for room in source.results.room if room.by_level)
     names = [name for name in factors.names if name not in left_out and factors.varies(name)]
-    splits = {s.label: {name: _split(source, s, factors[name]) for name in names} for s in run}
-    if run and names:
-        out.say(
-            "An impostor transaction goes by the presenter's group. The groups are tested for a "
-            "difference in FTE, FTA, FRR, FAR and the error rates of first comparisons."
-        )
-    else:
-        out.say("There is nothing to split the results by.")
-    of_people = [name for name in names if name in (*source.plan.crew.fields, "habituation")]
-    titles = {name: title(source, factors[name]) for name in of_people}
-    for key in _KEYS[1:]:
-        _chart(out, splits, titles, key)
+    splits: dict[SystemResults, list[_Split]] = {}
+    unremarkable: dict[str, None] = {}
     for system in run:
-        _table(out, system, list(splits[system.label].values()), "by group and condition")
+        own = {name: _split(source, system, factors[name]) for name in names}
+        # The room's readings are cut into thirds, which is worth a table only if they differ.
+        idle = [name for name, split in own.items() if name in UNITS and not split.differing]
+        unremarkable |= {own[name].title.casefold(): None for name in idle if own[name].rows}
+        splits[system] = [split for name, split in own.items() if name not in idle]
+    _report(out, splits, "Results by group and condition", "by group and condition")
+    if unremarkable:
+        out.say(
+            f"The results were also tested against the room's {cells.listed(unremarkable)}. They "
+            "are tabulated only where they differed."
+        )
     out.here("breakdowns", "by_familiarity")
+
+
+def _report(
+    out: Writer, splits: Mapping[SystemResults, Sequence[_Split]], heading: str, by: str
+) -> None:
+    """The findings go here, and the tables in the annex."""
+    shown = {s.title.casefold(): None for own in splits.values() for s in own if s.rows}
+    if not shown:
+        out.say("There are too few subjects, or too few groups, to split the results.")
+        return
+    found = [
+        f"On {system.label}, the groups differ in {cells.listed(differing)}."
+        for system, own in splits.items()
+        if (differing := [words for split in own for words in split.differing])
+    ]
+    with out.annex(DETAILS) as letter:
+        out.heading(heading)
+        for system, own in splits.items():
+            _table(out, system, own, by)
+    none = "" if found else " No difference was significant."
+    out.say(
+        f"Each system's error rates were compared by {cells.listed(shown)}.{none} Annex {letter} "
+        "has the tables, in which an impostor transaction goes by the presenter's group."
+    )
+    out.bullets(found)
 
 
 def _split(source: ScenarioSource, system: SystemResults, factor: Factor) -> _Split:
@@ -89,17 +108,10 @@ def _split(source: ScenarioSource, system: SystemResults, factor: Factor) -> _Sp
     groups = {names[group.label]: group for group in breakdown.groups}
     if source.supplier and factor.name == "predecessor":
         groups = dict(sorted(groups.items()))  # Their real order would hint at the real names.
-    estimates = {
-        key: {
-            label: charts.Spread(rate.value, rate.low, rate.high)
-            for label, group in groups.items()
-            if (rate := group.rates[key]) and rate.trials
-        }
-        for key in keys
-    }
-    if max(map(len, estimates.values())) < 2:
+    counts = (sum(bool(r.trials) for g in groups.values() if (r := g.rates[k])) for k in keys)
+    if max(counts) < 2:
         hidden = breakdown.merged or any(None in g.rates.values() for g in groups.values())
-        return _Split(heading if hidden else "", [], [], {})
+        return _Split(heading if hidden else "", [], [])
     rows: list[list[Value]] = [
         [cells.lead(heading, index), with_signs(label), *_line(group, keys)]
         for index, (label, group) in enumerate(groups.items())
@@ -109,7 +121,7 @@ def _split(source: ScenarioSource, system: SystemResults, factor: Factor) -> _Sp
         for key in breakdown.differing
     ]
     could_miss = {key: size for key in keys if (size := breakdown.could_miss.get(key))}
-    return _Split(heading, rows, differing, estimates, could_miss)
+    return _Split(heading, rows, differing, could_miss)
 
 
 def labels(source: ScenarioSource, grouping: Grouping) -> dict[str, str]:
@@ -148,7 +160,7 @@ def _line(group: Group, keys: Sequence[str]) -> list[Value]:
 
 def _table(out: Writer, system: SystemResults, splits: Sequence[_Split], by: str) -> None:
     differing = "; ".join(words for split in splits for words in split.differing)
-    verdict = "No difference between the groups shown is larger than chance explains."
+    verdict = "No difference between the groups shown is significant."
     small = cells.listed(
         split.title.casefold() for split in splits if split.title and not split.rows
     )
@@ -171,27 +183,6 @@ def _table(out: Writer, system: SystemResults, splits: Sequence[_Split], by: str
     )
     if small and not written:
         out.say(unsplit)
-
-
-def _chart(
-    out: Writer, splits: Mapping[str, Mapping[str, _Split]], titles: Mapping[str, str], key: str
-) -> None:
-    names: list[str] = []
-    panels: dict[str, list[charts.Estimate | None]] = {system: [] for system in splits}
-    for factor, heading in titles.items():
-        found = {system: own[factor].estimates.get(key, {}) for system, own in splits.items()}
-        seen = list(dict.fromkeys(label for groups in found.values() for label in groups))
-        if seen and len(names) + len(seen) < _MOST_LINES:
-            names += [f"{heading}:", *(f"{label} " for label in seen)]
-            for system, groups in found.items():
-                panels[system] += [None, *map(groups.get, seen)]
-    shown = [system for system, estimates in panels.items() if any(estimates)]
-    for first in range(0, len(shown), 4):
-        part = {system: panels[system] for system in shown[first : first + 4]}
-        out.figure(
-            f"{NAMES[key]} by group, without masked ones. An arrow marks an interval that goes on",
-            charts.intervals(names, part, alike=True),
-        )
 
 
 def title(source: ScenarioSource, factor: Factor) -> str:

@@ -1,18 +1,18 @@
 """Sections 5, 6 and 8: how the data were analysed, how they are kept, and the plan itself."""
 
-import difflib
 from importlib.resources import files
 
-from muster_analysis.export.issuing import without_secrets
 from muster_analysis.presentation import cells
 from muster_analysis.presentation.tables.rates import interval_terms
 from muster_analysis.report.document import CodeBlock
+from muster_analysis.report.sections import plan
 from muster_analysis.report.sections.source import ScenarioSource
-from muster_analysis.report.writer import Writer
+from muster_analysis.report.writer import RECORDS, Writer
+from muster_analysis.stats.intervals.methods import METHODS
 from muster_analysis.study import NAMES, RATES
-from muster_analysis.suppliers import supplier_plan
 from muster_station.desk import interim
 from muster_station.store.records.retention import has_ended
+from muster_station.store.snapshot import Snapshot
 
 QUERY = files("muster_resources") / "report" / "rates.sql"
 
@@ -25,12 +25,11 @@ def write(out: Writer, source: ScenarioSource) -> None:
     out.section("6", "Record Keeping")
     _records(out, source)
     _tracing(out, source)
-    out.section("8", "Full Test Plan")
-    _plans(out, source)
+    plan.write(out, source.snapshot)
 
 
 def _definitions(out: Writer, source: ScenarioSource) -> None:
-    out.heading("What each rate counts")
+    out.heading("Definitions of the rates")
     out.table(
         "The rates",
         ["Rate", "Meaning", "Errors", "Out of"],
@@ -57,9 +56,17 @@ def _uncertainty(out: Writer, source: ScenarioSource) -> None:
     out.heading("Uncertainty")
     analysis = source.plan.analysis
     smallest = analysis.smallest_group
+    formula, caveats = cells.interval_method(analysis, analysis.sides)
+    rates = {s.label: {NAMES[key]: s.rates[key] for key in s.meaningful} for s in source.systems}
+    with out.annex(RECORDS) as letter:
+        out.heading("Formula of the intervals")
+        out.say(formula)
+        out.show(interval_terms(rates, analysis.method))
     out.bullets(
         [
-            *cells.interval_method(analysis, analysis.sides),
+            f"Each rate has a {cells.interval_heading(analysis)}. Method: "
+            f"{METHODS[analysis.method].name}. Annex {letter} gives the formula and its terms.",
+            caveats,
             "DET curves and score distributions use first comparisons, since a later one depends "
             "on the threshold. Their intervals, and the EER's, come from resampling subjects with "
             "a fixed seed. The EER is where the DET curve, joined by straight lines, crosses "
@@ -72,8 +79,6 @@ def _uncertainty(out: Writer, source: ScenarioSource) -> None:
             + cells.masking(smallest),
         ]
     )
-    rates = {s.label: {NAMES[key]: s.rates[key] for key in s.meaningful} for s in source.systems}
-    out.show(interval_terms(rates, analysis.method))
     out.shown("uncertainty")
 
 
@@ -95,14 +100,14 @@ def _interim(out: Writer, source: ScenarioSource) -> None:
     )
     out.here("interim", "interim_recognitions")
     if source.flags:
-        out.say("These checks now find:")
+        out.say("The checks gave these warnings:")
         out.bullets(map(str, source.flags))
     elif source.results.progress.started:
-        out.say("These checks now find nothing.")
+        out.say("The checks gave no warning.")
 
 
 def _records(out: Writer, source: ScenarioSource) -> None:
-    out.heading("The record and its audit")
+    out.heading("Records and audit")
     out.say(
         "Rows are only ever added: a correction is a new row with its author and reason. Each has "
         "a digest, linked to the one before, and the audit digest stands for them all. "
@@ -113,16 +118,6 @@ def _records(out: Writer, source: ScenarioSource) -> None:
     if data.delete_samples_after:
         state = "They have since been" if has_ended(snapshot) else "They have not yet been"
         kept += f", until {data.delete_samples_after}. {state} deleted"
-    if snapshot.mode is not None:
-        out.facts(
-            {
-                "Study": snapshot.id,
-                "Last entry": f"{snapshot.last_written:%Y-%m-%d %H:%M} UTC",
-                "Audit digest": snapshot.heads_digest,
-            }
-        )
-    if seed := snapshot.fact("seed"):
-        out.facts({"Seed of the rehearsal": seed})
     out.facts(
         {
             "Subjects erased": f"{erased:,}, with every transaction in which they presented or "
@@ -136,10 +131,33 @@ def _records(out: Writer, source: ScenarioSource) -> None:
 
 
 def _tracing(out: Writer, source: ScenarioSource) -> None:
-    out.heading("From a number to its rows")
+    with out.annex(RECORDS) as letter:
+        _identity(out, source.snapshot)
+        _query(out, source)
     out.say(
-        "On the station's results page, a click on a rate lists its transactions, and then their "
-        "attempts and samples. Without Muster, this query gives each system's errors and trials, "
+        "Every rate can be traced to its transactions, attempts and samples on the station's "
+        f"Results page. Annex {letter} has the audit digest, and a query that recomputes the rates."
+    )
+
+
+def _identity(out: Writer, snapshot: Snapshot) -> None:
+    if snapshot.mode is not None:
+        out.heading("Audit digest")
+        out.facts(
+            {
+                "Study": snapshot.id,
+                "Last entry": f"{snapshot.last_written:%Y-%m-%d %H:%M} UTC",
+                "Audit digest": snapshot.heads_digest,
+            }
+        )
+    if seed := snapshot.fact("seed"):
+        out.facts({"Seed of the rehearsal": seed})
+
+
+def _query(out: Writer, source: ScenarioSource) -> None:
+    out.heading("Recomputing the rates")
+    out.say(
+        "Without Muster, this query gives each system's errors and trials, "
         "from an export with the same audit digest; in a search, read FNIR and FPIR for FNMR and "
         "FMR. Select from 'trials' to see the rows themselves. "
         "For one period of a split system, also choose its plan_version or "
@@ -151,30 +169,3 @@ def _tracing(out: Writer, source: ScenarioSource) -> None:
             "impostor trials between relatives, which this report keeps apart."
         )
     out.add(CodeBlock(QUERY.read_text(encoding="utf-8").strip()))
-
-
-def _plans(out: Writer, source: ScenarioSource) -> None:
-    if source.supplier:
-        out.say(
-            "The plan is shown without the other systems, the study's declarations and the lab's "
-            "comments. Where the lab typed a text, it reads 'withheld'."
-        )
-    versions = source.snapshot.plans.all()
-    later: list[str] = []
-    for version in reversed(versions):
-        dated = f", of {cells.day(version.at)}" if source.snapshot.mode else ""
-        out.heading(f"Version {version.plan_version}{dated}")
-        text = (
-            supplier_plan.text(source.supplier, version.plan) if source.supplier else version.text
-        )
-        lines = without_secrets(text).strip().splitlines()
-        changes = list(difflib.unified_diff(later, lines, lineterm="", n=2))[2:]
-        if not later or len(changes) > len(lines) / 2:
-            out.add(CodeBlock("\n".join(lines)))
-        elif changes:
-            out.say("It is the version above, with the lines marked + in place of those marked -.")
-            out.add(CodeBlock("\n".join(changes)))
-        else:
-            out.say("As shown here, it is the same as the version above.")
-        out.quoted("plan")
-        later = lines

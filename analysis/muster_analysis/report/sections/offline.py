@@ -1,4 +1,4 @@
-"""Annex B: offline comparisons, which are a technology test and stand apart."""
+"""An annex for offline comparisons, which are a technology test and stand apart."""
 
 from muster_analysis.offline.results import OfflineResults, offline_results
 from muster_analysis.report.sections import review

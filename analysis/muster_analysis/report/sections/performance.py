@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 from muster_analysis.presentation import cells, charts, figures
 from muster_analysis.presentation.model import Value
+from muster_analysis.presentation.tables import overview
 from muster_analysis.presentation.tables import rates as tables
 from muster_analysis.report.sections.source import ScenarioSource
-from muster_analysis.report.writer import Writer
+from muster_analysis.report.writer import DETAILS, Writer
 from muster_analysis.study import NAMES, SystemResults
 
 _PAIRED = ("fnmr", "fmr", "frr", "far")
@@ -15,6 +16,7 @@ _PAIRED = ("fnmr", "fmr", "frr", "far")
 def rates(out: Writer, source: ScenarioSource) -> None:
     out.section("7", "Performance Results")
     out.heading("Error rates")
+    out.bullets(overview.in_words(source.systems))
     for system in source.systems:
         out.show(tables.headline(system, " ".join(source.notes(system))))
     targets = "In verification, an impostor rate's subjects include the targets. "
@@ -27,7 +29,7 @@ def claims(out: Writer, source: ScenarioSource) -> None:
     if not judged:
         return
     out.heading("Claims")
-    out.say("These are the plan's claims. Section 8 shows in which versions each stood.")
+    out.say("These are the plan's claims. Section 8 shows any change to them.")
     out.bullets(claim.sentence for claim in judged)
     out.figures(figures.wald(judged))
 
@@ -37,24 +39,9 @@ def enrolment(out: Writer, source: ScenarioSource) -> None:
     tried = [system for system in source.systems if system.enrolment.fte.trials]
     if out.show(tables.enrolment(tried)):
         out.show(tables.enrolment_effort(tried))
-        _chart_enrolment_effort(out, tried)
     else:
         out.say("Nobody has tried to enrol.")
     out.here("fte_effort", "lacking")
-
-
-def _chart_enrolment_effort(out: Writer, tried: tables.Systems) -> None:
-    lines = {}
-    for unit in tables.fte_within(tried[0]):
-        by_system = {system.label: tables.fte_within(system)[unit] for system in tried}
-        last = max(limit for rates in by_system.values() for limit in [0, *tables.falls(rates)]) + 1
-        if max(map(len, by_system.values())) > 1:
-            lines[f"FTE by {unit}s"] = {
-                label: {limit: rate for limit, rate in rates.items() if limit <= last}
-                for label, rates in by_system.items()
-            }
-    if lines:
-        out.figure("FTE by the effort allowed, with intervals", charts.steps(lines, "Most allowed"))
 
 
 def acquisition(out: Writer, source: ScenarioSource) -> None:
@@ -84,8 +71,12 @@ def effort(out: Writer, source: ScenarioSource) -> None:
     caption = "Rates over all attempts, retries included, by the number allowed"
     note = "A retry follows only a failure, so these give more weight to the subjects who fail."
     retried = [system for system in source.verifying if len(system.effort) > 1]
-    out.show(tables.by_attempts(caption, tables.whole(retried), ("fta", "fnmr", "fmr"), note))
     out.here("effort_levels")
+    if retried:
+        with out.annex(DETAILS):
+            out.heading("Rates over all attempts")
+            keys = ("fta", "fnmr", "fmr")
+            out.show(tables.by_attempts(caption, tables.whole(retried), keys, note))
 
 
 def other_views(out: Writer, source: ScenarioSource) -> None:
@@ -94,10 +85,10 @@ def other_views(out: Writer, source: ScenarioSource) -> None:
     adapting = [system for system in source.systems if system.plan.adapts != "no"]
     if not (rows or adapting):
         return
-    out.heading("Other views of the results")
+    out.heading("Further results")
     out.table(
-        "Parts of the data, and other ways to count",
-        ["System", "View", *(NAMES[key] for key in _PAIRED)],
+        "Results for parts of the data, and by other ways of counting",
+        ["System", "Part", *(NAMES[key] for key in _PAIRED)],
         rows,
         "ll",
         "Relatives, and impostors who made an effort, are in none of the rates above.",
@@ -128,4 +119,5 @@ def differences(out: Writer, source: ScenarioSource) -> None:
     if source.supplier or not source.results.comparisons:
         return
     out.heading("Differences between systems")
-    out.show(tables.differences(source.results, ("fte", "frr", "far", "gfrr")))
+    out.bullets(overview.verdicts(source.results))
+    out.show(tables.differences(source.results, list(overview.HEADLINE)))

@@ -58,7 +58,7 @@ def _visits(out: Writer, source: ScenarioSource) -> None:
     out.here("trials", "outcome_hidden")
     for under, wait_s in source.as_run.variants(lambda p: p.procedure.acclimatization_s).items():
         out.facts({f"Wait after arrival{under}": f"{wait_s:g} s" if wait_s else "None."})
-    out.declared({"settling": "Passing states", "attendance": "Staff present"})
+    out.declared({"settling": "Temporary states", "attendance": "Staff present"})
 
 
 def _with_own_counts(source: ScenarioSource, number: int) -> dict[str, VisitPlan]:
@@ -101,7 +101,11 @@ def _trials(source: ScenarioSource, kinds: list[str]) -> Iterator[str]:
     yield from _unparted(source)
     yield (
         "A wrong presentation, such as the wrong finger, "
-        + ("counts." if procedure.wrong_presentation == "counts" else "voids the transaction.")
+        + (
+            "counts as an attempt."
+            if procedure.wrong_presentation == "counts"
+            else "voids the transaction."
+        )
     )
 
 
@@ -135,7 +139,7 @@ def _consent(plan: Plan) -> str:
     }[rule.signature]
     below = "a guardian answers" if rule.minors == "guardian" else "the visit is refused"
     age = f"Below the age of {rule.age}, {below}." if rule.age else "Age is not checked."
-    return f"By the plan in force: {signed} {age}"
+    return f"{signed} {age}"
 
 
 def _identity(out: Writer, source: ScenarioSource) -> None:
@@ -165,7 +169,7 @@ def _identity(out: Writer, source: ScenarioSource) -> None:
     out.shown("registration")
     out.shown("identifiers")
     out.quoted("personal_data", names != list(plan.crew.fields))
-    out.declared({"distinct_people": "One person, one subject"})
+    out.declared({"distinct_people": "Check for duplicates"})
 
 
 def _training(out: Writer, source: ScenarioSource) -> None:
@@ -217,12 +221,12 @@ def _guidance(out: Writer, source: ScenarioSource) -> None:
         label = f"Help in {stage}{under}"
         if policy.script:
             when = f"After {counted(policy.after_failures, 'failed presentation')}."
-            out.facts({label: when, **source.texts("Its words", policy.script)})
+            out.facts({label: when, **source.texts("Wording", policy.script)})
         else:
             out.facts({label: "None."})
         out.written("guidance_policy", f"guidance.{stage}.script{under}", policy.script)
     out.quoted("guidance_policy", any(policy.script for policy in policies.values()))
-    out.declared({"guidance": "Likeness to real use", "discretion": "Operators' discretion"})
+    out.declared({"guidance": "Match with real use", "discretion": "Operators' discretion"})
 
 
 def _effort(out: Writer, source: ScenarioSource) -> None:
@@ -230,19 +234,19 @@ def _effort(out: Writer, source: ScenarioSource) -> None:
     shared = ["Attempts per transaction", "Presentations per attempt"]
     times = ["Presentation (s)", "Attempt (s)", "Transaction (s)"]
     out.table(
-        "Enrolment: the most that is allowed",
+        "Limits for enrolment",
         ["System", "Samples needed", "Transactions", *shared, *times],
         (
             [name + under, effort.samples, effort.transactions, *_limits(effort)]
             for name in source.planned
             for under, effort in source.variants(name, "enrolment", lambda s: s.enrolment).items()
         ),
-        note="The least is one transaction of one attempt that gives the samples needed, which in "
-        "voice are needed for each level.",
+        note="Counts and times are maximums. The minimum is one transaction of one attempt that "
+        "gives the samples needed, which in voice are needed for each level.",
     )
     out.table(
-        "Recognition: the most that is allowed",
-        ["System", "Least attempts", *shared, *times],
+        "Limits for recognition",
+        ["System", "Minimum attempts", *shared, *times],
         (
             [name + under, effort.least_attempts, *_limits(effort)]
             for name in source.planned
@@ -250,10 +254,11 @@ def _effort(out: Writer, source: ScenarioSource) -> None:
                 name, "recognition", lambda s: s.recognition
             ).items()
         ),
-        note="Where a time has a lower limit, the station waits for it, outside any measured time.",
+        note="The other counts and times are maximums. Where a time has a minimum, the station "
+        "waits for it, outside any measured time.",
     )
     out.here("effort", "effort_alike")
-    out.declared({"effort_limits": "Why these limits"})
+    out.declared({"effort_limits": "Reason for these limits"})
 
 
 def _limits(effort: Effort) -> list[Value]:
@@ -282,7 +287,7 @@ def _amendments(out: Writer, source: ScenarioSource) -> None:
     if source.supplier:
         done = [(time, source.supplier.detail(who), system) for time, who, system in done]
     if not out.table(
-        "Logged work on a system or the set-up",
+        "Interventions in a system or the set-up",
         ["Date", "By the", "System"],
         ([cells.day(time), who, system or "none in particular"] for time, who, system in done),
         "llw",

@@ -40,7 +40,7 @@ def write(out: Writer, source: ScenarioSource) -> None:
     own = StudyReview(source.frames)
     try:
         left = len(own.suspects())
-    except MusterError:  # A damaged offline run, of which Annex B tells.
+    except MusterError:  # A damaged offline run, which the offline heading reports.
         return
     if left:
         out.say(f"{counted(left, 'suspected error')} had no verdict yet.", "warning")

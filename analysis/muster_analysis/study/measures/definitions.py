@@ -65,6 +65,7 @@ RATES = {
         "FTA", "attempt", RUN, NOT_ACQUIRED,
         ("Failure to acquire", "Those that gave no usable sample",
          "The first attempt of each genuine transaction"),
+        plain_labels=("No usable sample", "No usable sample"),
     ),
     "fnmr": (_FNMR := RateDefinition(
         "FNMR", "attempt", COMPARED, ~MATCH,
@@ -85,16 +86,18 @@ RATES = {
     "far": RateDefinition(
         "FAR", "transaction", RUN, _ACCEPTED,
         ("False accept", "Those accepted", "Impostor transactions, decided or undecided"),
-        of_impostors=True, plain_labels=("Wrong person accepted", "Stranger taken for someone"),
+        of_impostors=True, plain_labels=("Wrong person accepted", "False alarm on a stranger"),
     ),
     "gfrr": (_GFRR := RateDefinition(
         "GFRR", "transaction", RUN | BARRED, ~_ACCEPTED,
-        ("Generalised false reject", "As FRR, and the barred ones", "As FRR, and the barred ones"),
+        ("Generalised false reject", "As FRR, plus those barred by a failed enrolment",
+         "Genuine transactions, including the barred ones"),
         plain_labels=("Refused, or not enrolled", "Missed, or not enrolled"),
     )),
     "gfar": (_GFAR := RateDefinition(
         "GFAR", "transaction", RUN | BARRED, _ACCEPTED,
-        ("Generalised false accept", "As FAR", "As FAR, and the barred ones"),
+        ("Generalised false accept", "Those accepted",
+         "Impostor transactions, including the barred ones"),
         of_impostors=True,
     )),
     "gfrr_attended": _of_attended_visits(_GFRR),

@@ -18,7 +18,7 @@ from muster_app.operations import demo, report
     is_flag=True,
     help="Run the crew unattended, print the results and write the report.",
 )
-@terminal.subjects_option("12 by default.")
+@terminal.subjects_option(f"{demo.CREW} by default.")
 @terminal.seed_option
 def command(folder: Path | None, headless: bool, subjects: int | None, seed: int | None) -> None:
     """Try Muster on a rehearsal that needs no device.

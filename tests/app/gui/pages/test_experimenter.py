@@ -72,9 +72,9 @@ def row(page, label):
     return next(row for table in tables(page) for row in table.rows if row[0] == label)
 
 
-def click_rate(qtbot, page, label):
-    table = tables(page)[0]
-    index = table.model().index(table.rows.index(row(page, label)), 1)
+def click_rate(qtbot, page, label, title=""):
+    table = next(table for table in tables(page) if table.listing.title.startswith(title))
+    index = table.model().index([row[0] for row in table.rows].index(label), 1)
     QTest.mouseClick(
         table.viewport(), Qt.MouseButton.LeftButton, pos=table.visualRect(index).center()
     )
@@ -99,7 +99,9 @@ def test_it_follows_a_running_study(qtbot, tmp_path):
         assert row(settled(qtbot, page), "FRR")[2] == "100%"
         assert "Rehearsal" in gui.texts(page)
         assert "interim analysis is due" in notices[0]
-        qtbot.waitUntil(lambda: tab(qtbot, page, "claims") and "Go on." in gui.texts(page))
+        qtbot.waitUntil(
+            lambda: tab(qtbot, page, "claims") and "Continue testing." in gui.texts(page)
+        )
 
         for subject in others:
             lab.visit(subject)
@@ -118,7 +120,7 @@ def test_it_follows_a_running_study(qtbot, tmp_path):
             assert not tab(qtbot, page, topic).grab().isNull()
         assert tables(page)[0].listing.title == "Interim analyses"
 
-        trace = click_rate(qtbot, tab(qtbot, page, "times"), "a")
+        trace = click_rate(qtbot, tab(qtbot, page, "times"), "a", "Seconds from the first")
         assert [row[4] for row in trace.trials.rows] == ["enrolled"] * 8
         trace.accept()
         page.sheet.rate_chosen.emit(tab(qtbot, page, "progress").sheet.parts[-1].keys[1][0])

@@ -12,10 +12,10 @@ from muster_analysis.presentation.offline_text import RATE_NAMES
 from muster_analysis.presentation.tables.rates import interval_terms
 from muster_analysis.report.document import CodeBlock
 from muster_analysis.report.findings import Anchor, Finding
+from muster_analysis.report.sections import plan
 from muster_analysis.report.sections.source import TechnologySource
-from muster_analysis.report.writer import Writer
+from muster_analysis.report.writer import RECORDS, Writer
 from muster_analysis.stats.wording import counted, exact
-from muster_analysis.suppliers import supplier_plan
 from muster_station.offline.metadata import FEWEST_ALIKE
 from muster_station.offline.rules import TIMED_PROBES
 from muster_station.store.offline import runs as run_files
@@ -52,7 +52,7 @@ _EXAMPLES = 5
 
 
 def write(out: Writer, source: TechnologySource) -> None:
-    study, runs, supplier = source.snapshot, source.runs, out.supplier
+    study, runs = source.snapshot, source.runs
     out.note("methodology", Finding("met"), Anchor("section-1", "1"))
     out.section("3", "Specific Test Processes")
     _processes(out, runs, source.results.rivals)
@@ -65,11 +65,7 @@ def write(out: Writer, source: TechnologySource) -> None:
     _uncertainty(out, runs)
     out.section("6", "Record Keeping")
     _records(out, study, runs)
-    out.section("8", "Full Test Plan")
-    out.say("The plan as it stands. Section 3 gives the rules that each run was made under.")
-    plan = supplier_plan.text(supplier, study.plan) if supplier else study.plans.current().text
-    out.add(CodeBlock(without_secrets(plan)))
-    out.quoted("plan")
+    plan.write(out, study)
 
 
 def _processes(out: Writer, runs: Runs, rivals: int) -> None:
@@ -242,11 +238,12 @@ def _records(out: Writer, study: Records, runs: Runs) -> None:
     out.say(f"This study has recorded {counted(recorded, 'offline run')} in all.")
     out.shown("records")
     out.shown("history")
-    out.heading("Example records")
-    for name, found in runs.items():
-        out.say(f"The first probes of {name}, each against the first references:")
-        out.add(CodeBlock(_examples(found)))
-    out.shown("example_logs")
+    with out.annex(RECORDS):
+        out.heading("Example records")
+        for name, found in runs.items():
+            out.say(f"The first probes of {name}, each against the first references:")
+            out.add(CodeBlock(_examples(found)))
+        out.shown("example_logs")
 
 
 def seals(out: Writer, runs: Runs) -> None:

@@ -9,7 +9,7 @@ from muster_analysis.offline.results import OfflineResults
 from muster_analysis.offline.timings import NAMES as TIMED
 from muster_analysis.offline.timings import duration
 from muster_analysis.offline.trade_offs import trade_offs
-from muster_analysis.presentation import cells, charts, offline_text
+from muster_analysis.presentation import cells, charts, det_chart, offline_text
 from muster_analysis.presentation.model import Cell, Value
 from muster_analysis.presentation.tables.scores import summaries
 from muster_analysis.report.sections.source import TechnologySource
@@ -68,11 +68,13 @@ def _verification(out: Writer, runs: Runs, scored: Runs) -> None:
         )
     transactions.write(out, runs)
     if scored:
-        curves = {name: _det(found, out.plan.analysis.confidence) for name, found in scored.items()}
-        out.figure(f"DET curves, {charts.DET_AXES}", charts.det(curves))
+        if len(scored) > 1:
+            det(out, scored)
+        for name, found in scored.items():
+            _own_det(out, name, found)
         _operating_points(out, scored)
         spreads = {name: _histogram(found) for name, found in scored.items()}
-        out.figure("The spread of the scores", charts.histograms(spreads))
+        out.figure("Distributions of the scores", charts.histograms(spreads))
     days = ((name, found.elapsed_days) for name, found in runs.items())
     if not out.show(summaries("Days from enrolment to probe", ["System"], days)):
         out.say("The samples carry no dates, so the time from enrolment to probe is not known.")
@@ -94,7 +96,7 @@ def _operating_points(out: Writer, scored: Runs) -> None:
         return Cell(percent(best.fnmr), f"{counts}\n{cells.threshold(curve, best.threshold)}")
 
     out.table(
-        "The EER, and the least FNMR at each FMR, with its threshold",
+        "The EER, and the lowest FNMR at each FMR, with its threshold",
         ["System", "EER", *(f"FMR {percent(target)}" for target in _TARGET_FMRS)],
         (
             [name, eer_cell(found), *(point(found, target) for target in _TARGET_FMRS)]
@@ -106,15 +108,33 @@ def _operating_points(out: Writer, scored: Runs) -> None:
     )
 
 
-def _det(found: RunMeasures, confidence: float) -> charts.Det:
+def det(out: Writer, runs: Runs, height_in: float = det_chart.LARGE_IN) -> None:
+    curves = {
+        name: det_chart.Det(found.evaluation.curve, point=_point(found))
+        for name, found in runs.items()
+        if found.evaluation
+    }
+    if curves:
+        caption = f"DET curves: errors at every threshold. {det_chart.HOW_TO_READ}"
+        out.figure(caption, det_chart.det(curves, height_in))
+
+
+def _point(found: RunMeasures) -> tuple[charts.Estimate, charts.Estimate] | None:
+    return (found.rates["fmr"], found.rates["fnmr"]) if "fmr" in found.rates else None
+
+
+def _own_det(out: Writer, name: str, found: RunMeasures) -> None:
+    """With its band, and the curves that also count failures to enrol and to acquire."""
     assert found.evaluation is not None
     band: DetBand | None = None
     if found.evaluation.curve.non_mated <= BOOTSTRAP_UP_TO:
+        confidence = out.plan.analysis.confidence
         band = det_band(*found.matrix.listed(), confidence, distance=found.setup.distance)
-    point = (found.rates["fmr"], found.rates["fnmr"]) if "fmr" in found.rates else None
-    beside = {name: (one.accepts, one.rejects) for name, one in trade_offs(found).items()}
+    beside = {key: (one.accepts, one.rejects) for key, one in trade_offs(found).items()}
     axes = ("FMR, FAR or GFAR", "FNMR, FRR or GFRR") if beside else ("FMR", "FNMR")
-    return charts.Det(found.evaluation.curve, band, point, axes, beside)
+    shown = det_chart.Det(found.evaluation.curve, band, _point(found), axes, beside)
+    svg = det_chart.det({"FNMR against FMR": shown}, det_chart.SMALL_IN)
+    out.figure(f"DET curves of {name} in detail", svg)
 
 
 def _histogram(found: RunMeasures) -> charts.Histogram:
@@ -209,11 +229,11 @@ def _segments(out: Writer, runs: Runs) -> None:
 
 def _pairs(out: Writer, pairs: list[paired.Paired]) -> None:
     out.table(
-        "The first less the second, on the same samples",
+        "Differences between systems on the same samples: first minus second",
         ["Systems", "Measure", "First", "Second", "Difference"],
         (
             [
-                Cell(pair.first, f"less {pair.second}"),
+                Cell(pair.first, f"minus {pair.second}"),
                 paired.NAMES[pair.measure],
                 percent(pair.difference.first.value),
                 percent(pair.difference.second.value),
@@ -232,7 +252,7 @@ def _times(out: Writer, runs: Runs) -> None:
     for name, found in runs.items():
         out.table(
             f"{name}, with a gallery of {found.matrix.gallery:,}",
-            ["Operation", "Timed", "Mean", "Median", "Least", "Most", "SD"],
+            ["Operation", "Timed", "Mean", "Median", "Minimum", "Maximum", "SD"],
             (
                 [TIMED[key], s.count, *map(duration, (s.mean, s.median, s.least, s.most, s.sd))]
                 for key, s in found.timings.items()

@@ -2,9 +2,16 @@
 
 from collections.abc import Iterable, Iterator
 
-from muster_analysis.presentation import cells, drawing, figures, topics
+from muster_analysis.presentation import cells, det_chart, drawing, figures, topics
 from muster_analysis.presentation.model import Figure, Table
-from muster_analysis.presentation.tables import conditions, conduct, differentials, rates, scores
+from muster_analysis.presentation.tables import (
+    conditions,
+    conduct,
+    differentials,
+    overview,
+    rates,
+    scores,
+)
 from muster_analysis.study import NAMES, Results, SystemResults
 from muster_app.gui.pages.results.messages import Plot, Remark, Topic
 
@@ -16,6 +23,12 @@ def shown(topic: Topic, results: Results, system: SystemResults) -> Iterator[Tab
         yield from _plots(figures.det([system]))
         yield from _plots(figures.cmc(scores.searched([system])))
         yield from topics.scores_and_ranks([system])
+    elif topic == "times":
+        systems = list(results.systems.values())
+        yield from map(Remark, overview.verdicts(results))
+        yield from overview.side_by_side(systems)
+        yield from _plots(figures.det(systems, det_chart.SMALL_IN))
+        yield from topics.comparisons(results)
     elif topic == "conditions":
         systems = list(results.systems.values())
         yield from _plots(figures.by_level(systems))
@@ -39,7 +52,7 @@ def _claims(results: Results) -> Iterator[Table | Plot | Remark]:
     if not (results.claims or results.plan.profile.name):
         yield Remark("The plan states no claim, such as FAR below 1%.")
     for judged in results.claims:
-        advice = "Stop: this claim is settled. " if judged.final else "Go on. "
+        advice = "Stop: this claim is settled. " if judged.final else "Continue testing. "
         is_advised = judged.sequential and not judged.withdrawn
         text = advice + judged.sentence if is_advised else judged.sentence
         tone = "warning" if judged.changed_after_outcomes else _TONES[judged.verdict.value]

@@ -20,12 +20,12 @@ from muster_station.desk import interim, reception
 TABS: dict[Topic, str] = {
     "progress": "Progress",
     "rates": "Rates",
+    "times": "Comparisons",
     "attacks": "Attacks",
     "effort": "Effort",
     "scores": "Scores",
     "groups": "Groups",
     "conditions": "Conditions",
-    "times": "Comparisons",
     "balance": "Balance",
     "room": "Room",
     "claims": "Claims",

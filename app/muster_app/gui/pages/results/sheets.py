@@ -95,13 +95,11 @@ class Sheets:
                 yield Remark(" ".join(attacks.TERMS.splitlines()), "neutral")
             case "effort":
                 yield from topics.effort([system])
-            case "scores" | "conditions" | "room" | "claims":
+            case "scores" | "times" | "conditions" | "room" | "claims":
                 from muster_app.gui.pages.results import chart_tabs  # noqa: PLC0415
 
                 yield from self._profile() if request.topic == "claims" else ()
                 yield from chart_tabs.shown(request.topic, results, system)
-            case "times":
-                yield from topics.comparisons(results)
             case "groups":
                 factors = self._outline.factors
                 chosen = request.factor if request.factor in factors else factors[0]
