@@ -21,8 +21,8 @@ _COMMANDS = {
     ],
     "muster-prompt": ['set "PATH=%~dp0;%PATH%"', 'cd /d "%USERPROFILE%"', "call muster --help"],
 }
-# Without a ._pth file, Python would also load packages from the user's other Pythons.
-_SEARCH_PATH = "DLLs\nLib\n.\nimport site\n"
+# With this, the packages of the user's other Pythons cannot come before Muster's.
+_SEARCH_PATH = "DLLs\nLib\nLib/site-packages\n../vendor/Lib/site-packages\nimport site\n"
 _VENDOR_PATH = "import site, sys; site.addsitedir(sys.prefix + '/../vendor/Lib/site-packages')\n"
 
 
