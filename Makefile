@@ -13,7 +13,8 @@ test: lint
 
 # TESTS=@tests/support/wine/quick.txt runs the part that CI runs.
 test-windows: build/windows/python.stamp
-	tests/support/wine/run.sh build/windows/prefix build/windows/python/python.exe \
+	QT_QPA_FONTDIR=Z:/usr/share/fonts/truetype/dejavu \
+		tests/support/wine/run.sh build/windows/prefix build/windows/python/python.exe \
 		-m pytest -n 2 --dist loadfile $(TESTS)
 
 installer: .venv/windows.stamp

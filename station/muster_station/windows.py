@@ -4,6 +4,7 @@ import ctypes
 import struct
 import subprocess
 import sys
+import threading
 import weakref
 from collections.abc import Sequence
 from ctypes import c_void_p
@@ -41,6 +42,12 @@ class JobProcess(subprocess.Popen[bytes]):
             self.kill()
             raise error
         _native.NtResumeProcess(handle)
+        threading.Thread(target=self._end_with_child, daemon=True, name="muster-job").start()
+
+    def _end_with_child(self) -> None:
+        """Its own children may hold its pipes open, which would hide a crash."""
+        self.wait()
+        self._end_job()
 
     def kill(self) -> None:
         super().kill()

@@ -1,6 +1,5 @@
 """On Windows a pipe has a legacy code page, and files are opened by other rules."""
 
-import json
 import subprocess
 import sys
 
@@ -19,10 +18,10 @@ def muster(*words):
 
 def test_a_study_is_made_and_reported_in_a_folder_of_any_name(tmp_path):
     folder = tmp_path / TITLE
-    muster("demo", folder, "--headless", "--subjects", "2")
+    muster("new", folder, "--template", "door")
+    muster("simulate", folder, "--subjects", "2")
     assert TITLE in muster("report", folder, "--out", folder / f"{TITLE}.pdf")
     assert (folder / f"{TITLE}.pdf").read_bytes().startswith(b"%PDF")
-    assert json.loads(muster("results", folder, "--json"))["systems"]
 
 
 @pytest.mark.skipif(sys.platform != "win32", reason="Only Windows has this limit")

@@ -60,9 +60,7 @@ class Bench:
 
 
 def children_of(pid):
-    """Without the console's host, which Windows starts beside each child."""
-    found = psutil.Process(pid).children()
-    return [child.pid for child in found if child.name() != "conhost.exe"]
+    return [child.pid for child in psutil.Process(pid).children()]
 
 
 def is_running(pid):

@@ -6,6 +6,8 @@ shift
 # NumPy needs the C runtime that comes with Python, and not Wine's.
 export WINEPREFIX WINEDEBUG=${WINEDEBUG:--all} WINEDLLOVERRIDES='mscoree=;mshtml=;winemenubuilder.exe=;ucrtbase=n,b;mscms,cfgmgr32=n'
 export LC_ALL=C.UTF-8
+# Compiling the libraries anew in every child process would take most of the time.
+unset PYTHONDONTWRITEBYTECODE
 if [ ! -e "$WINEPREFIX/ready" ]; then
     mkdir -p "$WINEPREFIX"
     wine winecfg -v win10 >/dev/null 2>&1
