@@ -51,6 +51,7 @@ CHANGES = {
     "declarations.fairness": {"unknown": "zqx-unknown"},
     "declarations.agreements": {"not_applicable": "zqx-not-applicable"},
     "title": "zqx-title",
+    "profile.name": "attachments/zqx-profile.toml",
     "crew.language": "zqx-language",
     "consent": {"version": "zqx-version", "text": "zqx-consent"},
     "procedure.briefing": {"en": "zqx-briefing", "zqx-language": "zqx-translated"},

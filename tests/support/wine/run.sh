@@ -8,6 +8,8 @@ export WINEPREFIX WINEDEBUG=${WINEDEBUG:--all} WINEDLLOVERRIDES='mscoree=;mshtml
 export LC_ALL=C.UTF-8
 # Compiling the libraries anew in every child process would take most of the time.
 unset PYTHONDONTWRITEBYTECODE
+# Temporary files belong in the prefix, apart from those of the tests on Linux.
+unset TMPDIR
 if [ ! -e "$WINEPREFIX/ready" ]; then
     mkdir -p "$WINEPREFIX"
     wine winecfg -v win10 >/dev/null 2>&1

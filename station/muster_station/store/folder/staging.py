@@ -10,6 +10,9 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
+
+T = TypeVar("T")
 
 DRAFT = ".muster-incoming.part"
 READY = ".muster-incoming"
@@ -53,7 +56,7 @@ def copy_file(source: Path, target: Path) -> None:
     make_folder(target.parent)
     # A plug-in's program has to stay runnable.
     target.touch(mode=0o600 | source.stat().st_mode & 0o100)
-    shutil.copyfile(source, target)
+    patiently(shutil.copyfile, source, target)
 
 
 @contextmanager
@@ -111,14 +114,17 @@ def finish(folder: Path) -> None:
     patiently(shutil.rmtree, ready)
 
 
-def patiently(change: Callable[..., object], *arguments: object) -> None:
-    """Rename or delete. Windows refuses while a backup or a virus scanner has the file open."""
+def patiently(use_file: Callable[..., T], *arguments: object) -> T:
+    """Try again for a while, if Windows refuses.
+
+    It will not rename or delete a file that a backup or a virus scanner has open, nor open a
+    journal that the station is deleting.
+    """
     for pause_s in _PAUSES_S:
         with suppress(PermissionError):
-            change(*arguments)
-            return
+            return use_file(*arguments)
         time.sleep(pause_s)
-    change(*arguments)
+    return use_file(*arguments)
 
 
 def _sync(path: Path, *, drive: bool = True) -> None:

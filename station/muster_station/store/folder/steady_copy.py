@@ -78,7 +78,7 @@ def _stamp(file: Path) -> list[int] | None:
 
 def _sha256(file: Path) -> str | None:
     try:
-        with file.open("rb") as content:
+        with staging.patiently(lambda: file.open("rb")) as content:
             return hashlib.file_digest(content, "sha256").hexdigest()
     except FileNotFoundError:
         return None
