@@ -8,7 +8,7 @@ from muster_analysis.report import checklist, declared
 from muster_analysis.report.findings import Anchor, Finding
 from muster_analysis.report.profiles.table import PROFILES
 from muster_analysis.suppliers.supplier import Supplier
-from muster_station.desk import interim, reception
+from muster_station.desk import assignment, interim, reception
 from muster_station.ports import Reading
 from muster_station.store.snapshot import Snapshot
 from muster_station.store.study import Study, write_plan
@@ -91,7 +91,7 @@ def sound(folder, monkeypatch):
 
 def careless(folder, monkeypatch):
     """The plan is put right only after the last visit."""
-    monkeypatch.setattr(reception, "next_order", lambda systems, *_, **__: tuple(systems))
+    monkeypatch.setattr(assignment, "next_order", lambda systems, *_, **__: tuple(systems))
     changes = {
         "visits": [{"genuine": 1}, {"genuine": 1, "impostor": 1}],
         "systems.a.training": {"script": "Press gently.", "practice": 3},

@@ -104,7 +104,7 @@ def test_systems_are_added_renamed_and_removed_with_their_claims(kind):
     text = editing.rename_system(text, "Reader 2.0", "b")
     assert list(parse_plan(text).systems) == ["face", "b"]
     assert parse_plan(text).claims[0].system == "b"
-    assert "[systems.b.enrolment]    # The effort limits" in text
+    assert re.search(r"\[systems.b.enrolment\] +# The effort limits", text)
     assert parse_plan(editing.remove_system(text, "b")) == parse_plan(start)
 
 

@@ -194,11 +194,17 @@ FROM candidate_records
 WHERE attempt_id IN (SELECT id FROM attempts);
 
 -- A system takes its position with its first result. A barred one keeps its position.
--- After visit 1 that is its first genuine result, since a wiped handset enrols again out of turn.
+-- In a later visit with conditions that is its first genuine result, since a wiped handset enrols
+-- again before the room is set.
 CREATE VIEW systems_run AS
 SELECT
     t.visit_id, t.system,
-    coalesce(min(CASE WHEN v.number > 1 AND t.kind = 'genuine' THEN e.id END), min(e.id)) AS first_id
+    coalesce(
+        CASE WHEN v.number > 1 AND EXISTS (
+            SELECT 1 FROM transaction_records WHERE visit_id = t.visit_id AND levels NOTNULL
+        ) THEN min(CASE WHEN t.kind = 'genuine' THEN e.id END) END,
+        min(e.id)
+    ) AS first_id
 FROM transaction_records t
 CROSS JOIN visit_records v ON v.id = t.visit_id
 JOIN transaction_ends e ON e.transaction_id = t.id
