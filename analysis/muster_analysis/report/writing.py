@@ -48,7 +48,11 @@ def render(document: Document, formats: Iterable[str], lab: Lab) -> dict[str, by
 
 
 def save(
-    snapshot: Snapshot, rendered: Mapping[str, bytes], outs: Sequence[Path], what: str
+    snapshot: Snapshot,
+    rendered: Mapping[str, bytes],
+    outs: Sequence[Path],
+    what: str,
+    operator: str | None = None,
 ) -> Issued:
     """If one file does not fit on its disk, none is written. `what` is for the study's log."""
     with ExitStack() as stack:
@@ -57,4 +61,4 @@ def save(
             draft = stack.enter_context(outputs.scratch_beside(out)) / "report"
             draft.write_bytes(rendered[format_of(out)])
             made.append((draft, out, _REPORT))
-        return issue(snapshot, made, what)
+        return issue(snapshot, made, what, operator)

@@ -8,13 +8,12 @@ from typing import TypeVar
 import click
 
 from muster_app.cli.terminal import can_ask, is_watched, tell
-from muster_app.operations import passphrase
+from muster_app.operations import access, passphrase
 from muster_app.operations.passphrase import VARIABLE
 from muster_app.operations.upkeep import overview
 from muster_station.desk.recovery import recover
 from muster_station.errors import MusterError, NeedsPassphrase
 from muster_station.store.study import Study
-from muster_station.user_settings import login_name
 
 T = TypeVar("T")
 
@@ -23,9 +22,9 @@ T = TypeVar("T")
 def opened(
     folder: Path, *, unlock: bool = True, remind: bool = True, protect: bool = True
 ) -> Iterator[Study]:
-    """The study, open for writing and recovered. Rows carry the user's login name."""
+    """The study, open for writing and recovered. Rows carry the staff or login name."""
     with Study(folder) as study:
-        study.station.sign_in(login_name())
+        study.station.sign_in(access.operator(study))
         if unlock:
             unlock_vault(study)
         if protect:

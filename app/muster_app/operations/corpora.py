@@ -7,6 +7,7 @@ from pathlib import Path
 
 from muster_analysis.export import issuing
 from muster_analysis.export.formats import CSV_ENCODING, inert
+from muster_app.operations import access
 from muster_app.operations.offline import IMPORTED
 from muster_station.errors import MusterError
 from muster_station.offline import manifest, sources
@@ -29,6 +30,7 @@ _CORPUS = outputs.Kind("a corpus", private="samples", is_folder=True)
 
 def exportable(study: Records, out: Path, system: str | None) -> str:
     """The collection that would go. It refuses before anyone is asked for a passphrase."""
+    access.require(study, "export")
     held = samples.collections(study)
     stored = [one for name in study.plan.systems for one in held.get(name, ())]
     if not stored:

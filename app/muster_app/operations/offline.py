@@ -10,6 +10,7 @@ from pathlib import Path
 from muster_analysis.offline import paired
 from muster_analysis.offline.measures import RunMeasures, measure
 from muster_analysis.offline.results import OfflineResults, offline_results
+from muster_app.operations import access
 from muster_drivers import suitability
 from muster_drivers.capture.simulated import MEDIA_TYPE as SIMULATED
 from muster_drivers.offline.cluster import ClusterPool, Scheduler
@@ -61,6 +62,7 @@ class Job:
 
 def jobs(study: Records, request: OfflineRequest, tell: Callable[[str], None]) -> list[Job]:
     """With a corpus, only its modality runs. Else each system runs on the samples that it has."""
+    access.require(study, "export" if request.scheduler else "results")
     plan, folder = request.matchers or (study.plan, study.folder)
     matched = {name: s for name, s in plan.systems.items() if s.matcher is not None}
     for name in set(request.systems) - set(matched):
@@ -225,6 +227,7 @@ def pool_for(task: engine.Task, request: OfflineRequest, stop: threading.Event) 
 def latest(folder: Path) -> tuple[OfflineResults, list[str], bool]:
     """The results so far, the collections of stored samples, and whether a run was cut short."""
     with Snapshot(folder) as study:
+        access.require(study, "results")
         stored = samples.collections(study)
         systems = [one for name in study.plan.systems for one in stored.get(name, ())]
         return offline_results(study), systems, runs.is_last_unfinished(folder)

@@ -6,7 +6,8 @@ import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from muster_station.errors import MusterError
+from muster_app.operations import access
+from muster_station.errors import MusterError, NeedsRepair
 from muster_station.store.backup import backup
 from muster_station.store.erasure import erasure
 from muster_station.store.folder import outputs
@@ -41,6 +42,19 @@ def given_for(folder: Path) -> keys.Secret:
 def has_vault(folder: Path) -> bool:
     """Until it has one, the study's passphrase is still to be chosen."""
     return vault.exists(folder)
+
+
+def is_protected(folder: Path) -> bool:
+    try:
+        return vault.exists(folder) and not vault.is_open(folder)
+    except NeedsRepair:
+        return True
+
+
+def check_opens(folder: Path, typed: str) -> None:
+    """Raises WrongPassphrase unless it is the passphrase or the recovery key, or none is needed."""
+    if is_protected(folder):
+        vault.Vault(folder, typed or None).close()
 
 
 def unlock_unasked(study: Study) -> bool:
@@ -118,6 +132,8 @@ def change(study: Study, passphrase: str) -> list[str]:
 
     Gives a warning for each copy that it did not reach. A new recovery key has to follow.
     """
+    if study.vault.protected:
+        access.require(study, "passphrase")
     study.vault.change_passphrase(passphrase)
     study.events.add("passphrase_changed")
     if recall(study.id):
@@ -147,6 +163,8 @@ class NewRecoveryKey:
 
     def save(self) -> list[str]:
         """Gives a warning for each backup that it did not reach."""
+        if not self._study.vault.needs_recovery_key:
+            access.require(self._study, "passphrase")
         try:
             keys.set_recovery_key(self._study.folder, self._study.vault.key, self.text)
         except OSError as error:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from muster_app.operations import access
 from muster_app.operations.checks import advice
 from muster_station.errors import MusterError
 from muster_station.plan import wording
@@ -69,6 +70,7 @@ class DraftFile:
 
     def save(self, author: str, reason: str) -> str:
         study, folder = self._study, self._study.folder
+        access.require(study, "amend")
         if faults := advice.faults(parse_plan(self.text), folder):
             raise PlanError(PLAN_FILE, faults)
         outside, kept = _stored(study).text, ""

@@ -10,14 +10,13 @@ from muster_analysis.report.details import Particulars
 from muster_analysis.report.front import Front
 from muster_analysis.report.profiles.building import build
 from muster_analysis.suppliers.supplier import Supplier
-from muster_app.operations import passphrase, report_details
+from muster_app.operations import access, passphrase, report_details
 from muster_station.errors import MusterError
 from muster_station.plan.load import PLAN_FILE, read_plan_text
 from muster_station.store.offline import runs
 from muster_station.store.records import reports
 from muster_station.store.snapshot import Snapshot
 from muster_station.store.vault.keys import Key
-from muster_station.user_settings import login_name
 
 
 def write(
@@ -35,6 +34,8 @@ def write(
     With `issue`, the study keeps it in every format, and `outs` are copies.
     """
     with Snapshot(folder) as snapshot:
+        access.require(snapshot, "export")
+        operator = access.operator(snapshot)
         lab = report_details.lab()
         front = Front(lab, Particulars.read(folder), lab_files.logo(lab))
         _follow_plan_file(snapshot, tell)
@@ -69,15 +70,13 @@ def write(
             document, entry = draft.issued(issue)
             rendered = writing.render(document, writing.FORMATS, lab)
             files = {revisions.file_stem(entry) + end: data for end, data in rendered.items()}
-            kept = [
-                folder / name for name in reports.keep(snapshot, entry, files, login_name()).files
-            ]
+            kept = [folder / name for name in reports.keep(snapshot, entry, files, operator).files]
             tell(f"Issued report {entry}.")
             what += f" {entry}"
         else:
             rendered = writing.render(document, map(writing.format_of, outs), lab)
         try:
-            issued = writing.save(snapshot, rendered, outs, what)
+            issued = writing.save(snapshot, rendered, outs, what, operator)
         except MusterError as error:
             done = (
                 f" The report is issued all the same: copy it from {kept[0].parent}."

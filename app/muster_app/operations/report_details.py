@@ -5,6 +5,7 @@ from pathlib import Path
 
 from muster_analysis.report import lab_files
 from muster_analysis.report.details import Details, Lab, Particulars
+from muster_app.operations import access
 from muster_station.plan.load import read_plan_text
 from muster_station.plan.values import fold_key
 from muster_station.store.records import reports
@@ -31,6 +32,7 @@ def set_lab(values: Mapping[str, str]) -> Lab:
 
 def set_particulars(folder: Path, values: Mapping[str, str]) -> None:
     read_plan_text(folder)  # It refuses a folder that is no study.
+    access.require_at(folder, "export")
     Particulars.checked(_with(Particulars.read(folder), values)).save(folder)
 
 

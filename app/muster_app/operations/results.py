@@ -7,6 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from muster_app.operations import access
 from muster_station.desk import interim
 from muster_station.errors import MusterError
 from muster_station.store.snapshot import Snapshot
@@ -18,10 +19,19 @@ if TYPE_CHECKING:
 
 
 def compute(
-    folder: Path, *, pool: bool = False, copied: Callable[[], None] | None = None
+    folder: Path,
+    *,
+    pool: bool = False,
+    copied: Callable[[], None] | None = None,
+    covered: bool = False,
 ) -> "Results":
-    """A station cannot write while the study is copied. `copied` is called once that is over."""
+    """A station cannot write while the study is copied. `copied` is called once that is over.
+
+    A caller that keeps outcomes `covered` until `staffing.show_outcomes` needs no sign-in.
+    """
     snapshot = Snapshot(folder)
+    if not covered:
+        access.require(snapshot, "results")
     if copied:
         copied()
     from muster_analysis.study import Frames, Results  # noqa: PLC0415
@@ -68,4 +78,5 @@ def interim_summary(results: "Results") -> dict[str, Any]:
 
 
 def save_interim(study: Study, found: dict[str, Any]) -> interim.Interim:
+    access.require(study, "results")
     return interim.save(study, found["finished_visits"], found)

@@ -16,6 +16,7 @@ from muster_app.operations import visits
 from muster_app.posts import messages as m
 from muster_app.posts.link import SILENCE_S, Link
 from muster_app.posts.remote import PostStamps, RemoteEquipment
+from muster_station.crew import staff
 from muster_station.desk import floor
 from muster_station.errors import MusterError
 from muster_station.plan.model import Plan
@@ -122,7 +123,10 @@ class Session:
         stay = self._stay
         match message:
             case m.Scan():
-                self._admit(message.badge, checked_operator(message.operator))
+                typed = checked_operator(message.operator)
+                is_made_up = self._study.crew_is_made_up
+                name = typed if is_made_up else staff.signature(self._study, typed)
+                self._admit(message.badge, name)
             case m.Presenting() if rig := self.equipment.in_use:
                 rig.presenting = True
             case m.KeyIn() if self.room:

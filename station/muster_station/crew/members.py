@@ -39,6 +39,8 @@ class Registration:
     """By system: how often the person has used such a device."""
     characteristics: Mapping[str, str] = field(default_factory=dict)
     """By system: a fallback from the plan, or `LACKS`."""
+    bookings: Mapping[str, str] = field(default_factory=dict)
+    """By the visit's number: the appointment, as `dates.When` prints it."""
 
 
 def demographic_value(declared: DemographicField, typed: str | int) -> str | int:
@@ -81,6 +83,7 @@ def checked(study: Records, typed: Registration) -> Registration:
             for system, use in typed.habituation.items()
         },
         characteristics,
+        typed.bookings,
     )
 
 
@@ -120,6 +123,7 @@ def registrations(study: Study) -> dict[str, Registration]:
     plan, people, facts = study.plan, study.vault.people(), study.subjects.everyones_facts
     demographics, status = facts("demographic"), facts("status")
     habituation, characteristics = facts("habituation"), facts("characteristic")
+    booked = facts("booking")
     return {
         subject: Registration(
             people[subject],
@@ -127,6 +131,7 @@ def registrations(study: Study) -> dict[str, Registration]:
             status[subject].get("language", ""),
             {k: v for k, v in habituation[subject].items() if k in plan.systems},
             {k: v for k, v in characteristics[subject].items() if k in plan.systems},
+            booked[subject],
         )
         for subject in sorted(study.subjects.registered() & people.keys())
     }
@@ -220,6 +225,7 @@ def _record(study: Study, subject: str, registration: Registration) -> None:
         "demographic": registration.demographics,
         "habituation": registration.habituation,
         "characteristic": registration.characteristics,
+        "booking": registration.bookings,
     }
     for topic, facts in given.items():
         set_facts(subject, topic, {k: None if v == "" else v for k, v in facts.items()})

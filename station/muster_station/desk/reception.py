@@ -229,14 +229,23 @@ def miss(study: Study, subject: str) -> None:
     _miss(study, due)
 
 
-def withdraw(study: Study, subject: str) -> None:
-    """The subject takes no further part. What was done stays, unless it is erased as well."""
+def withdraw(study: Study, subject: str, *, to_erase: bool = False) -> None:
+    """The subject takes no further part. What was done stays, unless it is erased as well.
+
+    `to_erase` keeps their request for that, if whoever is at the desk may not carry it out.
+    """
     with study.atomic():
         study.check_not_running(subject)
         study.subjects.set_facts(subject, "status", {"withdrawn": 1})
+        if to_erase:
+            study.subjects.set_facts(subject, "status", {"to_erase": 1})
         _miss_the_rest(study, subject)
     if study.artefacts.of(subject) or study.subjects.photograph(subject):  # Their photographs go.
         erasure.delete_due_samples(study)
+
+
+def awaiting_erasure(study: Records) -> list[str]:
+    return sorted(study.subjects.crew_facts("status", "to_erase"))
 
 
 def settle_withdrawals(study: Study) -> None:

@@ -53,7 +53,7 @@ _BY_SYSTEM = {
 }
 _ALWAYS = {
     "events": f"kind NOT IN ('{issued.KIND}', '{reports.KIND}')",
-    "facts": "topic NOT IN ('demographic', 'document')",
+    "facts": "topic NOT IN ('demographic', 'document', 'booking')",
 }
 _SOURCES = {"environment": "(SELECT *, at AS time FROM reading_records)"}
 

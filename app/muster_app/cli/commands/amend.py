@@ -2,8 +2,10 @@ from pathlib import Path
 
 import click
 
+from muster_app.cli import signing_in
 from muster_app.cli.opening import opened, unlock_vault
 from muster_app.cli.terminal import study_argument, tell
+from muster_app.operations import staffing
 from muster_station.errors import MusterError
 
 
@@ -19,6 +21,8 @@ def command(folder: Path, author: str, reason: str, undo: bool) -> None:
 
     Visits that have begun keep the version that they began under. It needs the passphrase.
     """
+    if not undo:
+        signing_in.allow(folder, "amend")
     with opened(folder, unlock=False) as study:
         if study.mode is None:
             raise MusterError("The study has not begun, so plan.toml can simply be edited.")
@@ -27,5 +31,5 @@ def command(folder: Path, author: str, reason: str, undo: bool) -> None:
                 tell(f"Your edit is kept as {kept}.")
         elif study.plan_is_edited:
             unlock_vault(study)
-            study.record_plan_edit(author, reason)
+            staffing.record_amendment(study, author, reason)
         tell(f"Plan version {study.plans.current().plan_version} is in force.")

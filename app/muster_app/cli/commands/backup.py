@@ -2,6 +2,7 @@ from pathlib import Path
 
 import click
 
+from muster_app.cli import signing_in
 from muster_app.cli.terminal import study_argument, tell
 from muster_app.operations.upkeep import backups
 from muster_station.errors import MusterError
@@ -19,6 +20,7 @@ def command(folder: Path, out: Path, forget: bool) -> None:
     open it.
     """
     if forget:
+        signing_in.allow(folder, "erase")
         backups.forget(folder, out)
         tell(f"Erasures no longer look for {out}.")
         return

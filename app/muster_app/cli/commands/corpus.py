@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from muster_analysis.export.formats import inert
-from muster_app.cli import opening, terminal
+from muster_app.cli import opening, signing_in, terminal
 from muster_app.operations.corpora import export_corpus, exportable, import_corpus, trace_folder
 
 
@@ -22,6 +22,7 @@ def command() -> None:
 @click.option("--system", metavar="NAME", help="Whose samples, if several systems have any.")
 def export(folder: Path, out: Path, system: str | None) -> None:
     """Write the consented samples to OUT, with their hashes and metadata."""
+    signing_in.allow(folder, "export")
     with opening.opened(folder, unlock=False) as study:
         exportable(study, out, system)
         opening.unlock_vault(study)

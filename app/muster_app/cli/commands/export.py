@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from muster_analysis.export.request import ExportRequest, format_of
-from muster_app.cli import opening, terminal
+from muster_app.cli import opening, signing_in, terminal
 from muster_app.operations.export import export_folder
 
 
@@ -33,6 +33,7 @@ def command(folder: Path, out: Path, format: Any, **choices: Any) -> None:
 
     It is pseudonymous unless you ask for more, never overwrites, and is logged in the study.
     """
+    signing_in.allow(folder, "export")
     request = ExportRequest(out, format or format_of(out), **choices)
     for path in export_folder(folder, request, opening.ask_passphrase, terminal.tell):
         click.echo(path)

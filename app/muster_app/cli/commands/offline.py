@@ -8,7 +8,7 @@ from muster_analysis.presentation import offline_text
 from muster_analysis.presentation.tables import attacks as attack_tables
 from muster_analysis.study import plain
 from muster_analysis.study.attacks import AttackResults
-from muster_app.cli import opening, terminal
+from muster_app.cli import opening, signing_in, terminal
 from muster_app.cli.approval import approve_plug_ins
 from muster_app.cli.progress import stages
 from muster_app.cli.results_table import print_table
@@ -74,6 +74,7 @@ def command(
     )
     if attacks and request.corpora:
         raise click.UsageError("--attacks takes the study's own samples. Leave out --corpus.")
+    signing_in.allow(folder, "export" if request.scheduler else "results")
     with opening.opened(folder, unlock=False) as study:
         study.check_plan_unchanged()
         jobs = _jobs(study, request, approve)

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import click
 
-from muster_app.cli import opening, terminal
+from muster_app.cli import opening, signing_in, terminal
 from muster_app.operations import passphrase
 from muster_station.desk.recovery import recover
 from muster_station.errors import MusterError
@@ -24,6 +24,8 @@ def command(folder: Path, recovery_key: bool, key_file: Path | None) -> None:
     If the passphrase is forgotten, give the recovery key in its place. Without a terminal, the new
     passphrase is the first line of the standard input, and the key goes only to --key-file.
     """
+    if passphrase.is_protected(folder):
+        signing_in.allow(folder, "passphrase")
     is_new = not passphrase.has_vault(folder)
     with opening.opened(folder, unlock=False, protect=False) as study:
         opening.unlock_vault(study, offer_key=False)

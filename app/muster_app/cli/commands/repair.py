@@ -3,12 +3,11 @@ from pathlib import Path
 
 import click
 
-from muster_app.cli import opening, terminal
+from muster_app.cli import opening, signing_in, terminal
 from muster_app.operations.passphrase import WrongPassphrase
 from muster_app.operations.upkeep import repairing
 from muster_station.errors import MusterError
 from muster_station.repair import mending
-from muster_station.user_settings import login_name
 
 
 @click.command("repair")
@@ -32,9 +31,11 @@ def command(folder: Path, named: tuple[Path, ...], accept_loss: bool) -> None:
         secret = repairing.find_passphrase(folder, named)
     except WrongPassphrase:
         secret = opening.ask_passphrase()
-    repair = partial(mending.repair, folder, secret, login_name(), named)
+    repair = partial(repairing.repair, folder, secret, named)
     done, of_copies = None, list[str]()
     while done is None:
+        if accept_loss:
+            signing_in.allow(folder, "loss")
         try:
             done = repair(accept_loss=accept_loss, of_copies=of_copies)
         except mending.Incomplete as refusal:

@@ -6,8 +6,8 @@ from pathlib import Path
 import click
 
 from muster_analysis.report.revisions import IssueRequest
-from muster_app.cli import terminal
-from muster_app.operations import passphrase, report, report_details
+from muster_app.cli import signing_in, terminal
+from muster_app.operations import access, passphrase, report, report_details
 
 
 @click.command("report")
@@ -69,9 +69,13 @@ def command(
         _list(folder)
         return
     request = IssueRequest(number, reason, open_items) if issue else None
+    keys = []
+    if key_from_parent:
+        keys = passphrase.from_parent(sys.stdin.buffer.readline())
+        access.from_parent(folder, sys.stdin.buffer.readline())
+    signing_in.allow(folder, "export")
     if particulars:
         report_details.set_particulars(folder, particulars)
-    keys = passphrase.from_parent(sys.stdin.buffer.readline()) if key_from_parent else []
     for path in report.write(
         folder, terminal.tell, outs, supplier, technology=technology, keys=keys, issue=request
     ):

@@ -14,7 +14,7 @@ from muster_analysis.presentation.tables import asked, conditions, conduct, trac
 from muster_analysis.study import Results, SystemResults, as_json, plain
 from muster_analysis.study.as_json import by_factor
 from muster_analysis.study.trace import trials
-from muster_app.cli import opening, results_table, terminal
+from muster_app.cli import opening, results_table, signing_in, terminal
 from muster_app.operations.results import compute, interim_summary, save_interim
 from muster_station.desk.interim import due, reminder
 
@@ -109,6 +109,7 @@ def command(
 
     It needs no passphrase, and can be run while a station has the study open.
     """
+    signing_in.allow(folder, "results")
     gc.disable()  # The rows make no garbage, and looking for it takes a tenth of the time.
     click.get_current_context().call_on_close(gc.enable)
     results, further = compute(folder, pool=pool), _Further(**options)

@@ -5,7 +5,7 @@ import click
 
 from muster_analysis.presentation.tables import review as tables
 from muster_analysis.stats.wording import counted
-from muster_app.cli import opening, terminal
+from muster_app.cli import opening, signing_in, terminal
 from muster_app.cli.approval import approve_plug_ins
 from muster_app.cli.progress import stages
 from muster_app.cli.results_table import print_table
@@ -29,6 +29,7 @@ def command(
     It weighs the live and offline scores of all systems together. A corpus is run offline first,
     unless it has been. Verdicts are given on the station's Review page.
     """
+    signing_in.allow(folder, "review")
     found = Findings(folder)
     if corpora or found.has_corpora:
         found = Findings(

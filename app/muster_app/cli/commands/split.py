@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from muster_app.cli import opening, terminal
+from muster_app.cli import opening, signing_in, terminal
 from muster_app.operations import passphrase
 from muster_app.operations.upkeep import stations
 
@@ -15,6 +15,7 @@ def command(folder: Path, outs: tuple[Path, ...]) -> None:
 
     Each has its own share of the pseudonyms and device orders. 'muster merge' combines them.
     """
+    signing_in.allow(folder, "copies")
     with opening.opened(folder, unlock=False) as study:
         stations.check_split(study, outs)
         # Made now, the vault gives all the stations one passphrase and one recovery key.

@@ -10,11 +10,13 @@ from PySide6.QtWidgets import QWidget
 
 from muster_app.gui.pages.data.repairing import RepairDialog
 from muster_app.gui.shell import questions
+from muster_app.gui.shell.signing_in import SignInDialog
 from muster_app.gui.shell.workspace import Workspace
 from muster_app.gui.start import recent
 from muster_app.gui.widgets.dialogs import Run
 from muster_app.gui.widgets.tasks import Tasks
-from muster_app.operations import passphrase
+from muster_app.operations import access, passphrase
+from muster_station.crew import staff
 from muster_station.desk import recovery
 from muster_station.errors import MusterError, NeedsRepair
 from muster_station.store.study import Study
@@ -102,7 +104,18 @@ class Opening(QObject):
 
     def _protected(self, warnings: list[str]) -> None:
         self._warnings += warnings
-        self._step(lambda: self._study.mode == "rehearsal", self._ask_operator)
+        self._step(partial(staff.everyone, self._study), self._ask_staff)
+
+    def _ask_staff(self, members: list[staff.StaffMember]) -> None:
+        study = self._study
+        if not members:
+            self._step(lambda: study.mode == "rehearsal", self._ask_operator)
+            return
+        sign_in = partial(access.sign_in, study)
+        dialog = SignInDialog(*self._asking, "Who is operating?", members, sign_in, study)
+        dialog.accepted.connect(self._check_plan)
+        dialog.rejected.connect(self._abandon)
+        dialog.open()
 
     def _ask_operator(self, is_rehearsal: bool) -> None:
         sign_in = self._study.station.sign_in
@@ -138,13 +151,18 @@ class Opening(QObject):
         self._tasks.run(work, then, self._abandon)
 
     def _abandon(self, cause: MusterError | str = "") -> None:
-        self._tasks.run(self._study.close, lambda _: self._give_up(cause))
+        self._tasks.run(partial(_close, self._study), lambda _: self._give_up(cause))
 
     def _give_up(self, cause: MusterError | str) -> None:
         if isinstance(cause, NeedsRepair) and self._offers_repair:
             self.repair(self._folder, cause.fault)
         else:
             self.abandoned.emit(str(cause))
+
+
+def _close(study: Study) -> None:
+    access.sign_out(study)
+    study.close()
 
 
 def _recover(study: Study) -> list[str]:

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QCheckBox, QPlainTextEdit, QWidget
 from muster_app.gui import widgets
 from muster_app.gui.widgets import forms
 from muster_app.gui.widgets.dialogs import Dialog, Run
-from muster_app.operations import passphrase, rehearsal
+from muster_app.operations import passphrase, rehearsal, staffing
 from muster_drivers.process import trust
 from muster_station.errors import NeedsRepair
 from muster_station.plan.difference import changes
@@ -135,7 +135,8 @@ def ask_about_edit(parent: QWidget, run: Run, study: Study, then: Then) -> Dialo
     undo = partial(dialog.attempt, run, study.undo_plan_edit, lambda _: then())
     dialog.add_buttons(widgets.button("Undo the edit", undo))
     run(compare, listed.setPlainText, dialog.banner.show_error, slow=False)
-    return dialog.ask_to(run, study.record_plan_edit, lambda _: then(), author, reason)
+    record = partial(staffing.record_amendment, study)
+    return dialog.ask_to(run, record, lambda _: then(), author, reason)
 
 
 def ask_approval(parent: QWidget, run: Run, plug_ins: Sequence[trust.PlugIn], then: Then) -> Dialog:

@@ -1,5 +1,6 @@
 """The strip at the left: the study, its pages, and who is operating."""
 
+from collections.abc import Collection
 from functools import partial
 
 from PySide6.QtCore import QSize, Qt, Signal
@@ -7,10 +8,11 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QFrame, QPushButton
 
 from muster_app.gui import widgets
-from muster_app.gui.shell.pages import FLOOR, PAGES
+from muster_app.gui.shell.pages import FLOOR, PAGES, STAFF
 from muster_app.gui.widgets import theme
 
 VISIT = "Visit"
+_KEYS = {FLOOR: "Ctrl+L", STAFF: "Ctrl+T"}
 _MODES = {"rehearsal": ("Rehearsal", "warning"), "live": ("Live study", "good")}
 
 
@@ -37,6 +39,8 @@ class Sidebar(QFrame):
             brand, self._title, widgets.row(self.mode, None), margins=(10, 4, 0, 12)
         )
         tools = (self.operator, self.screen_button, self.theme_button, self.close_button)
+        for button in (*self._entries.values(), *tools):  # In a low window, they give way first.
+            button.setMinimumHeight(26)
         items = top, *self._entries.values(), None, *tools
         self.setLayout(widgets.column(*items, spacing=2, margins=(8, 14, 8, 10)))
         self.set_visit_running(False)
@@ -55,11 +59,15 @@ class Sidebar(QFrame):
         for name, entry in self._entries.items():
             entry.setChecked(name == title)
 
-    def set_visit_running(self, running: bool, *, posts_are_open: bool = False) -> None:
+    def set_visit_running(
+        self, running: bool, *, posts_are_open: bool = False, refused: Collection[str] = ()
+    ) -> None:
         self._entries[VISIT].setVisible(running)
         for page in PAGES:
             entry, why = self._entries[page.title], ""
-            if running and not page.during_visit:
+            if page.needs in refused:
+                why = "when an experimenter signs in"
+            elif running and not page.during_visit:
                 why = "when the visit ends"
             elif posts_are_open and not (page.during_visit or page.beside_posts):
                 why = "when the posts are held and empty. See Floor"
@@ -75,7 +83,7 @@ class Sidebar(QFrame):
         entry.setCheckable(True)
         entry.setIconSize(QSize(20, 20))
         entry.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        entry.setShortcut(QKeySequence("Ctrl+L" if title == FLOOR else f"Ctrl+{number}"))
+        entry.setShortcut(QKeySequence(_KEYS.get(title, f"Ctrl+{number}")))
         return entry
 
 

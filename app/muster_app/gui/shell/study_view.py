@@ -16,10 +16,13 @@ from muster_app.gui.shell.appearance import Appearance
 from muster_app.gui.shell.background import BackgroundUpkeep
 from muster_app.gui.shell.notices import Notices
 from muster_app.gui.shell.sidebar import VISIT, Sidebar
+from muster_app.gui.shell.signing_in import SignInDialog
 from muster_app.gui.shell.workspace import Workspace
 from muster_app.gui.visit.own_screens import VisitScreens
 from muster_app.gui.visit.room.bar import RoomBar
 from muster_app.gui.widgets import dialogs
+from muster_app.operations import staffing
+from muster_station.crew import staff
 from muster_station.desk import reception
 from muster_station.desk.reception import Visit
 
@@ -48,6 +51,7 @@ class StudyView(QWidget):
         self._stack = QStackedWidget()
         self._checked_drivers = workspace.plan.drivers
         self._first_check = True
+        self._refused: set[str] = set()
         self.notice = Notices()
         right = widgets.column(self.notice, self._stack, self.room, spacing=0, grow=[self._stack])
         self.setLayout(widgets.row(self.sidebar, right, spacing=0))
@@ -82,7 +86,7 @@ class StudyView(QWidget):
 
     def page(self, title: str) -> QWidget:
         if title not in self._built:
-            self._built[title] = pages.load(_factory(title))(self.workspace)
+            self._built[title] = pages.load(_entry(title).factory)(self.workspace)
             self._stack.addWidget(self._built[title])
         return self._built[title]
 
@@ -144,6 +148,9 @@ class StudyView(QWidget):
             if self._wanted == title:
                 self.show_page(title)
 
+        needs = None if title == VISIT else _entry(title).needs
+        if needs and not self.workspace.allows(needs):
+            return
         if title != self.current:
             self.notice.drop_news()
         self._wanted = title
@@ -151,7 +158,7 @@ class StudyView(QWidget):
         if title in self._built:
             self.show_page(title)
         else:
-            self.workspace.run(partial(pages.load, _factory(title)), show, slow=True)
+            self.workspace.run(partial(pages.load, _entry(title).factory), show, slow=True)
 
     def _show_study(self) -> None:
         workspace = self.workspace
@@ -162,11 +169,18 @@ class StudyView(QWidget):
         self.sidebar.theme_button.setText(f" Theme: {self._appearance.scheme}")
         mark = " (rehearsal)" if workspace.is_rehearsal else ""
         self.setWindowTitle(f"{workspace.plan.title}{mark} – Muster")
+        if self._refused != workspace.refusals.keys():
+            self._refused = set(workspace.refusals)
+            self._lock_pages()
+            if self._refused and self.current not in ("", VISIT, pages.FLOOR):
+                self.show_page("Desk")  # The page may show what an operator must not see.
 
     def _lock_pages(self) -> None:
         workspace, host = self.workspace, self.workspace.host
         are_open = host is not None and bool(workspace.study.running or not host.rules.hold)
-        self.sidebar.set_visit_running(workspace.visit_running, posts_are_open=are_open)
+        self.sidebar.set_visit_running(
+            workspace.visit_running, posts_are_open=are_open, refused=workspace.refusals
+        )
 
     def _check_equipment(self) -> None:
         """While it hosts, this computer has none of the posts' devices."""
@@ -201,9 +215,18 @@ class StudyView(QWidget):
             self.equipment.check()
 
     def _hand_over(self) -> None:
-        hand_over = partial(reception.hand_over, self.workspace.study)
+        study, change = self.workspace.study, self.workspace.change
         name = "Hand over to another operator"
-        questions.ask_operator(self, self.workspace.change, hand_over, self._show_study, name)
+
+        def ask(members: list[staff.StaffMember]) -> None:
+            if members:
+                hand_over = partial(staffing.hand_over, study)
+                SignInDialog(self, change, name, members, hand_over, study).open()
+            else:
+                by_initials = partial(reception.hand_over, study)
+                questions.ask_operator(self, change, by_initials, self._show_study, name)
+
+        self.workspace.run(partial(staff.everyone, study), ask)
 
     def _begin_visit(self, visit: Visit) -> None:
         if self.workspace.hold:  # The check-in itself brought an amendment with new drivers.
@@ -214,7 +237,7 @@ class StudyView(QWidget):
             self.notice.add(f"{visit.subject} is checked in. {text}", "info")
             return
         self.notice.clear()
-        self.sidebar.set_visit_running(True)
+        self.sidebar.set_visit_running(True, refused=self.workspace.refusals)
         self.show_page(VISIT)
         self.screens.start(visit)
 
@@ -242,5 +265,5 @@ class StudyView(QWidget):
         self._check_new_drivers()
 
 
-def _factory(title: str) -> str:
-    return next(page.factory for page in pages.PAGES if page.title == title)
+def _entry(title: str) -> pages.PageEntry:
+    return next(page for page in pages.PAGES if page.title == title)

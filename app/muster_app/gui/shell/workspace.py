@@ -7,19 +7,22 @@ from typing import TypeVar
 from PySide6.QtCore import QObject, Signal
 
 from muster_app.gui.widgets.tasks import Failed, Tasks, call_if_alive
+from muster_app.operations import access
 from muster_app.posts.host import Host
 from muster_drivers.equipment import Equipment
+from muster_station.crew.staff import Action
 from muster_station.errors import MusterError, NeedsPassphrase
 from muster_station.plan.model import Plan
 from muster_station.store.study import Study
 
 T = TypeVar("T")
+_HAND_OVER = "To hand over, click the name at the lower left."
 
 
 class Workspace(QObject):
     """Reach `study` and `equipment` only inside `run` or `change`: they wait on disk and devices.
 
-    `plan`, `mode`, `folder` and `visit_running` are safe to read on the GUI thread.
+    `plan`, `mode`, `folder`, `refusals` and `visit_running` are safe to read on the GUI thread.
     """
 
     changed = Signal()
@@ -64,6 +67,8 @@ class Workspace(QObject):
         self.equipment = equipment or Equipment(study.folder, study.clock, self.feedback.emit)
         self.plan: Plan = study.plan
         self.mode: str | None = study.mode
+        self.refusals = access.refusals(study)
+        """What is closed to whoever is signed in, and why. The operations check it again."""
         self.visit_running = self.is_checking = False
         self.host: Host | None = None
         """While there is one, the console only welcomes subjects, and sends them to posts."""
@@ -95,7 +100,8 @@ class Workspace(QObject):
             try:
                 return work()
             finally:
-                self.tasks.post(partial(self._refresh, self.study.plan, self.study.mode))
+                now = self.study.plan, self.study.mode, access.refusals(self.study)
+                self.tasks.post(partial(self._refresh, *now))
 
         def refused(error: MusterError) -> None:
             give_up = partial(call_if_alive, failed or self.failed.emit, error)
@@ -106,6 +112,12 @@ class Workspace(QObject):
                 give_up()
 
         self.tasks.run(write, done, refused, slow=slow)
+
+    def allows(self, action: Action) -> bool:
+        """If not, it says why."""
+        if refusal := self.refusals.get(action):
+            self.notify(f"{refusal} {_HAND_OVER}", "warning")
+        return not refusal
 
     def notify(self, text: str, tone: str = "info") -> None:
         self.noticed.emit(text, tone)
@@ -138,11 +150,14 @@ class Workspace(QObject):
         """Wait for unfinished work, then close the devices and the study."""
         self.tasks.close()
         self.equipment.shut_down()
+        access.sign_out(self.study)
         self.study.close()
 
-    def _refresh(self, plan: Plan, mode: str | None) -> None:
+    def _refresh(self, plan: Plan, mode: str | None, refusals: dict[Action, str]) -> None:
         amended = plan != self.plan
-        self.plan, self.mode = plan, mode
+        for lifted in set(self.refusals.values()) - set(refusals.values()):
+            self.retracted.emit(f"{lifted} {_HAND_OVER}")
+        self.plan, self.mode, self.refusals = plan, mode, refusals
         if amended:
             self.plan_changed.emit()
         self.changed.emit()

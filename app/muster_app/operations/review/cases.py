@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from muster_app.operations import access
 from muster_station.desk import verdicts
 from muster_station.desk.verdicts import Ruling
 from muster_station.errors import MusterError
@@ -118,6 +119,7 @@ def stored(study: Study, shown: Shown) -> Sample:
 
 def rule(study: Study, case: Case, exhibit: Exhibit, ruling: Ruling) -> None:
     """A case is sound as a whole. Any other verdict is on the exhibit that is shown."""
+    access.require(study, "review")
     is_sound = ruling.verdict == "sound"
     other = case.target if is_sound else ruling.other
     ruling = replace(ruling, origin=case.origin, other=other)

@@ -16,6 +16,7 @@ from muster_analysis.review.records import StudyReview
 from muster_analysis.review.suspects import KINDS, Suspect, joined, ranked
 from muster_analysis.study import read_frames
 from muster_analysis.study.rows import ENROLMENT
+from muster_app.operations import access
 from muster_app.operations.review import corpora
 from muster_app.operations.review.cases import Case
 from muster_app.operations.review.corpora import Scored
@@ -35,6 +36,7 @@ class Findings:
     def __init__(
         self, folder: Path, scored: Sequence[Scored] = (), unlocked: Study | None = None
     ) -> None:
+        access.require_at(folder, "review")
         self._own, self._scored, self._unlocked = StudyReview(read_frames(folder)), scored, unlocked
         self._study = self._own.frames.snapshot
         self._corpora = {each.scores.run.layout.setup.origin.place: each.corpus for each in scored}
@@ -162,6 +164,7 @@ class Findings:
 
 def errors_of(study: Study, run_id: str, key: str) -> list[Case]:
     """The first errors behind one of an offline run's rates."""
+    access.require(study, "review")
     run = runs.load(runs.file_of(study.folder, run_id))
     if run.layout.setup.origin.kind == "study":
         return [

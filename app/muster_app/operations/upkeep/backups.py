@@ -6,7 +6,7 @@ import sys
 import threading
 from pathlib import Path
 
-from muster_app.operations import passphrase
+from muster_app.operations import access, passphrase
 from muster_station import children
 from muster_station.errors import MusterError
 from muster_station.store.backup import backup
@@ -23,12 +23,14 @@ def make(folder: Path, out: Path, *tried: Key) -> backup.Backup:
 
 def forget(folder: Path, copy: Path) -> None:
     """Note that a copy has been destroyed, so that erasures stop looking for it."""
+    access.require_at(folder, "erase")
     if copies.find(folder, copy) is None:
         raise MusterError(f"{folder} knows of no copy in {copy}.")
     copies.forget(folder, copy)
 
 
 def forget_destroyed(folder: Path, copy: Path) -> None:
+    access.require_at(folder, "erase")
     known = copies.find(folder, copy)
     if (copy / schema.DATABASE).exists() and not (known and known.away):
         raise MusterError(f"{copy} is still there. Delete it first.")

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import date
 
+from muster_app.operations import access
 from muster_drivers.equipment import Equipment
 from muster_station.runner import device_erasure
 from muster_station.store.erasure import erasure, out_of_reach
@@ -25,6 +26,7 @@ class ErasureRequest:
 
     def describe(self, study: Study) -> str:
         """What would be deleted, for the user to confirm. It refuses what cannot be done."""
+        access.require(study, "erase")
         if self.today:
             retention.check_past(study, self.today)
             return "This deletes every sample. Results and references stay."
@@ -32,6 +34,8 @@ class ErasureRequest:
 
     def carry_out(self, study: Study, equipment: Equipment | None = None) -> list[str]:
         """With `equipment` it also clears the devices, and warns of each that it cannot reach."""
+        if self.today or self.subject:
+            access.require(study, "erase")
         if self.today:
             erasure.end_retention(study, self.today)
         elif self.samples_only:

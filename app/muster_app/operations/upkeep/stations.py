@@ -5,7 +5,7 @@ from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from muster_app.operations import passphrase
+from muster_app.operations import access, passphrase
 from muster_station.stations import merge
 from muster_station.store.folder.layout import is_vacant as is_vacant
 from muster_station.store.merge import split
@@ -16,7 +16,6 @@ from muster_station.store.records.records import Records
 from muster_station.store.study import Study
 from muster_station.store.vault.keys import Key
 from muster_station.store.vault.vault import Vault
-from muster_station.user_settings import login_name
 
 MOST_STATIONS = split.MOST_STATIONS
 check_split = split.check
@@ -24,6 +23,7 @@ check_split = split.check
 
 def split_study(study: Study, outs: Sequence[Path]) -> list[str]:
     """Gives the stations' names."""
+    access.require(study, "copies")
     # Closing any handle on a file drops this process's SQLite locks on it, so none may be held.
     with study.vault.lock if study.is_unlocked else nullcontext():
         return split.split(study, outs)
@@ -42,13 +42,17 @@ class Merger:
     _keys: list[Key] = field(default_factory=list)
 
     def merge_into(self, study: Study) -> merge.Merged:
+        access.require(study, "copies")
         self._keys += [study.vault.key] if study.is_unlocked else []
         with merge.reading(self.folders, self._open_vault) as sources:
             return merge.merge_into(study, sources, self.choices)
 
     def merge_new(self, out: Path, new_passphrase: str | None = None) -> merge.Merged:
         with merge.reading(self.folders, self._open_vault) as sources:
-            return merge.merge_new(out, sources, login_name(), self.choices, new_passphrase)
+            for source in sources:
+                access.require(source.records, "copies")
+            operator = access.operator(sources[0].records)
+            return merge.merge_new(out, sources, operator, self.choices, new_passphrase)
 
     def _open_vault(self, copy: Records) -> Vault:
         if self.typed:

@@ -8,7 +8,15 @@ from dataclasses import dataclass
 from muster_station.crew.roster import layouts
 from muster_station.crew.roster.cells import BLANKS
 from muster_station.crew.roster.layouts import Layout
-from muster_station.crew.roster.meanings import CODED, IGNORE, Headings, Meaning, Ranked, squeezed
+from muster_station.crew.roster.meanings import (
+    BARE,
+    CODED,
+    IGNORE,
+    Headings,
+    Meaning,
+    Ranked,
+    squeezed,
+)
 from muster_station.errors import MusterError
 from muster_station.user_files.tables import Row
 
@@ -110,7 +118,7 @@ def assign(
             is_empty = all(table.value(row, index).casefold() in BLANKS for row in table.body)
             if meaning.kind == "contact" or meaning not in chosen:
                 found[index] = meaning, _EMPTY + rank if is_empty else rank
-    found = _one_kind_of_name(found)
+    found = _one_kind_of_name(_appointments(table, found))
     if (spare := _spare_id(table, found, by_hand)) is not None:
         found[spare] = Meaning("id"), 0
     return _settle(found, table.body)
@@ -142,6 +150,29 @@ def _suggested(table: Table, index: int, headings: Headings) -> Ranked | None:
         return None
     names += [name.removesuffix("- Selected Choice") for name in names]
     return next(filter(None, map(headings.meaning, names)), None)
+
+
+def _appointments(table: Table, found: dict[int, Ranked]) -> dict[int, Ranked]:
+    """A lone "Date", or a survey tool's, is when the person signed up.
+
+    Beside a date, "Slot" is the time. Without one, "Appointment time" has to hold the date too.
+    """
+    booked = {i: ranked for i, ranked in found.items() if ranked[0].kind in ("day", "time")}
+    bare = {i for i, (_, rank) in booked.items() if rank % _EMPTY in (BARE, BARE + 1)}
+    is_paired = sum(meaning.about == "1" for meaning, _ in booked.values()) > 1
+    if table.layout is not layouts.PLAIN or not is_paired:
+        booked = {i: ranked for i, ranked in booked.items() if i not in bare}
+        found = {i: ranked for i, ranked in found.items() if i not in bare}
+    for about in {meaning.about for meaning, _ in booked.values()}:
+        own = [i for i, (meaning, _) in booked.items() if meaning.about == about]
+        kinds = [booked[index][0].kind for index in own]
+        if kinds == ["time"]:
+            found[own[0]] = Meaning("day", about), booked[own[0]][1]
+        elif kinds == ["day", "day"]:
+            for index in own:
+                if squeezed(table.titles[index]).rstrip("0123456789").endswith("slot"):
+                    found[index] = Meaning("time", about), booked[index][1]
+    return found
 
 
 def _one_kind_of_name(found: dict[int, Ranked]) -> dict[int, Ranked]:

@@ -150,7 +150,8 @@ def _by_name(sheet: Sheet, row: int, fitting: Mapping[str, Registration]) -> _Pl
     sure = [
         entry
         for entry in entries
-        if not entry.changes or reached & contacts(fitting[entry.subject].person.contact)
+        if all(change.meaning.kind == "day" for change in entry.changes)
+        or reached & contacts(fitting[entry.subject].person.contact)
     ]
     if sure:
         entry = _surest(sheet, sure, "name")
@@ -203,6 +204,7 @@ def _values(registration: Registration) -> dict[Meaning, object]:
         Meaning("language"): registration.language,
         **{Meaning("field", name): value for name, value in registration.demographics.items()},
         **{Meaning("use", system): use for system, use in registration.habituation.items()},
+        **{Meaning("day", visit): when for visit, when in registration.bookings.items()},
     }
     return {meaning: value for meaning, value in values.items() if value != ""}
 
@@ -222,6 +224,7 @@ def _entry(row: int, new: Registration, subject: str, old: Registration) -> Rost
         new.language or old.language,
         {**old.habituation, **new.habituation},
         old.characteristics,
+        {**old.bookings, **new.bookings},
     )
     before, after = _values(old), _values(merged)
     changes = tuple(Change(m, was, after[m]) for m, was in before.items() if was != after[m])

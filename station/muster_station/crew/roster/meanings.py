@@ -4,14 +4,19 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import product
 from typing import Literal, NamedTuple
 
 from muster_station.plan.model import Plan
 
-Kind = Literal["id", "name", "first", "middle", "last", "contact", "language", "field", "use"]
-CODED: tuple[Kind, ...] = ("language", "field", "use")
+Kind = Literal[
+    "id", "name", "first", "middle", "last", "contact", "language", "field", "use", "day", "time"
+]
+CODED: tuple[Kind, ...] = ("language", "field", "use", "day", "time")
 """These have set values, which a file may write as codes. The others tell people apart."""
 IGNORE = "ignore"
+BARE = 3
+"""The rank of "Date" and "Time". They are an appointment only if both are there."""
 AGE = ("age", "ageyears", "ageinyears", "ageyrs", "alter", "howoldareyou", "currentage")
 
 _PEOPLE = ("", "subject", "participant", "person", "volunteer", "proband", "teilnehmer")
@@ -53,12 +58,18 @@ _FIELDS = (
     ("handedness", "dominanthand", "handigkeit"),
 )
 _USE = ("habituation", "familiarity", "experience", "gewohnung")
+_BOOKED = ("appointment", "appt", "slot", "timeslot", "booking", "termin", "scheduled")
+_HELD = ("visit", "session", "besuch")
+_DAY = ("date", "day", "datum", "datetime", "dateandtime")
+_TIME = ("time", "starttime", "uhrzeit", "zeit")
+
+_PARTS: tuple[tuple[Kind, str], ...] = (("day", ""), ("time", "_time"))
 
 
 class Meaning(NamedTuple):
     kind: Kind
     about: str = ""
-    """The demographic field, or the system whose use is stated."""
+    """The demographic field, the system whose use is stated, or the visit that is booked."""
 
 
 Ranked = tuple[Meaning, int]
@@ -81,6 +92,11 @@ def targets(plan: Plan) -> dict[str, Meaning]:
         "last_name": Meaning("last"),
         "contact": Meaning("contact"),
         "language": Meaning("language"),
+        **{
+            "appointment" + (f"_{number}" if number > 1 else "") + end: Meaning(kind, str(number))
+            for number in range(1, len(plan.visits) + 1)
+            for kind, end in _PARTS
+        },
         **{field: Meaning("field", field) for field in plan.crew.fields},
         **{f"habituation_{system}": Meaning("use", system) for system in plan.systems},
     }
@@ -106,8 +122,23 @@ class Headings:
         return None
 
 
+def _appointment_headings(plan: Plan) -> Iterator[tuple[str, Ranked]]:
+    """Such as "Appointment", "Visit 2 date" or "Time of session". "Visit" alone may be a count."""
+    yield from ((name, (Meaning("day", "1"), BARE)) for name in ("date", "datum"))
+    yield from ((name, (Meaning("time", "1"), BARE)) for name in ("time", "uhrzeit"))
+    for number in map(str, range(1, len(plan.visits) + 1)):
+        day, time = Meaning("day", number), Meaning("time", number)
+        for word, n in product((*_BOOKED, *_HELD), ["1", ""] if number == "1" else [number]):
+            if word in _BOOKED:
+                yield word + n, (day, 1)
+            for meaning, part in (*product([day], _DAY), *product([time], _TIME)):
+                names = word + n + part, word + part + n, part + word + n, f"{part}of{word}{n}"
+                yield from ((name, (meaning, 0)) for name in names)
+
+
 def _known_headings(plan: Plan) -> Iterator[tuple[str, Ranked]]:
     """A later one replaces an earlier one."""
+    yield from _appointment_headings(plan)
     for kind, ranks in _NAMES.items():
         for rank, names in reversed(list(enumerate(ranks))):
             yield from ((name, (Meaning(kind), rank)) for name in names)

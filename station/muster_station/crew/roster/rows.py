@@ -2,9 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
+from muster_station.clock import Clock
 from muster_station.crew.members import LONGEST_TEXT, Registration
 from muster_station.crew.roster import bids, cells
 from muster_station.crew.roster.columns import Columns
@@ -14,6 +15,7 @@ from muster_station.crew.roster.sheet import Problem, Sheet
 from muster_station.errors import MusterError
 from muster_station.plan.model import Plan
 from muster_station.protocol.person import Person
+from muster_station.user_files import dates
 from muster_station.user_files.tables import Row
 
 Widths = dict[int, tuple[int, int]]
@@ -21,6 +23,21 @@ Widths = dict[int, tuple[int, int]]
 
 
 ABANDONED = "nobody is named in them"
+ORDER = "dates"
+"""The one code of an appointment's column. Its value is one of `dates.ORDERS`."""
+_NOT_BOOKED = {
+    "tba",
+    "tbc",
+    "tbd",
+    "none",
+    "na",
+    "nan",
+    "nat",
+    "null",
+    "cancelled",
+    "canceled",
+    "offen",
+}
 _UNDESCRIBED = bids.Described()
 _TOTAL = re.compile(r"(grand |sub)?(totals?|sum|summe|gesamt|count|average|mean)\b[\s:\d]*", re.I)
 _REMARK = re.compile(
@@ -61,6 +78,12 @@ class RowReader:
         ]
         asked = [i for i, meaning in sheet.columns.meanings.items() if meaning.kind != "id"]
         self._has_answers = any(self._table.value(r, i) for r in self._table.body for i in asked)
+        self._today = Clock().date().date()
+        self._orders = {
+            index: dates.order_of(self._table.value(row, index) for row in self._table.body)
+            for index, meaning in sheet.columns.meanings.items()
+            if meaning.kind == "day"
+        }
         self._first_rows: dict[str, int] = {}
 
     def read_all(self, widths: Widths) -> None:
@@ -140,6 +163,8 @@ class RowReader:
         if not written or meaning.kind not in CODED:
             return cells.code(written) if meaning.kind in ("id", "contact") else written
         target = self._targets.get(meaning, meaning.kind)
+        if meaning.kind in ("day", "time"):
+            return self._appointment(written, index, target)
         described = self._described.get(self._table.titles[index], _UNDESCRIBED)
         if squeezed(meaning.about) in AGE and described.short_unit:
             raise MusterError(
@@ -163,6 +188,23 @@ class RowReader:
             self._sheet.unknown_codes[index][written] = None
             raise
 
+    def _appointment(self, written: str, index: int, target: str) -> str:
+        if squeezed(written) in _NOT_BOOKED:
+            return ""
+        if index not in self._orders:
+            return f"{dates.time_of_day(written):%H:%M}"
+        order = self._codes.get(target, {}).get(ORDER) or self._orders[index]
+        if order not in ("", *dates.ORDERS):
+            raise MusterError(f"The order of dates is {' or '.join(dates.ORDERS)}, not '{order}'.")
+        try:
+            return str(dates.when(written, self._today, order))
+        except dates.UnknownOrder as error:
+            self._sheet.unknown_codes[index][ORDER] = None
+            raise MusterError(
+                f"{error} Or give the order, in the preview or with --column "
+                f"{target}:{ORDER}=day-first or month-first."
+            ) from None
+
     def _coded(self, meaning: Meaning, written: str) -> str | int:
         if meaning.kind == "language":
             return cells.language(written, self._languages)
@@ -181,6 +223,7 @@ def _joined(first: Registration, later: Registration) -> Registration:
         {**later.demographics, **first.demographics},
         first.language or later.language,
         {**later.habituation, **first.habituation},
+        bookings={**later.bookings, **first.bookings},
     )
 
 
@@ -220,4 +263,13 @@ def _registration(values: Mapping[Meaning, list[str | int]]) -> Registration:
         {m.about: found[0] for m, found in values.items() if m.kind == "field"},
         text["language"],
         {m.about: str(found[0]) for m, found in values.items() if m.kind == "use"},
+        bookings=dict(_bookings(values)),
     )
+
+
+def _bookings(values: Mapping[Meaning, list[str | int]]) -> Iterator[tuple[str, str]]:
+    """A time without a day books nothing."""
+    for meaning, found in values.items():
+        if meaning.kind == "day":
+            when, times = str(found[0]), values.get(Meaning("time", meaning.about))
+            yield meaning.about, f"{when.split()[0]} {times[0]}" if times else when

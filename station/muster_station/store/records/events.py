@@ -24,7 +24,7 @@ EventKind = Literal[
     "bona_fide_giver", "artefact_destroyed", "photo_deleted",
     "sent_to_post", "waited", "post_paired", "post_revoked", "link_lost",
     "age_checked", "consent_printed", "photograph_checked",
-    "report_issued",
+    "report_issued", "staff_changed",
 ]  # fmt: skip
 """docs/data.md says what each one means."""
 EVENT_KINDS: tuple[EventKind, ...] = get_args(EventKind)

@@ -11,10 +11,11 @@ from muster_station.store.records.station import Station
 
 Topic = Literal[
     "demographic", "consent", "consent_by", "habituation", "characteristic", "gallery", "level",
-    "status", "document",
+    "status", "document", "booking",
 ]  # fmt: skip
 """`about` is a field, a scope (twice), a system (thrice), a condition, a word such as "language",
-and "photograph" or "signed", whose value is the digest of an item in the vault."""
+and "photograph" or "signed", whose value is the digest of an item in the vault.
+For a booking it is the visit's number."""
 Relation = Literal["same", "twin", "relative", "distinct"]
 
 

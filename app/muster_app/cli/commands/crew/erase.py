@@ -3,7 +3,7 @@ from pathlib import Path
 
 import click
 
-from muster_app.cli import opening, terminal
+from muster_app.cli import opening, signing_in, terminal
 from muster_app.operations.upkeep import erasing
 from muster_drivers.equipment import Equipment
 from muster_station.errors import MusterError
@@ -39,6 +39,8 @@ def command(
         raise click.UsageError("--samples-only needs a SUBJECT.")
     subject = parse_badge(subject) if subject else ""
     request = erasing.ErasureRequest(subject, samples_only, today.date() if today else None)
+    if today or subject:
+        signing_in.allow(folder, "erase")
     with opening.opened(folder, remind=today is None) as study:
         if today or subject:
             _confirm(request.describe(study), yes)

@@ -16,6 +16,7 @@ from muster_station.crew.roster.meanings import IGNORE, Meaning, targets
 from muster_station.crew.roster.sheet import Sheet
 from muster_station.plan import wording
 from muster_station.plan.crew import DECLINED, HABITUATION
+from muster_station.user_files import dates
 
 _MOST_CODES = 60
 _EXAMPLE_ROWS = 200
@@ -87,6 +88,8 @@ class ColumnsPanel(QWidget):
         self._codes.addWidget(widgets.panel(widgets.form(*named)))
 
     def _values(self, meaning: Meaning) -> list[str]:
+        if meaning.kind == "day":
+            return list(dates.ORDERS)
         if meaning.kind == "language":
             return list(wording.languages(self._workspace.folder))
         fields = self._workspace.plan.crew.fields

@@ -139,6 +139,7 @@ class ImportDialog(Dialog):
         fields = list(self._workspace.plan.crew.fields)
         # Rows that need a look come first.
         entries = sorted(shown.entries, key=lambda entry: entry.row not in self._remarks)
+        booked = sorted({visit for entry in entries for visit in entry.registration.bookings})
         rows = [
             (
                 entry.row,
@@ -147,12 +148,14 @@ class ImportDialog(Dialog):
                 entry.registration.person.name,
                 *map(entry.registration.demographics.get, fields),
                 entry.registration.language,
+                *map(entry.registration.bookings.get, booked),
                 self._remarks.get(entry.row),
             )
             for entry in entries
         ]
         headers = ("Row", "Outcome", "Lab's id", "Name", *map(spelled_out, fields), "Language")
-        self.table.set_rows(rows, [entry.row for entry in entries], (*headers, "Remark"))
+        visits = (f"Visit {visit}" for visit in booked)
+        self.table.set_rows(rows, [entry.row for entry in entries], (*headers, *visits, "Remark"))
 
     def _outcome(self, shown: roster.RosterPreview, entry: RosterEntry) -> IconCell:
         if entry.row in self._left_out:

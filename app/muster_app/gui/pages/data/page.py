@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QGridLayout, QSizePolicy
+from PySide6.QtWidgets import QGridLayout, QSizePolicy, QWidget
 
 from muster_app.gui import widgets
 from muster_app.gui.pages.data import erasing
@@ -18,6 +18,7 @@ from muster_app.gui.widgets.table import IconCell, TableView
 from muster_app.operations.checks import verifying
 from muster_app.operations.upkeep import backups, overview
 from muster_app.operations.upkeep.erasing import note_erased_on_device
+from muster_station.crew.staff import Action
 from muster_station.desk.history import local_time
 from muster_station.errors import MusterError
 
@@ -28,6 +29,7 @@ class DataPage(Page):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace, "Data", "Backups, checks, erasure and other stations")
         self._state: overview.DataOverview
+        self._restricted: dict[Action, list[QWidget]] = {}
         grid = QGridLayout()
         grid.setSpacing(14)
         grid.addWidget(self._backup_card(), 0, 0)
@@ -88,6 +90,7 @@ class DataPage(Page):
         self.expired_button = widgets.button(
             "Delete the expired samples…", lambda: erasing.ExpiryDialog(self, self.workspace).open()
         )
+        self._restricted["erase"] = [self.badge, erase, samples, self.expired_button]
         buttons = widgets.row(erase, samples, None)
         items = self.badge, buttons, self.expired_button, self.left, below
         return widgets.Card("Erasure", *items, grow=[self.left])
@@ -105,7 +108,10 @@ class DataPage(Page):
         change = widgets.button(
             "Change passphrase…", lambda: PassphraseDialog(self, self.workspace).open()
         )
-        change.setEnabled(not self.workspace.study.vault.key.is_temporary)
+        if self.workspace.study.vault.key.is_temporary:
+            change.setEnabled(False)
+        else:
+            self._restricted["passphrase"] = [change]
         self.key_button = widgets.button(
             "Make a recovery key…", lambda: RecoveryKeyDialog(self, self.workspace).open()
         )
@@ -116,6 +122,7 @@ class DataPage(Page):
         choose = partial(forms.ask_path, self, "The other copy's folder", "folder", self.merge_from)
         merge = widgets.button("Merge another copy in…", choose)
         self.split = widgets.button("Split…", lambda: SplitDialog(self, self.workspace).open())
+        self._restricted["copies"] = [merge, self.split]
         return widgets.Card("Stations", self.station, widgets.row(merge, self.split, None))
 
     def _show(self, state: overview.DataOverview) -> None:
@@ -138,6 +145,11 @@ class DataPage(Page):
             else "This copy serves the whole crew. Split makes one for each station."
         )
         self.split.setVisible(state.stations == 1)
+        for action, controls in self._restricted.items():
+            refusal = self.workspace.refusals.get(action, "")
+            for widget in controls:
+                widget.setEnabled(not refusal)
+                widget.setToolTip(refusal)
 
     def _follow(self) -> None:
         row = self.left.selected()

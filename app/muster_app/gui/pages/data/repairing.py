@@ -7,12 +7,14 @@ from pathlib import Path
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from muster_app.gui import widgets
+from muster_app.gui.shell.signing_in import SignInDialog
 from muster_app.gui.widgets import forms
 from muster_app.gui.widgets.dialogs import Dialog, Run
+from muster_app.operations import access, staffing
 from muster_app.operations.passphrase import WrongPassphrase
 from muster_app.operations.upkeep import repairing
+from muster_station.crew.staff import StaffMember
 from muster_station.repair import mending
-from muster_station.user_settings import login_name
 
 _HOW = (
     "Muster can mend the study from the backups and other copies that it knows of. Connect "
@@ -63,11 +65,24 @@ class RepairDialog(Dialog):
     def _repair(self, typed: str, accept_loss: bool) -> list[str]:
         folder, named = self._folder, list(self._named)
         secret = typed or repairing.find_passphrase(folder, named)
-        return mending.repair(
-            folder, secret, login_name(), named, accept_loss=accept_loss, of_copies=self._of_copies
+        return repairing.repair(
+            folder, secret, named, accept_loss=accept_loss, of_copies=self._of_copies
         )
 
+    def _sign_in(self, members: list[StaffMember]) -> None:
+        sign_in = partial(access.sign_in_at, self._folder)
+        able = [member for member in members if member.role == "experimenter"]
+        dialog = SignInDialog(self, self._run, "An experimenter has to agree", able, sign_in)
+        dialog.accepted.connect(self.submit)
+        dialog.open()
+
     def _failed(self, error: Exception) -> None:
+        if isinstance(error, access.NotAllowed):  # The study is closed, so nobody can hand over.
+            super()._failed(error)
+            self._run(
+                partial(staffing.listed_at, self._folder), self._sign_in, self._failed, slow=False
+            )
+            return
         is_first_ask = isinstance(error, WrongPassphrase) and self.secret.isHidden()
         if is_first_ask:
             self.secret.show()

@@ -37,12 +37,14 @@ def withdraw(parent: QWidget, workspace: Workspace, subject: str) -> Dialog:
     dialog = forms.PickDialog(parent, f"Withdraw {subject}", text, _DATA, action="Withdraw")
 
     def go_on(data: str) -> None:
+        is_deferred = data == "erase" and "erase" in workspace.refusals
+
         def withdrawn(_: None) -> None:
             workspace.notify(f"{subject} has withdrawn.")
-            if data == "erase":
+            if data == "erase" and not is_deferred:
                 erasing.ask(parent, workspace, subject, samples_only=False)
 
-        work = partial(reception.withdraw, workspace.study, subject)
+        work = partial(reception.withdraw, workspace.study, subject, to_erase=is_deferred)
         dialog.attempt(workspace.change, work, withdrawn)
 
     return dialog.ask_pick(go_on)

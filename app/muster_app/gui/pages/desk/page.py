@@ -5,19 +5,21 @@ from functools import partial
 from typing import NamedTuple
 
 from PySide6.QtCore import QTimer
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtGui import QHideEvent, QKeyEvent
 from PySide6.QtWidgets import QPushButton, QStackedWidget, QTabBar
 
 from muster_app.gui import widgets
 from muster_app.gui.pages.desk import actions
+from muster_app.gui.pages.desk.appointments import AppointmentsCard, BookingDialog
 from muster_app.gui.pages.desk.check_in import CheckIn
 from muster_app.gui.pages.desk.history import HistoryDialog
 from muster_app.gui.shell.page import Page
+from muster_app.gui.shell.pages import load
 from muster_app.gui.shell.questions import offer_rehearsal
 from muster_app.gui.shell.workspace import Workspace
 from muster_app.gui.widgets.keys import latin_stand_in
 from muster_app.gui.widgets.table import IconCell, TableView
-from muster_station.desk import reception
+from muster_station.desk import bookings, reception
 from muster_station.desk.reception import Appointment
 from muster_station.store.study import Study
 
@@ -59,6 +61,10 @@ class DeskPage(Page):
         self.table = TableView("Subject", "Name", "Status", "Next visit", "When", "Missed")
         self.table.passes_letters = self.table.spreads = True
         self._rows: dict[str, _Row] = {}
+        self.appointments = AppointmentsCard(workspace)
+        self.book = self._action("Book…", self._book)
+        self.attendance = widgets.button("Attendance…", self._export_attendance)
+        self._to_erase = widgets.Banner()
         self.admit = self._action("Check in", self.check_in.offer)
         self.history = self._action("History and corrections…", self._show_history)
         self.miss = self._action("Mark missed…", self._miss)
@@ -70,11 +76,17 @@ class DeskPage(Page):
         for name in _FILTERS:
             self.filters.addTab(name)
         intervene = partial(actions.log_intervention, self, workspace)
-        self.add_buttons(widgets.button("Log an intervention…", intervene, icon="note"))
+        log = widgets.button("Log an intervention…", intervene, icon="note")
+        self.add_buttons(self.book, self.attendance, log)
+        self.body.addWidget(self._to_erase)
         self.body.addWidget(self._rehearse)
         self.body.addWidget(self.check_in)
         self._listed = QStackedWidget()
-        self._listed.addWidget(widgets.panel(widgets.column(self.filters, self.table, spacing=6)))
+        crew = widgets.column(self.filters, self.table, spacing=6)
+        both = widgets.row(crew, self.appointments, spacing=14)
+        both.setStretch(0, 3)
+        both.setStretch(1, 2)
+        self._listed.addWidget(widgets.panel(both))
         self._listed.addWidget(
             widgets.panel(widgets.column(widgets.paragraph(_PIN, "large"), None))
         )
@@ -90,6 +102,11 @@ class DeskPage(Page):
         self._rehearse.say(text if simulated else "", "warning")
         self._enable()
         self.workspace.run(partial(_rows, self.workspace.study), self._loaded)
+        self.workspace.run(partial(reception.awaiting_erasure, self.workspace.study), self._remind)
+        self.appointments.reload()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.appointments.back_to_today()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """A scan goes to the badge field, wherever the focus is."""
@@ -104,6 +121,8 @@ class DeskPage(Page):
         self.check_in.awaiting_pin.connect(lambda on: self._listed.setCurrentIndex(int(on)))
         self.table.selection_changed.connect(self._enable)
         self.table.chosen.connect(self.check_in.offer)
+        self.appointments.table.selection_changed.connect(self._follow_appointment)
+        self.appointments.table.chosen.connect(lambda key: self.check_in.offer(key[0]))
         self.workspace.hold_changed.connect(self._enable)
         self.workspace.floor_changed.connect(self._enable)
         timer = QTimer(self, interval=_REFRESH_MS)
@@ -128,14 +147,39 @@ class DeskPage(Page):
 
     def _enable(self) -> None:
         row = self._rows.get(self.table.selected())
+        if row and (key := self.appointments.table.selected()) and key[0] != row.due.subject:
+            self.appointments.table.clearSelection()
         idle = row is not None and row.due.subject not in self.workspace.study.running
         has_visit = idle and row is not None and row.due.visit is not None
         active = idle and row is not None and row.due.status != "withdrawn"
         self.admit.setEnabled(has_visit and not self.workspace.hold)
         self.history.setEnabled(row is not None)
+        self.book.setEnabled(row is not None and row.due.visit is not None)
         self.miss.setEnabled(has_visit)
         self.reopen.setEnabled(active)
         self.withdraw.setEnabled(active)
+
+    def _follow_appointment(self) -> None:
+        """The buttons act on one subject, so the two lists never have different ones picked."""
+        if (key := self.appointments.table.selected()) and not self.table.select(key[0]):
+            self.filters.setCurrentIndex(0)
+            self.table.select(key[0])
+
+    def _remind(self, subjects: list[str]) -> None:
+        text = f"{', '.join(subjects)} asked to be erased. An experimenter does that under Data."
+        self._to_erase.say(text if subjects else "", "warning")
+
+    def _book(self, subject: str) -> None:
+        workspace, due = self.workspace, self._rows[subject].due
+        workspace.run(
+            lambda: bookings.everyones(workspace.study).get(subject, {}),
+            lambda booked: BookingDialog(self, workspace, due, booked).open(),
+        )
+
+    def _export_attendance(self) -> None:
+        if self.workspace.allows("export"):
+            find = partial(load, "gui.pages.desk.attendance:AttendanceDialog")
+            self.workspace.run(find, lambda ask: ask(self, self.workspace).open(), slow=True)
 
     def _miss(self, subject: str) -> None:
         actions.miss(self, self.workspace, self._rows[subject].due)

@@ -15,7 +15,7 @@ from muster_app.gui.pages.results import report_details
 from muster_app.gui.shell.workspace import Workspace
 from muster_app.gui.widgets import forms
 from muster_app.gui.widgets.dialogs import Dialog
-from muster_app.operations import passphrase
+from muster_app.operations import access, passphrase
 from muster_app.operations.export import export_open_study
 from muster_app.operations.report_details import issued
 from muster_station import children
@@ -188,7 +188,7 @@ class ExportDialog(_Output):
         private = {part: box.isChecked() for part, box in self.private.items()}
 
         def work() -> tuple[Path, ...]:
-            request = ExportRequest(_unused(stem, suffix)[0], format, chosen, supplier, **private)
+            request = ExportRequest(unused(stem, suffix)[0], format, chosen, supplier, **private)
             return export_open_study(workspace.study, request)
 
         self.attempt(
@@ -200,7 +200,7 @@ class ExportDialog(_Output):
         self.say("Exporting…")
 
 
-def _unused(stem: Path, *suffixes: str) -> list[Path]:
+def unused(stem: Path, *suffixes: str) -> list[Path]:
     """Names that nothing has yet, numbered if need be."""
     names = (f"{stem}-{n}" if n > 1 else str(stem) for n in itertools.count(1))
     choices = ([Path(name + suffix) for suffix in suffixes] for name in names)
@@ -211,9 +211,9 @@ def _report(
     study: Study, stem: Path, endings: list[str], options: list[str]
 ) -> tuple[list[Path], str]:
     """In a process of its own, since seconds of drawing would hold up the windows and a visit."""
-    files = _unused(stem, *endings)
+    files = unused(stem, *endings)
     options = [*options, *(f"--out={file}" for file in files), "--key-from-parent"]
-    key = passphrase.for_child(study)
+    key = passphrase.for_child(study) + access.for_child(study)
     _, remarks = children.run(
         "muster_app", "report", str(study.folder.absolute()), *options, given=key
     )

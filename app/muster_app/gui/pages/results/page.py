@@ -14,8 +14,9 @@ from muster_app.gui.pages.results.tracing import TraceDialog
 from muster_app.gui.shell.page import Page
 from muster_app.gui.shell.pages import load
 from muster_app.gui.shell.workspace import Workspace
+from muster_app.operations import staffing
 from muster_app.operations.results import save_interim
-from muster_station.desk import interim, reception
+from muster_station.desk import interim
 
 TABS: dict[Topic, str] = {
     "progress": "Progress",
@@ -172,9 +173,10 @@ class ResultsPage(Page):
         self.tabs.setTabVisible(list(TABS).index("conditions"), offered)
 
     def _reveal(self) -> None:
-        self._revealed = True
-        self.workspace.run(partial(reception.log_outcomes_shown, self.workspace.study))
-        self._ask()
+        if self.workspace.allows("results"):
+            self._revealed = True
+            self.workspace.run(partial(staffing.show_outcomes, self.workspace.study))
+            self._ask()
 
     def _conceal(self) -> None:
         self._revealed = False
@@ -195,11 +197,12 @@ class ResultsPage(Page):
 
     def _output(self, name: str) -> None:
         """Its dialog is imported off this thread, since that can take a fifth of a second."""
-        find = partial(load, f"gui.pages.results.outputs:{name}")
-        self.workspace.run(find, lambda dialog: dialog(self, self.workspace).open())
+        if self.workspace.allows("export"):
+            find = partial(load, f"gui.pages.results.outputs:{name}")
+            self.workspace.run(find, lambda dialog: dialog(self, self.workspace).open())
 
     def _save_interim(self) -> None:
-        if not self._saving:
+        if not self._saving and self.workspace.allows("results"):
             self._refresh()
             assert self.analyst is not None
             self._saving = True

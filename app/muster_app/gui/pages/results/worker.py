@@ -16,7 +16,7 @@ _BELOW_NORMAL_PRIORITY_CLASS = 0x4000
 
 def serve(folder: Path, *, pool: bool) -> None:
     try:
-        results = compute(folder, pool=pool, copied=_give_way)
+        results = compute(folder, pool=pool, copied=_give_way, covered=True)
     except MusterError as error:
         for _ in sys.stdin.buffer:
             _send(ResultsReply(error=str(error)))
