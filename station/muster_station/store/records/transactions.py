@@ -4,7 +4,9 @@ import json
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from typing import Any, Literal
+from functools import cached_property
+from operator import attrgetter
+from typing import Any, Literal, NamedTuple
 
 from muster_station.protocol.blocks import Block
 from muster_station.protocol.presentation import Presented
@@ -42,7 +44,7 @@ class Transaction:
     artefact: str | None
     species: str | None
 
-    @property
+    @cached_property
     def block(self) -> Block:
         """As it was planned. `Transactions.levels` has any corrections."""
         levels = tuple(json.loads(self.levels).items()) if self.levels else ()
@@ -92,19 +94,54 @@ _SELECT = f"SELECT {_columns(Transaction)} FROM all_transactions"
 _SAMPLES = """FROM all_transactions t
     JOIN attempt_records a ON a.transaction_id = t.id
     JOIN presentation_records p ON p.attempt_id = a.id AND p.sample_sha256 IS NOT NULL"""
+_CHANGERS = ("transaction_records", "transaction_starts", "transaction_ends")
+# The plus keeps SQLite from going through the whole visit by its index.
+_CHANGED_SINCE = """+visit_id = ?1 AND id IN (SELECT id FROM transaction_records WHERE id > ?2
+    UNION ALL SELECT transaction_id FROM transaction_starts WHERE id > ?2
+    UNION ALL SELECT transaction_id FROM transaction_ends WHERE id > ?2)"""
+_VISITS_HELD = 64
+
+
+class _Held(NamedTuple):
+    """A visit's transactions, as they were when `last_row` had been added."""
+
+    upheavals: int
+    """How often the study had changed in a way that can touch any transaction."""
+    changes: int
+    last_row: str
+    made: list[Transaction]
 
 
 class Transactions:
     def __init__(self, ledger: Ledger, station: Station) -> None:
         self._ledger = ledger
         self._station = station
+        self._held: dict[str, _Held] = {}
 
     def get(self, id: str) -> Transaction:
         return self._where("id = ?", id)[0]
 
     def in_visit(self, visit_id: str) -> list[Transaction]:
-        """In the sequence in which each system runs them."""
-        return self._where("visit_id = ? ORDER BY sequence, id", visit_id)
+        """In the sequence in which each system runs them.
+
+        The runner asks several times for each transaction, so only what has changed is read again.
+        """
+        ledger, held = self._ledger, self._held.get(visit_id)
+        with ledger.lock:
+            upheavals = ledger.rollbacks + ledger.additions["visit_holders"]
+            changes = sum(ledger.additions[table] for table in _CHANGERS)
+        if held and (held.upheavals, held.changes) == (upheavals, changes):
+            return held.made.copy()
+        last_row = ledger.value("SELECT max(id) FROM audit")
+        if held and held.upheavals == upheavals:
+            made = held.made + self._where(_CHANGED_SINCE, visit_id, held.last_row)
+        else:
+            made = self._where("visit_id = ?", visit_id)
+        made = sorted({t.id: t for t in made}.values(), key=attrgetter("sequence", "id"))
+        if len(self._held) >= _VISITS_HELD:
+            self._held = {}
+        self._held[visit_id] = _Held(upheavals, changes, last_row, made)
+        return made.copy()
 
     def of(self, subject: str) -> list[Transaction]:
         return self._where("subject = ? ORDER BY visit, id", subject)
