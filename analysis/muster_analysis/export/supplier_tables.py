@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from muster_analysis.export.issuing import without_secrets
-from muster_analysis.study.anonymity import too_few
+from muster_analysis.study.anonymity import UNKNOWN, either, merged, too_few
 from muster_analysis.suppliers import supplier_plan
 from muster_analysis.suppliers.supplier import WITHHELD, Supplier
 from muster_station.plan.load import parse_plan
@@ -48,14 +48,24 @@ def subjects(
     """The crew with groups in place of values. A rare combination of groups is masked."""
     fields = {n: f for known in snapshot.plans.all() for n, f in known.plan.crew.fields.items()}
 
-    def group(name: str, value: str | int | None) -> str | None:
-        if value is None:
-            return None
-        return supplier.neutral("choice", fields[name].group_of(value), name)
+    smallest = snapshot.plan.analysis.smallest_group
 
-    groups = {subject: list(map(group, columns[1:], values)) for subject, *values in crew}
-    sizes = Counter(map(str, groups.values()))
-    hidden = set(too_few(sizes, snapshot.plan.analysis.smallest_group))
+    def shown(name: str, values: Sequence[str | int | None]) -> list[str | None]:
+        """Groups are merged as in the report, or its figures less these rows would show one."""
+        own = [UNKNOWN if value is None else fields[name].group_of(value) for value in values]
+        sizes = dict.fromkeys(fields[name].groups, 0) | Counter(own)
+        labels = merged(sizes, smallest)
+        neutral = {
+            label: either(
+                [supplier.neutral("choice", g, name) for g in sizes if labels[g] == label]
+            )
+            for label in labels.values()
+        }
+        return [None if v is None else neutral[labels[g]] for v, g in zip(values, own, strict=True)]
+
+    by_field = [shown(name, [row[n] for row in crew]) for n, name in enumerate(columns) if n]
+    groups = {row[0]: [field[n] for field in by_field] for n, row in enumerate(crew)}
+    hidden = set(too_few(Counter(map(str, groups.values())), smallest))
     return [columns[0], *(supplier.neutral("field", name) for name in columns[1:])], [
         (subject, *(["masked"] * len(held) if str(held) in hidden else held))
         for subject, held in groups.items()

@@ -14,7 +14,8 @@ _FLAGS = ("answered", "said", "matched")
 _ONCE = "Offline, each transaction counts by its first kept sample, with no further attempt."
 
 
-def measure(study: Records, reruns: Sequence[Rerun], left_out: int) -> AttackResults:
+def measure(study: Records, reruns: Sequence[Rerun], left_out: int, setup: str) -> AttackResults:
+    """`setup` is a sentence on the matcher and its threshold."""
     rows = [
         (
             t.transaction_id,
@@ -41,7 +42,7 @@ def measure(study: Records, reruns: Sequence[Rerun], left_out: int) -> AttackRes
         accepted=pl.col("matched") & ~detected,
         duration_s=pl.lit(None, pl.Float64),
     )
-    notes = [_ONCE]
+    notes = [setup, _ONCE]
     if left_out:
         notes.append(f"Left out for want of consent or a reference: {counted(left_out, 'attack')}.")
     levels = levels_in(version.plan for version in study.plans.all())

@@ -1,14 +1,41 @@
 """Holds the attacks that a system accepted against a profile's limits."""
 
 from collections.abc import Mapping
+from dataclasses import replace
+from typing import cast
 
 import polars as pl
 
 from muster_analysis.schemes.outcome import Outcome
 from muster_analysis.stats.wording import counted
+from muster_analysis.study.attacks import AttackResults
 from muster_analysis.study.measures.counting import Counted, count
 from muster_station.plan.model import Analysis
 from muster_station.plan.profiles import AttackLimit
+
+_STRAYS = "Attacks that met equipment or rules under which no visit was held are left out."
+
+
+def judge_system(limit: AttackLimit, attacks: AttackResults | None, analysis: Analysis) -> Outcome:
+    """No pass rests on attacks against a stricter setting than the one that gave FRR and FAR."""
+    if attacks is None:
+        return judge_attacks(limit, {}, analysis)
+    species = {
+        name: cast(Counted, attacks.species[name].rates["iapar"])
+        for name, level in attacks.levels.items()
+        if limit.level in (None, level)
+    }
+    found = judge_attacks(limit, species, analysis)
+    is_stray = pl.col("id").is_in(list(attacks.strays))
+    if found.verdict == "fail" or all(r.rows.filter(is_stray).is_empty() for r in species.values()):
+        return found
+    alike = {
+        name: count(rows, pl.col("error"), "transaction", analysis)
+        for name, rate in species.items()
+        if (rows := rate.rows.filter(~is_stray)).height
+    }
+    found = judge_attacks(limit, alike, analysis)
+    return replace(found, remark=f"{_STRAYS} {found.remark}".strip())
 
 
 def judge_attacks(

@@ -43,7 +43,7 @@ class CrewJudge:
     def share(self, wanted: CrewShare) -> Outcome:
         """Of the finished subjects. Those who gave no answer are in no group, but in the total."""
         plan = self._results.plan
-        if lacking := plan.crew.lacking(wanted.field, wanted.scales):
+        if lacking := wanted.lacking(plan.crew):
             return Outcome(needed=lacking)
         answers = dict(self._results.frames.subjects.select("subject", wanted.field).rows())
         members = {subject for subject, answer in answers.items() if wanted.holds(answer)}

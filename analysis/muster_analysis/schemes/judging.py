@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any
 
-from muster_analysis.schemes.attacks import judge_attacks
+from muster_analysis.schemes.attacks import judge_system
 from muster_analysis.schemes.crew import CrewJudge
+from muster_analysis.schemes.late_changes import late_changes
 from muster_analysis.schemes.outcome import Outcome, Verdict, overall
 from muster_analysis.schemes.rates import RateJudge
-from muster_analysis.study import Counted, Results, SystemResults, plain
+from muster_analysis.study import Results, SystemResults, plain
 from muster_analysis.study.rows import RUN
 from muster_station.errors import MusterError
 from muster_station.plan.profiles import (
@@ -64,6 +65,22 @@ class JudgedProfile:
     final: bool
     """The planned crew is complete, and has no transaction still to come."""
     criteria: tuple[JudgedCriterion, ...]
+    changed_after_outcomes: tuple[str, ...] = ()
+    pooled: bool = False
+    """Periods with different equipment or rules were judged together."""
+
+    @property
+    def caveats(self) -> list[str]:
+        """These go wherever a verdict does."""
+        changes = ", and ".join(self.changed_after_outcomes)
+        doubts = {
+            f"After outcomes existed, {changes}. So this verdict may not have its stated "
+            "confidence.": changes,
+            "Periods with different equipment or rules are pooled, so this verdict holds for none "
+            "of them alone.": self.pooled,
+            "The study is not finished, so a verdict may still change.": not self.final,
+        }
+        return [note for note, holds in doubts.items() if holds]
 
     @property
     def verdicts(self) -> dict[str, Verdict]:
@@ -82,9 +99,8 @@ class JudgedProfile:
             "scheme. Those that come with Muster are second-hand.": not self.checked,
             "The lab has checked these limits against its own copy of the scheme.": self.checked,
             "The plan did not name this profile before the first outcome.": not self.planned,
-            "The study is not finished, so a verdict may still change.": not self.final,
         }
-        return [_STANDING, *(note for note, holds in doubts.items() if holds)]
+        return [_STANDING, *(note for note, holds in doubts.items() if holds), *self.caveats]
 
     def as_json(self) -> dict[str, Any]:
         keys = {"title", "source", "edition", "confidence", "sides", "method", "not_judged"}
@@ -93,6 +109,7 @@ class JudgedProfile:
             "sha256": self.file.sha256,
             **self.file.profile.model_dump(mode="json", include=keys),
             **{name: getattr(self, name) for name in ("checked", "planned", "final", "notes")},
+            "changed_after_outcomes": list(self.changed_after_outcomes),
             "verdicts": self.verdicts,
             "criteria": [each.as_json() for each in self.criteria],
         }
@@ -117,7 +134,10 @@ def judge_profile(results: Results, name: str = "") -> JudgedProfile:
         for wanted, found in _judged(results, system, profile)
     )
     checked = profile.checked or (is_the_plans and chosen.checked)
-    return JudgedProfile(file, checked, planned, recruited and not results.pending, tuple(criteria))
+    final = recruited and not results.pending
+    changes = late_changes(frames, profile, is_planned=planned)
+    pooled = results.pooled and len(Results(frames).systems) > len(results.systems)
+    return JudgedProfile(file, checked, planned, final, tuple(criteria), changes, pooled)
 
 
 def _is_same(file: ProfileFile, planned: str, results: Results) -> bool:
@@ -137,12 +157,4 @@ def _judged(
     rates = RateJudge(results, system, profile, crew)
     yield from ((limit, rates.judge(limit)) for limit in profile.rates)
     for limit in profile.attacks:
-        yield limit, judge_attacks(limit, _species(system, limit), system.selection.analysis)
-
-
-def _species(system: SystemResults, limit: AttackLimit) -> dict[str, Counted]:
-    """The IAPAR of each species that the limit covers."""
-    if (attacks := system.attacks) is None:
-        return {}
-    covered = (name for name, level in attacks.levels.items() if limit.level in (None, level))
-    return {name: cast(Counted, attacks.species[name].rates["iapar"]) for name in covered}
+        yield limit, judge_system(limit, system.attacks, system.selection.analysis)

@@ -13,6 +13,7 @@ from muster_analysis.stats.differentials import differential
 from muster_analysis.stats.rates import Rate, checked, with_both_limits
 from muster_analysis.stats.wording import counted
 from muster_analysis.study import NAMES, Results, SystemResults
+from muster_analysis.study.anonymity import NO_ANSWER
 from muster_station.plan.profiles import Profile, RateLimit
 
 _OPEN = "The data show it neither within the limit nor beyond it. That takes more subjects."
@@ -78,25 +79,36 @@ class RateJudge:
         return Outcome(value=rate.high, rate=rate.for_sides(), remark=_OPEN)
 
     def _by_group(self, limit: RateLimit, trials: pl.DataFrame, paired: bool) -> Outcome:
-        """Every group is judged, and the worst is shown unless it is masked."""
+        """Every group is judged by itself, and the worst is shown unless it is merged or masked.
+
+        Judged as merged, a small group that fares badly would pass among a large one.
+        """
         by_field = self._system.differentials
         breakdown = (
             by_field.get(limit.field or "") or by_field[f"subject_{limit.field}"]
         ).breakdown
         grouping = breakdown.grouping
-        codes = grouping.codes(trials)
-        groups = sorted(set(np.unique(codes).tolist()) - grouping.no_answer)
+        (factor,) = grouping.factors
+        codes = factor.codes.take(trials["row"].to_numpy())
+        groups = [n for n in np.unique(codes).tolist() if factor.groups[n] not in NO_ANSWER]
         if len(groups) < 2:
             return Outcome(needed=f"Subjects of two or more groups by {limit.field}.")
         if limit.times_overall:
             found = self._ratios(limit, trials, paired, codes, groups)
         else:
             found = {n: self._of_all(limit, trials.filter(codes == n), paired) for n in groups}
+        # Too few people show nothing either way, and a verdict on them would tell how they fared.
+        for n in groups:
+            if trials.filter(codes == n)["person"].n_unique() < grouping.smallest:
+                few = f"A group has fewer than {grouping.smallest:,} subjects, too few to judge."
+                found[n] = Outcome(remark=few)
         worst = max(groups, key=lambda n: (_RANKS.index(found[n].verdict), found[n].value or 0))
         verdict = overall(each.verdict for each in found.values())
-        if worst in grouping.hidden(trials) | breakdown.hidden(limit.measure):
+        hidden = grouping.hidden(trials) | breakdown.hidden(limit.measure)
+        shown = (label for n, label in enumerate(grouping.labels) if n not in hidden)
+        if factor.groups[worst] not in shown:
             return Outcome(verdict, remark=found[worst].remark, masked=True)
-        return replace(found[worst], verdict=verdict, of=grouping.labels[worst])
+        return replace(found[worst], verdict=verdict, of=factor.groups[worst])
 
     def _ratios(
         self,

@@ -1,7 +1,7 @@
 """The results of presentation attacks on one system. Each transaction counts once."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -68,6 +68,8 @@ class AttackResults(AttackRates):
     duration_s: dict[str, Summary]
     """By species."""
     notes: tuple[str, ...]
+    strays: frozenset[str] = frozenset()
+    """The attacks that met equipment or rules under which no visit was held."""
 
     def rate(self, typed: str) -> Counted | None:
         """As "bpcer", "iapar" for the worst species, or "iapar:SPECIES"."""
@@ -110,7 +112,10 @@ class AttackRows:
             return None
         run = _with_answers(own.filter(RUN), self.rows.attempts, selection.system)
         levels = levels_in(self.frames.plans.values())
-        return of_trials(run, selection.analysis, levels, tuple(self._notes(own)))
+        is_mixed = own.filter(RUN).n_unique(_SETUP) > 1
+        strays = frozenset(own.filter(_ATTACK, RUN, "stray")["id"] if is_mixed else ())
+        notes = tuple(self._notes(own, len(strays)))
+        return replace(of_trials(run, selection.analysis, levels, notes), strays=strays)
 
     @cached_property
     def _table(self) -> pl.DataFrame:
@@ -141,10 +146,9 @@ class AttackRows:
             stray=is_session & pl.col("alike").is_null(),
         ).sort("row")
 
-    def _notes(self, own: pl.DataFrame) -> Iterator[str]:
+    def _notes(self, own: pl.DataFrame, stray: int) -> Iterator[str]:
         attacks = own.filter(_ATTACK, RUN)
-        setups = own.filter(RUN).n_unique(_SETUP)
-        if (stray := attacks.filter("stray").height) and setups > 1:
+        if stray:
             yield (
                 f"{counted(stray, 'attack')} met equipment or rules under which no visit was held. "
                 "Their rates do not belong with this system's FRR and FAR."

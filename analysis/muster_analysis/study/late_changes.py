@@ -19,7 +19,9 @@ def late_changes(claim: Claim, frames: Frames) -> tuple[str, ...]:
     # A sequential test keeps its risks whenever the lab stops, and an interval does not.
     if claim.method == "interval":
         changes += _of_interval(first.analysis, now.analysis)
-        changes += _of_size(claim, first, frames)
+        changes += of_crew(first, frames)
+        if claim.measure != "fte":
+            changes += of_transactions(claim.system, first, now)
     if claim not in now.claims:
         changes.append("the claim was withdrawn")
     return tuple(changes)
@@ -54,12 +56,12 @@ def _replaced(claim: Claim, first: Plan, now: Plan) -> Claim | None:
 
 def _of_claim(claim: Claim, first: Plan, now: Plan) -> Iterator[str]:
     if old := _replaced(claim, first, now):
-        yield from _differences(_terms(old), _terms(claim))
+        yield from differences(_terms(old), _terms(claim))
     elif claim not in first.claims:
         yield "the claim was added"
 
 
-def _of_size(claim: Claim, first: Plan, frames: Frames) -> Iterator[str]:
+def of_crew(first: Plan, frames: Frames) -> Iterator[str]:
     """Each is a way to go on, or to stop, once the verdict is the one that was hoped for."""
     planned, now = first.crew.size, frames.plan
     if planned != now.crew.size:
@@ -67,7 +69,10 @@ def _of_size(claim: Claim, first: Plan, frames: Frames) -> Iterator[str]:
     crew = progress(frames)
     if (stayed := crew.started - crew.withdrawn) > max(planned, now.crew.size):
         yield f"the crew grew to {stayed:,}, beyond the {now.crew.size:,} planned"
-    if _planned(first, claim.system) != _planned(now, claim.system) and claim.measure != "fte":
+
+
+def of_transactions(system: str, first: Plan, now: Plan) -> Iterator[str]:
+    if _planned(first, system) != _planned(now, system):
         yield "the transactions planned for each subject were changed"
 
 
@@ -88,7 +93,7 @@ def _of_interval(first: Analysis, now: Analysis) -> Iterator[str]:
         }
         for analysis in (first, now)
     )
-    return _differences(was, is_now)
+    return differences(was, is_now)
 
 
 def _terms(claim: Claim) -> dict[str, str]:
@@ -101,7 +106,7 @@ def _terms(claim: Claim) -> dict[str, str]:
     }
 
 
-def _differences(was: dict[str, str], now: dict[str, str]) -> Iterator[str]:
+def differences(was: dict[str, str], now: dict[str, str]) -> Iterator[str]:
     return (
         f"{name} was changed from {was[name]} to {now[name]}"
         for name in was

@@ -12,7 +12,7 @@ from pydantic import Field, ValidationError, field_validator, model_validator
 from muster_station.errors import MusterError
 from muster_station.plan import toml_text
 from muster_station.plan.checks.faults import Fault, PlanError, explain, suggest
-from muster_station.plan.crew import FieldName
+from muster_station.plan.crew import DECLINED, Crew, FieldName
 from muster_station.plan.values import Range, Section
 from muster_station.user_files.litter import is_litter
 
@@ -77,6 +77,18 @@ class CrewShare(Criterion):
         """The fewest and the most that the group may have."""
         least, most = (round(share * crew, 9) for share in (self.at_least, self.at_most))
         return math.ceil(least), math.floor(most)
+
+    def lacking(self, crew: Crew) -> str:
+        """What to do if nobody could be in the group, whose share would then always be 0%."""
+        if lacking := crew.lacking(self.field, self.scales):
+            return lacking
+        field = crew.fields[self.field]
+        if field.kind == "integer":
+            is_usable = self.values is not None or self.choice.isdecimal()
+            return "" if is_usable else f"'{self.field}' is a number, so give the share 'values'."
+        if any(map(self.holds, (*field.choices, DECLINED))):
+            return ""
+        return f"Give the share a 'choice' that '{self.field}' has: {', '.join(field.choices)}."
 
     def holds(self, value: object) -> bool:
         if self.values is None:

@@ -53,7 +53,11 @@ class UnattendedCrew:
 
     def play(self, on_visit: Callable[[int, int], None] = lambda done, total: None) -> None:
         """Hold every visit that is still to come, round by round."""
-        visits = self.visits_to_come()
+        study, visits = self._study, self.visits_to_come()
+        if study.plan.attacks.species:  # An erasure or an amendment may have left sources lacking.
+            for subject in study.subjects.all():
+                if reception.is_at_home(study, subject):
+                    self.attack(subject)
         for done, subject in enumerate(visits, 1):
             if reception.appointment(self._study, subject).visit is not None:
                 self.hold_visit(subject)

@@ -22,6 +22,7 @@ from muster_station.runner.transaction.claims import Claims
 from muster_station.runner.turn import Turn
 from muster_station.runner.views import Attendant, ConsoleView, Display, Intent, Reply, SubjectView
 from muster_station.runner.welcome import welcome
+from muster_station.store.records import profile_history
 from muster_station.store.records.visits import Visit
 from muster_station.store.study import Study
 
@@ -107,6 +108,7 @@ class Runner:
             raise MusterError(f"The desk has just closed the visit of {journal.visit.subject}.")
         try:
             journal.commit(void_in_flight, self._study, journal.visit)
+            journal.commit(profile_history.note, self._study)
             dialogue.screens.update(systems=progress(journal))
             if not journal.visit.is_session:
                 status = self._study.subjects.facts(journal.visit.subject, "status")

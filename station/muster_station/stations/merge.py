@@ -156,6 +156,7 @@ def _merge(
         people != union.erased_people(study) for people in erased.values()
     ):
         notes += map(out_of_reach.lookalike_line, suppression.lookalikes(study))
+    notes += out_of_reach.artefact_lines(study)
     counts = len(study.subjects.all()), len(study.visits.all()), study.entries - known
     on_devices = bool(tombstones.left_on_devices(study))
     return Merged(*counts, study.heads_digest, notes, study.mode == "rehearsal", on_devices)

@@ -12,9 +12,10 @@ from muster_analysis.schemes.judging import judge_profile
 from muster_analysis.study import analyse
 from muster_app.gui.pages.results.messages import ResultsRequest
 from muster_app.gui.pages.results.sheets import Sheets
+from muster_app.operations import rehearsal
 from muster_station.store.offline import runs
 from tests.support.offline import invoke
-from tests.support.studies import query, simulated
+from tests.support.studies import open_rehearsal, plan_text, query
 
 OURS = """
 title = "Our scheme"
@@ -65,10 +66,10 @@ CHANGES = {
 @pytest.fixture(scope="module")
 def studies(tmp_path_factory):
     """Before and after its offline run."""
-    before = simulated(
-        tmp_path_factory.mktemp("profile") / "a", 6, template="fido", changes=CHANGES
-    )
-    (before / "attachments/ours.toml").write_text(OURS)
+    before = tmp_path_factory.mktemp("profile") / "a"
+    with open_rehearsal(before, plan_text("fido", CHANGES)) as study:
+        (before / "attachments/ours.toml").write_text(OURS)
+        rehearsal.simulate(study, 6, {})
     after = shutil.copytree(before, before.with_name("b"))
     assert invoke("offline", str(after), "--workers", "1").exit_code == 0
     return before, after
@@ -83,6 +84,7 @@ def test_each_criterion_has_its_figure_limit_verdict_and_source(studies):
     profile, found = criteria(studies[1])
     assert (profile["name"], profile["verdicts"]) == ("ours.toml", {"sensor": "fail"})
     assert profile["checked"] and profile["planned"] and profile["final"]
+    assert profile["changed_after_outcomes"] == []
     assert [found["Women"][key] for key in ("value", "limit", "verdict")] == [0.5, 0.6, "fail"]
     assert [found[n]["verdict"] for n in ("Subjects", "FRR", "FAR")] == ["pass"] * 3
     assert [found[n]["source"] for n in ("FRR", "FAR")] == ["Our handbook", "An annex"]
@@ -146,6 +148,71 @@ def test_progress_shows_what_is_needed_and_no_verdict(studies):
     needed = sheets.answer(ResultsRequest("progress")).parts[0]
     assert [row[1] for row in needed.rows] == ["Women", "FAR"]
     assert "does not meet" in sheets.answer(ResultsRequest("claims")).parts[0].text
+
+
+def edited(folder, tmp_path, *, profile=OURS, plan=None):
+    folder = shutil.copytree(folder, tmp_path / "study")
+    (folder / "attachments/ours.toml").write_text(profile)
+    if plan:
+        (folder / "plan.toml").write_text(plan_text("fido", CHANGES | plan))
+        assert invoke("amend", str(folder), "--author", "A", "--reason", "B").exit_code == 0
+    return folder
+
+
+def test_a_limit_that_was_eased_after_the_outcomes_shows_in_the_summary(studies, tmp_path):
+    eased = OURS.replace("at_most = 0.2", "at_most = 0.8").replace('"Any"', '"All"')
+    folder = edited(studies[0], tmp_path, profile=f"checked = true  # Since today.\n{eased}")
+    changes = [
+        'the limit on attacks "Any" was removed',
+        'at_most of the limit "Strict FRR" was changed from 0.2 to 0.8',
+        'the limit on attacks "All" was added',
+    ]
+    assert criteria(folder)[0]["changed_after_outcomes"] == changes
+    invoke("report", str(folder), "--out", str(tmp_path / "r.html"))
+    text = (tmp_path / "r.html").read_text(encoding="utf-8")
+    assert "from 0.2 to 0.8" in text.partition("own comparison")[0]
+
+
+def test_a_species_that_was_moved_out_of_a_limit_shows(studies, tmp_path):
+    species = CHANGES["attacks"]["species"] | {"glue": {"modality": "fingerprint", "level": "C"}}
+    plan = {"attacks": CHANGES["attacks"] | {"species": species}, "crew.size": 5}
+    assert criteria(edited(studies[0], tmp_path, plan=plan))[0]["changed_after_outcomes"] == [
+        "the crew's size was changed from 6 to 5",
+        "a species was moved from level B to C",
+    ]
+
+
+@pytest.mark.parametrize("group", ['choice = "femal"', "values = { most = 17 }"])
+def test_a_share_that_nobody_could_be_in_does_not_pass(studies, tmp_path, group):
+    profile = OURS.replace('choice = "Female", at_least = 0.6', f"{group}, at_most = 0.1")
+    found = criteria(edited(studies[0], tmp_path, profile=profile))[1]["Women"]
+    assert (found["verdict"], found["value"]) == ("undecided", None)
+    assert "female, male" in found["needed"]
+
+
+def test_a_group_too_small_to_show_is_not_passed_among_others(studies, tmp_path):
+    profile = OURS.replace("times_overall = 1.1", "at_most = 0.99")
+    folder = edited(studies[0], tmp_path, profile=profile, plan={"analysis.smallest_group": 4})
+    found = criteria(folder)[1]["By gender"]
+    assert (found["verdict"], found["value"], found["of"]) == ("undecided", None, "")
+    assert "too few to judge" in found["remark"]
+
+
+def test_attacks_on_a_stricter_threshold_than_the_visits_had_pass_nothing(tmp_path):
+    changes = CHANGES | {"crew.size": 3, "visits.1.genuine": 1, "visits.1.impostor": 0}
+    first = changes | {"attacks": CHANGES["attacks"] | {"sources": 1}}
+    first["systems.sensor.matcher.settings"] = {"iapmr": {"paper": 1e-6, "glue": 1e-6}}
+    stricter = first | {"attacks": CHANGES["attacks"], "systems.sensor.threshold": 1000}
+    with open_rehearsal(tmp_path / "a", plan_text("fido", first)) as study:
+        (study.folder / "attachments/ours.toml").write_text(OURS)
+        rehearsal.simulate(study, 3, {})
+        study.set_plan(plan_text("fido", stricter), "A", "B")
+        rehearsal.simulate(study, 3, {})
+    results = analyse(tmp_path / "a")
+    assert results.systems["sensor"].attacks.pooled.attacks == 24
+    found = criteria(tmp_path / "a")[1]["Any"]
+    assert (found["verdict"], found["rate"]["trials"]) == ("undecided", 4)
+    assert "no visit was held" in found["remark"]
 
 
 def test_a_lost_profile_does_not_hold_back_the_results(studies, tmp_path):

@@ -44,7 +44,7 @@ def studies(tmp_path_factory):
     """One study after its visits, and a copy of it in which attacks were then made."""
     root = tmp_path_factory.mktemp("attacks")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(UnattendedCrew, "_attack", lambda crew, subject: None)
+        patch.setattr(UnattendedCrew, "attack", lambda crew, subject: None)
         before = simulated(root / "before", 6, template="attacks", changes=SMALL)
     after = shutil.copytree(before, root / "after")
     with Study(after, VirtualClock(), durable=False) as study:
@@ -52,7 +52,7 @@ def studies(tmp_path_factory):
         with rehearsal.StandIns(study, {}) as equipment:
             crew = UnattendedCrew(study, equipment)
             for subject in study.subjects.all():
-                crew._attack(subject)
+                crew.attack(subject)
     return before, after
 
 
@@ -140,10 +140,9 @@ def test_the_order_is_shuffled(studies):
     assert sum(a != b for a, b in pairwise(order)) > 6
 
 
-def test_offline_gives_the_live_decisions_again(studies, results):
-    offline = json.loads(
-        command("offline", studies[1], "--attacks", "--json", "--workers", 1).stdout
-    )
+def test_offline_gives_the_live_decisions_again_and_the_report_has_them(studies, results, tmp_path):
+    folder = shutil.copytree(studies[1], tmp_path / "study")
+    offline = json.loads(command("offline", folder, "--attacks", "--json", "--workers", 1).stdout)
     live = as_json(results)["systems"]["face"]["attacks"]
     again = offline["systems"]["face"]["attacks"]
     for name, species in live["species"].items():
@@ -152,6 +151,21 @@ def test_offline_gives_the_live_decisions_again(studies, results):
     assert again["bpcer"] == live["bpcer"]
     finger = offline["systems"]["finger"]["attacks"]["pooled"]["iapar"]
     assert (finger["errors"], finger["trials"]) == counts(results.systems["finger"].rate("iapar"))
+    report = Report(folder)
+    rates = [
+        [row["IAPAR"] for row in report.table(f"face: attacks, {caption}")][:2]
+        for caption in ("offline", "by species")
+    ]
+    assert rates[0] == rates[1]
+    assert "at the threshold 50" in repr(report.document)
+    theirs = Report(folder, "face")
+    species = [row["Species"] for row in theirs.table("face: attacks, offline")]
+    assert species == ["species 1", "species 2"]
+    assert "finger: attacks" not in repr(theirs.document)
+    command("crew", "erase", folder, results.frames.subjects["subject"][0], "--yes")
+    after = repr(Report(folder).document)
+    assert "attacks, offline" not in after
+    assert "muster offline --attacks" in after
 
 
 def test_the_report_shows_them_and_a_supplier_gets_no_text_of_the_lab(studies, tmp_path):

@@ -1,6 +1,7 @@
 """Artefacts and sessions of attacks, on the real runner, store and child processes."""
 
 from collections import Counter
+from contextlib import suppress
 
 import pytest
 
@@ -14,6 +15,7 @@ from muster_station.runner.views import Intent
 from muster_station.store.backup import backup
 from muster_station.store.checks import verify
 from muster_station.store.erasure import erasure, out_of_reach
+from muster_station.store.records.transactions import Transactions
 from tests.support.lab import Lab, keyed, puppet_plan
 from tests.support.safekeeping import Station, decrypted_bytes, findings, merged, plan
 from tests.support.scripted import counts
@@ -196,6 +198,33 @@ def test_a_replaced_photograph_leaves_the_vault(attacked):
             artefacts.correct(lab.study, first.code, details)
 
 
+def test_a_sessions_transactions_are_current_after_every_kind_of_change(attacked):
+    lab, source, other = attacked()
+    made_from(lab, source)
+    visit = attack_sessions.begin(lab.study, source, other, lab.study.vault.person(other).pin)
+    held = lab.study.transactions
+
+    def current():
+        made = held.in_visit(visit.id)
+        assert made == Transactions(lab.study.ledger, lab.study.station).in_visit(visit.id)
+        return made
+
+    first = current()[0]
+    with suppress(ZeroDivisionError), lab.study.atomic():
+        held.end(first.id, "not_run", "absent")
+        assert current()[0].disposition == "not_run"
+        raise ZeroDivisionError
+    assert current()[0] == first
+    lab.runner.run(visit)
+    corrections.void_and_repeat(lab.study, current()[0].id, "equipment", "AB")
+    assert [(t.disposition, t.repeats) for t in current()[:2]] == [
+        ("void", None),
+        ("not_run", first.id),
+    ]
+    erasure.erase(lab.study, source)
+    assert current() == []
+
+
 def test_sessions_go_through_a_split_and_a_merge(tmp_path):
     with Station.new(tmp_path / "s", plan(ATTACKS, "a")) as station:
         (source,) = station.register()
@@ -214,7 +243,7 @@ def test_sessions_go_through_a_split_and_a_merge(tmp_path):
     with Station(both) as whole:
         erasure.erase(whole.study, source)
     with Station(folders[0]) as first:
-        first.take_in(both)
+        assert sum("Destroy the artefact" in note for note in first.take_in(both).notes) == 3
         assert len(first.study.artefacts.to_destroy()) == 3
     assert PHOTO.data not in decrypted_bytes(folders[0])
 

@@ -7,13 +7,18 @@ from muster_analysis.report.sections.source import ScenarioSource
 from muster_analysis.report.writer import Writer
 from muster_station.plan.profiles import CrewShare
 
+_UNREADABLE = "The plan's profile cannot be read, so it has no verdict. 'muster check' says why."
+
 
 def in_brief(source: ScenarioSource) -> Iterator[str]:
     """For the summary."""
     judged = source.judged_profile
-    if judged and (judged.file.is_shipped or not source.supplier):
+    if judged is None and source.results.plan.profile.name:
+        yield _UNREADABLE
+    elif judged and (judged.file.is_shipped or not source.supplier):
         said = " ".join(profile.sentence(judged, system.label) for system in source.systems)
-        yield f"{said} That is this lab's own comparison: see section 7."
+        own = "That is this lab's own comparison: see section 7."
+        yield " ".join((said, *judged.caveats, own))
 
 
 def write(out: Writer, source: ScenarioSource) -> None:
@@ -21,7 +26,7 @@ def write(out: Writer, source: ScenarioSource) -> None:
         return
     out.heading("Against the scheme's limits")
     if (judged := source.judged_profile) is None:
-        out.say("The plan's profile cannot be read. 'muster check' says why.", "bad")
+        out.say(_UNREADABLE, "bad")
         return
     if source.supplier and not judged.file.is_shipped:
         out.say("The lab wrote this profile itself, so its text is withheld.")

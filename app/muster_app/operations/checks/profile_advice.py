@@ -36,10 +36,10 @@ def warnings(plan: Plan, folder: Path) -> Iterator[Fault]:
 
 
 def _crew(plan: Plan, profile: Profile) -> Iterator[Fault]:
-    fields = {limit.field: () for limit in profile.rates if limit.field and not limit.optional}
-    for name, scales in (fields | {share.field: share.scales for share in profile.shares}).items():
-        if lacking := plan.crew.lacking(name, scales):
-            yield Fault(("crew", "fields"), f"The profile needs it. {lacking}")
+    fields = (limit.field for limit in profile.rates if limit.field and not limit.optional)
+    needs = [*map(plan.crew.lacking, fields), *(one.lacking(plan.crew) for one in profile.shares)]
+    for lacking in dict.fromkeys(filter(None, needs)):
+        yield Fault(("crew", "fields"), f"The profile needs it. {lacking}")
     if (wanted := profile.crew) is None:
         return
     if plan.crew.size < wanted.at_least:

@@ -124,6 +124,6 @@ def ask_offline(parent: QWidget, workspace: Workspace) -> Dialog:
         shown.resize_within_window(900, 520)
         shown.open()
 
-    text = "Each attack's kept sample goes through its matcher again. Nothing is stored."
+    text = "Each attack's kept sample goes through its matcher again. The report gets the rates."
     dialog = Dialog(parent, "Run the stored attack samples", text, action="Run")
     return dialog.ask(partial(dialog.attempt, workspace.run, work, show, slow=True))
