@@ -74,7 +74,8 @@ def _write(
         (draft := scratch / "list").write_bytes(text.getvalue().encode(CSV_ENCODING))
         issued = issue(study, [(draft, request.out, _KIND)], "attendance, with names", operator)
     counts = f"Attendances: {len(rows):,}; people: {len({row[0] for row in rows}):,}."
-    return [f"Wrote {request.out}. {counts} {WARNING}", *issued.remarks]
+    days = f"from {request.first or 'the start'} to {request.last or 'today'}"
+    return [f"Wrote {request.out}, {days}. {counts} {WARNING}", *issued.remarks]
 
 
 def _rows(

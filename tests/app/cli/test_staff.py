@@ -52,6 +52,7 @@ def test_an_operator_is_refused_every_route_and_nothing_changes(folder, tmp_path
         "backup study old --forget",
         "export study out.db",
         "corpus export study out",
+        "crew attendance study out.csv",
         "report study --set client=X",
         "results study --json",
         "offline study",
@@ -110,6 +111,9 @@ def test_an_export_carries_the_experimenters_name_and_no_pin(folder, tmp_path):
     assert run("export", folder, "out.db", who=EX).exit_code == 0
     assert query(folder, "SELECT operator FROM events WHERE kind = 'export'") == [("EX",)]
     assert b"pin_digest" not in (tmp_path / "out.db").read_bytes()
+    assert run("crew", "attendance", folder, "paid.csv", who=EX).exit_code == 0
+    held = query(folder, "SELECT count(*) FROM visits WHERE checked_in_at NOTNULL")[0][0]
+    assert len((tmp_path / "paid.csv").read_bytes().splitlines()) == 1 + held > 1
     assert run("export", folder, "again.db").exit_code == 1
     assert run("backup", folder, "copy").exit_code == run("verify", "copy").exit_code == 0
     assert "OP is an operator" in run("export", "copy", "again.db", who=OP).stderr
@@ -136,6 +140,9 @@ def test_the_passphrase_replaces_a_forgotten_pin_of_an_experimenter(folder):
     with Study(folder) as study:
         study.unlock(None)
         protect_for_good(study)
+        access.sign_in(study, "EX", "1111")
+        (key := passphrase.NewRecoveryKey(study)).save()
+        access.sign_out()
 
     def forgot(name, secret):
         who = {"MUSTER_PASSPHRASE": secret}
@@ -143,7 +150,7 @@ def test_the_passphrase_replaces_a_forgotten_pin_of_an_experimenter(folder):
 
     assert "not the passphrase" in forgot("EX", "some other words").stderr
     assert "OP is an operator" in forgot("OP", PASSPHRASE).stderr
-    assert forgot("EX", PASSPHRASE).exit_code == 0
+    assert forgot("EX", PASSPHRASE).exit_code == forgot("EX", key.text).exit_code == 0
     assert run("export", folder, "out.db", who=EX | {"MUSTER_PIN": "9999"}).exit_code == 0
     logged = query(folder, "SELECT value, detail FROM events WHERE kind = 'staff_changed'")
     assert logged[-1] == ("EX", "new PIN as experimenter, by the passphrase")

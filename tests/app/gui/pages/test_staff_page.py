@@ -2,7 +2,8 @@
 
 from PySide6.QtWidgets import QLineEdit
 
-from muster_app.operations import passphrase
+from muster_app.gui.pages.data.repairing import RepairDialog
+from muster_app.operations import access, passphrase
 from muster_station.crew import staff
 from muster_station.store.study import Study
 from tests.support import gui
@@ -94,3 +95,19 @@ def test_a_day_with_an_operator_and_an_experimenter(operator, qtbot, tmp_path):
     gui.settle(qtbot, operator.workspace)
     assert gui.find_button(results, "Show outcomes") and not gui.open_dialog()
     assert "see results, since the plan hides outcomes" in gui.texts(station.notice)
+
+
+def test_a_loss_in_a_repair_waits_for_an_experimenter(operator, qtbot, tmp_path):
+    rehearsal_folder(folder := tmp_path / "study")
+    with Study(folder) as study:
+        staff.add(study, "EX", "experimenter", "1111")
+    done, window = [], operator.window
+    dialog = RepairDialog(window, window.tasks.run, folder, "", done.append)
+    dialog.open()
+    dialog.accept_loss.setChecked(True)
+    dialog.action.click()
+    gui.dialog(qtbot, "An experimenter has to agree")
+    assert not done
+    answer(qtbot, "An experimenter has to agree", "1111")
+    operator.until(lambda: done)
+    access.sign_out()

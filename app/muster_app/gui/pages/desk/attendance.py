@@ -1,6 +1,6 @@
 """The dialog that writes who attended what."""
 
-from datetime import date
+from datetime import date, timedelta
 from functools import partial
 
 from PySide6.QtWidgets import QLineEdit, QWidget
@@ -34,5 +34,6 @@ class AttendanceDialog(Dialog):
         self.attempt(workspace.run, work, lambda said: workspace.notify(" ".join(said)), slow=True)
 
     def _day(self, field: QLineEdit) -> date | None:
-        today = self._workspace.study.clock.date().date()
-        return dates.when(field.text(), today).day if field.text().strip() else None
+        """Without a year, it lies in the last eleven months or the coming one."""
+        middle = self._workspace.study.clock.date().date() - timedelta(days=150)
+        return dates.when(field.text(), middle).day if field.text().strip() else None
