@@ -26,16 +26,19 @@ def judge_system(limit: AttackLimit, attacks: AttackResults | None, analysis: An
         if limit.level in (None, level)
     }
     found = judge_attacks(limit, species, analysis)
-    is_stray = pl.col("id").is_in(list(attacks.strays))
-    if found.verdict == "fail" or all(r.rows.filter(is_stray).is_empty() for r in species.values()):
+    if found.verdict == "fail":
         return found
-    alike = {
-        name: count(rows, pl.col("error"), "transaction", analysis)
-        for name, rate in species.items()
-        if (rows := rate.rows.filter(~is_stray)).height
-    }
-    found = judge_attacks(limit, alike, analysis)
-    return replace(found, remark=f"{_STRAYS} {found.remark}".strip())
+    remarks, is_stray = [], pl.col("id").is_in(list(attacks.strays))
+    if any(rate.rows.filter(is_stray).height for rate in species.values()):
+        alike = {
+            name: count(rows, pl.col("error"), "transaction", analysis)
+            for name, rate in species.items()
+            if (rows := rate.rows.filter(~is_stray)).height
+        }
+        found, remarks = judge_attacks(limit, alike, analysis), [_STRAYS]
+    if voided := sum(name in species for name in attacks.voided_accepts):
+        remarks.append(f"Voided, and so not counted: {counted(voided, 'accepted attack')}.")
+    return replace(found, remark=" ".join(filter(None, (*remarks, found.remark))))
 
 
 def judge_attacks(

@@ -4,6 +4,8 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
+import polars as pl
+
 from muster_analysis.study.frames import Frames
 from muster_analysis.study.late_changes import differences, of_crew, of_transactions
 from muster_analysis.study.rows import RUN, VOID
@@ -32,14 +34,22 @@ def late_changes(frames: Frames, profile: Profile, *, is_planned: bool) -> tuple
     if is_planned and first.profile.name == now.profile.name:
         was = profile_history.before(frames.snapshot, run["turn"].sort()[0])
         changes += _of_terms(was, profile) if was else ["the profile's file was supplied"]
-    if any(limit.level for limit in profile.attacks):
-        met = run.drop_nulls("species").sort("plan_version").unique("species", keep="first")
-        for name, version in sorted(met.select("species", "plan_version").rows()):
-            plans = (plan for n, plan in frames.plans.items() if n >= version)
-            levels = [p.attacks.species[name].level for p in plans if name in p.attacks.species]
-            if levels and levels[0] != levels[-1]:  # A supplier may read this, so it has no name.
-                changes.append(f"a species was moved from level {levels[0]} to {levels[-1]}")
+    if profile.attacks:
+        changes += _of_attacks(frames, run.drop_nulls("species"))
     return tuple(dict.fromkeys(changes))
+
+
+def _of_attacks(frames: Frames, made: pl.DataFrame) -> Iterator[str]:
+    """Further attacks can thin out a bad rate, and another level can have another limit."""
+    met = made.sort("plan_version").unique("species", keep="first")
+    for name, version in sorted(met.select("species", "plan_version").rows()):
+        was, now = frames.plans[version].attacks, frames.plan.attacks
+        if (was.sources, was.transactions) != (now.sources, now.transactions):
+            yield "the number of attacks planned was changed"
+        plans = (plan.attacks for n, plan in frames.plans.items() if n >= version)
+        levels = [one.species[name].level for one in plans if name in one.species]
+        if levels and levels[0] != levels[-1]:  # A supplier may read this, so it has no name.
+            yield f"a species was moved from level {levels[0]} to {levels[-1]}"
 
 
 def _of_groups(profile: Profile, first: Plan, now: Plan) -> Iterator[str]:

@@ -70,6 +70,8 @@ class AttackResults(AttackRates):
     notes: tuple[str, ...]
     strays: frozenset[str] = frozenset()
     """The attacks that met equipment or rules under which no visit was held."""
+    voided_accepts: tuple[str, ...] = ()
+    """The species of each attack that was accepted, and then voided."""
 
     def rate(self, typed: str) -> Counted | None:
         """As "bpcer", "iapar" for the worst species, or "iapar:SPECIES"."""
@@ -115,7 +117,9 @@ class AttackRows:
         is_mixed = own.filter(RUN).n_unique(_SETUP) > 1
         strays = frozenset(own.filter(_ATTACK, RUN, "stray")["id"] if is_mixed else ())
         notes = tuple(self._notes(own, len(strays)))
-        return replace(of_trials(run, selection.analysis, levels, notes), strays=strays)
+        voided = own.filter(_ATTACK, VOID, pl.col("accepted_at").is_not_null())["species"]
+        found = of_trials(run, selection.analysis, levels, notes)
+        return replace(found, strays=strays, voided_accepts=tuple(voided))
 
     @cached_property
     def _table(self) -> pl.DataFrame:

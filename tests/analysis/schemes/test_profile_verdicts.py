@@ -13,7 +13,9 @@ from muster_analysis.study import analyse
 from muster_app.gui.pages.results.messages import ResultsRequest
 from muster_app.gui.pages.results.sheets import Sheets
 from muster_app.operations import rehearsal
+from muster_station.desk import corrections
 from muster_station.store.offline import runs
+from muster_station.store.study import Study
 from tests.support.offline import invoke
 from tests.support.studies import open_rehearsal, plan_text, query
 
@@ -210,9 +212,23 @@ def test_attacks_on_a_stricter_threshold_than_the_visits_had_pass_nothing(tmp_pa
         rehearsal.simulate(study, 3, {})
     results = analyse(tmp_path / "a")
     assert results.systems["sensor"].attacks.pooled.attacks == 24
-    found = criteria(tmp_path / "a")[1]["Any"]
+    profile, judged = criteria(tmp_path / "a")
+    assert profile["changed_after_outcomes"] == ["the number of attacks planned was changed"]
+    found = judged["Any"]
     assert (found["verdict"], found["rate"]["trials"]) == ("undecided", 4)
     assert "no visit was held" in found["remark"]
+
+
+def test_a_pass_says_that_accepted_attacks_were_voided(studies, tmp_path):
+    folder = edited(
+        studies[0], tmp_path, profile=OURS.replace("species = 2, sources = 3", "sources = 2")
+    )
+    [(id,)] = query(folder, "SELECT min(id) FROM transactions WHERE species = 'glue'")
+    with Study(folder) as study:
+        corrections.void_and_repeat(study, id, "equipment", "AB")
+    found = criteria(folder)[1]["Pooled"]
+    assert (found["verdict"], found["value"]) == ("pass", 11 / 23)
+    assert found["remark"] == "Voided, and so not counted: 1 accepted attack."
 
 
 def test_a_lost_profile_does_not_hold_back_the_results(studies, tmp_path):
