@@ -50,6 +50,7 @@ def main(folder):
     run("bench_pages", usual, large)
     for name in ("bench_crew", "bench_devices", "bench_scores", "bench_det", "bench_bootstrap"):
         run(name)
+    run("bench_posts")
     run("bench_offline", "speed", "scale")
 
 

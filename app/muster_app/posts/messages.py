@@ -63,7 +63,9 @@ class Paired(Message, frozen=True):
 
 
 class Ready(Message, frozen=True):
-    computer: dict[Short, Short | int | float | None]
+    computer: dict[
+        Literal["os", "processor", "cores", "python", "memory_gib"], Short | int | Stamp | None
+    ]
 
 
 class Welcome(Message, frozen=True):

@@ -59,7 +59,7 @@ def play(study: Study, stand_ins: StandIns, on_visit: Callable[[int, int], None]
         posts = _Posts(study, stand_ins, stack)
         coming, done = desk.visits_to_come(), 0
         total, room = len(coming), len(study.plan.posts) * 3 // 2
-        waiting, present = deque(coming), list[str]()
+        waiting, present, attacked = deque(coming), list[str](), set[str]()
         while waiting or present:
             while waiting and len(present) < room and waiting[0] not in present:
                 if present and not desk.is_due_now(waiting[0]):
@@ -70,8 +70,11 @@ def play(study: Study, stand_ins: StandIns, on_visit: Callable[[int, int], None]
             desk.read_room()
             posts.play_round(present)
             for subject in [s for s in present if not _is_on_floor(study, s)]:
-                desk.attack(subject)
+                if subject not in attacked:  # A session of attacks puts its source on the floor.
+                    attacked.add(subject)
+                    desk.attack(subject)
                 if not _is_on_floor(study, subject):
+                    attacked.remove(subject)
                     present.remove(subject)
                     on_visit(done := done + 1, total)
 

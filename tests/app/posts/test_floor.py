@@ -22,6 +22,7 @@ from muster_station.runner import routing
 from muster_station.runner.views import Intent, Reply
 from muster_station.store.erasure import erasure
 from muster_station.store.snapshot import Snapshot
+from tests.support.devices.phone import VirtualPhone
 from tests.support.lab import puppet
 from tests.support.posts import floor_changes
 from tests.support.studies import plan_text
@@ -100,6 +101,46 @@ def test_a_keyed_time_is_the_posts_own_however_slow_the_network(open_floor, monk
     post.on_show = on_show
     assert post.turn(floor.subjects[0]) == "moved"
     assert floor.rows("SELECT waited_s, duration_s FROM presentations") == [(0, 2.5)] * 2
+
+
+def test_a_pause_at_a_post_is_in_no_duration(open_floor):
+    floor, clock, topics = open_floor({"systems.a": KEYED}, posts="A", genuine=0), WrongClock(), []
+    clock.now_s = lambda: clock.skipped_s
+    floor.desk.check_in(subject := floor.subjects[0])
+    post = floor.join("A", clock=clock)
+
+    def on_show(console, subject):
+        topics.append(topic := console.question and console.question.topic)
+        clock.skipped_s += {"keyed_outcome": 2, "paused": 100}.get(topic, 0)
+        if topic == "keyed_outcome" and "paused" not in topics:
+            threading.Thread(target=post.post.press(Intent("pause"))).start()
+            return True
+        return False
+
+    post.on_show = on_show
+    assert post.turn(subject) == "finished"
+    assert floor.rows("SELECT duration_s FROM presentations") == [(4,)]
+
+
+def test_a_phone_is_read_at_its_post(open_floor):
+    with VirtualPhone(service="face") as phone:
+        monitor = {"driver": "android", "settings": phone.settings}
+        system = KEYED | {"modality": "face", "handsets": ["A"], "monitor": monitor}
+        floor = open_floor({"systems.a": system}, posts="A")
+        floor.desk.check_in(subject := floor.subjects[0])
+        post = floor.join("A", clock=WrongClock())
+
+        def on_show(console, subject):
+            if console.question and console.question.topic == "keyed_outcome":
+                if phone.counters["count"]:
+                    return phone.decide(True) or True
+                phone.counters["count"] = 1
+            return False
+
+        post.on_show = on_show
+        assert post.turn(subject) == "finished"
+    found = floor.rows("SELECT flags, duration_s < 30 FROM presentations ORDER BY id")
+    assert found == [("keyed_by_operator", 1), ("read_from_device", 1)]
 
 
 def test_a_dead_link_is_never_taken_for_a_subject_who_did_not_present(open_floor, monkeypatch):

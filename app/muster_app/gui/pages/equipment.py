@@ -52,7 +52,7 @@ class EquipmentPage(Page):
 
     def check(self) -> None:
         workspace = self.workspace
-        if workspace.is_checking or workspace.visit_running:
+        if workspace.is_checking or workspace.is_handing_over or workspace.visit_running:
             return
         workspace.is_checking, self.checks = True, []
         widgets.clear(self._list)

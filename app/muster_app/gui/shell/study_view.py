@@ -25,6 +25,7 @@ from muster_app.operations import staffing
 from muster_station.crew import staff
 from muster_station.desk import reception
 from muster_station.desk.reception import Visit
+from muster_station.errors import MusterError
 
 _CHECK_FOUND = "The equipment check found something. See Equipment."
 _ENDINGS = {
@@ -81,7 +82,8 @@ class StudyView(QWidget):
             self.equipment.check()
         else:
             self._pick(pages.FLOOR)
-            self.workspace.run(partial(hosting.start, self.workspace, host_on))
+            start = partial(hosting.start, self.workspace, host_on)
+            self.workspace.run(start, None, self._not_hosted)
         BackgroundUpkeep(self.workspace, self)
 
     def page(self, title: str) -> QWidget:
@@ -133,7 +135,7 @@ class StudyView(QWidget):
         workspace.visit_wanted.connect(self._begin_visit)
         workspace.floor_changed.connect(self._lock_pages)
         workspace.hosting_changed.connect(self._lock_pages)
-        workspace.hosting_changed.connect(self._check_equipment)
+        workspace.hosting_changed.connect(self._hand_over_devices)
         workspace.passphrase_wanted.connect(self._protect)
         sidebar.picked.connect(self._pick)
         sidebar.operator.clicked.connect(self._hand_over)
@@ -182,9 +184,26 @@ class StudyView(QWidget):
             workspace.visit_running, posts_are_open=are_open, refused=workspace.refusals
         )
 
-    def _check_equipment(self) -> None:
-        """While it hosts, this computer has none of the posts' devices."""
-        self.equipment.check()
+    def _not_hosted(self, error: MusterError) -> None:
+        self.workspace.failed.emit(error)
+        self._hand_over_devices()
+
+    def _hand_over_devices(self) -> None:
+        """While it hosts, the station leaves the posts' devices alone, even on this computer."""
+        workspace = self.workspace
+
+        def let_go() -> None:
+            self.room.stop()
+            workspace.equipment.shut_down()
+
+        def go_on(_: object) -> None:
+            workspace.is_handing_over = False
+            self.room.start_again()
+            self.equipment.check()
+
+        workspace.is_handing_over = True
+        workspace.set_hold("The equipment is being checked. It takes a moment.")
+        workspace.run(let_go, go_on, go_on, slow=True)
 
     def _protect(
         self, why: str, go_on: Callable[[], object], give_up: Callable[[], object]

@@ -120,6 +120,7 @@ class MainWindow(QMainWindow):
         return opening
 
     def _opened(self, workspace: "Workspace", warnings: list[str]) -> None:
+        workspace.is_handing_over = self.host_on is not None
         station = load("gui.shell.study_view:StudyView")(workspace, self.appearance, self)
         self._in_turns([*station.preparations, partial(self._show_station, station, warnings)])
 

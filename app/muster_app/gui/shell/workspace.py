@@ -70,6 +70,8 @@ class Workspace(QObject):
         self.refusals = access.refusals(study)
         """What is closed to whoever is signed in, and why. The operations check it again."""
         self.visit_running = self.is_checking = False
+        self.is_handing_over = False
+        """Hosting is starting or stopping, so no device may be opened here."""
         self.host: Host | None = None
         """While there is one, the console only welcomes subjects, and sends them to posts."""
         self.hold = ""

@@ -63,6 +63,7 @@ class Screens(QObject):
         self.attendant.send(Intent("stop"))
 
     def close(self) -> None:
+        self._goodbye.stop()
         self._awake.close()
         self.placement.stop()
         self.window.hide()

@@ -30,5 +30,5 @@ def faults(plan: Plan) -> Iterator[Fault]:
 def warnings(plan: Plan) -> Iterator[Fault]:
     for name, condition in plan.conditions.items():
         if len(plan.posts) > 1 and condition.change == "slow":
-            message = "Posts set it for their own subjects, so each post needs a room of its own."
+            message = "Posts set it for their own subjects, so each needs its own room and sensors."
             yield Fault(("conditions", name, "change"), message)

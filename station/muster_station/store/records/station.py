@@ -126,6 +126,10 @@ class Station:
 
     def accept(self, device: str, parts: Mapping[str, Identity]) -> Configuration:
         """Record the device as it is. If it has changed since its last use, a new period starts."""
+        with self._ledger.lock:  # The room's log and a check may meet a sensor at the same moment.
+            return self._accept(device, parts)
+
+    def _accept(self, device: str, parts: Mapping[str, Identity]) -> Configuration:
         last = self.configuration(device)
         if last is not None and last.parts == parts and not last.is_of_format_1:
             return last

@@ -36,7 +36,6 @@ def register_a_third(operator):
     QTest.keyClicks(dialog.name, "Third Person")
     dialog.action.click()
     operator.until(lambda: len(operator.station.page("Crew").table.rows) == 3)
-    assert sorted(operator.workspace.study.running.values()) == ["A", "B"]
 
 
 def test_two_posts_run_while_the_desk_registers(operator, tmp_path):
@@ -49,7 +48,7 @@ def test_two_posts_run_while_the_desk_registers(operator, tmp_path):
     operator.click(page, "Start hosting…")
     operator.dialog("Start hosting").focusWidget().setText("127.0.0.1:0")
     operator.press("Return")
-    operator.until(lambda: workspace.host and not workspace.is_checking)
+    operator.until(lambda: workspace.host and not workspace.hold)
     posts = {name: pair(operator, page, name, tmp_path) for name in "AB"}
     try:
         station.show_page("Desk")
@@ -66,6 +65,7 @@ def test_two_posts_run_while_the_desk_registers(operator, tmp_path):
             operator.until(lambda: all(w.screens.console.view.question for w in posts.values()))
             if order == "AB":
                 register_a_third(operator)
+                assert sorted(workspace.study.running.values()) == ["A", "B"]
                 operator.click(page, "Show the board")
                 operator.until(lambda: all(s in gui.texts(page.board) for s in subjects))
             for window in posts.values():
@@ -75,6 +75,33 @@ def test_two_posts_run_while_the_desk_registers(operator, tmp_path):
         for window in posts.values():
             window.quit()
         operator.until(lambda: not any(window.isVisible() for window in posts.values()))
+        for window in posts.values():
+            window.deleteLater()
     sql = "SELECT post, operator, count(*) FROM transactions WHERE accepted GROUP BY 1, 2"
     assert query(folder, sql) == [("A", "op-A", 4), ("B", "op-B", 4)]
     assert len(workspace.study.subjects.all()) == 3
+
+
+def test_without_posts_the_desk_and_crew_work_during_a_visit(operator, tmp_path):
+    door = {"crew.fields": {}}
+    first, second = rehearsal_folder(tmp_path / "study", "door", door)
+    operator.open(tmp_path / "study").check_in(first)
+    asked, desk = operator.question(), operator.desk
+    register_a_third(operator)
+    operator.station.show_page("Desk")
+    operator.until(lambda: desk.table.select(first))
+    assert not desk.withdraw.isEnabled()
+    assert desk.table.select(second) and desk.withdraw.isEnabled()
+    desk.check_in.offer(second)
+    operator.until(lambda: f"{second} is checked in" in gui.texts(operator.station.notice))
+    assert (operator.console.view.subject, operator.console.view.question) == (first, asked)
+    assert query(tmp_path / "study", "SELECT state FROM visits") == [("open",)] * 2
+
+
+def test_a_study_can_be_opened_as_a_host(operator, tmp_path):
+    rehearsal_folder(tmp_path / "study", "posts")
+    operator.window.host_on = "127.0.0.1:0"
+    operator.open(tmp_path / "study")
+    assert operator.workspace.host is not None
+    assert [check.name for check in operator.station.equipment.checks][2:] == ["sensor: room"]
+    assert query(tmp_path / "study", "SELECT device FROM configurations") == [("sensor: room",)]

@@ -10,14 +10,9 @@ from muster_app.posts.host import Host
 from muster_app.posts.session import HostRules
 from muster_station import children
 from muster_station.desk.reception import Visit
-from muster_station.errors import MusterError
 
 
 def start(workspace: Workspace, address: str) -> None:
-    """It waits for devices, so never call it on the GUI thread."""
-    if workspace.visit_running or workspace.is_checking:
-        raise MusterError("This computer's devices are in use. Start hosting when that is over.")
-
     def note_end(visit: Visit, ending: str, error: str) -> None:
         workspace.tasks.post(partial(workspace.end_stay, ending))
 

@@ -121,10 +121,15 @@ class FloorPage(Page):
 
     def _switch(self) -> None:
         workspace = self.workspace
+        if workspace.visit_running or workspace.is_checking or workspace.is_handing_over:
+            workspace.notify("This computer's console or devices are in use. Try again after that.")
+            return
         if workspace.host:
             text = "A transaction under way at a post becomes void. Every visit stays open."
             dialog = dialogs.Dialog(self, "Stop hosting?", text, action="Stop", danger=True)
-            dialog.ask_to(workspace.run, partial(hosting.stop, workspace))
+            dialog.ask(
+                lambda: dialog.attempt(workspace.run, partial(hosting.stop, workspace), slow=True)
+            )
             return
         address = forms.line("Address", "127.0.0.1")
         text = (

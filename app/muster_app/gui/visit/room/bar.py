@@ -48,7 +48,6 @@ class RoomBar(QFrame):
         timer.timeout.connect(self.refresh)
         timer.start()
         workspace.changed.connect(self._follow_plan)
-        workspace.hosting_changed.connect(self._follow_plan)
         self._follow_plan()
 
     def stop(self) -> None:
@@ -57,6 +56,10 @@ class RoomBar(QFrame):
             log, self._log = self._log, None
             if log is not None:
                 log.stop()
+
+    def start_again(self) -> None:
+        self._logged = None
+        self._follow_plan()
 
     def follow_visit(self, view: ConsoleView | None = None) -> None:
         """Judge the room by the limits of the levels that are set. With no view, by the plan's."""
@@ -80,14 +83,18 @@ class RoomBar(QFrame):
         now_s = self._workspace.study.clock.now_s()
         if conditions != self._drawn[0] or now_s - self._drawn[1] > _REDRAW_S:
             self._drawn = conditions, now_s
-            self._workspace.run(partial(_traces, self._workspace.study), self._draw, lambda _: None)
+            self._workspace.run(
+                partial(_traces, self._workspace.study, DESK if self._workspace.host else None),
+                self._draw,
+                lambda _: None,
+            )
 
     def _follow_plan(self) -> None:
         workspace, wanted = self._workspace, self._workspace.plan.environment
         # The study may yet go live, and then must hold no simulated reading.
         barred = workspace.mode is None and any(d.stands_in for d in wanted.sensors.values())
-        now = wanted, workspace.host and workspace.plan.posts
-        if now != self._logged and not barred:
+        now = wanted, workspace.plan.posts
+        if now != self._logged and not (barred or workspace.is_handing_over):
             self._logged = now
             workspace.run(self._restart, lambda _: self.refresh(), slow=True)
 
@@ -96,8 +103,6 @@ class RoomBar(QFrame):
             if self._log is not None:
                 self._log.stop()
             workspace = self._workspace
-            if workspace.host:  # A post on this computer may need the devices.
-                workspace.equipment.shut_down()
             self._log = RoomLog(
                 workspace.study, workspace.equipment, DESK if workspace.host else None
             )
@@ -141,13 +146,15 @@ def ask_readings(
     dialog.ask_to(run, read, None, *fields.values())
 
 
-def _traces(study: Study) -> dict[Quantity, RecentReadings]:
+def _traces(study: Study, post: str | None) -> dict[Quantity, RecentReadings]:
     plan, now = study.plan.environment, study.clock.date()
     span_s = _READINGS_SHOWN * plan.interval_s
     traces = {}
     for quantity in UNITS:
         by_sensor: dict[str, list[Point]] = defaultdict(list)
-        for at, sensor, value in study.events.readings(quantity, now - timedelta(seconds=span_s)):
+        for at, sensor, value in study.events.readings(
+            quantity, now - timedelta(seconds=span_s), post
+        ):
             if at <= now:  # A rehearsal may have run ahead of the calendar.
                 by_sensor[sensor].append(((now - at).total_seconds(), value))
         runs = [run for points in by_sensor.values() for run in runs_of(points, plan.fresh_s)]
