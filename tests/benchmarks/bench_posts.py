@@ -120,7 +120,7 @@ def throughput(folder, subjects=32, presentation_s=1.0, posts="ABCD"):
     return spread
 
 
-def latency(folder, subjects=16, presentation_s=1.0, posts="ABCDEFGH"):
+def latency(folder, subjects=8, presentation_s=1.0, posts="ABCDEFGH"):
     with Lab(folder, floor_changes(posts, 8, presentation_s), subjects) as lab:
         lab.start()
         lab.hold_visits(subjects)

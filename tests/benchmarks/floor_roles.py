@@ -43,16 +43,15 @@ def be_host(folder, address, silence_s):
         admitted = study.subjects.all()[: int((folder / "admit").read_text() or 0)]
         here = {one.visit.subject for one in present}
         coming = [s for s in admitted if states.get(s, "open") == "open" and s not in here]
-        if coming and len(present) < 2 * len(study.plan.posts):
-            if reception.appointment(study, coming[0]).visit:
-                desk.check_in(coming[0])
-            continue
         board = {one.post: one.visit.subject for one in reversed(present)}
         board["finished"] = list(states.values()).count("finished")
         if board != known:
             (folder / "board.new").write_text(json.dumps(known := board))
             (folder / "board.new").replace(folder / "board")
-        changed.wait(0.25)
+        if not coming or len(present) >= 2 * len(study.plan.posts):
+            changed.wait(0.25)
+        elif reception.appointment(study, coming[0]).visit:
+            desk.check_in(coming[0])
 
 
 def read_board(folder):

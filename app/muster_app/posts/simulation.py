@@ -58,7 +58,7 @@ def play(study: Study, stand_ins: StandIns, on_visit: Callable[[int, int], None]
     with ExitStack() as stack:
         posts = _Posts(study, stand_ins, stack)
         coming, done = desk.visits_to_come(), 0
-        total, room = len(coming), len(study.plan.posts) * 3 // 2
+        total, room = len(coming), 2 * len(study.plan.posts)
         waiting, present, attacked = deque(coming), list[str](), set[str]()
         while waiting or present:
             while waiting and len(present) < room and waiting[0] not in present:
