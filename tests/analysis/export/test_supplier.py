@@ -76,7 +76,6 @@ CHANGES = {
     "crew.fields.zqx_years": {"kind": "integer", "least": 0, "most": 9, "bands": [5]},
     "environment.sensors": {"zqx-sensor": {"driver": "simulated"}},
     "posts": {"zqx-post": {"systems": ["face-c", "zqx-rival"], "sensors": ["zqx-sensor"]}},
-    "profile.name": "attachments/zqx-profile.toml",
     "data.backup_folder": "../zqx-backups",
     "wording": {"en": {"welcome": "zqx-welcome"}},
 }
