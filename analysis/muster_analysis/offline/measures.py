@@ -257,7 +257,8 @@ class _Counting:
         people, found = self._matrix.people, []
         for field in sorted({field for person in people for field in person.groups}):
             own = [person.groups.get(field, NOT_STATED) for person in people]
-            labels = merged(Counter(sorted(own)), smallest)
+            in_order = sorted(own, key=lambda group: (not group.startswith("under "), group))
+            labels = merged(Counter(in_order), smallest)
             groups = np.array([labels[group] for group in own])
             sizes = dict(sorted(Counter(groups.tolist()).items()))
             rates = {group: self.rates(groups == group) for group in sizes}

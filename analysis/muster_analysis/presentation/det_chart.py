@@ -84,7 +84,7 @@ def det(curves: Mapping[str, Det], height_in: float = LARGE_IN) -> Figure:
         if one.point and None not in (one.point[0].value, one.point[1].value):
             x, y = (np.array([r.low or 0, r.value or 0, r.high or 0]) for r in one.point)
             cross = across([*x, np.nan, *[x[1]] * 3]), up([*[y[1]] * 3, np.nan, *y])
-            axes.plot(*cross, c=colour, lw=0.7, ls=(0, (1, 1.5)), zorder=4)
+            axes.plot(*cross, c=colour, lw=0.6, alpha=0.45, zorder=2)
             axes.plot(
                 across(x[1]), up(y[1]), "D", c=colour, mfc="white", ms=5, zorder=5, clip_on=False
             )

@@ -26,7 +26,7 @@ INK, MUTED, RULE = "#1b2430", "#566170", "#e1e5ea"
 BLUE, ORANGE = "#0072b2", "#d55e00"
 ROLES = {INK: "text", MUTED: "muted", RULE: "border", BLUE: "accent", "#ffffff": "surface"}
 """The colours that a window replaces with those of its theme, by the theme's names for them."""
-_COLOURS = (BLUE, ORANGE, "#009e73", "#000000", "#cc79a7", "#e69f00", "#56b4e9")
+_COLOURS = (BLUE, ORANGE, "#009e73", INK, "#cc79a7", "#e69f00", "#56b4e9")
 _DASHES = ("-", "--", "-.", ":")
 _MARKERS = "os^Dv*PX"
 _FONTS = "'Noto Sans', 'Segoe UI', 'Helvetica Neue', Arial, 'DejaVu Sans', sans-serif"

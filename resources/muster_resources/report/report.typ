@@ -158,7 +158,7 @@
   block(width: 100%, fill: accent, outset: (x: 20mm), inset: (y: 13mm), {
     set text(fill: white)
     text(size: 10pt, weight: "bold", tracking: 1.2pt, upper(doc.kind))
-    block(above: 16pt, below: 16pt, par(leading: 0.45em, text(size: if doc.title.len() > 60 { 18pt } else { 26pt }, weight: "bold", plain(doc.title, longest: 28))))
+    block(above: 16pt, below: 16pt, par(leading: 11pt, text(size: if doc.title.len() > 60 { 18pt } else { 26pt }, weight: "bold", plain(doc.title, longest: 28))))
     text(size: 10pt, doc.subtitle)
   })
   v(9mm)

@@ -17,16 +17,20 @@ HEADLINE = {key: rate.plain_labels for key, rate in RATES.items() if rate.plain_
 _MOST_PAIRS = 3
 
 
-def side_by_side(systems: Systems, link: str = "") -> Iterator[Table]:
-    """One table for the systems that verify, and one for those that search."""
+def side_by_side(systems: Systems, link: str = "", *, short: bool = False) -> Iterator[Table]:
+    """One table for the systems that verify, and one for those that search.
+
+    With `short`, the columns have only the rates' abbreviations, to fit a window.
+    """
     for searches in (False, True):
         if not (alike := [s for s in systems if s.selection.searches == searches]):
             continue
         keys = [key for key in HEADLINE if any(key in s.meaningful for s in alike)]
+        heads = (NAMES[k] if short else f"{HEADLINE[k][searches]} ({NAMES[k]})" for k in keys)
         level = percent(alike[0].selection.analysis.confidence, 6)
         yield tabulate(
             f"{'Identification' if searches else 'Verification'}: lower is better",
-            ["System", *(f"{HEADLINE[k][searches]} ({NAMES[k]})" for k in keys), "Median time"],
+            ["System", *heads, "Median time"],
             (
                 [Cell(s.label, _setting(s)), *(_rate(s, key, link) for key in keys), _time(s)]
                 for s in alike
@@ -90,6 +94,18 @@ def gap(found: Difference) -> str:
 
 def verdicts(results: Results) -> list[str]:
     """Which system did better. It rests only on differences that are significant."""
+    said = _wins(results)
+    if said and (
+        held := {f"{n} “{at}”": None for c in results.comparisons for n, at in c.under.items()}
+    ):
+        said[-1] += (
+            " Where only one of two systems was tested under a condition, the comparison uses "
+            f"only its results with {cells.listed(held)}."
+        )
+    return said
+
+
+def _wins(results: Results) -> list[str]:
     tested = [c for c in results.comparisons if c.difference.p_value is not None]
     tested = [c for c in tested if c.measure in HEADLINE]
     wins: dict[tuple[str, str], list[Comparison]] = {}

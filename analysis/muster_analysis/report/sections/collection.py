@@ -113,7 +113,10 @@ def _conduct(out: Writer, source: ScenarioSource) -> None:
     counts_by_kind = {
         label: source.events.filter(kind=kind).height for kind, label in kinds.items()
     }
-    out.table("Other events", list(counts_by_kind), [list(counts_by_kind.values())], "r")
+    if any(counts_by_kind.values()):
+        out.table("Other events", list(counts_by_kind), [list(counts_by_kind.values())], "r")
+    else:
+        out.say("No correction, reassignment, equipment fault or crash was recorded.")
 
 
 def _order(out: Writer, source: ScenarioSource) -> None:

@@ -15,7 +15,7 @@ from muster_station.plan.model import Plan
 from muster_station.store.snapshot import Snapshot
 
 _Path = tuple[str, ...]
-_SYSTEMS_A_TABLE = 3
+_SYSTEMS_A_TABLE = 4
 _ONE_OF = {"visits": "Visit", "claims": "Claim", "combinations": "Combination"}
 _WORDS = {
     "least": "minimum",

@@ -102,7 +102,7 @@ def _trials(source: ScenarioSource, kinds: list[str]) -> Iterator[str]:
     yield (
         "A wrong presentation, such as the wrong finger, "
         + (
-            "counts as an attempt."
+            "counts in the results."
             if procedure.wrong_presentation == "counts"
             else "voids the transaction."
         )

@@ -134,9 +134,6 @@ def _limits(source: ScenarioSource) -> Iterator[str]:
 
 def _provisos(source: ScenarioSource) -> Iterator[str]:
     """What a reader must know to read the table's rates correctly."""
-    held = {f"{n}: {at}": None for c in source.results.comparisons for n, at in c.under.items()}
-    if held and not source.supplier:
-        yield f"Comparisons with systems that lack a condition use only {', '.join(held)}."
     if split := dict.fromkeys(s.name for s in source.systems if s.label != s.name):
         yield f"Equipment or rules changed for {cells.listed(split)}, so each period stands apart."
     if any(

@@ -46,7 +46,7 @@ METHODS = {
         "other. The upper limit is the 1 − q quantile of Beta((k + w)/s, (N − k)/s), where "
         "s = (kN/E + w²)/(k + w), and w allows for one cluster of errors not yet seen. It is at "
         "least f + (1 − f)·p·k/(k + m), where f = 1 − q^(1/u) is the share of people who may "
-        "always fail and yet be absent from the crew. The lower limit is 1 less the same for the "
+        "always fail and yet be absent from the crew. The lower limit is 1 minus the same for the "
         "N − k successes, with w′ for w.",
         tuple(TERMS),
         "If a few rare people draw most of the false matches, a crew may lack them even if it is "

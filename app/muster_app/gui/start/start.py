@@ -104,7 +104,7 @@ class StartScreen(QWidget):
         load("gui.start.self_test:SelfTestDialog")(self, self.tasks).open()
 
     def _prepare_demo(self) -> None:
-        self.banner.say("Making the demo's crew and their first visits. It takes a few seconds…")
+        self.banner.say("Making the demo's crew and their first visits. It takes half a minute…")
         self.setEnabled(False)
         self.tasks.run(lambda: load("operations.demo:prepare")(None), self.choose, slow=True)
 

@@ -177,7 +177,10 @@ def _widths_pt(table: Table, line_pt: float) -> tuple[list[float], float]:
     for title, kind, *cells in zip(table.columns, table.layout, *table.rows, strict=True):
         letters = [1.1 * len(word) for word in title.split()]
         for cell in cells if kind != "w" else ():
-            letters += (len(line) for line in cell.text.split("\n"))
+            # Capitals are wider, and most names of rates are all capitals.
+            letters += (
+                len(line) * (1.35 if line.isupper() else 1) for line in cell.text.split("\n")
+            )
             letters += (_DETAIL_SHARE * len(line) for line in cell.detail.split("\n"))
         needs.append(min(max(letters, default=1) * _LETTER_EM * _CELL_PT, _WIDEST_PT))
     wraps = table.layout.count("w")

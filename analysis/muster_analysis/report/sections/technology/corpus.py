@@ -9,6 +9,7 @@ from muster_analysis.report.sections.source import TechnologySource
 from muster_analysis.report.writer import Writer
 from muster_analysis.stats.wording import share
 from muster_analysis.suppliers.supplier import WITHHELD
+from muster_station.ports import with_signs
 
 _KINDS = {
     "study": "Collected in this study",
@@ -47,7 +48,8 @@ def write(out: Writer, source: TechnologySource) -> None:
         origin = found.setup.origin
         out.heading(f"Corpus: {origin.name}")
         out.facts({"Kind": _KINDS[origin.kind]})
-        out.facts({k: cells.WITHHELD if v == WITHHELD else v for k, v in origin.facts.items()})
+        facts = {k: with_signs(v) if k == "Room" else v for k, v in origin.facts.items()}
+        out.facts({k: cells.WITHHELD if v == WITHHELD else v for k, v in facts.items()})
         if origin.kind != "folder" and "Room" not in origin.facts:
             out.facts({"Room": "Not known, since no reading was taken."})
         out.facts({"SHA-256 of its listing": origin.digest})
@@ -73,7 +75,7 @@ def sizes(out: Writer, runs: Runs) -> None:
             "System",
             "Enrolled",
             "Failed to enrol",
-            "Only probing",
+            "Probes only",
             "Samples in references",
             "Probes",
         ],
@@ -99,7 +101,7 @@ def validation(out: Writer, runs: Runs) -> None:
     )
     out.table(
         "Samples left out",
-        ["System", "Kind", "Each one", "Share of all samples"],
+        ["System", "Kind", "Reason", "Share of all samples"],
         (
             [name, "at source" if lost else "excluded", reason, share(count, total)]
             for name, found in runs.items()

@@ -31,8 +31,8 @@ _OF_SYSTEM = {
     "architecture": "Architecture",
     "outputs": "Outputs",
     "procurement": "Obtained",
-    "supplier_help": "The supplier's part",
-    "lab_changes": "The lab's changes",
+    "supplier_help": "Supplier's involvement",
+    "lab_changes": "Changes by the lab",
 }
 _OF_TEST = {
     "tester": "Tester",
@@ -211,13 +211,16 @@ def definitions(out: Writer) -> None:
 
 
 def _uncertainty(out: Writer, runs: Runs) -> None:
-    for paragraph in cells.interval_method(out.plan.analysis, sides=2):
-        out.say(paragraph)
+    formula, caveats = cells.interval_method(out.plan.analysis, sides=2)
     rates = {
         name: {title: found.rates[key] for key, title in RATE_NAMES.items() if key in found.rates}
         for name, found in runs.items()
     }
-    out.show(interval_terms(rates, out.plan.analysis.method))
+    with out.annex(RECORDS) as letter:
+        out.heading("Formula of the intervals")
+        out.say(formula)
+        out.show(interval_terms(rates, out.plan.analysis.method))
+    out.say(f"Each rate has an interval, whose method and terms are in annex {letter}. {caveats}")
     out.say(
         "Intervals of the EER and of the DET curve come from 1,000 resamples "
         f"of the people, and are left out above {BOOTSTRAP_UP_TO:,} comparisons."
@@ -233,7 +236,9 @@ def _records(out: Writer, study: Records, runs: Runs) -> None:
         "that it holds, and enters the study's audit chain when the run ends. 'muster verify' "
         "checks both, and they were checked for this report."
     )
-    seals(out, runs)
+    with out.annex(RECORDS):
+        out.heading("Seals")
+        seals(out, runs)
     recorded = len({event.detail for event in study.events.of_kind(run_files.EVENT)})
     out.say(f"This study has recorded {counted(recorded, 'offline run')} in all.")
     out.shown("records")

@@ -1,5 +1,7 @@
 """The measures of 6.3, as headings within one section."""
 
+from collections import Counter
+
 import numpy as np
 
 from muster_analysis.offline import paired
@@ -215,10 +217,14 @@ def _segments(out: Writer, runs: Runs) -> None:
         return [f"{part.field}: {part.group}", part.subjects or cells.MASKED, *rates]
 
     for name, found in runs.items():
+        groups = Counter(part.field for part in found.segments)
+        split = [part for part in found.segments if groups[part.field] > 1]
+        if groups and not split:
+            out.say(f"The groups have too few people to split the results of {name}.")
         out.table(
             f"{name}, by the group of the person who gave the probe",
             ["Group", "People", *(offline_text.RATE_NAMES[key] for key in keys)],
-            map(line, found.segments),
+            map(line, split),
             "l",
             f"{cells.merging(smallest)} {cells.masking(smallest)}",
         )

@@ -42,7 +42,8 @@ def write(out: Writer, source: TechnologySource, assessed: Conformance) -> None:
         "Each matcher ran at its own threshold, so read FNMR and FMR together. Where no "
         "difference is reported, the matchers may still differ.",
     ]
-    out.bullets(limits if pairs else limits[:1])
+    unpaired = "The matchers had no samples in common, so no difference between them was tested."
+    out.bullets(limits if pairs else [limits[0], *([unpaired] if len(source.runs) > 1 else [])])
     performance.det(out, source.runs, det_chart.SMALL_IN)
     draft = " Required items are open, so this is a draft." if assessed.is_draft else ""
     out.say(f"Checklist for ISO/IEC 19795-2 (annex A): {assessed.in_brief}.{draft}", "muted")

@@ -6,7 +6,7 @@ from muster_analysis.presentation import cells
 from muster_analysis.presentation.model import Cell, Value
 from muster_analysis.presentation.offline_text import RATE_NAMES, origin
 from muster_analysis.report.writer import Writer
-from muster_analysis.stats.wording import percent, share
+from muster_analysis.stats.wording import exact, percent, share
 
 
 def eer_cell(found: RunMeasures) -> Cell:
@@ -34,7 +34,7 @@ def headline(out: Writer, results: OfflineResults) -> None:
         ["System", "Comparisons", *(RATE_NAMES[key] for key in keys), "EER", "Rank\u00a01"],
         (
             [
-                Cell(name, origin(found)),
+                Cell(name, f"{origin(found)}{_threshold(found)}"),
                 int(found.matrix.scored.sum()),
                 *(
                     cells.rate(found.rates[key]) if key in found.rates else cells.NONE
@@ -62,6 +62,11 @@ def headline(out: Writer, results: OfflineResults) -> None:
     for name, found in results.runs.items():
         if found.evaluation and found.evaluation.curve.looks_reversed:
             out.say(f"The scores of {name} look reversed. Check 'scores' in the plan.", "bad")
+
+
+def _threshold(found: RunMeasures) -> str:
+    threshold = found.setup.threshold
+    return "" if threshold is None else f"\nthreshold {exact(threshold)}"
 
 
 def _rank_1(found: RunMeasures) -> str:

@@ -26,7 +26,7 @@ def shown(topic: Topic, results: Results, system: SystemResults) -> Iterator[Tab
     elif topic == "times":
         systems = list(results.systems.values())
         yield from map(Remark, overview.verdicts(results))
-        yield from overview.side_by_side(systems)
+        yield from overview.side_by_side(systems, short=True)
         yield from _plots(figures.det(systems, det_chart.SMALL_IN))
         yield from topics.comparisons(results)
     elif topic == "conditions":
