@@ -4,6 +4,10 @@ import sys
 
 import pytest
 
+from muster_analysis.report.sections import posts
+from muster_analysis.report.sections.source import ScenarioSource
+from muster_analysis.report.writer import Writer
+from muster_station.store.snapshot import Snapshot
 from muster_station.store.study import create
 from tests.support.offline import invoke
 from tests.support.posts import floor_changes
@@ -25,6 +29,13 @@ def test_a_simulated_crew_goes_through_the_posts_side_by_side(tmp_path):
         AND a.started_at < b.ended_at AND b.started_at < a.ended_at"""
     assert query(folder, overlaps) > [(0,)]
     assert query(folder, f"{overlaps} AND a.subject = b.subject") == [(0,)]
+    written = []
+    with Snapshot(folder) as snapshot:
+        out = Writer(snapshot.plan, folder)
+        out.table = lambda caption, columns, rows, *rest: written.extend(rows)
+        posts.write(out, ScenarioSource(snapshot, None, None))
+    ((longest_s,),) = query(folder, "SELECT max(value) FROM events WHERE detail = 'A'")
+    assert written[0][:3] == ["A", "a", "8"] and written[0][4] == f"{longest_s:,.0f}"
 
 
 @forks

@@ -7,6 +7,7 @@ from muster_analysis.presentation.model import Value
 from muster_analysis.report import declared
 from muster_analysis.report.findings import Finding
 from muster_analysis.report.pictures import picture
+from muster_analysis.report.sections import posts
 from muster_analysis.report.sections.source import MODES, ScenarioSource
 from muster_analysis.report.writer import Writer
 from muster_analysis.stats.wording import words
@@ -181,6 +182,8 @@ def _equipment(out: Writer, source: ScenarioSource) -> None:
                 cells.WITHHELD,
             )
         rows.append([shown, place, str(period), cells.day(at), made_of])
+        if post := out.plan.post_of(device):
+            place = f"{place} at {out.name('post', post)}"
         hosts[f"Computer of {place}"] = cells.computer(json.loads(host))
     out.table(
         "Equipment, as each system and sensor identified itself",
@@ -192,6 +195,7 @@ def _equipment(out: Writer, source: ScenarioSource) -> None:
     versions = sorted({name for (name,) in source.snapshot.table("chains", "software")[1]})
     out.facts({"Station software": ", ".join(versions), **hosts})
     out.shown("software")
+    posts.write(out, source)
 
 
 def _crew(out: Writer, source: ScenarioSource) -> None:
