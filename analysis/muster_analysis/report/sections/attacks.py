@@ -37,12 +37,15 @@ def write(out: Writer, source: ScenarioSource) -> None:
     heads = ["How it was made", "How it was presented", "Materials", "Makers", "Cost"]
     described = {name(species): _described(source, species) for species in tried}
     known = [n for n in range(len(heads)) if any(d[n] != cells.NONE for d in described.values())]
-    out.table(
-        "The species of artefact",
-        ["Species", *(heads[n] for n in known)],
-        ([species, *(row[n] for n in known)] for species, row in described.items()),
-        "l" + "".join("wwwrr"[n] for n in known),
-    )
+    if known == [heads.index("Makers")]:
+        out.say("How the artefacts were made and presented was not recorded.")
+    else:
+        out.table(
+            "The species of artefact",
+            ["Species", *(heads[n] for n in known)],
+            ([species, *(row[n] for n in known)] for species, row in described.items()),
+            "l" + "".join("wwwrr"[n] for n in known),
+        )
     for system, found in attacked.items():
         for table in tables.main(system.label, found, system.selection.analysis, name):
             out.show(table)

@@ -116,7 +116,7 @@ def _conduct(out: Writer, source: ScenarioSource) -> None:
     if any(counts_by_kind.values()):
         out.table("Other events", list(counts_by_kind), [list(counts_by_kind.values())], "r")
     else:
-        out.say("No correction, reassignment, equipment fault or crash was recorded.")
+        out.say("No equipment fault, crash, reassigned visit or corrected keying was recorded.")
 
 
 def _order(out: Writer, source: ScenarioSource) -> None:

@@ -153,12 +153,13 @@ def _effects(source: ScenarioSource) -> Iterator[str]:
     naming = _naming(source)
     tested = [(s, e) for s in source.systems for e in _all_effects(s) if e.measure in _HEADLINE]
     found: dict[str, list[str]] = {}
-    for system, effect in (pair for pair in tested if pair[1].difference.significant):
+    for system, effect in ((s, e) for s in source.systems for e in _worth_telling(s)):
         by, gap = system.by(effect.factor), effect.difference
         level, baseline = (naming.groups(by)[name] for name in (effect.level, effect.baseline))
         change = "rose" if (gap.value or 0) > 0 else "fell"
+        early = "" if effect.measure in _HEADLINE else " before any retry"
         found.setdefault(f"{naming.title(by)} “{level}” in place of “{baseline}”", []).append(
-            f"the {NAMES[effect.measure]} of {system.label} {change} from "
+            f"the {NAMES[effect.measure]} of {system.label}{early} {change} from "
             f"{percent(gap.second.value)} to {percent(gap.first.value)}"
         )
     if (count := sum(map(len, found.values()))) > _MOST_FINDINGS:
@@ -167,6 +168,18 @@ def _effects(source: ScenarioSource) -> Iterator[str]:
         yield from (f"With {level}, {cells.listed(own)}." for level, own in found.items())
     elif tested:
         yield "No planned condition was shown to change a system's FTE, FRR or FAR."
+
+
+def _worth_telling(system: SystemResults) -> list[Effect]:
+    """Retries may hide an effect from FRR. Only then is that on first comparisons told."""
+    found = [effect for effect in _all_effects(system) if effect.difference.significant]
+    in_frr = {(effect.factor, effect.level) for effect in found if effect.measure == "frr"}
+    return [
+        e
+        for e in found
+        if e.measure in _HEADLINE
+        or (e.measure in ("fnmr", "fnir") and (e.factor, e.level) not in in_frr)
+    ]
 
 
 def _leads(source: ScenarioSource) -> Iterator[str]:

@@ -17,7 +17,7 @@ def in_brief(source: ScenarioSource) -> Iterator[str]:
         yield _UNREADABLE
     elif judged and (judged.file.is_shipped or not source.supplier):
         said = " ".join(profile.sentence(judged, system.label) for system in source.systems)
-        own = "That is this lab's own comparison: see section 7."
+        own = "This is the lab's own assessment: section 7 has each criterion."
         yield " ".join((said, *judged.caveats, own))
 
 
