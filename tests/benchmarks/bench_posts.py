@@ -121,7 +121,10 @@ def throughput(folder, subjects=32, presentation_s=1.0, posts="ABCD"):
 
 
 def latency(folder, subjects=8, presentation_s=1.0, posts="ABCDEFGH"):
-    with Lab(folder, floor_changes(posts, 8, presentation_s), subjects) as lab:
+    changes = floor_changes(posts, 8, presentation_s)
+    for system in changes["systems"].values():  # People do not all present at the same instant.
+        system["source"]["settings"]["jitter"] = 0.25
+    with Lab(folder, changes, subjects) as lab:
         lab.start()
         lab.hold_visits(subjects)
         gaps_ms, taken = 1000 * np.array(lab.logged("gap")), dict(lab.logged("taken"))
