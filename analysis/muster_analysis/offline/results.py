@@ -23,6 +23,8 @@ class OfflineResults:
     pairs: list[paired.Paired]
     outdated: list[str]
     """The runs that the study's records, or the review of a corpus, have since moved on from."""
+    to_export: list[str]
+    """Those of them that are on the study's own export, which must first be made again."""
     rivals: int
     """How many further runs there are, which this supplier may not see."""
 
@@ -37,9 +39,10 @@ def offline_results(study: Records, supplier: Supplier | None = None) -> Offline
                 raise MusterError(f"{file} {fault}")
             measured.append(measure(_for_supplier(run, supplier) if supplier else run, analysis))
     named = paired.named(measured)
-    outdated = [name for name, m in named.items() if _is_outdated(study, m.run)]
+    to_export = [name for name, m in named.items() if samples.needs_new_export(study, m.setup)]
+    outdated = [n for n, m in named.items() if n in to_export or _is_outdated(study, m.run)]
     pairs = paired.compare(named, analysis)
-    return OfflineResults(named, pairs, outdated, len(current) - len(measured))
+    return OfflineResults(named, pairs, outdated, to_export, len(current) - len(measured))
 
 
 def _is_outdated(study: Records, run: OfflineRun) -> bool:

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from muster_analysis.offline.measures import RunMeasures, measure
 from muster_analysis.stats.rates import Rate
 from muster_analysis.study import Frames, Results
-from muster_station.store.offline import runs
+from muster_station.store.offline import runs, samples
+from muster_station.store.offline.records import Origin
 from muster_station.store.records import reviews
+from muster_station.store.records.reviews import Review
 from muster_station.store.snapshot import Snapshot
 
 _HEADLINE = ("fte", "fta", "fnmr", "fmr", "fnir", "fpir", "frr", "far")
@@ -36,13 +38,20 @@ def live(results: Results) -> dict[str, list[Change]]:
     return changes
 
 
+def bears(review: Review, origin: Origin) -> bool:
+    """A verdict on the study's records bears on its exported corpus too."""
+    return review.place == origin.place if review.place else origin.own
+
+
 def offline(study: Snapshot, current: Mapping[str, RunMeasures]) -> Iterator[Change]:
     """Before is the last such run ahead of the first verdict that changed its samples."""
     made = {event.detail: event.id for event in reversed(study.events.of_kind(runs.EVENT))}
     for label, now in current.items():
         setup = now.setup
-        place = "" if setup.origin.kind == "study" else setup.origin.place
-        changed = [r.id for r in reviews.every(study) if r.place == place and r.verdict != "sound"]
+        if samples.needs_new_export(study, setup):  # It does not show what the verdicts did.
+            continue
+        given = (review for review in reviews.every(study) if bears(review, setup.origin))
+        changed = [review.id for review in given if review.verdict != "sound"]
         if not changed or made.get(now.run.id, "") < changed[0]:
             continue
         earlier = {}

@@ -71,6 +71,7 @@ def export_corpus(study: Study, out: Path, system: str | None = None) -> CorpusM
             collection.levels,
             None if collection.outsiders is None else sorted(collection.outsiders & subjects),
             dpi,
+            (chosen, samples.fingerprint(study, chosen, study.plan.systems[name].modality)),
         )
         (draft / manifest.FILE).write_bytes(written.encoded())
         what = f"Corpus of {len(listed)} samples of {name}"

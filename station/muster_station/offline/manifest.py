@@ -50,6 +50,8 @@ class CorpusManifest:
     levels: Annotated[int, msgspec.Meta(ge=1, le=8)] = 1
     outsiders: list[str] | None = None
     dpi: Annotated[int, msgspec.Meta(ge=1)] | None = None
+    exported_from: tuple[str, str] | None = None
+    """The collection's name, and the fingerprint of its records at the time."""
 
     def encoded(self) -> bytes:
         return msgspec.json.format(msgspec.json.encode(self), indent=1)

@@ -89,10 +89,9 @@ def from_folder(
     }
     if exported is not None:
         collection = _as_exported(study, collection, exported)
-    marks = {review.trial for review in reviews.every(study) if review.verdict == "void"}
-    voided = [
-        item for item in collection.items if marks and mark_of(collection.origin, item) in marks
-    ]
+    # Whatever the place, so that a verdict holds when the corpus is moved or copied.
+    void = {r.file for r in reviews.every(study) if r.place and r.verdict == "void"}
+    voided = [item for item in collection.items if void and _file_mark(item) in void]
     collection = replace(collection, voided=frozenset(voided))
     origin = replace(collection.origin, digest=samples.digest_of([*collection.items, *voided]))
     if modality_named(system.modality).has_scale and collection.items:
@@ -116,7 +115,11 @@ def place_of(folder: Path) -> str:
 
 def mark_of(origin: Origin, item: StoredSample) -> str:
     """What the review calls a corpus's file. Without the file, it names nobody."""
-    return f"{origin.place}/{sha256(f'{item.key}/{item.subject}/{item.label}'.encode())[:24]}"
+    return f"{origin.place}/{_file_mark(item)}"
+
+
+def _file_mark(item: StoredSample) -> str:
+    return sha256(f"{item.key}/{item.subject}/{item.label}".encode())[:24]
 
 
 def dpi_settings(system: SystemPlan) -> dict[str, int]:
@@ -191,6 +194,8 @@ def _as_exported(study: Records, found: Collection, exported: CorpusManifest) ->
     origin = replace(
         found.origin, kind="export", own=own, rehearsal=exported.rehearsal, facts=facts
     )
+    if own and exported.exported_from:
+        origin = replace(origin, exported_from=exported.exported_from)
     outside = None if exported.outsiders is None else frozenset(exported.outsiders)
     return Collection(origin, items, removed, found.groups, exported.levels, outside, exported.dpi)
 

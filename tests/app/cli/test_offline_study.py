@@ -8,12 +8,14 @@ from contextlib import closing
 
 import pytest
 
+from muster_analysis.offline.results import offline_results
 from muster_app.operations import rehearsal
 from muster_station.crew import members
-from muster_station.desk import corrections
+from muster_station.desk import corrections, verdicts
 from muster_station.plan.load import parse_plan
 from muster_station.store.erasure import erasure
 from muster_station.store.offline import runs
+from muster_station.store.snapshot import Snapshot
 from muster_station.store.study import Study
 from tests.support.offline import (
     approved,
@@ -221,6 +223,32 @@ def test_a_changed_corpus_is_not_imported_and_its_changed_files_are_not_used(stu
     assert (refused.exit_code, ran.exit_code) == (1, 0)
     for done in (refused, ran):
         assert [fault for fault in faults if fault not in done.stderr] == [], done.stderr
+
+
+def test_a_run_on_the_studys_own_export_is_outdated_until_a_new_export(study, tmp_path):
+    corpus = tmp_path / "out"
+
+    def is_outdated():
+        with Snapshot(study) as snapshot:
+            found = offline_results(snapshot)
+        (name,) = (n for n, run in found.runs.items() if run.setup.origin.kind == "export")
+        assert (name in found.outdated) == (name in found.to_export)
+        return name in found.outdated
+
+    invoke("corpus", "export", study, corpus)
+    before = run_offline(study, corpus)
+    assert not is_outdated()
+    (trial,) = query(study, "SELECT max(id) FROM transactions WHERE kind = 'genuine'")[0]
+    with Study(study) as opened:
+        opened.unlock(None)
+        verdicts.give(opened, trial, verdicts.Ruling("void", "wrong_subject"))
+    assert is_outdated()
+    run_offline(study, corpus)
+    assert is_outdated()
+    shutil.rmtree(corpus)
+    invoke("corpus", "export", study, corpus)
+    assert len(run_offline(study, corpus).layout.probes) < len(before.layout.probes)
+    assert not is_outdated()
 
 
 def test_erasure_reaches_a_run_on_the_studys_own_export(study, tmp_path):

@@ -17,7 +17,7 @@ from muster_drivers.encoding import encode_audio, encode_image
 from muster_station.desk.verdicts import Ruling
 from muster_station.store.snapshot import Snapshot
 from muster_station.store.study import Study
-from tests.support.offline import invoke, new_study, write_corpus
+from tests.support.offline import invoke, new_study, run_offline, write_corpus
 
 
 @pytest.fixture
@@ -88,6 +88,8 @@ def test_offline_results_follow_a_void_file(tmp_path, corpus):
     (row,) = (row for row in rates.rows if row[1].text == "FNMR")
     assert f"of {after.trials + 1}" in row[2].detail and f"of {after.trials}" in row[3].detail
     assert b"9.png" not in (folder / "study.db").read_bytes()
+    moved = run_offline(folder, corpus.rename(tmp_path / "moved"))
+    assert len(moved.layout.probes) == len(results.runs["face"].run.layout.probes)
 
 
 def test_a_blank_sample_is_told_from_a_faint_one():

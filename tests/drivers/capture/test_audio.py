@@ -1,6 +1,5 @@
 import builtins
 import itertools
-import subprocess
 import threading
 import time
 from dataclasses import replace
@@ -14,8 +13,7 @@ from muster_drivers.capture.audio.speaker import Speaker
 from muster_drivers.encoding import decode_audio, encode_audio
 from muster_station.errors import BadSetting, EquipmentFault, Unavailable
 from muster_station.ports import CaptureRequest
-from tests.support import needs
-from tests.support.devices.audio import RATE, VirtualMicrophone, contains, utterance
+from tests.support.devices.audio import RATE, VirtualMicrophone, contains, heard, utterance
 from tests.support.devices.driving import until
 
 
@@ -197,21 +195,6 @@ def test_portaudio_is_started_again_after_it_failed_to_start(room, bench, monkey
         patch.setattr(sounddevice, "_initialize", refuse)
         bench.open(Microphone, **room.settings)
     assert bench.build(Microphone, **room.settings).open().model == "mic.monitor"
-
-
-def heard(room, tmp_path, play):
-    """What an independent recorder hears while `play` runs."""
-    path = tmp_path / "heard.raw"
-    command = [needs.tool("parec"), "-d", "mic.monitor", "--channels=1", f"--rate={RATE}"]
-    with path.open("wb") as out, subprocess.Popen([*command, "--latency-msec=20"], stdout=out) as p:
-        try:
-            until(lambda: path.stat().st_size)
-            play()
-            size = path.stat().st_size
-            until(lambda: path.stat().st_size > size + RATE // 2)
-        finally:
-            p.terminate()
-    return np.fromfile(path, np.int16)
 
 
 def heard_whole(room, tmp_path, speaker, sample):

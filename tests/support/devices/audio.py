@@ -33,6 +33,21 @@ def contains(recording, audio):
     return audio.tobytes() in recording.tobytes()
 
 
+def heard(room, tmp_path, play):
+    """What an independent recorder hears while `play` runs."""
+    path = tmp_path / "heard.raw"
+    command = [needs.tool("parec"), "-d", "mic.monitor", "--channels=1", f"--rate={RATE}"]
+    with path.open("wb") as out, subprocess.Popen([*command, "--latency-msec=20"], stdout=out) as p:
+        try:
+            until(lambda: path.stat().st_size)
+            play()
+            size = path.stat().st_size
+            until(lambda: path.stat().st_size > size + RATE // 2)
+        finally:
+            p.terminate()
+    return np.fromfile(path, np.int16)
+
+
 class VirtualMicrophone:
     def __init__(self):
         self._program = needs.tool("pulseaudio")

@@ -49,11 +49,8 @@ def write(out: Writer, source: ScenarioSource) -> None:
 
 def write_technology(out: Writer, source: TechnologySource) -> None:
     out.heading(_TITLE)
-    places = {found.setup.origin.place for found in source.runs.values()}
-    is_own = any(found.setup.origin.kind == "study" for found in source.runs.values())
-    given = [
-        r for r in reviews.every(source.snapshot) if (r.place in places if r.place else is_own)
-    ]
+    origins = [found.setup.origin for found in source.runs.values()]
+    given = [r for r in reviews.every(source.snapshot) if any(outcome.bears(r, o) for o in origins)]
     if _described(out, given):
         offline_rates(out, source.snapshot, source.results)
 

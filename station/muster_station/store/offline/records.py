@@ -84,6 +84,8 @@ class Origin:
     passed_over: tuple[str, ...] = ()
     facts: dict[str, str] = field(default_factory=dict)
     """What is known of how they were collected."""
+    exported_from: tuple[str, str] | UnsetType = UNSET
+    """As in the manifest, for this study's own export. Unset, it leaves older runs' seals alone."""
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ has one reference for each person, and nobody's other finger is an impostor in i
 """
 
 import hashlib
+import json
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 from typing import Any
@@ -18,6 +19,7 @@ from muster_station.store.offline.records import (
     Origin,
     RunLayout,
     SampleRecord,
+    Setup,
     StoredSample,
 )
 from muster_station.store.records import retention
@@ -115,13 +117,29 @@ def is_outdated(study: Records, layout: RunLayout) -> bool:
     origin = layout.setup.origin
     if origin.kind != "study":
         return False
-    name, _, tested = origin.place.removeprefix("study/").partition("/")
-    rows = study.ledger.rows(_PRESENTATIONS, name, tested)
-    allowed = consenting(study, layout.setup.modality)
-    now = {(row["subject"], row["id"], _barred(row, row["subject"] in allowed)) for row in rows}
+    now = _standing(study, origin.place.removeprefix("study/"), layout.setup.modality)
     barring = (NO_CONSENT, _VOID, _REVOKED)
     then = {(e.subject, e.label, e.reason if e.reason in barring else "") for e in layout.entries}
     return now != then
+
+
+def needs_new_export(study: Records, setup: Setup) -> bool:
+    """Whether the run is on this study's own export, and the records have changed since that."""
+    if not setup.origin.exported_from:
+        return False
+    collection, then = setup.origin.exported_from
+    return fingerprint(study, collection, setup.modality) != then
+
+
+def fingerprint(study: Records, collection: str, modality: str) -> str:
+    return sha256(json.dumps(sorted(_standing(study, collection, modality))).encode())
+
+
+def _standing(study: Records, collection: str, modality: str) -> set[tuple[str, str, str]]:
+    """Of each presentation: whose it is, its id, and what bars it from use."""
+    name, _, tested = collection.partition("/")
+    rows, allowed = study.ledger.rows(_PRESENTATIONS, name, tested), consenting(study, modality)
+    return {(row["subject"], row["id"], _barred(row, row["subject"] in allowed)) for row in rows}
 
 
 def read(study: Study, item: StoredSample) -> Sample:

@@ -49,6 +49,11 @@ class Review:
         """Of its corpus. Empty for the study's own records."""
         return self.trial.rpartition("/")[0]
 
+    @property
+    def file(self) -> str:
+        """The mark of a corpus's file, without the place."""
+        return self.trial.rpartition("/")[2]
+
 
 @dataclass(frozen=True)
 class KeptSample:

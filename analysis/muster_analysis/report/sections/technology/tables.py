@@ -54,9 +54,12 @@ def headline(out: Writer, results: OfflineResults) -> None:
         shares = "; ".join(f"{name}, {share(*counts)}" for name, counts in lost.items())
         out.say(f"Samples lost at source reached no matcher, and are in none of these: {shares}.")
     for name in results.outdated:
+        made, step = "run", "Run 'muster offline' again"
+        if name in results.to_export:
+            made, step = "run on a corpus exported", "Export it again, and run 'muster offline',"
         out.say(
-            f"{name} was run before the study's latest presentations, corrections or consents. "
-            "Run 'muster offline' again to take them in.",
+            f"{name} was {made} before the study's latest presentations, corrections or "
+            f"consents. {step} to take them in.",
             "warning",
         )
     for name, found in results.runs.items():

@@ -28,6 +28,7 @@ class RunLine:
 class RunList:
     lines: dict[str, RunLine]
     outdated: list[str]
+    to_export: list[str]
     unfinished: bool
     stored: list[str]
     """The systems that have samples of their own."""
@@ -36,7 +37,7 @@ class RunList:
 def load(folder: Path) -> RunList:
     results, stored, unfinished = offline.latest(folder)
     lines = {name: _line(name, found, results) for name, found in results.runs.items()}
-    return RunList(lines, results.outdated, unfinished, stored)
+    return RunList(lines, results.outdated, results.to_export, unfinished, stored)
 
 
 def _line(name: str, found: RunMeasures, results: OfflineResults) -> RunLine:

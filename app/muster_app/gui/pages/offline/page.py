@@ -80,7 +80,8 @@ class OfflinePage(Page):
             self.banner.say("The last run was not finished. Run it again to go on.", "warning")
         elif loaded.outdated:
             late = ", ".join(loaded.outdated)
-            self.banner.say(f"The records have changed since {late} ran. Run again.", "warning")
+            step = "Export the corpus again, and run it" if loaded.to_export else "Run again"
+            self.banner.say(f"The records have changed since {late} ran. {step}.", "warning")
         else:
             self.banner.clear()
 
