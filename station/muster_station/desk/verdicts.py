@@ -1,7 +1,7 @@
 """Carries out a verdict of the review through the desk's corrections, all or nothing."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from muster_station.desk import corrections
 from muster_station.errors import MusterError
@@ -76,10 +76,13 @@ def give(study: Study, transaction_id: str, ruling: Ruling) -> None:
     if study.visits.get(made.visit_id).state == "open" and ruling.verdict != "sound":
         raise MusterError(f"Visit {made.visit} of {made.subject} is still open. Close it first.")
     with study.atomic():
-        before = study.ledger.additions.total()
+        before, others = study.ledger.additions.total(), _other_visits(study, made, ruling)
         _ACTIONS[ruling.verdict](study, made, ruling)
         rows = study.ledger.additions.total() - before
         _record(study, ruling, made.id, rows, made.visit_id)
+        for visit_id in others:
+            rows = study.ledger.additions.total() - before
+            _record(study, replace(ruling, note=""), made.id, rows, visit_id)
     if ruling.verdict == "reassign":
         erasure.delete_due_samples(study)
 
@@ -97,6 +100,16 @@ def give_on_corpus(study: Study, marks: Sequence[str], ruling: Ruling) -> None:
 def _check(ruling: Ruling) -> None:
     if ruling.reason not in (listed := REASONS[ruling.verdict]):
         raise MusterError(f"That verdict needs one of the listed reasons: {', '.join(listed)}.")
+
+
+def _other_visits(study: Study, made: Transaction, ruling: Ruling) -> list[str]:
+    """A verdict that changes another's records is noted there too, to outlast either's erasure."""
+    if ruling.other in ("", made.subject):
+        return []
+    theirs = study.visits.of(ruling.other)
+    if ruling.verdict == "reassign":
+        return [visit.id for visit in theirs if visit.number == made.visit]
+    return [visit.id for visit in theirs[:1]] if ruling.verdict == "re_enrol" else []
 
 
 def _record(study: Study, ruling: Ruling, trial: str, rows: int, visit_id: str | None) -> None:

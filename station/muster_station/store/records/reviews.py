@@ -71,12 +71,15 @@ class KeptSample:
 
 
 def every(study: Records) -> list[Review]:
+    """A verdict that is noted at two subjects' visits is given once."""
     sql = "SELECT id, detail, value FROM event_records WHERE kind = ? ORDER BY id"
-    found = []
+    found: dict[str, Review] = {}
     for id, detail, value in study.ledger.rows(sql, EVENT):
         (verdict, reason, origin, sight), (rows, trial) = detail.split(), value.split()
-        found.append(Review(verdict, reason, origin, sight == "blind", trial, int(rows), id))
-    return found
+        review = Review(verdict, reason, origin, sight == "blind", trial, int(rows), id)
+        if found.keys().isdisjoint(review.row_ids):
+            found[id] = review
+    return list(found.values())
 
 
 def voided(study: Records) -> list[str]:

@@ -164,6 +164,25 @@ def test_other_verdicts_settle_a_suspect_and_the_study_stays_whole(
     Findings(study.folder).queue()
 
 
+@pytest.mark.parametrize(
+    ("verdict", "reason"), [("reassign", "samples"), ("re_enrol", "empty_sample")]
+)
+def test_a_verdict_on_two_subjects_outlasts_the_erasure_of_one(study, swapped, verdict, reason):
+    trial = Findings(study.folder).suspects[0].trials[0]
+    booked = study.transactions.get(trial).subject
+    (other,) = set(swapped[1]) - {booked}
+    verdicts.give(study, trial, Ruling(verdict, reason, whole=True, other=other))
+    assert len(Findings(study.folder).given) == 1
+    came = study.transactions.get(trial).subject
+    study.close()
+    assert invoke("crew", "erase", study.folder, came, "--yes").exit_code == 0
+    assert invoke("verify", study.folder).exit_code == 0
+    found = Findings(study.folder)
+    found.queue()
+    assert [review.verdict for review in found.given] == [verdict]
+    assert Report(study.folder).table("Headline rates before and after the review")
+
+
 def test_a_refused_verdict_leaves_nothing(study, swapped):
     trial = Findings(study.folder).suspects[0].trials[0]
     other = next(s for s in study.subjects.all() if s not in swapped[1])

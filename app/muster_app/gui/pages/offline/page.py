@@ -27,7 +27,7 @@ _MOST_ROWS = 6
 class OfflinePage(Page):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace, "Offline", "Stored samples, all against all")
-        self.listing = RunList({}, [], False, [])
+        self.listing = RunList({}, [], [], False, [])
         self._loads = 0
         self.export = widgets.button("Export a corpus…", self._export)
         self.take_in = widgets.button("Import a corpus…", self._ask_corpus)
