@@ -12,10 +12,17 @@ from muster_station.store.records.records import Records
 from muster_station.user_settings import login_name
 
 _LOGIN = re.compile(r"(?<=://)[^/\s\"']+(?=@)")
+_NAME = (
+    r"(?:password|passwd|pwd|passphrase|secret|token|credentials?|authorization"
+    r"|(?:api|access|secret|private|licen[cs]e|subscription|auth)[_-]?key)"
+)
+_QUOTED = r'"{3}[\s\S]*?"{3,5}|' + r"""'{3}[\s\S]*?'{3,5}|"(?:\\.|[^"\\\n])*"|'[^'\n]*'"""
 _SECRET = re.compile(
-    r"""((?:password|passwd|pwd|passphrase|secret|token|api[_-]?key)["']?\s*=\s*)"""
-    r"""("(?:\\.|[^"\\\n])*"|'[^'\n]*'|[^\s"'&,}]+)""",
+    rf"""({_NAME}["']?\s*=\s*|--[\w-]{{0,30}}{_NAME}["'],\s*(?=["']))({_QUOTED}|[^\s"'&,}}]+)""",
     re.IGNORECASE,
+)
+_IN_A_COMMAND = re.compile(
+    rf"""(--[\w-]{{0,30}}{_NAME},? +|authorization: *\w+ +)[^\s"'\\]+""", re.IGNORECASE
 )
 
 
@@ -24,7 +31,7 @@ def without_secrets(plan_text: str) -> str:
     hidden = _SECRET.sub(
         lambda m: m[1] + ('"***"' if " " in m[1] or m[2][0] in "\"'" else "***"), plan_text
     )
-    return _LOGIN.sub("***", hidden)
+    return _LOGIN.sub("***", _IN_A_COMMAND.sub(r"\1***", hidden))
 
 
 @dataclass(frozen=True)

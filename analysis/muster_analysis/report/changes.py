@@ -11,6 +11,7 @@ from muster_analysis.report import document as d
 from muster_station.store.records.reports import IssuedReport
 
 _MOST_FIGURES = 12
+_ABSENT = "not given"
 
 
 def parts(document: d.Document) -> dict[str, str]:
@@ -33,14 +34,15 @@ def parts(document: d.Document) -> dict[str, str]:
 
 
 def figures(document: d.Document) -> dict[str, str]:
-    """The numbers in the summary's tables, by row and column."""
+    """The numbers in the summary's tables, with their limits and counts, by row and column."""
     found: dict[str, list[str]] = {}
     for table in (block for block in document.sections[0].blocks if isinstance(block, Table)):
         for row in table.rows:
             label = ", ".join(cell.text for cell in row[: table.labels or 1] if cell.text)
             for column, cell, kind in zip(table.columns, row, table.layout, strict=True):
                 if kind == "r":
-                    found.setdefault(f"{label}, {column}", []).append(cell.text)
+                    beneath = f" ({'; '.join(cell.detail.splitlines())})" if cell.detail else ""
+                    found.setdefault(f"{label}, {column}", []).append(cell.text + beneath)
     return {name: " / ".join(values) for name, values in found.items()}
 
 
@@ -48,15 +50,19 @@ def since(earlier: IssuedReport, now: IssuedReport) -> Iterator[str]:
     if earlier.audit_digest and earlier.audit_digest != now.audit_digest:
         was = earlier.audit_digest[:16]
         yield f"The study's records have changed. Their audit digest was {was}."
+    old, new = earlier.figures, now.figures
+    names = [name for name in new | old if old.get(name) != new.get(name)]
+    # The list is cut short, so a rate that has moved comes before one whose count alone has.
+    names.sort(
+        key=lambda name: old.get(name, "").split(" (")[0] == new.get(name, "").split(" (")[0]
+    )
     moved = [
-        f"{name}: was {earlier.figures[name]}, is now {value}."
-        for name, value in now.figures.items()
-        if earlier.figures.get(name, value) != value
+        f"{name}: was {old.get(name, _ABSENT)}, is now {new.get(name, _ABSENT)}." for name in names
     ]
     yield from moved[:_MOST_FIGURES]
     if more := moved[_MOST_FIGURES:]:
         yield f"{len(more)} more of the summary's figures have changed."
-    if not moved and now.figures == earlier.figures:
+    if not moved:
         yield "The figures in the summary's tables are the same."
     before, after = earlier.parts, now.parts
     kinds = {

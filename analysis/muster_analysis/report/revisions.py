@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from msgspec.structs import replace
 
 from muster_analysis.presentation import cells
 from muster_analysis.presentation.model import Cell
-from muster_analysis.report import changes
+from muster_analysis.report import changes, declared
 from muster_analysis.report import document as d
 from muster_analysis.report.conformance import Conformance
 from muster_analysis.report.front import Front, headed
@@ -17,12 +18,15 @@ from muster_analysis.stats.wording import counted
 from muster_station.errors import MusterError
 from muster_station.store.checks import verify
 from muster_station.store.db import schema
-from muster_station.store.folder import layout
+from muster_station.store.folder import copies, layout
 from muster_station.store.records import reports
 from muster_station.store.records.reports import IssuedReport
 from muster_station.store.snapshot import Snapshot
 
 _LONGEST_NUMBER, _LONGEST_TEXT = 60, 2000
+_COMPANY_ENDING = re.compile(
+    r"(?s)(?:[,(\n].*|\s(?:ltd|limited|inc|llc|plc|corp|gmbh|ag|sa|bv)\b.*|\.$)"
+)
 
 
 @dataclass(frozen=True)
@@ -64,6 +68,32 @@ def check_issuable(snapshot: Snapshot, is_technology: bool) -> None:
             "page or with 'muster amend', or undo the changes, and then issue the report."
         )
     verify.check_records(snapshot)
+    for fault in _held_elsewhere(snapshot):
+        raise MusterError(fault)
+
+
+def _held_elsewhere(snapshot: Snapshot) -> Iterator[str]:
+    """What the connected copies have, without which a revision or a figure would be wrong.
+
+    Two merges of the same stations know of each other only through those stations.
+    """
+    ours, seen = reports.all_of(snapshot), {snapshot.folder.resolve()}
+    waiting = copies.known(snapshot.folder)
+    while waiting:
+        path = waiting.pop().path
+        if path in seen:
+            continue
+        seen.add(path)
+        mend = f"Run 'muster merge {snapshot.folder} {path}', and then issue the report."
+        with suppress(MusterError, OSError), Snapshot(path) as other:  # It may be away, or damaged.
+            if other.id != snapshot.id or {other.mode, snapshot.mode} == {"live", "rehearsal"}:
+                continue  # It could not be merged in.
+            waiting += copies.known(path)
+            for report in reports.all_of(other):
+                if report not in ours:
+                    yield f"{path} has issued {report}, which this copy does not know of. {mend}"
+            if snapshot.lacks(visit.id for visit in other.visits.all()):
+                yield f"{path} has visits that this copy lacks. {mend}"
 
 
 @dataclass(frozen=True)
@@ -85,6 +115,8 @@ class Draft:
 
     def issued(self, request: IssueRequest) -> tuple[d.Document, IssuedReport]:
         """The document as it is issued, and its entry for the log. Nothing is stored yet."""
+        if self.supplier:
+            self._check_names_no_rival(f"{request.reason}\n{request.open_items}")
         still_open = list(self._open_items())
         if still_open and not request.open_items.strip():
             raise MusterError(
@@ -101,7 +133,11 @@ class Draft:
         if report.revision > 1:
             unknown = f"Revision {report.revision - 1}, which is not in the study's log"
             facts["Replaces"] = "\n".join(map(str, replaced)) or unknown
-            listed = [d.Bullets(list(changes.since(replaced[-1], report)))] if replaced else []
+            listed: list[d.Block] = []
+            for place, one in enumerate(replaced, 1):
+                if len(replaced) > 1:
+                    listed.append(d.Paragraph(f"Since {one} ({place} of {len(replaced)}):"))
+                listed.append(d.Bullets(list(changes.since(one, report))))
             said = f"This revision replaces {cells.listed(map(str, replaced)) or unknown.lower()}."
             blocks += headed("What has changed", f"{said}\n\n{request.reason}", *listed)
         if still_open:
@@ -119,6 +155,25 @@ class Draft:
             statements=replace(self.document.statements, blocks=blocks),
         )
         return document, report
+
+    def _check_names_no_rival(self, text: str) -> None:
+        """The reason and the open items are the only words typed for a supplier to read."""
+        own: set[str] = set()
+        rivals: set[str] = set()
+        for version in self.snapshot.plans.all():
+            for system in version.plan.systems:
+                names = own if system in self.supplier else rivals
+                names.add(system.casefold())
+                if isinstance(maker := declared.answer(version.plan, "supplier", system), str):
+                    names.add(_COMPANY_ENDING.sub("", maker.casefold()).strip())
+        # The longest first, since one system's name may be part of another's.
+        known = "|".join(map(re.escape, sorted((own | rivals) - {""}, key=len, reverse=True)))
+        for name in re.findall(rf"(?<!\w)(?:{known})(?!\w)", text.casefold()):
+            if name not in own:
+                raise MusterError(
+                    f"The supplier would read '{name}', which names another system or its "
+                    "supplier. Reword the reason, or what is open."
+                )
 
     def _open_items(self) -> Iterator[str]:
         if required := [row.clause for row, _ in self.conformance.open if row.level == "shall"]:

@@ -9,6 +9,11 @@ from collections import Counter
 
 import docx
 import pytest
+from docx.opc.constants import RELATIONSHIP_TYPE
+from docx.opc.packuri import PackURI
+from docx.opc.part import Part
+from docx.oxml import parse_xml
+from docx.oxml.ns import nsdecls
 from docx.shared import Mm, Pt
 from msgspec.structs import replace
 from PIL import Image
@@ -18,6 +23,7 @@ from muster_analysis.report import lab_files, writing
 from muster_analysis.report.details import Lab, Particulars
 from muster_analysis.report.front import Front
 from muster_analysis.report.profiles.building import build
+from muster_analysis.report.renderers.word import text as word_runs
 from muster_analysis.report.renderers.word.file import to_word
 from muster_app.operations import report_details
 from muster_station.errors import MusterError
@@ -142,6 +148,16 @@ def test_a_template_gives_its_look_and_nothing_of_its_body(brief, tmp_path):
         own.styles[lacking].delete()
     own.sections[0].header.add_paragraph("Our letterhead")
     own.add_paragraph("A rival's secret")
+    own.core_properties.subject = own.core_properties.keywords = "For a rival"
+    variable = '<w:docVar w:name="client" w:val="A rival"/>'
+    own.settings.element.append(parse_xml(f"<w:docVars {nsdecls('w')}>{variable}</w:docVars>"))
+    word_runs.field(own.sections[0].footer.add_paragraph(), "DOCPROPERTY Form")
+    custom = b'<Properties><p name="Form">F-17</p><p name="Client">A rival</p></Properties>'
+    for name, kind, data in (
+        ("custom.xml", RELATIONSHIP_TYPE.CUSTOM_PROPERTIES, custom),
+        ("thumbnail.emf", RELATIONSHIP_TYPE.THUMBNAIL, b"A rival's cover"),
+    ):
+        own.part.package.relate_to(Part(PackURI(f"/docProps/{name}"), "text/xml", data), kind)
     own.add_section().page_width = Mm(200)
     own.save(saved := io.BytesIO())
     with zipfile.ZipFile(saved) as given, zipfile.ZipFile(tmp_path / "lab.dotx", "w") as dotx:
@@ -152,6 +168,7 @@ def test_a_template_gives_its_look_and_nothing_of_its_body(brief, tmp_path):
     word, parts = docx.Document(made), zipfile.ZipFile(made)
     assert word.styles["Heading 1"].font.size == Pt(21)
     assert round(word.sections[0].page_width.mm) == 200
+    assert b"F-17" in parts.read("docProps/custom.xml")
     assert "Our letterhead" in [line.text for line in word.sections[0].header.paragraphs]
     assert not [n for n in parts.namelist() if b"a rival" in parts.read(n).lower() or "media" in n]
 

@@ -4,6 +4,7 @@ import base64
 import hashlib
 import re
 import shutil
+import tomllib
 import zipfile
 from dataclasses import replace
 from pathlib import Path
@@ -11,8 +12,10 @@ from pathlib import Path
 import msgspec
 import pytest
 
+from muster_analysis.export.issuing import without_secrets
 from muster_analysis.export.request import ExportRequest
 from muster_analysis.export.writing import export
+from muster_analysis.report import changes
 from muster_analysis.report.details import Lab, Particulars
 from muster_analysis.report.front import Front
 from muster_analysis.report.profiles.building import build
@@ -136,7 +139,7 @@ def test_an_erasure_lists_the_issue_and_the_next_one_says_what_changed(built, fo
     text = issue_quickly(replace(built, document=document, conformance=conformance), folder)[1].text
     assert f"audit digest was {first.audit_digest[:16]}" in text
     assert re.search(r"Changed: .*section 1 .*section 7 ", text)
-    assert re.search(r": was [\d.]+( s|%), is now [\d.]+( s|%)\.", text)
+    assert re.search(r"\(FTE\): was 0% \([^)]*0 of 3\), is now 0% \([^)]*0 of 2\)\.", text)
     assert not problems(folder)
 
 
@@ -186,7 +189,73 @@ def test_two_copies_issues_are_both_kept_by_a_merge_and_both_replaced(built, fol
     third, page = issue_quickly(built, folder)
     assert third.revision == 3
     assert re.search(r"replaces \S+, revision 2, of \S+ and \S+, revision 2", page.text)
+    assert page.text.count("No other part") == 2
     assert not problems(folder)
+
+
+def test_a_figure_that_has_gone_is_named(template):
+    (first,) = report_details.issued(template)
+    before = msgspec.structs.replace(first, figures={"a": "0% (0 of 9)", "b": "1%", "c": "2%"})
+    after = msgspec.structs.replace(first, figures={"a": "0% (0 of 8)", "b": "3%"})
+    assert list(changes.since(before, after))[:3] == [
+        "b: was 1%, is now 3%.",
+        "c: was 2%, is now not given.",
+        "a: was 0% (0 of 9), is now 0% (0 of 8).",
+    ]
+
+
+def test_a_revision_is_not_given_out_again_by_another_merge_of_the_stations(
+    built, folder, tmp_path
+):
+    stations = [tmp_path / "a", tmp_path / "b"]
+    with Study(folder) as study:
+        split(study, stations)
+    early, late = tmp_path / "early", tmp_path / "late"
+    for whole in (early, late):
+        invoke("merge", whole, *stations)
+    issue_quickly(built, late)
+    with Snapshot(early) as snapshot, pytest.raises(MusterError, match=r"late has issued .* 2,"):
+        check_issuable(snapshot, False)
+    invoke("merge", early, late)
+    shutil.rmtree(stations[1])
+    with Snapshot(early) as snapshot:
+        check_issuable(snapshot, False)
+    assert issue_quickly(built, early)[0].revision == 3
+    invoke("simulate", stations[0], "--subjects", "4")
+    with Snapshot(early) as snapshot, pytest.raises(MusterError, match="a has visits that"):
+        check_issuable(snapshot, False)
+
+
+def test_a_supplier_reads_no_rivals_name_in_the_reason(built, tmp_path):
+    makers = {"finger-a": "Nadir Ltd, Leeds", "finger-b": "Zenith Inc.", "face-c": "Zenith Inc."}
+    named = {f"systems.{name}.declarations.supplier": maker for name, maker in makers.items()}
+    create(tmp_path / "four", plan_text("simulated", named))
+    with Snapshot(tmp_path / "four") as snapshot:
+        snapshot.plans.add(plan_text("simulated", named), 1)
+        draft = replace(built, snapshot=snapshot, supplier=["face-c"])
+        draft.issued(replace(OPEN, reason="Zenith asked for a retest of face-c."))
+        for typed in ({"reason": "Finger-B withdrew."}, {"open_items": "NADIR's firmware."}):
+            with pytest.raises(MusterError, match="would read"):
+                draft.issued(replace(OPEN, **typed))
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        'password = """hush\nhush"""',
+        "password = '''hush'''",
+        'aws_secret_access_key = "hush"',
+        'licence-key = "hush"',
+        'headers = { Authorization = "Bearer hush" }',
+        'header = "Authorization: Bearer hush"',
+        'command = ["match", "--api-key", "hush", "--fast"]',
+        'command = "match --password hush --fast"',
+    ],
+)
+def test_the_attached_plan_holds_no_key_however_it_is_written(setting):
+    hidden = without_secrets(f'{setting}\nname = "kept"')
+    assert "hush" not in hidden
+    assert tomllib.loads(hidden)["name"] == "kept"
 
 
 def test_a_revision_that_the_log_has_lost_is_not_given_out_again(built, folder):

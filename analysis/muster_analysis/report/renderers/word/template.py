@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 
 import docx
 from docx.enum.style import WD_STYLE_TYPE
-from docx.opc.constants import CONTENT_TYPE
+from docx.opc.constants import CONTENT_TYPE, RELATIONSHIP_TYPE
 from docx.opc.exceptions import OpcError
+from docx.opc.oxml import serialize_part_xml
 from docx.oxml import parse_xml
-from docx.oxml.ns import nsdecls
+from docx.oxml.ns import nsdecls, qn
 from docx.shared import Mm, Pt, RGBColor
 
 from muster_station.errors import MusterError
@@ -21,7 +22,8 @@ TABLE = "Report Table"
 _PAPERS_MM = {"a4": (210, 297), "letter": (215.9, 279.4)}
 _LARGEST_BYTES = 50 * 2**20
 _MARGINS = ".//w:headerReference|.//w:footerReference"
-_KEPT_PARTS = ("styles", "numbering", "settings", "theme", "fontTable", "customXml")
+_MARGIN_TYPES = (CONTENT_TYPE.WML_HEADER, CONTENT_TYPE.WML_FOOTER)
+_KEPT_PARTS = ("styles", "numbering", "settings", "theme", "fontTable")
 _TEMPLATE_TYPE = CONTENT_TYPE.WML_DOCUMENT_MAIN.replace("document.main", "template.main")
 
 
@@ -79,6 +81,7 @@ def blank(template: Path | None, paper: str) -> Any:
     word = _opened(template) if template else docx.Document()
     page = word.element.body.get_or_add_sectPr()
     _empty(word, page)
+    _drop_hidden(word)
     margins = page.left_margin, page.right_margin, page.top_margin, page.bottom_margin
     if not template or None in (page.page_width, page.page_height, *margins):
         page.page_width, page.page_height = map(Mm, _PAPERS_MM[paper])
@@ -116,6 +119,37 @@ def _empty(word: Any, page: Any) -> None:
             del word.part.rels[id]
     for notes in word.settings.element.xpath("w:footnotePr|w:endnotePr|w:trackRevisions"):
         word.settings.element.remove(notes)
+
+
+def _drop_hidden(word: Any) -> None:
+    """A Word file also has a picture of its first page, properties, variables and paths.
+
+    Only the properties and variables that a header or footer shows are kept.
+    """
+    parts = (one.target_part for one in word.part.rels.values() if not one.is_external)
+    margins = [part.element for part in parts if part.content_type in _MARGIN_TYPES]
+    codes = "w:instrText/text()", "w:fldSimple/@w:instr"
+    fields = "".join(text for one in margins for code in codes for text in one.xpath(f".//{code}"))
+    for margin in margins:
+        # Unbound, a content control keeps its text. The title is the one that Muster fills in.
+        for binding in margin.xpath(".//w:dataBinding[not(contains(@w:xpath, ':title'))]"):
+            binding.getparent().remove(binding)
+    package, settings = word.part.package, word.settings
+    for id, one in list(package.rels.items()):
+        if one.reltype == RELATIONSHIP_TYPE.CUSTOM_PROPERTIES and "DOCPROPERTY" in fields:
+            properties = parse_xml(one.target_part.blob)
+            properties[:] = [each for each in properties if each.get("name", "\0") in fields]
+            one.target_part._blob = serialize_part_xml(properties)
+        elif one.reltype != RELATIONSHIP_TYPE.OFFICE_DOCUMENT:
+            del package.rels[id]
+    unshown = (
+        one
+        for one in settings.element.xpath(".//w:docVar")
+        if one.get(qn("w:name"), "\0") not in fields
+    )
+    for element in (*unshown, *settings.element.xpath("w:mailMerge|*[@r:id]")):
+        element.getparent().remove(element)
+    word.part.part_related_by(RELATIONSHIP_TYPE.SETTINGS).rels.clear()
 
 
 def style(word: Any, name: str) -> Any:
