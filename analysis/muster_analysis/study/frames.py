@@ -34,6 +34,8 @@ _VIEWS["erased_slots"] = {"visit_id": "text", "system": "text"}
 _VIEWS["reading_records"] = {
     "at" if name == "time" else name: kind for name, kind in _VIEWS["environment"].items()
 } | {"fresh_s": "number"}
+_VIEWS["own_reading_spans"] = {"quantity": "text", "station": "text", "post": "text"}
+_VIEWS["own_reading_spans"] |= {"since": "time", "until": "time"}
 
 
 _OF_SESSIONS = {
@@ -68,6 +70,7 @@ class Frames:
     references = _frame("reference_history", "id")
     events = _frame("events", "id")
     configurations = _frame("configurations", "id")
+    own_reading_spans = _frame("own_reading_spans")
 
     def __init__(self, snapshot: Snapshot, *, sessions: bool = False) -> None:
         self.snapshot, self._sessions = snapshot, sessions

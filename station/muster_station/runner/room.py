@@ -74,6 +74,8 @@ class RoomLog:
 
     def poll(self, name: str) -> None:
         """Read one sensor once. A fault starts a gap, which lasts until the next reading."""
+        if self._study.plan.post_of_sensor(name) != self._post_of(name):
+            return  # An amendment has moved it, and an idle post learns that at its next turn.
         try:
             self._save(name, self._read(name))
         except StorageFault as fault:

@@ -156,6 +156,29 @@ def test_the_passphrase_replaces_a_forgotten_pin_of_an_experimenter(folder):
     assert logged[-1] == ("EX", "new PIN as experimenter, by the passphrase")
 
 
+def test_an_operator_makes_the_first_recovery_key_only(folder):
+    with Study(folder) as study:
+        study.unlock(None)
+        study.vault.change_passphrase(PASSPHRASE)
+    who = OP | {"MUSTER_PASSPHRASE": PASSPHRASE}
+    make = ("passphrase", folder, "--recovery-key", "--key-file")
+    assert run(*make, "first", who=who).exit_code == 0
+    assert "OP is an operator" in run(*make, "second", who=who).stderr
+    assert not (folder.parent / "second").exists()
+
+
+def test_a_copy_from_before_the_list_lets_no_operator_merge(tmp_path):
+    simulated(folder := tmp_path / "study", 2)
+    old = shutil.copytree(folder, tmp_path / "old")
+    with Study(folder) as study:
+        staff.add(study, "EX", "experimenter", "1111")
+        staff.add(study, "OP", "operator", "2222")
+    assert "OP is an operator" in run("merge", old, folder, who=OP).stderr
+    with Study(old) as study, pytest.raises(access.NotAllowed):
+        stations.Merger([folder], {}).merge_into(study)
+    assert run("merge", old, folder, who=EX).exit_code == 0
+
+
 def test_a_merge_joins_the_lists_and_can_regain_an_experimenter(folder, tmp_path):
     with Study(folder) as study:
         staff.add(study, "E2", "experimenter", "3333")

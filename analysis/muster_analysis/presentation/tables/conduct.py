@@ -9,6 +9,7 @@ from muster_analysis.presentation.model import Table, Value, tabulate, traced
 from muster_analysis.presentation.tables.rates import Labelled, listing
 from muster_analysis.stats.wording import counted, words
 from muster_analysis.study import DISPOSITIONS, DispositionCounts, Results, RoomQuantity
+from muster_analysis.study.conduct.room import PostReadings
 from muster_station.desk import interim
 from muster_station.plan.crew import HABITUATION
 from muster_station.ports import with_signs
@@ -128,7 +129,8 @@ def by_operator(results: Results) -> Iterator[Table]:
     yield listing("Guidance", ["System", "Kind", "Operator"], helped, analysis, events="With")
 
 
-def room(results: Results) -> Table:
+def room(results: Results, *, by_post: bool = True) -> Table:
+    """A post's count of attempts would tell a supplier how a rival fared."""
     times = results.as_run.variants(lambda p: (p.environment.interval_s, p.environment.fresh_s))
     due = " ".join(
         f"Readings are due every {interval_s:g} s, and one covers an attempt if it is at most "
@@ -140,15 +142,20 @@ def room(results: Results) -> Table:
         ["Quantity", "Attempts covered", *cells.SUMMARY_COLUMNS[1:], "Outside limits"],
         (
             [
-                quantity_name(c),
-                cells.share(c.covered, c.attempts),
-                *cells.summary(c.during_attempts)[1:],
-                c.outside_limits or (cells.NONE if c.limits.least is c.limits.most is None else 0),
+                quantity_name(c) + where,
+                cells.share(at.covered, at.attempts),
+                *cells.summary(at.during_attempts)[1:],
+                at.outside_limits or (cells.NONE if c.limits.least is c.limits.most is None else 0),
             ]
             for c in results.room
+            for where, at in _places(c)[: None if by_post else 1]
         ),
         note=f"{due} No value is carried across a longer gap.",
     )
+
+
+def _places(found: RoomQuantity) -> list[tuple[str, RoomQuantity | PostReadings]]:
+    return [("", found), *((f", post {at.post}", at) for at in found.by_post)]
 
 
 def quantity_name(found: RoomQuantity) -> str:

@@ -27,6 +27,17 @@ class LevelReadings:
 
 
 @dataclass(frozen=True)
+class PostReadings:
+    """The attempts at one post."""
+
+    post: str
+    attempts: int
+    covered: int
+    outside_limits: int
+    during_attempts: Summary
+
+
+@dataclass(frozen=True)
 class RoomQuantity:
     quantity: Quantity
     unit: str
@@ -43,6 +54,8 @@ class RoomQuantity:
     """All of them, by `time`, with `value`, `fresh_s`, `sensor` and `station`."""
     by_level: tuple[LevelReadings, ...] = ()
     """Empty unless the plan varies this quantity on purpose."""
+    by_post: tuple[PostReadings, ...] = ()
+    """Empty unless a post reads this quantity itself."""
 
     @property
     def coverage(self) -> float | None:
@@ -68,12 +81,16 @@ def quantities(frames: Frames) -> list[Quantity]:
 def readings_for(frames: Frames, spans: pl.DataFrame, quantity: str) -> pl.Series:
     """Per row, its station's last reading before `ended_at`, if it was fresh at `started_at`.
 
-    A post that reads the quantity itself goes by its own readings only.
+    While a post reads the quantity itself, it goes by its own readings only.
     """
     place = pl.concat_str("station", "post", separator="/")
     readings = frames.environment.filter(quantity=quantity)
     readings = readings.with_columns(station=pl.coalesce(place, "station"))
-    has_own = place.is_in(readings["station"].unique().implode())
+    has_own = pl.lit(value=False)
+    own = frames.own_reading_spans.filter(quantity=quantity).select(place, "since", "until")
+    for where, since, until in own.iter_rows():
+        within = (place == where) & (pl.col("ended_at") >= since)
+        has_own |= within & (pl.col("ended_at") < until) if until else within
     spans = spans.select(
         "ended_at",
         station=pl.when(has_own).then(place).otherwise("station"),
@@ -101,7 +118,7 @@ def conditions(
     found = []
     for quantity in quantities(frames):
         read = attempts.select(
-            "row", "plan_version", value=readings_for(frames, attempts, quantity)
+            "row", "plan_version", "post", value=readings_for(frames, attempts, quantity)
         )
         read = read.drop_nulls("value")
         values, outside = read["value"].to_numpy(), np.zeros(read.height, bool)
@@ -115,6 +132,15 @@ def conditions(
             for level, allowed in limited.items()
             for under in [levels.under(read, (level,))]
         )
+        is_apart = quantity in frames.own_reading_spans["quantity"]
+        posts = attempts["post"].drop_nulls().value_counts().sort("post").rows() if is_apart else []
+        by_post = tuple(
+            PostReadings(
+                post, made, int(there.sum()), int(outside[there].sum()), summarise(values[there])
+            )
+            for post, made in posts
+            for there in [read["post"].eq_missing(post).to_numpy()]
+        )
         found.append(
             RoomQuantity(
                 quantity,
@@ -126,6 +152,7 @@ def conditions(
                 summarise(values),
                 frames.environment.filter(quantity=quantity),
                 by_level,
+                by_post,
             )
         )
     return tuple(found)

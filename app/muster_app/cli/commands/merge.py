@@ -4,7 +4,7 @@ from pathlib import Path
 import click
 
 from muster_app.cli import opening, signing_in, terminal
-from muster_app.operations import passphrase
+from muster_app.operations import passphrase, staffing
 from muster_app.operations.upkeep import stations
 from muster_station.errors import NeedsPassphrase
 
@@ -34,16 +34,16 @@ def command(out: Path, folders: tuple[Path, ...], choices: dict[tuple[str, int],
 
     The order does not matter, and merging twice changes nothing. An erasure in any copy holds.
     """
-    if stations.is_vacant(out):
-        for folder in folders:
-            signing_in.allow(folder, "copies")
+    is_new = stations.is_vacant(out)
+    for folder in folders if is_new or not staffing.listed_at(out) else [out]:
+        signing_in.allow(folder, "copies")
+    if is_new:
         merger = stations.Merger(folders, choices, opening.ask_passphrase)
         try:
             merged = merger.merge_new(out)
         except NeedsPassphrase as refusal:
             merged = merger.merge_new(out, opening.first_passphrase(str(refusal)))
     else:
-        signing_in.allow(out, "copies")
         others = [folder for folder in folders if folder.resolve() != out.resolve()]
         merger = stations.Merger(others, choices, opening.ask_passphrase)
         with opening.opened(out, unlock=passphrase.has_vault(out)) as study:

@@ -24,11 +24,13 @@ def command(folder: Path, recovery_key: bool, key_file: Path | None) -> None:
     If the passphrase is forgotten, give the recovery key in its place. Without a terminal, the new
     passphrase is the first line of the standard input, and the key goes only to --key-file.
     """
-    if passphrase.is_protected(folder):
+    if passphrase.is_protected(folder) and not recovery_key:
         signing_in.allow(folder, "passphrase")
     is_new = not passphrase.has_vault(folder)
     with opening.opened(folder, unlock=False, protect=False) as study:
         opening.unlock_vault(study, offer_key=False)
+        if recovery_key and study.vault.protected and not study.vault.needs_recovery_key:
+            signing_in.allow(folder, "passphrase")  # Anyone may make the first.
         recover(study)
         if not (key_file or terminal.is_watched()):
             _check_no_key_is_lost(study, recovery_key)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from muster_app.operations import access, passphrase
+from muster_station.crew import staff
 from muster_station.stations import merge
 from muster_station.store.folder.layout import is_vacant as is_vacant
 from muster_station.store.merge import split
@@ -45,6 +46,9 @@ class Merger:
         access.require(study, "copies")
         self._keys += [study.vault.key] if study.is_unlocked else []
         with merge.reading(self.folders, self._open_vault) as sources:
+            if not staff.everyone(study):  # This copy may be older than the list.
+                for source in sources:
+                    access.require(source.records, "copies")
             return merge.merge_into(study, sources, self.choices)
 
     def merge_new(self, out: Path, new_passphrase: str | None = None) -> merge.Merged:

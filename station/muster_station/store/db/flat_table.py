@@ -35,10 +35,12 @@ _READING = """(SELECT iif(round(86400 * (julianday(attempts.started_at) - julian
         SELECT station FROM main.transaction_starts
         WHERE transaction_id = transactions.id ORDER BY id DESC LIMIT 1)
     AND post IS (
-        SELECT iif(post NOTNULL AND r.quantity || '/' || station || '/' || post IN (
-            SELECT quantity || '/' || station || '/' || post FROM main.reading_records
-            WHERE post NOTNULL), post, NULL)
-        FROM main.transaction_starts
+        SELECT iif(post NOTNULL AND EXISTS (
+            SELECT 1 FROM main.own_reading_spans own
+            WHERE own.quantity = r.quantity AND own.station = s.station AND own.post = s.post
+                AND since <= attempts.ended_at AND (until ISNULL OR attempts.ended_at < until)
+        ), post, NULL)
+        FROM main.transaction_starts s
         WHERE transaction_id = transactions.id ORDER BY id DESC LIMIT 1)
     ORDER BY at DESC, id DESC LIMIT 1)"""
 

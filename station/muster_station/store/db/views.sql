@@ -297,16 +297,31 @@ WHERE e.kind NOT IN ('guidance', 'extra_guidance', 'wrong_presentation', 'read_a
 CREATE VIEW environment AS
 SELECT at AS time, sensor, quantity, value, unit, station, post FROM reading_records;
 
+-- When a post goes by its own readings of a quantity. An amendment may move a sensor, so each time
+-- between two is judged by itself. A sensor counts for all of it, since it may have been silent at
+-- first. A reading by hand says nothing about the time before it.
+CREATE VIEW own_reading_spans AS
+SELECT
+    quantity, station, post,
+    min(iif(sensor = 'by hand', at, coalesce(
+        (SELECT max(at) FROM plan_versions WHERE at <= r.at), '1970-01-01T00:00:00.000Z'
+    ))) AS since,
+    (SELECT min(at) FROM plan_versions WHERE at > r.at) AS until
+FROM reading_records r
+WHERE post NOTNULL
+GROUP BY quantity, station, post, until;
+
 -- The last reading before each attempt ended. A stale one is left out, so a gap stays a gap.
--- A post that reads a quantity itself goes by its own readings, and any other by those of no post.
+-- Outside its own spans, a post goes by the readings of no post.
 CREATE VIEW attempt_environment AS
 SELECT a.id AS attempt_id, r.quantity, r.value, r.unit, r.sensor, r.at AS time
 FROM attempts a
 JOIN transaction_starts s
     ON s.id = (SELECT max(id) FROM transaction_starts WHERE transaction_id = a.transaction_id)
 CROSS JOIN (SELECT DISTINCT quantity FROM reading_records) q
-LEFT JOIN (SELECT DISTINCT quantity, station, post FROM reading_records WHERE post NOTNULL) own
+LEFT JOIN own_reading_spans own
     ON own.quantity = q.quantity AND own.station = s.station AND own.post = s.post
+    AND own.since <= a.ended_at AND (own.until ISNULL OR a.ended_at < own.until)
 JOIN reading_records r ON r.id = (
     SELECT id FROM reading_records
     WHERE quantity = q.quantity AND station = s.station AND post IS own.post AND at <= a.ended_at

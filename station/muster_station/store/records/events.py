@@ -110,7 +110,8 @@ class Events:
     ) -> list[tuple[datetime, str, float]]:
         """This station's readings, as time, sensor and value.
 
-        For a `post` they are its own, or those of no post if it has never read this quantity.
+        For a `post` they are its own, or those of no post if it has not read this quantity since
+        the last amendment.
         """
         rows = self._ledger.rows(
             """SELECT at, sensor, value, post FROM reading_records
@@ -120,8 +121,14 @@ class Events:
             timestamp(since),
         )
         if post is not None:
-            sql = "SELECT post FROM reading_records WHERE quantity = ? AND station = ? AND post = ?"
-            own = self._ledger.value(f"{sql} LIMIT 1", quantity, self._station.name, post)
+            own = self._ledger.value(
+                """SELECT post FROM reading_records
+                WHERE quantity = ? AND station = ? AND post = ?
+                    AND at >= (SELECT max(at) FROM plan_versions) LIMIT 1""",
+                quantity,
+                self._station.name,
+                post,
+            )
             rows = [row for row in rows if row["post"] == own]
         return [(datetime.fromisoformat(at), sensor, value) for at, sensor, value, _ in rows]
 
