@@ -20,7 +20,7 @@ def test_skin_tone_is_registered_by_a_swatch_that_gives_credit(qtbot, tmp_path):
     assert swatches.value() == "declined"
     gui.click(qtbot, swatches, "7")
     dialog.action.click()
-    qtbot.waitUntil(lambda: not dialog.isVisible(), timeout=60_000)
+    qtbot.waitUntil(lambda: study.subjects.all() != [], timeout=60_000)
     gui.settle(qtbot, workspace)
     assert [row["skin_tone"] for row in study.subjects.demographics()] == [7]
     while left := gui.open_dialog():

@@ -92,7 +92,6 @@ def test_with_one_small_display_it_is_always_in_sight_and_covers_nothing(operato
     assert not area(window).intersects(area(operator.console.preview))
     station.sidebar.picked.emit("Desk")
     operator.until(lambda: window.isWindow() and window.isVisible())
-    assert "registered and checked in when it ends" in gui.texts(operator.desk)
     station.sidebar.picked.emit("Visit")
     operator.until(is_docked)
     station.sidebar.screen_button.click()

@@ -5,6 +5,7 @@ from functools import partial
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QHideEvent, QImage, QKeyEvent
+from PySide6.QtWidgets import QApplication
 
 from muster_app.gui import widgets
 from muster_app.gui.shell.questions import ask_about_edit
@@ -111,7 +112,9 @@ class CheckIn(widgets.Card):
         workspace.run(look_up, partial(self._ask_pin, badge), self._refuse_badge)
 
     def _ask_pin(self, badge: str, view: SubjectView) -> None:
-        if badge == self.badge.text() and self.isVisible() and not self._obstacle():
+        # A quick hand has typed the PIN by now, and a question about the check-in may be open.
+        is_late = badge != self.badge.text() or QApplication.activeModalWidget() is not None
+        if self.isVisible() and not (is_late or self._obstacle()):
             self._pin_view = view
             self.awaiting_pin.emit(True)
             self._show_pin()
