@@ -36,7 +36,7 @@ EXPERIMENTERS_ONLY: dict[Action, Rule] = {
     "results": Rule("see results, since the plan hides outcomes", only_if_blind=True),
     "review": Rule("review samples and give verdicts"),
     "copies": Rule("split or merge the study"),
-    "loss": Rule("let a repair go on without something"),
+    "loss": Rule("accept a repair that loses data"),
     "passphrase": Rule("change the passphrase or the recovery key"),
     "staff": Rule("change the staff list"),
 }

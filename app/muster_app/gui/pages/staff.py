@@ -13,13 +13,13 @@ from muster_app.operations import access, staffing
 from muster_station.crew import staff
 from muster_station.crew.staff import Role, StaffMember
 
-_NOBODY = "With no staff, anyone at the station may do anything. Add an experimenter first."
-_NAME = "The name is not encrypted, so use no full name. Choose a PIN that is used nowhere else."
+_NOBODY = "With no staff, anyone at the station may do anything.\nAdd an experimenter first."
+_NAME = "The name is not encrypted, so avoid full names. Choose a PIN that is used nowhere else."
 
 
 class StaffPage(Page):
     def __init__(self, workspace: Workspace) -> None:
-        super().__init__(workspace, "Staff", "Who may sign in, and as what")
+        super().__init__(workspace, "Staff", "Who may sign in, and in which role")
         self._members: list[StaffMember] = []
         self._own = ""
         self.table = TableView("Name", "Role", "", empty=_NOBODY)

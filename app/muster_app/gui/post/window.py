@@ -24,13 +24,11 @@ from muster_drivers.process import trust
 from muster_station.errors import MusterError
 from muster_station.plan.systems import DriverPlan
 
-_UNPAIRED = (
-    "This computer is not paired yet. At the host, open Floor and press Pair. Then pair here."
-)
+_UNPAIRED = "This computer is not paired. Press Pair on the host's Floor page, and then here."
 _ENDINGS = {
     "finished": "The visit of {} is complete.",
     "left": "{} has left. The rest of the visit is not run.",
-    "stopped": "The visit of {} is still open. They go on after checking in at the desk.",
+    "stopped": "The visit of {} is still open. To continue, they check in at the desk.",
     "withdrawn": "{} has left, but is not withdrawn. Tell the desk, which asks about the data.",
     "cut": "The turn of {} was cut short. Only a transaction under way is repeated. "
     "Scan the badge again to go on.",
@@ -167,7 +165,7 @@ class PostWindow(QMainWindow):
     def _unlinked(self, why: str) -> None:
         if self.attendant.is_running:
             self.attendant.finish("cut")
-        self._set_ready(False, f"{why} The post keeps trying.", "warning")
+        self._set_ready(False, f"{why} The post keeps trying to connect.", "warning")
 
     def _hear(self, message: m.Message) -> None:
         match message:

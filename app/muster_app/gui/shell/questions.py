@@ -41,7 +41,7 @@ class _PassphraseQuestion(Dialog):
         self, parent: QWidget, name: str, text: str, *items: QWidget, action: str, new: bool
     ) -> None:
         self.first = forms.line("Passphrase", secret=True)
-        self._again, self._new = forms.line("Once more", secret=True), new
+        self._again, self._new = forms.line("Repeat the passphrase", secret=True), new
         super().__init__(parent, name, text, self.first, self._again, *items, action=action)
         self._again.setVisible(new)
 
@@ -111,7 +111,7 @@ def ask_operator(
 ) -> Dialog:
     operator = forms.line("Initials or staff code")
     text = (
-        "Every record from now on carries this operator. It is not encrypted, so use no full name."
+        "Every record from now on carries this operator. It is not encrypted, so avoid full names."
     )
     dialog = Dialog(parent, name, text, operator, action="Sign in")
     return dialog.ask_to(run, sign_in, lambda _: then(), operator)

@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QKeySequence
-from PySide6.QtWidgets import QFrame, QPushButton
+from PySide6.QtWidgets import QFrame, QPushButton, QSizePolicy
 
 from muster_app.gui import widgets
 from muster_app.gui.shell.pages import FLOOR, PAGES, STAFF
@@ -39,10 +39,14 @@ class Sidebar(QFrame):
             brand, self._title, widgets.row(self.mode, None), margins=(10, 4, 0, 12)
         )
         tools = (self.operator, self.screen_button, self.theme_button, self.close_button)
-        for button in (*self._entries.values(), *tools):  # In a low window, they give way first.
-            button.setMinimumHeight(26)
-        items = top, *self._entries.values(), None, *tools
-        self.setLayout(widgets.column(*items, spacing=2, margins=(8, 14, 8, 10)))
+        buttons = *self._entries.values(), *tools
+        for button in buttons:  # They share the height, so that all fit in a low window.
+            button.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Preferred)
+            button.setMaximumHeight(32 if button in tools else 40)
+        divider = QFrame()
+        divider.setProperty("role", "divider")
+        items = top, *self._entries.values(), None, divider, *tools
+        self.setLayout(widgets.column(*items, spacing=2, grow=buttons, margins=(8, 14, 8, 10)))
         self.set_visit_running(False)
 
     def set_study(self, title: str, mode: str | None, operator: str) -> None:

@@ -24,8 +24,11 @@ class NewPin:
 
     def __init__(self) -> None:
         self.first = forms.CodeLine("4 to 12 digits", secret=True)
-        self.again = forms.CodeLine("The same again", secret=True)
-        self.rows: list[tuple[str, QLineEdit]] = [("New PIN", self.first), ("Again", self.again)]
+        self.again = forms.CodeLine("The same digits", secret=True)
+        self.rows: list[tuple[str, QLineEdit]] = [
+            ("New PIN", self.first),
+            ("Repeat PIN", self.again),
+        ]
 
     def text(self) -> str:
         if self.first.text() != self.again.text():

@@ -38,6 +38,7 @@ class SelfTestDialog(Dialog):
             box = QCheckBox(device.label.replace("&", "&&"))
             box.setChecked(True)
             self._list.addWidget(box)
+            box.show()  # Now, so that the dialog grows for it.
             self.boxes.append((box, device))
         self.action.setEnabled(bool(devices))
         self.say("" if devices else "No device was found. Check the cables.", "warning")

@@ -16,5 +16,5 @@ class LevelsBar(QWidget):
 
     def set_view(self, view: ConsoleView) -> None:
         levels = (f"{name}: {level}" for name, level in (*view.levels, *view.noted))
-        self.text.setText("   ·   ".join(levels) or "Not set yet")
+        self.text.setText("   ·   ".join(levels) or "None set")
         self.setVisible(bool(view.conditions))

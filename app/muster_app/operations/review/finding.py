@@ -59,7 +59,7 @@ class Findings:
         kept = self._own.samples.filter("sample_kept")["system"].unique()
         systems = self._study.plan.systems
         if any(name in systems and systems[name].matcher for name in set(kept) - made):
-            return "Live trials pair few people. To find one person under two ids, run offline."
+            return "To find one person under two ids, run offline. Live trials compare few pairs."
         return ""
 
     @property

@@ -81,10 +81,10 @@ def test_changing_the_passphrase_needs_the_present_one(desk):
         (PASSPHRASE, "a", "differ"),
     ):
         dialog.old.setText(old), dialog.new.setText("a new one!"), dialog.again.setText(again)
-        desk.click(dialog, "Change it")
+        desk.click(dialog, "Change")
         assert words in dialog.banner.text()
     dialog.again.setText("a new one!")
-    desk.click(dialog, "Change it")
+    desk.click(dialog, "Change")
     for secret in (write_down_key(desk), "a new one!"):
         Vault(desk.station.folder, secret).close()
     with pytest.raises(WrongPassphrase):
@@ -136,10 +136,10 @@ def test_erasure_names_the_person_asks_twice_and_lists_the_rest(desk):
     dialog = gui.dialog(desk.qtbot, f"Erase {gone}")
     assert name in gui.texts(dialog)
     dialog.typed.setText(other)
-    desk.click(dialog, "Erase for good")
+    desk.click(dialog, "Erase permanently")
     assert study.subjects.all() == desk.subjects
     dialog.typed.setText(gone)
-    desk.click(dialog, "Erase for good")
+    desk.click(dialog, "Erase permanently")
     assert study.subjects.all() == [other] and len(desk.page.left.rows) == 2
     desk.page.left.select(1)
     desk.click(desk.page, "It is off the device")
@@ -149,7 +149,7 @@ def test_erasure_names_the_person_asks_twice_and_lists_the_rest(desk):
     desk.click(desk.page, "Delete samples only…")
     dialog = gui.dialog(desk.qtbot, "Delete the samples")
     dialog.typed.setText(other)
-    desk.click(dialog, "Delete for good")
+    desk.click(dialog, "Delete permanently")
     assert study.subjects.all() == [other] and not study.transactions.kept_samples(other)
 
 
@@ -163,7 +163,7 @@ def test_a_merge_waits_for_a_choice_on_each_conflict(desk, tmp_path):
     desk.page.merge_from(folder)
     dialog = gui.dialog(desk.qtbot, "Merge")
     desk.click(dialog, "Merge")
-    assert "Type the passphrase" in dialog.banner.text()
+    assert "has a different passphrase" in dialog.banner.text()
     dialog.secret.setText("their own words")
     desk.click(dialog, "Merge")
     assert f"{subject}, visit 3" in gui.texts(dialog)
@@ -188,11 +188,11 @@ def test_expired_samples_go_only_when_todays_date_is_typed(desk):
     dialog = gui.dialog(desk.qtbot, "expired samples")
     for typed, said in (("soon", "year-month-day"), (str(today), "none was deleted")):
         dialog.typed.setText(typed)
-        desk.click(dialog, "Delete for good")
+        desk.click(dialog, "Delete permanently")
         assert said in dialog.banner.text()
     assert study.transactions.kept_samples(desk.subjects[0])
     dialog.typed.setText(f"{today.year + 1}-12-31")
-    desk.click(dialog, "Delete for good")
+    desk.click(dialog, "Delete permanently")
     assert not study.transactions.kept_samples(desk.subjects[0])
 
 
@@ -229,15 +229,15 @@ def test_a_destroyed_copy_is_ticked_off_but_not_one_that_is_there(desk, tmp_path
     desk.workspace.change(lambda: None)
     desk.settle()
     page.backups.select(out)
-    desk.click(page, "Destroyed…")
+    desk.click(page, "Mark destroyed…")
     dialog = gui.dialog(desk.qtbot, "destroyed")
-    desk.click(dialog, "Yes, forget it")
+    desk.click(dialog, "Mark as destroyed")
     assert "still there" in dialog.banner.text() and len(page.backups.rows) == 1
     shutil.rmtree(out)
-    desk.click(dialog, "Yes, forget it")
+    desk.click(dialog, "Mark as destroyed")
     assert not page.backups.rows
 
     page.left.select(next(n for n, (c,) in enumerate(page.left.rows) if str(other) in str(c)))
     desk.click(page, "It is destroyed…")
-    desk.click(gui.dialog(desk.qtbot, "destroyed"), "Yes, forget it")
+    desk.click(gui.dialog(desk.qtbot, "destroyed"), "Mark as destroyed")
     assert copies.known(study.folder) == [] and str(other) not in str(page.left.rows)

@@ -114,7 +114,7 @@ def test_a_subject_withdraws_and_is_erased(operator, folder):
     operator.press("2", "Return")
     dialog = operator.dialog("Erase")
     operator.type(subject)
-    finish_dialog(operator, dialog, "Erase for good")
+    finish_dialog(operator, dialog, "Erase permanently")
     assert query(folder, "SELECT subject FROM subjects") == [(other,)]
     assert [row[0] for row in operator.desk.table.rows] == [other]
 

@@ -1,8 +1,10 @@
 """Lists and dialogs show all of their contents."""
 
-from PySide6.QtWidgets import QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QPlainTextEdit, QPushButton, QWidget
 
 from muster_app.gui.shell.questions import ask_approval
+from muster_app.gui.shell.sidebar import Sidebar
+from muster_app.gui.widgets import theme
 from muster_app.gui.widgets.forms import Picker
 from muster_drivers.process.trust import PlugIn
 
@@ -30,3 +32,15 @@ def test_every_plug_in_can_be_read_before_it_is_approved(qtbot):
     qtbot.waitExposed(dialog)
     assert dialog.findChild(QPlainTextEdit).verticalScrollBar().maximum() == 0
     dialog.reject()
+
+
+def test_the_sidebar_shows_every_page_in_a_low_window(qtbot, qapp):
+    theme.apply(qapp)
+    sidebar = Sidebar()
+    qtbot.addWidget(sidebar)
+    sidebar.set_study("A study with a title that takes several lines", "live", "AB")
+    sidebar.set_visit_running(True)
+    sidebar.setFixedHeight(600)
+    sidebar.show()
+    for button in sidebar.findChildren(QPushButton):
+        assert button.height() >= button.sizeHint().height(), button.text()

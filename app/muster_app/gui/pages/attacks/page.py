@@ -108,7 +108,7 @@ class AttacksPage(Page):
     def _select(self) -> None:
         self._enable()
         self.photo.wipe()
-        self._details.setText(_details(self._chosen) if self._chosen else "")
+        self._details.setText(_details(self._chosen) if self._chosen else "No artefact chosen")
         if (chosen := self._chosen) is None or not self.workspace.study.is_unlocked:
             return
 

@@ -29,6 +29,7 @@ _OUTCOMES = {
     "gone": IconCell("Not added again", icon="skipped"),
 }
 _NOTES_PX = 124
+"""Longer notes scroll, since a survey may have hundreds of columns."""
 _LEFT_OUT = IconCell("Left out", icon="skipped")
 
 
@@ -44,7 +45,6 @@ class ImportDialog(Dialog):
         self.encoding = forms.Picker(CODE_PAGES)
         self._encoding_row = widgets.panel(widgets.form(("Code page", self.encoding)))
         notes = self._notes_area = widgets.scrolling(self.notes)
-        notes.setFixedHeight(_NOTES_PX)  # A survey may have hundreds of columns.
         notes.hide()
         items = notes, self._encoding_row, self.tabs, self.remark, self.corrects
         super().__init__(parent, f"Import {path.name}", " ", *items, action="Import")
@@ -117,11 +117,13 @@ class ImportDialog(Dialog):
         self._shown = shown
         self._show_sheet(shown.sheet)
         self.notes.say("\n".join(shown.notes))
+        needed_px = self.notes.heightForWidth(self.table.minimumWidth())
+        self._notes_area.setFixedHeight(max(0, min(needed_px, _NOTES_PX)))
         self._notes_area.setVisible(bool(shown.notes))
         self.grow()
         if shown.errors:
-            where = "in the file, or under “Columns and codes”"
-            self.text.setText(f"Nothing can be imported until these are mended: {where}.")
+            where = "in the file or under “Columns and codes”"
+            self.text.setText(f"Nothing can be imported until these errors are corrected {where}.")
             rows = [(IconCell(str(e.row), "bad"), e.column, e.message) for e in shown.errors]
             self._remarks = {index: error.message for index, error in enumerate(shown.errors)}
             self.table.set_rows(rows, headers=("Row", "Column", "What is wrong"))

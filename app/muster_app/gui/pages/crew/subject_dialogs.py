@@ -100,7 +100,7 @@ class ConsentDialog(Dialog):
         save = partial(self.attempt, self._workspace.change, record, slow=True)
         if changed.get("keep_samples") is False:
             name = f"Delete the samples of {self._subject}?"
-            text = "The samples kept so far are deleted for good. Results and references stay."
+            text = "The samples kept so far are permanently deleted. Results and references stay."
             confirm(self, name, text, "Delete them", save, danger=True)
         else:
             save()

@@ -36,7 +36,7 @@ def ask_destroyed(parent: QWidget, workspace: Workspace, copy: Path) -> None:
         "If its disk is only unplugged, cancel."
     )
     name = "Has this copy been destroyed?"
-    dialog = Dialog(parent, name, text, action="Yes, forget it", danger=True)
+    dialog = Dialog(parent, name, text, action="Mark as destroyed", danger=True)
     dialog.ask_to(workspace.change, partial(backups.forget_destroyed, workspace.folder, copy))
 
 
@@ -51,8 +51,8 @@ class EraseDialog(Dialog):
         self._undone = f"Nothing of {subject} was erased. If they asked for it, do it under Data."
         self.typed = forms.CodeLine(f"Type {subject} to confirm")
         name = f"Delete the samples of {subject}?" if samples_only else f"Erase {subject}?"
-        action = "Delete for good" if samples_only else "Erase for good"
-        text = f"{what}\n\nIt cannot be undone, and it reaches the backups too."
+        action = "Delete permanently" if samples_only else "Erase permanently"
+        text = f"{what}\n\nThis also applies to the backups, and cannot be undone."
         super().__init__(parent, name, text, self.typed, action=action, danger=True)
         self.rejected.connect(partial(workspace.notify, self._undone, "warning"))
         self.typed.setFocus()
@@ -70,7 +70,7 @@ class EraseDialog(Dialog):
         workspace, subject = self._workspace, self._request.subject
         workspace.retracted.emit(self._undone)
         gone = "The samples of {} are gone." if self._request.samples_only else "{} is erased."
-        advice = "See to whatever the Data page lists as out of reach."
+        advice = "The Data page lists anything that is left to erase by hand."
         workspace.notify(f"{gone.format(subject)} {advice}", "good")
         workspace.warn(faults)
 
@@ -84,11 +84,11 @@ class ExpiryDialog(Dialog):
         text = (
             f"The plan keeps samples until {workspace.plan.data.delete_samples_after}. Type "
             "today's date from a calendar or a phone, since this computer's clock may be wrong."
-            "\n\nEvery sample goes, also from the backups, and that cannot be undone. Results and "
-            "references stay."
+            "\n\nAll samples are deleted, in the backups too. This cannot be undone. Results and "
+            "references are kept."
         )
         name = "Delete the expired samples?"
-        super().__init__(parent, name, text, self.typed, action="Delete for good", danger=True)
+        super().__init__(parent, name, text, self.typed, action="Delete permanently", danger=True)
         self.typed.setFocus()
 
     def submit(self) -> None:

@@ -67,7 +67,7 @@ class DataPage(Page):
             "Update", lambda: self.back_up_to(self.backups.selected())
         )
         self.lost_button = widgets.button(
-            "Destroyed…",
+            "Mark destroyed…",
             lambda: erasing.ask_destroyed(self, self.workspace, self.backups.selected()),
         )
         self.backups.selection_changed.connect(self._follow)
@@ -79,7 +79,7 @@ class DataPage(Page):
 
     def _erasure_card(self) -> widgets.Card:
         self.badge = forms.CodeLine("Badge number")
-        self.left = TableView("Out of Muster's reach", empty="No erasure has left anything to do.")
+        self.left = TableView("Left to erase by hand", empty="Nothing needs erasing by hand.")
         self.left.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.left.selection_changed.connect(self._follow)
         self.detail = widgets.paragraph("", "muted")
@@ -120,7 +120,7 @@ class DataPage(Page):
     def _stations_card(self) -> widgets.Card:
         self.station = widgets.paragraph("", "muted")
         choose = partial(forms.ask_path, self, "The other copy's folder", "folder", self.merge_from)
-        merge = widgets.button("Merge another copy in…", choose)
+        merge = widgets.button("Merge another copy…", choose)
         self.split = widgets.button("Split…", lambda: SplitDialog(self, self.workspace).open())
         self._restricted["copies"] = [merge, self.split]
         return widgets.Card("Stations", self.station, widgets.row(merge, self.split, None))
@@ -129,7 +129,7 @@ class DataPage(Page):
         self.automatic.setText(
             f"After each visit, the study is backed up to {state.automatic.parent}."
             if state.automatic
-            else "Nothing is backed up by itself. Name a backup folder on the Plan page."
+            else "Automatic backup is off. Set a backup folder on the Plan page."
         )
         rows = [(_when(copy.at, copy in state.stale), copy.path) for copy in state.backups]
         self.backups.set_rows(rows, [copy.path for copy in state.backups])
@@ -157,7 +157,7 @@ class DataPage(Page):
             button.setEnabled(self.backups.selected() is not None)
         line = "" if row is None else str(self.left.rows[row][0])
         on_device = row is not None and row < len(self._state.on_devices)
-        hint = "Pick a line, to read it and to tick it off." if self.left.rows else ""
+        hint = "Select a line to read it in full or mark it as done." if self.left.rows else ""
         self.detail.setText(line or hint)
         self.gone_button.setText("It is off the device" if on_device else "It is destroyed…")
         self.gone_button.setVisible(

@@ -39,19 +39,19 @@ class RecoveryKeyDialog(Dialog):
 class PassphraseDialog(Dialog):
     def __init__(self, parent: QWidget, workspace: Workspace) -> None:
         self._parent, self._workspace = parent, workspace
-        self.old = forms.line("Or the recovery key", secret=True)
+        self.old = forms.line("Passphrase or recovery key", secret=True)
         self.new, self.again = forms.line(secret=True), forms.line(secret=True)
         self.old.setEnabled(workspace.study.vault.protected)
         fields = widgets.form(
-            ("Present passphrase", self.old),
+            ("Current passphrase", self.old),
             ("New passphrase", self.new),
-            ("Once more", self.again),
+            ("Repeat new passphrase", self.again),
         )
         text = (
             f"{passphrase.LENGTH_ADVICE}. The old passphrase and the old "
             "recovery key stop working here and in the backups, but not in other stations' copies."
         )
-        super().__init__(parent, "Change the passphrase", text, fields, action="Change it")
+        super().__init__(parent, "Change the passphrase", text, fields, action="Change")
 
     def submit(self) -> None:
         typed = self.old.text(), self.new.text(), self.again.text()

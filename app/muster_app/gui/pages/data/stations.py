@@ -15,8 +15,8 @@ from muster_app.operations.upkeep.stations import Conflict, Merger, Unsettled
 from muster_station.stations import merge
 
 _SETTLE = (
-    "Nothing has been merged yet. Choose which record of each visit counts, on other evidence than "
-    "its results. The other record is kept aside, in no number, and without its samples."
+    "Nothing has been merged yet. Choose which record of each visit counts. Do not choose by its "
+    "results. The other record is kept without its samples, and is left out of all results."
 )
 _SPLITTING = (
     "Each station gets a copy, with this study's passphrase and its own share of the pseudonyms "
@@ -69,11 +69,11 @@ class MergeDialog(Dialog):
         self._scroll = widgets.scrolling(widgets.panel(self._list))
         self._scroll.setMinimumSize(760, 240)
         text = (
-            f"This station takes in the subjects, visits, amendments and erasures of {folder}. "
-            "That copy is only read."
+            f"The subjects, visits, amendments and erasures in {folder} are added to this study. "
+            "That copy is not changed."
         )
         items = self.secret, self._scroll
-        super().__init__(parent, "Merge another copy in", text, *items, action="Merge")
+        super().__init__(parent, "Merge another copy", text, *items, action="Merge")
         self.secret.hide()
         self._scroll.hide()
 
@@ -92,7 +92,7 @@ class MergeDialog(Dialog):
         if isinstance(error, WrongPassphrase):
             self.secret.show()
             self.secret.setFocus()
-            error = WrongPassphrase(f"Type the passphrase of {self._folder}. It is another one.")
+            error = WrongPassphrase(f"{self._folder} has a different passphrase. Type it here.")
         super()._failed(error)
         if isinstance(error, Unsettled):
             self.banner.clear()

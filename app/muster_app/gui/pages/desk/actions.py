@@ -55,7 +55,7 @@ def log_intervention(parent: QWidget, workspace: Workspace) -> None:
     what = forms.line("What was done, and why")
     text = "The report lists its time, kind and system. Your own words are kept in the vault."
     options = {kind: kind for kind in reception.INTERVENTIONS}
-    fields = widgets.form(("System", system), ("What", what))
+    fields = widgets.form(("System", system), ("Details", what))
     dialog = forms.PickDialog(parent, "Log an intervention", text, options, fields, action="Log")
 
     def log(kind: str) -> None:

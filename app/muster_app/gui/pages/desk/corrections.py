@@ -50,9 +50,9 @@ def void(parent: QWidget, workspace: Workspace, made: Transaction, tell: Tell) -
 
 def correct(parent: QWidget, workspace: Workspace, entry: TransactionHistory, tell: Tell) -> None:
     attempt = forms.Picker(entry.correctable)
-    score, note = forms.line("Score shown"), forms.line("Why")
+    score, note = forms.line("Score shown"), forms.line("Why the record is wrong")
     fields = widgets.form(("Attempt", attempt), ("Score", score), ("Reason", note))
-    text = "What did the device really show? What was first keyed stays on record."
+    text = "Choose what the device showed. The original entry stays on record."
     detected = {corrections.DETECTED: "Attack detected"} if workspace.plan.attacks.species else {}
     dialog = forms.PickDialog(
         parent,
@@ -108,11 +108,11 @@ def ask_level(
 def correct_level(
     parent: QWidget, workspace: Workspace, entry: TransactionHistory, tell: Tell
 ) -> None:
-    extent = forms.Picker({False: "All that ran on the same setting", True: "This one alone"})
-    note = forms.line("Why")
+    extent = forms.Picker({False: "All that ran on the same setting", True: "Only this one"})
+    note = forms.line("Why the record is wrong")
     text = (
-        "What was it really? What was first recorded stays on record. To have the transactions "
-        "run at the planned level instead, void them."
+        "Choose the level that was actually used. The original entry stays on record. To repeat "
+        "the transactions at the planned level instead, void them."
     )
 
     def go_on(dialog: Dialog, condition: str, level: str) -> None:
@@ -135,11 +135,11 @@ def re_enrol(
     instance: str | None,
     tell: Tell,
 ) -> None:
-    note = forms.line("Why, such as: the left finger was enrolled")
+    note = forms.line("Reason, for example: the left finger was enrolled")
     owner = f"the {instance} of {subject}" if instance else subject
     text = (
         f"The reference of {owner} on {system} becomes void, and so does every comparison with "
-        "it, other subjects' too. The subject is enrolled afresh at the system's next turn."
+        "it, other subjects' too. The subject is enrolled again at the system's next turn."
     )
     dialog = Dialog(parent, "Re-enrol", text, note, action="Void the reference", danger=True)
     work = partial(corrections.re_enrol, workspace.study, subject, system, instance=instance)
@@ -148,12 +148,16 @@ def re_enrol(
 
 
 def reassign(parent: QWidget, workspace: Workspace, visit: Visit, tell: Tell) -> None:
-    study, badge, evidence = workspace.study, forms.CodeLine("Badge"), forms.line("Never a score")
+    study, badge, evidence = (
+        workspace.study,
+        forms.CodeLine("Badge"),
+        forms.line("Such as a sign-in sheet, never a score"),
+    )
     text = (
         f"Use this if someone else attended visit {visit.number} as {visit.subject}. "
-        "Its transactions are labelled afresh, by who was really there."
+        "Its transactions are relabelled with the person who attended."
     )
-    fields = widgets.form(("Who was there", badge), ("Evidence", evidence))
+    fields = widgets.form(("Who attended", badge), ("Evidence", evidence))
     dialog = Dialog(parent, "Reassign the visit", text, fields, action="Reassign", danger=True)
 
     def work(typed: str, why: str) -> str:

@@ -84,7 +84,7 @@ class HistoryDialog(Dialog):
             self.transactions.select("visit")
         blinding = {"trial types": record.blinding.trial_type, "outcomes": record.blinding.outcome}
         hidden = [what for what, blind in blinding.items() if blind]
-        text = f"The plan hides {' and '.join(hidden)} from the operator, and so scores too."
+        text = f"The plan hides {', '.join(hidden)} and scores from the operator."
         self._blinded.setText(text if hidden else "")
 
     def _show_entry(self) -> None:

@@ -27,10 +27,12 @@ _NOT_HOSTING = "The study is not hosted, so this computer's console runs every s
 
 class FloorPage(Page):
     def __init__(self, workspace: Workspace) -> None:
-        super().__init__(workspace, "Floor", "The posts, and who is at each or waits for it")
+        super().__init__(workspace, "Floor", "The posts, their current subjects and their queues")
         self.board, self.status = Board(self), widgets.Banner()
-        self.posts = TableView("Post", "Systems", "Link", "Now", "Waiting", "Sensors")
-        self.people = TableView("Subject", "Post", "Status", "Minutes", empty="Nobody is here.")
+        self.posts = TableView("Post", "Systems", "Connection", "Subject", "Waiting", "Sensors")
+        self.people = TableView(
+            "Subject", "Post", "Status", "Minutes", empty="No subject is checked in."
+        )
         self.posts.spreads = self.people.spreads = True
         self._opened: list[subprocess.Popen[bytes]] = []
         self.switch = widgets.primary_button("", self._switch)
@@ -114,7 +116,7 @@ class FloorPage(Page):
         if host is None:
             self.status.say(_NOT_HOSTING)
         elif is_held:
-            text = "The posts take no further subject. Once they are empty, every page opens."
+            text = "The posts take no new subjects. When they are empty, all pages are available."
             self.status.say(text, "warning")
         else:
             self.status.say(f"Hosting on {host.address}.", "good")
@@ -156,13 +158,15 @@ class FloorPage(Page):
             process.terminate()
 
     def _revoke(self, host: Host, post: str) -> None:
-        text = "Its computer is cut off at once, and cannot join again until it is paired anew."
+        text = "Its computer is disconnected at once, and must be paired again before it can join."
         dialog = dialogs.Dialog(self, f"Revoke post {post}?", text, action="Revoke", danger=True)
         dialog.ask_to(self.workspace.change, partial(host.revoke, post))
 
     def _accept(self, host: Host, post: str) -> None:
         if (session := host.sessions.get(post)) and session.room:
-            text = "\n".join([*session.room.faults.values(), "A changed one starts a new period."])
+            text = "\n".join(
+                [*session.room.faults.values(), "A changed sensor starts a new period."]
+            )
             name = f"Accept the sensors of post {post}?"
             dialog = dialogs.Dialog(self, name, text, action="Accept", cautious=True)
             dialog.ask(

@@ -200,7 +200,7 @@ class PlanPage(Page):
         )
         dialog.name.setText(old)
         if self.workspace.mode is not None:
-            text = "Under a new name it is a new system: everyone enrols on it afresh."
+            text = "Under a new name it is a new system: everyone enrols on it again."
             dialog.banner.say(text, "warning")
         dialog.open()
 

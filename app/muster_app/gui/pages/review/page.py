@@ -31,7 +31,9 @@ _REVEAL = (
 
 class ReviewPage(Page):
     def __init__(self, workspace: Workspace) -> None:
-        super().__init__(workspace, "Review", "Is each sample whose the record says it is?")
+        super().__init__(
+            workspace, "Review", "Check that each sample belongs to the subject on record"
+        )
         self.listing = ReviewList([], [], "", False, [])
         self.viewer: Viewer | None = None
         self._scored: list[corpora.Scored] = []

@@ -11,15 +11,15 @@ from muster_app.operations.review.cases import Exhibit
 from muster_station.desk.verdicts import REASONS, VERDICTS, Ruling, Verdict
 
 _EFFECTS: dict[Verdict, tuple[str, str]] = {
-    "sound": ("Nothing changes. The case is counted as looked at, and leaves the queue.", ""),
+    "sound": ("Nothing changes. The case is counted as reviewed, and leaves the queue.", ""),
     "void": (
-        "This transaction of {subject} ({about}) stays on record, but counts in no rate. To repeat "
-        "it, reopen the visit at the Desk.",
+        "This transaction of {subject} ({about}) stays on record, but is left out of all rates. To "
+        "repeat it, reopen the visit at the Desk.",
         "Void the whole visit",
     ),
     "reassign": (
-        "This whole visit was not {subject}'s. Its transactions are labelled afresh, by who was "
-        "really there.",
+        "This whole visit was not {subject}'s. Its transactions are relabelled with the person "
+        "who attended.",
         "They swapped: {subject} came to that person's visit",
     ),
     "link": (
@@ -29,7 +29,7 @@ _EFFECTS: dict[Verdict, tuple[str, str]] = {
     ),
     "re_enrol": (
         "This reference of {target} becomes void, and so does every comparison with it. {target} "
-        "enrols afresh at the next visit.",
+        "enrols again at the next visit.",
         "Void all of {target}'s references",
     ),
 }
@@ -38,7 +38,7 @@ _IN_A_CORPUS = (
     "Later offline runs leave out this file of {subject}. The corpus itself is not changed.",
     "Void the whole folder",
 )
-_WHO: dict[Verdict, str] = {"reassign": "Who was there", "link": "The other subject"}
+_WHO: dict[Verdict, str] = {"reassign": "Who attended", "link": "The other subject"}
 
 
 class VerdictDialog(forms.PickDialog):

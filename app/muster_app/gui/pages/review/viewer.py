@@ -37,7 +37,7 @@ _KEYS: dict[Verdict, str] = {
 _WAYS = {"Left": (-1, 0), "Right": (1, 0), "Up": (0, -1), "Down": (0, 1)}
 _HINT = (
     "N, B: next, back.   ↑ ↓: the rest of the visit or folder.   ← →: other samples.   "
-    "C, W: the most alike person, or anyone.   + − 0: zoom.   Shift and arrow: move."
+    "C, W: most similar person, any person.   + − 0: zoom.   Shift and arrow: move."
 )
 
 
