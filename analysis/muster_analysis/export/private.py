@@ -26,11 +26,11 @@ def fill(extract: Extract, vault: Vault, samples: Path) -> None:
 def _write_samples(
     extract: Extract, vault: Vault, folder: Path
 ) -> Iterator[tuple[str, str, int | None]]:
-    """Each system's folder is laid out as a corpus. Samples past their date are gone already."""
+    """Each folder is laid out as a corpus. Samples past their date are gone already."""
     folder.mkdir(mode=0o700)
-    for presentation, subject, system, digest in extract.kept_samples():
+    for presentation, subject, corpus, digest in extract.kept_samples():
         if sample := vault.files.get(subject, digest):
-            file = Path(system, subject, presentation + _SUFFIXES.get(sample.media_type, ".bin"))
+            file = Path(corpus, subject, presentation + _SUFFIXES.get(sample.media_type, ".bin"))
             (folder / file).parent.mkdir(parents=True, exist_ok=True)
             (folder / file).write_bytes(sample.data)
             yield presentation, file.as_posix(), sample.dpi

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from muster_analysis.offline.measures import RunMeasures, measure
 from muster_analysis.stats.rates import Rate
 from muster_analysis.study import Frames, Results
+from muster_analysis.study.system import SystemResults
 from muster_station.store.offline import runs, samples
 from muster_station.store.offline.records import Origin
 from muster_station.store.records import reviews
@@ -28,14 +29,22 @@ def live(results: Results) -> dict[str, list[Change]]:
     snapshot = results.frames.snapshot
     with reviews.undone(snapshot):
         earlier = Results(Frames(snapshot), pool=results.pooled).systems
-        before = {label: dict(system.rates) for label, system in earlier.items()}
+        before = {label: _headline(system) for label, system in earlier.items()}
     changes: dict[str, list[Change]] = {}
     for label, system in results.systems.items():
-        keys = [key for key in _HEADLINE if key in system.meaningful]
+        was, now = before.get(label, {}), _headline(system)
+        keys = [key for key in now if key in (*system.meaningful, "iapar")]
         changes.setdefault(system.name, []).extend(
-            Change(label, key, before.get(label, {}).get(key), system.rates[key]) for key in keys
+            Change(label, key, was.get(key), now[key]) for key in keys
         )
     return changes
+
+
+def _headline(system: SystemResults) -> dict[str, Rate]:
+    rates: dict[str, Rate] = {k: system.rates[k] for k in _HEADLINE if k in system.rates}
+    if system.attacks and (worst := system.attacks.rate("iapar")) is not None:
+        rates["iapar"] = worst
+    return rates
 
 
 def bears(review: Review, origin: Origin) -> bool:

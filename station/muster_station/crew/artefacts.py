@@ -104,6 +104,8 @@ def why_not(study: Records, subject: str, modality: str) -> str:
     for scope in (modality, "artefacts"):
         if not answers.get(scope):
             return f"has {'refused' if scope in answers else 'not given'} consent ({scope})"
+        if subject not in study.subjects.agreeing(scope):
+            return f"is under age, and has no guardian's consent ({scope})"
     return ""
 
 

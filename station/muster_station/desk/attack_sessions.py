@@ -141,7 +141,7 @@ def _bona_fide(study: Records, giver: str, attacked: set[Block]) -> list[_Slot]:
     for name, system in plan.systems.items():
         blocks = sorted((block for block in attacked if block.system == name), key=repr)
         problems = {block: _obstacle(study, giver, block, system) for block in blocks}
-        if not agreed.get(system.modality):
+        if not agreed.get(system.modality) or giver not in study.subjects.agreeing(system.modality):
             problems = dict.fromkeys(blocks, f"has not agreed to {system.modality}")
         problem = next(filter(None, problems.values()), problem)
         if usable := [block for block in blocks if not problems[block]]:

@@ -97,6 +97,14 @@ def give_on_corpus(study: Study, marks: Sequence[str], ruling: Ruling) -> None:
             _record(study, ruling, mark, 0, None)
 
 
+def instance_met(study: Study, made: Transaction, owner: str) -> str | None:
+    """The owner's finger or eye that was claimed, or else the one that was presented."""
+    claimed = (
+        known.instance for known in study.references.of(owner) if known.handle == made.handle
+    )
+    return next(claimed, made.instance)
+
+
 def _check(ruling: Ruling) -> None:
     if ruling.reason not in (listed := REASONS[ruling.verdict]):
         raise MusterError(f"That verdict needs one of the listed reasons: {', '.join(listed)}.")
@@ -145,7 +153,8 @@ def _link(study: Study, made: Transaction, ruling: Ruling) -> None:
 def _re_enrol(study: Study, made: Transaction, ruling: Ruling) -> None:
     owner = ruling.other or made.subject
     every = [(known.system, known.instance) for known in study.references.valid_of(owner)]
-    for system, instance in every if ruling.whole and every else [(made.system, made.instance)]:
+    shown = made.system, instance_met(study, made, owner)
+    for system, instance in every if ruling.whole and every else [shown]:
         corrections.re_enrol(study, owner, system, ruling.why, instance)
 
 

@@ -10,8 +10,10 @@ from typing import Any
 
 from sqlite_utils import Database
 
+from muster_station.protocol.trial_kinds import TRIAL_KINDS
 from muster_station.store.db.dictionary import TableEntry
 from muster_station.store.db.flat_table import FlatTable
+from muster_station.store.offline import samples
 from muster_station.store.records import issued, reports, retention
 from muster_station.store.snapshot import Snapshot
 
@@ -128,19 +130,38 @@ class Extract:
         cursor = self._db.execute(f"SELECT {chosen} FROM out.{table} ORDER BY _rowid_")
         return self._cursors.enter_context(closing(cursor))
 
-    def kept_samples(self) -> list[tuple[str, str, str, str]]:
-        """Presentation, subject, system and digest, for subjects who still agree to the keeping."""
-        retention.check_usable(self._snapshot)
-        return self._db.execute(
-            """SELECT p.id, t.subject, t.system, p.sample_sha256
+    def kept_samples(self) -> Iterator[tuple[str, str, str, str]]:
+        """Presentation, subject, corpus and digest, of the samples that are still consented to.
+
+        A corpus has one finger or eye of each person, and nothing but usual presentations.
+        """
+        study = self._snapshot
+        retention.check_usable(study)
+        rows = self._db.execute(
+            f"""SELECT p.id, p.sample_sha256, t.subject, t.claimed, t.system, t.instance, t.kind,
+                t.impostor_level, {samples.IS_WRONG} AS wrong
             FROM out.presentations p
             JOIN out.attempts a ON a.id = p.attempt_id
             JOIN out.transactions t ON t.id = a.transaction_id
-            WHERE p.sample_kept AND t.disposition <> 'void' AND t.subject IN (
-                SELECT subject FROM main.facts
-                WHERE topic = 'consent' AND about = 'keep_samples' AND value)
+            WHERE p.sample_kept AND t.disposition <> 'void' AND NOT {samples.IS_REVOKED}
             ORDER BY t.subject, p.id"""
         ).fetchall()
+        modalities = {
+            name: system.modality
+            for version in study.plans.all()
+            for name, system in version.plan.systems.items()
+        }
+        allowed = {name: samples.consenting(study, modalities[name]) for name in modalities}
+        for id, digest, subject, claimed, system, instance, kind, level, wrong in rows:
+            trial = TRIAL_KINDS[kind, level]
+            # An artefact or a replay is a likeness of its source, whoever presents it.
+            source = (claimed or subject) if trial.is_imitated else subject
+            needed = map(
+                study.subjects.agreeing, trial.target_consents if trial.is_imitated else ()
+            )
+            if subject in allowed[system] and all(source in s for s in (allowed[system], *needed)):
+                part = instance if trial.is_usual_presentation and not wrong else "set apart"
+                yield id, subject, f"{system} ({part})" if part else system, digest
 
     def _value(self, view: str, column: str, rewrite: Rewrite | None) -> str:
         if rewrite is None:

@@ -141,3 +141,14 @@ def test_large_type_interrupts_no_presentation_and_is_kept(make_lab):
     assert len(lab.prompts) == 1
     lab.visit(subject)
     assert {view.display for _, view in lab.views} == {large}
+
+
+def test_a_child_found_out_later_is_no_target_until_a_guardian_agrees(make_lab):
+    lab = make_lab({"consent.minors": "guardian"}, impostor=1)
+    adult, child = lab.enrolled(2)
+    members.update(lab.study, child, members.Registration(demographics={"age": 15}))
+    lab.visit(adult)
+    assert child not in lab.outcomes(adult, 2, "claimed")
+    lab.visit(child, name=[Reply("named", "A Guardian")])
+    lab.visit(adult)
+    assert child in lab.outcomes(adult, 3, "claimed")

@@ -52,8 +52,9 @@ def counts(given: Sequence[Review]) -> Table:
 
 
 def changes(caption: str, found: Iterable[Change]) -> Table:
+    names = NAMES | {"iapar": "IAPAR, worst species"}
     rows = (
-        (c.label, NAMES[c.key], cells.rate(c.before) if c.before else "No run", cells.rate(c.after))
+        (c.label, names[c.key], cells.rate(c.before) if c.before else "No run", cells.rate(c.after))
         for c in found
     )
     return tabulate(caption, ("System", "Rate", "Before review", "After review"), rows, "ll")

@@ -96,8 +96,7 @@ def references(study: Study, case: Case, exhibit: Exhibit, target: str) -> list[
         names = [name for name in files if name in corpus.enrolled.get(target, ())] or files[:1]
         return [Shown(target, name, name) for name in names]
     made = study.transactions.get(exhibit.trial)
-    held = [known for known in study.references.of(target) if known.handle == made.handle]
-    instance = held[0].instance if held else made.instance
+    instance = verdicts.instance_met(study, made, target)
     usable = [
         sample
         for sample in reviews.kept_samples(study, target)
@@ -143,6 +142,8 @@ def _exhibit(study: Study, made: Transaction, kept: list[KeptSample], wanted: st
     system = study.plans.plan(study.visits.get(made.visit_id).plan_id).systems[made.system]
     place = f"visit {made.visit}" if made.visit else made.artefact or "bona fide"
     about = f"{place}, {made.characteristic or system.modality}"
+    if made.claimed and (met := verdicts.instance_met(study, made, made.claimed)) != made.instance:
+        about += f", planned against the {met}"
     about += "" if made.was_run else f" ({made.disposition.replace('_', ' ')})"
     shown = _shown(probe) if probe else None
     return Exhibit(made.id, made.subject, made.claimed or made.subject, about, shown, others)

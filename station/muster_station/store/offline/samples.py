@@ -32,14 +32,14 @@ _NO_SAMPLE = "gave no sample"
 _VOID = "belongs to a void transaction"
 _REVOKED = "made a reference that was found wrong"
 
-_PRESENTATIONS = """
+IS_WRONG = "a.id IN (SELECT attempt_id FROM main.events WHERE kind = 'wrong_presentation')"
+IS_REVOKED = """t.id IN (
+    SELECT r.transaction_id FROM reference_voids v JOIN reference_records r
+    ON r.id = v.reference_id AND r.version = 1 WHERE v.reason = 'wrong_reference')"""
+
+_PRESENTATIONS = f"""
 SELECT t.subject, p.id, p.sample_sha256, p.sample_kept, p.at, p.utterance, t.kind, t.disposition,
-    t.impostor_level, t.characteristic,
-    a.id IN (SELECT attempt_id FROM events WHERE kind = 'wrong_presentation') AS wrong,
-    t.id IN (
-        SELECT r.transaction_id FROM reference_voids v JOIN reference_records r
-        ON r.id = v.reference_id AND r.version = 1 WHERE v.reason = 'wrong_reference'
-    ) AS revoked
+    t.impostor_level, t.characteristic, {IS_WRONG} AS wrong, {IS_REVOKED} AS revoked
 FROM all_transactions t
 JOIN attempt_records a ON a.transaction_id = t.id
 JOIN presentation_records p ON p.attempt_id = a.id
@@ -67,8 +67,8 @@ def system_of(collection: str) -> str:
 
 def consenting(study: Records, modality: str) -> set[str]:
     """The subjects whose current consent allows this modality's samples to be kept."""
-    kept, given = (study.subjects.crew_facts("consent", s) for s in ("keep_samples", modality))
-    return {subject for subject in study.subjects.all() if kept.get(subject) and given.get(subject)}
+    agreeing = map(study.subjects.agreeing, ("keep_samples", modality))
+    return set(study.subjects.all()).intersection(*agreeing)
 
 
 def collect(study: Study, collection: str) -> Collection:

@@ -42,7 +42,7 @@ class Records:
         """The subjects whom a runner has now, each with their post, if they are at one."""
         self.station = Station(self.ledger)
         self.plans = Plans(self.ledger)
-        self.subjects = Subjects(self.ledger, self.station)
+        self.subjects = Subjects(self.ledger, self.station, self.plans)
         self.visits = Visits(self.ledger, self.station)
         self.transactions = Transactions(self.ledger, self.station)
         self.references = References(self.ledger)

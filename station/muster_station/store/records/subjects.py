@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from muster_station.protocol.pseudonyms import number_of, pseudonym
 from muster_station.store.db.ledger import Ledger
+from muster_station.store.records.plans import Plans
 from muster_station.store.records.station import Station
 
 Topic = Literal[
@@ -20,10 +21,11 @@ Relation = Literal["same", "twin", "relative", "distinct"]
 
 
 class Subjects:
-    def __init__(self, ledger: Ledger, station: Station) -> None:
+    def __init__(self, ledger: Ledger, station: Station, plans: Plans) -> None:
         self._ledger = ledger
         self._station = station
-        self._agreeing: dict[str, tuple[tuple[int, int], set[str]]] = {}
+        self._plans = plans
+        self._agreeing: dict[str, tuple[tuple[int, int, int], set[str]]] = {}
 
     def all(self) -> list[str]:
         """The crew, in order of registration. Second registrations are left out."""
@@ -89,11 +91,22 @@ class Subjects:
         return set(self._ledger.column(sql, id))
 
     def agreeing(self, scope: str) -> set[str]:
-        """Those whose latest answer to this scope is yes. Every impostor transaction asks."""
-        revision = self._ledger.additions["subject_facts"], self._ledger.rollbacks
+        """Those whose latest answer to this scope is a yes that stands.
+
+        A minor's own yes does not, though it does again if the age was a slip and is put right.
+        The answer is held in memory, since every impostor transaction asks.
+        """
+        of_age = self._plans.current().plan.consent.age
+        revision = self._ledger.additions["subject_facts"], self._ledger.rollbacks, of_age
         if scope not in self._agreeing or self._agreeing[scope][0] != revision:
-            answers = self.crew_facts("consent", scope)
-            self._agreeing[scope] = revision, {subject for subject in answers if answers[subject]}
+            answers, ways = self.crew_facts("consent", scope), self.crew_facts("consent_by", scope)
+            unguarded = {
+                subject
+                for subject, age in self.crew_facts("demographic", "age").items()
+                if isinstance(age, int) and age < of_age
+                if ways.get(subject, "").startswith("subject/")
+            }
+            self._agreeing[scope] = revision, {s for s in answers if answers[s]} - unguarded
         return self._agreeing[scope][1]
 
     def set_facts(
