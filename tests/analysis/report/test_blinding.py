@@ -22,6 +22,15 @@ def test_a_keyed_device_blinds_neither_the_operator_nor_the_subject(tmp_path):
         } <= set(said(lab))
 
 
+def test_an_outcome_that_only_the_operator_sees_is_one_statement(tmp_path):
+    with Scripted(tmp_path / "study", {"systems": {"a": system()}}) as lab:
+        lab.visit(lab.enrolled(2)[0])
+        assert (
+            "The operator sees each attempt's outcome. "
+            "On a, the subject's screen looks the same after every attempt."
+        ) in said(lab)
+
+
 def test_blinding_that_began_in_mid_study_is_not_claimed_for_all_of_it(tmp_path):
     with Scripted(tmp_path / "study", {"procedure.hide_trial_type": False}) as lab:
         first, second = lab.enrolled(2)

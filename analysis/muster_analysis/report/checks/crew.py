@@ -24,7 +24,7 @@ _NOBODY = Finding("open", "Nobody has been registered.")
 def size(source: ScenarioSource) -> Iterator[Finding]:
     came, planned = source.results.progress.started, source.plan.crew.size
     if came < (1 - MOST_MISSING) * planned:
-        yield Finding("open", f"Only {came:,} of the {planned:,} subjects in crew.size have come.")
+        yield Finding("open", f"Only {came:,} of the {planned:,} planned subjects have come.")
 
 
 def revisits(source: ScenarioSource) -> Iterator[Finding]:

@@ -122,7 +122,7 @@ def segments(source: TechnologySource) -> Iterator[Finding]:
     def is_split(found: RunMeasures) -> bool:
         return len(found.segments) > len({segment.field for segment in found.segments})
 
-    reason = "The samples of {} do not come with two groups of people that are large enough."
+    reason = "On {}, no two groups of people are large enough to compare."
     return _lacking(source, is_split, "unknown", reason)
 
 
@@ -158,7 +158,7 @@ def times(source: TechnologySource) -> Iterator[Finding]:
 
 def enrolment_growth(source: TechnologySource) -> Iterator[Finding]:
     yield from _lacking(source, lambda f: f.matrix.gallery, "open", "Nobody enrolled on {}.")
-    reason = f"Fewer than {FEWEST} people enrolled on {{}}, which shows no trend."
+    reason = f"Fewer than {FEWEST} people enrolled on {{}}, too few to show a trend."
     yield from _lacking(source, lambda found: found.matrix.gallery >= FEWEST, "unknown", reason)
 
 

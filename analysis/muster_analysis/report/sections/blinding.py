@@ -39,16 +39,18 @@ def statements(source: ScenarioSource) -> Iterator[str]:
             "handset that is handed over gives an impostor transaction away."
         )
     if not any(hidden := _hidden(source, "hide_outcome")):
-        yield "The outcome is shown."
-        if discreet := [
+        shown = "The operator sees each attempt's outcome."
+        discreet = [
             name
             for name in systems
             if name in source.plan.systems and has_impostors(source.plan, name)
-        ]:
-            yield (
-                f"On {cells.listed(discreet)}, only the console shows it: the subject's screen "
-                "looks the same after every attempt."
+        ]
+        if discreet:
+            shown += (
+                f" On {cells.listed(discreet)}, the subject's screen looks the same after every "
+                "attempt."
             )
+        yield shown
         return
     yield (
         "The station's screens do not show the outcome, and every attempt is made even after a "

@@ -80,6 +80,8 @@ def _reconciliation(out: Writer, source: ScenarioSource) -> None:
     if not out.show(conduct.reconciliation(source.results, source.planned)):
         out.say("Nobody has been registered, so no transaction is planned yet.")
     out.bullets(conduct.not_run(source.results, source.planned))
+    if any(system.attacks for system in source.systems):
+        out.say("These counts leave out the attack sessions, which section 7 reports.")
 
 
 def _conduct(out: Writer, source: ScenarioSource) -> None:
@@ -179,7 +181,7 @@ def _examples(out: Writer, source: ScenarioSource) -> None:
             for id, at, *text, accepted, duration_s in transactions.rows()
         ),
         "llllll",
-        "The first of each kind and outcome, without the subject.",
+        "The first transactions to show each kind of attempt and outcome. Subjects are not named.",
     )
     made = attempts.filter(pl.col("transaction_id").is_in(chosen)).head(3 * _EXAMPLES)
     counts, amounts = ("level", "number", "presentations"), ("score", "quality", "duration_s")

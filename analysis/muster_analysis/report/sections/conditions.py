@@ -30,9 +30,9 @@ def design(out: Writer, source: ScenarioSource) -> None:
         return
     out.heading("Planned conditions")
     out.say(
-        "A block is one system under one level of each of its conditions. The station assigns the "
-        "order of the levels from a Williams design, and puts each subject in the smallest group "
-        "of a condition between subjects. Section 4 reports the balance."
+        "A block is one system under one level of each of its conditions. Where subjects meet "
+        "every level, the station balances the order with a Williams design. Where they keep one "
+        "level, each joins the smallest group. Section 4 reports the balance."
     )
     naming = _naming(source)
     for under, (conditions, chosen) in variants.items():
@@ -52,7 +52,7 @@ def design(out: Writer, source: ScenarioSource) -> None:
             listed = "; ".join(naming.levels(one.items()) for one in chosen)
             out.say(f"Only these combinations are run{under}: {listed}.")
         elif len(conditions) > 1:
-            out.say(f"The conditions are fully crossed{under}.")
+            out.say(f"Every combination of levels is run{under}.")
 
 
 def balance(out: Writer, source: ScenarioSource) -> None:

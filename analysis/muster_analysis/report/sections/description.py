@@ -230,7 +230,12 @@ def _crew(out: Writer, source: ScenarioSource) -> None:
                 [cells.lead(title, index), either(groups), size, ", ".join(quotas) or cells.NONE]
             )
     note = cells.merging(source.plan.analysis.smallest_group)
-    out.table("The registered crew", ["Field", "Group", "Subjects", "Quota"], rows, "ll", note)
+    if any(cells.MASKED in row for row in rows):
+        note += " A count is masked to keep a small group anonymous."
+    columns = ["Field", "Group", "Subjects", "Quota"]
+    if all(row[-1] == cells.NONE for row in rows):
+        columns, rows = columns[:-1], [row[:-1] for row in rows]
+    out.table("The registered crew", columns, rows, "ll", note)
 
 
 def _size(source: ScenarioSource, shown: dict[str, list[CrewGroup]], label: str) -> Value:

@@ -41,10 +41,12 @@ def write(out: Writer, source: ScenarioSource) -> None:
     factors = Factors(source.frames, source.results.rows.transactions)
     run = [system for system in source.systems if system.rates["fte"].trials]
     _by_group(out, source, run, factors)
-    if len(source.planned) + source.rivals > 1:
+    if (systems := len(source.planned) + source.rivals) > 1:
         out.heading("Effects of the order")
-        splits = {s: [_split(source, s, factors[name]) for name in _ORDER] for s in run}
-        _report(out, splits, "Effects of the order", "by its position and the system before it")
+        # Of two systems, the position already says which came before.
+        names = _ORDER if systems > 2 else _ORDER[:1]
+        splits = {s: [_split(source, s, factors[name]) for name in names] for s in run}
+        _report(out, splits, "Effects of the order", "by its place in the order")
         out.here("order_effects")
 
 
@@ -66,7 +68,7 @@ def _by_group(
         unremarkable |= {own[name].title.casefold(): None for name in idle if own[name].rows}
         splits[system] = [split for name, split in own.items() if name not in idle]
     _report(out, splits, "Results by group and condition", "by group and condition")
-    if unremarkable:
+    if unremarkable and any(split.rows for own in splits.values() for split in own):
         out.say(
             f"The results were also tested against the room's {cells.listed(unremarkable)}. They "
             "are tabulated only where they differed."
@@ -164,7 +166,7 @@ def _table(out: Writer, system: SystemResults, splits: Sequence[_Split], by: str
     small = cells.listed(
         split.title.casefold() for split in splits if split.title and not split.rows
     )
-    unsplit = f"The groups have too few subjects to split {system.label} by {small}."
+    unsplit = f"To keep small groups anonymous, no rates of {system.label} are shown by {small}."
     rates = (NAMES[key] for key in _KEYS if key in system.meaningful)
     notes = [f"The groups differ in {differing}." if differing else verdict]
     sizes = {key: max((s.could_miss.get(key, 0) for s in splits), default=0) for key in _KEYS}

@@ -41,9 +41,10 @@ def _definitions(out: Writer, source: ScenarioSource) -> None:
         "llww",
     )
     out.say(
-        "Every rate is counted, and none is derived from another. A retry follows only a "
-        "failure, so rates of attempts count each transaction once. Retries count only in the "
-        "tables by the number of attempts allowed. "
+        "Every rate is counted, and none is derived from another. Rates of transactions, such as "
+        "FRR and FAR, include every retry that the plan allows. Rates of attempts, such as FNMR "
+        "and FMR, count each transaction once unless a table says otherwise, because a retry "
+        "follows only a failure. "
         "Impostors are zero-effort ones unless a table says otherwise. Voids, practice "
         f"and transactions that were not run are in no rate. {source.results.barred_rule} Where "
         "equipment or rules changed, a system's results are split into periods."

@@ -12,6 +12,7 @@ from muster_analysis.report.writer import Writer
 from muster_analysis.stats.wording import counted, words
 from muster_analysis.suppliers import supplier_plan
 from muster_station.plan.model import Plan
+from muster_station.ports import UNITS, with_signs
 from muster_station.store.snapshot import Snapshot
 
 _Path = tuple[str, ...]
@@ -29,6 +30,8 @@ _WORDS = {
     "fmr_under": "FMR under",
     "en": "English",
     "de": "German",
+    "genuine": "genuine transactions",
+    "impostor": "impostor transactions",
     **{key: key.upper() for key in ("fnmr", "fmr", "iapmr", "apcer", "apnrr", "bpcer")},
 }
 _DEFAULT = Cell("default", tone="muted")
@@ -78,13 +81,14 @@ def _outline(out: Writer, plan: Plan, version: int) -> str:
     names = [n for n in plan.systems if not out.supplier or n in out.supplier.systems]
     text = (
         f"Version {version} of the plan tests {cells.listed(names) or 'other systems'} with a "
-        f"crew of {plan.crew.size:,}, in {counted(len(plan.visits), 'visit')} each. The "
-        "first visit enrols."
+        f"crew of {plan.crew.size:,}, in {counted(len(plan.visits), 'visit')} each. Subjects "
+        "enrol at the first visit."
     )
     if plan.conditions:
-        text += f" It varies {cells.listed(out.name('condition', n) for n in plan.conditions)}."
+        varied = cells.listed(out.name("condition", name) for name in plan.conditions)
+        text += f" The test varies {varied}."
     if species := plan.attacks.species:
-        text += f" It tries {len(species):,} species of presentation attack."
+        text += f" The test includes {len(species):,} species of presentation attack."
     return text
 
 
@@ -148,4 +152,6 @@ def _name(path: _Path) -> str:
     text = ", ".join(
         part(key) for key in path if key not in ("settings", "fields", "levels") or key == path[-1]
     )
+    if "limits" in path and path[-1] in UNITS:
+        text += f" ({with_signs(UNITS[path[-1]])})"
     return text[:1].upper() + text[1:]

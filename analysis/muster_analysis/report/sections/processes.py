@@ -233,6 +233,7 @@ def _effort(out: Writer, source: ScenarioSource) -> None:
     out.heading("Limits on effort and time")
     shared = ["Attempts per transaction", "Presentations per attempt"]
     times = ["Presentation (s)", "Attempt (s)", "Transaction (s)"]
+    has_levels = any(len(system.levels) > 1 for system in source.planned.values())
     out.table(
         "Limits for enrolment",
         ["System", "Samples needed", "Transactions", *shared, *times],
@@ -242,7 +243,8 @@ def _effort(out: Writer, source: ScenarioSource) -> None:
             for under, effort in source.variants(name, "enrolment", lambda s: s.enrolment).items()
         ),
         note="Counts and times are maximums. The minimum is one transaction of one attempt that "
-        "gives the samples needed, which in voice are needed for each level.",
+        "gives the samples needed."
+        + (" A voice system needs that many for each of its levels." if has_levels else ""),
     )
     out.table(
         "Limits for recognition",
