@@ -156,6 +156,8 @@ def _room(out: Writer, source: ScenarioSource) -> None:
         out.say(f"The room was outside the plan's limits for {cells.listed(beyond)}.", "warning")
     else:
         out.say("No reading during an attempt was outside a limit of the plan.")
+    if any(system.attacks for system in source.systems):
+        out.say("The attempts of attack sessions are not counted here.")
     out.show(conduct.room(source.results, by_post=source.supplier is None))
     with out.annex(RECORDS):
         out.heading("The room over time")
