@@ -30,7 +30,7 @@ _OF_SYSTEM = {
     "computer": "Computer",
     "architecture": "Architecture",
     "outputs": "Outputs",
-    "procurement": "Obtained",
+    "procurement": "Procurement",
     "supplier_help": "Supplier's involvement",
     "lab_changes": "Changes by the lab",
 }
@@ -118,7 +118,7 @@ def _system(out: Writer, name: str, found: RunMeasures) -> None:
     out.facts(
         {
             "Tested for": f"{_MODES[setup.mode]}, {setup.modality}, by {scale}, at {decides}",
-            "Matcher, as it reports": f"{station.describe(setup.matcher)}, through {setup.driver}",
+            "Matcher, as it reports": f"{station.describe(setup.matcher)} (driver: {setup.driver})",
             "Settings": without_secrets(settings) or "The defaults",
             "Enrolment": f"{counted(setup.least_samples, 'usable sample')} of at most "
             f"{setup.most_samples} offered{quality}",

@@ -99,7 +99,7 @@ def _operating_points(out: Writer, scored: Runs) -> None:
 
     out.table(
         "The EER, and the lowest FNMR at each FMR, with its threshold",
-        ["System", "EER", *(f"FMR {percent(target)}" for target in _TARGET_FMRS)],
+        ["System", "EER", *(f"FNMR at FMR {percent(target)}" for target in _TARGET_FMRS)],
         (
             [name, eer_cell(found), *(point(found, target) for target in _TARGET_FMRS)]
             for name, found in scored.items()
@@ -136,7 +136,8 @@ def _own_det(out: Writer, name: str, found: RunMeasures) -> None:
     axes = ("FMR, FAR or GFAR", "FNMR, FRR or GFRR") if beside else ("FMR", "FNMR")
     shown = det_chart.Det(found.evaluation.curve, band, _point(found), axes, beside)
     svg = det_chart.det({"FNMR against FMR": shown}, det_chart.SMALL_IN)
-    out.figure(f"DET curves of {name} in detail", svg)
+    overlap = ". Without failures to enrol, acquire or compare, they coincide" if beside else ""
+    out.figure(f"DET curves of {name} in detail{overlap}", svg)
 
 
 def _histogram(found: RunMeasures) -> charts.Histogram:

@@ -19,9 +19,9 @@ def write(out: Writer, runs: Runs) -> None:
             if several
             for index, (attempts, rates) in enumerate(({1: runs[name].rates} | several).items())
         ),
-        note="These are counted, by no formula. A transaction takes that many of one person's "
-        "probes, and is accepted if any matches. They are of one day and in the order of capture, "
-        "or without dates in a shuffled order. Probes left over are unused. A real retry follows a "
-        "failure at once, and may fail more often than these.",
+        note="These rates are counted, not modelled. A transaction takes one probe of the same "
+        "person for each attempt, and is accepted if any matches. Its probes come from one day, in "
+        "the order of capture; undated probes are shuffled. Probes left over are unused. A real "
+        "retry follows a failure at once, and may fail more often than these.",
     )
     out.here("several_attempts")
