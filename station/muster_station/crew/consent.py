@@ -60,6 +60,12 @@ def is_minor(study: Records, subject: str, plan: Plan) -> bool | None:
     return age < plan.consent.age if isinstance(age, int) else None
 
 
+def had_guardian(study: Records, subject: str) -> bool:
+    """Under any version of the form."""
+    ways = study.subjects.facts(subject, "consent_by").values()
+    return any(way.startswith("guardian/") for way in ways)
+
+
 def check_age(study: Records, subject: str, plan: Plan) -> None:
     if plan.consent.minors == "refused" and is_minor(study, subject, plan):
         raise MusterError(

@@ -64,6 +64,9 @@ class _Consenting:
         while minor is None:
             choices = (Choice("adult", f"{age} or over"), Choice("minor", f"Under {age}", "M"))
             detail = "The registration has no age. Ask, or look at an identity card."
+            if consent.had_guardian(self._study, self._subject):
+                choices = (Choice("minor", f"Under {age}"), Choice("adult", f"{age} or over", "Y"))
+                detail += " A guardian answered for this subject before."
             asked = Question("age", f"Is the subject {age} or over?", detail, choices)
             minor = self._dialogue.ask(asked).choice == "minor"
             if minor and self._plan.consent.minors == "refused":

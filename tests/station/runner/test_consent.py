@@ -75,6 +75,17 @@ def test_a_minor_is_refused_unless_the_plan_lets_a_guardian_answer(make_lab):
     assert ways(lab) == {} and not lab.study.vault.files.path(child).exists()
 
 
+def test_a_child_of_unknown_age_is_not_passed_as_an_adult_by_the_usual_key(make_lab):
+    lab = make_lab({"consent.minors": "guardian"})
+    (child,), guardian = lab.register(), [Reply("named", "A Guardian")]
+    lab.visit(child, age=["minor"], name=guardian[:])
+    lab.amend({"consent.version": "2"})
+    lab.visit(child, name=guardian[:])
+    assert {who for who, _ in consent.given_by(lab.study, child, lab.study.plan).values()} == {
+        "guardian"
+    }
+
+
 def test_a_child_found_out_later_needs_a_guardian_and_may_itself_refuse(make_lab):
     lab = make_lab({"consent.minors": "guardian"})
     (subject,) = lab.enrolled()

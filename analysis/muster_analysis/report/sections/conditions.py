@@ -21,6 +21,7 @@ _ASSIGNED = {"within": "Each subject meets every level", "between": "Each subjec
 _CHANGES = {"slow": "Set once for all systems", "quick": "Changed at each system"}
 _HEADLINE = ("fte", "frr", "far")
 _MOST_COLUMNS = 7
+_EARLY = "An effect shows only in first comparisons, and not after retries: with"
 _MOST_FINDINGS = 6
 
 
@@ -157,15 +158,17 @@ def _effects(source: ScenarioSource) -> Iterator[str]:
         by, gap = system.by(effect.factor), effect.difference
         level, baseline = (naming.groups(by)[name] for name in (effect.level, effect.baseline))
         change = "rose" if (gap.value or 0) > 0 else "fell"
-        early = "" if effect.measure in _HEADLINE else " before any retry"
-        found.setdefault(f"{naming.title(by)} “{level}” in place of “{baseline}”", []).append(
-            f"the {NAMES[effect.measure]} of {system.label}{early} {change} from "
+        # In one sentence, a rate before retries would be compared with another's after them.
+        start = "With" if effect.measure in _HEADLINE else _EARLY
+        start += f" {naming.title(by)} “{level}” in place of “{baseline}”"
+        found.setdefault(start, []).append(
+            f"the {NAMES[effect.measure]} of {system.label} {change} from "
             f"{percent(gap.second.value)} to {percent(gap.first.value)}"
         )
     if (count := sum(map(len, found.values()))) > _MOST_FINDINGS:
         yield f"The levels have {count:,} significant effects: see section 7."
     elif found:
-        yield from (f"With {level}, {cells.listed(own)}." for level, own in found.items())
+        yield from (f"{start}, {cells.listed(own)}." for start, own in found.items())
     elif tested:
         yield "No planned condition was shown to change a system's FTE, FRR or FAR."
 

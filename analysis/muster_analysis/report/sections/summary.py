@@ -112,8 +112,9 @@ def _limits(source: ScenarioSource) -> Iterator[str]:
         level = percent(source.plan.analysis.confidence, 6)
         yield (
             f"A difference is reported only if it is significant at {level} confidence, allowing "
-            "for the number of comparisons. Where none is reported, the systems may still "
-            f"differ. {overview.not_shown(results.comparisons)}"
+            "for the number of comparisons. The same people used each system, so a difference can "
+            "be significant although the intervals overlap. Where none is reported, the systems "
+            f"may still differ. {overview.not_shown(results.comparisons)}"
         ).strip()
     if any(
         s.rates[k].trials and not s.rates[k].errors
