@@ -11,7 +11,8 @@ import pytest
 import sqlcipher3
 
 from muster_app.gui.pages.plan import scratch_window
-from muster_app.operations import passphrase, scratch
+from muster_app.operations import passphrase
+from muster_app.operations.rehearsing import scratch
 from muster_station.crew import members
 from muster_station.desk import reception
 from muster_station.errors import NeedsPassphrase

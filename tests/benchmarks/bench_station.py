@@ -22,11 +22,11 @@ import numpy as np
 import sqlcipher3
 
 from muster_app.gui.visit.attendant import WindowAttendant
-from muster_app.operations import rehearsal
+from muster_app.operations.rehearsing import rehearsal
 from muster_drivers.process import trust
 from muster_drivers.systems.rigs import WholeRig
 from muster_station.clock import VirtualClock
-from muster_station.runner.unattended import UnattendedCrew, recruit
+from muster_station.runner.attending.unattended import UnattendedCrew, recruit
 from muster_station.store.db import schema
 from tests.benchmarks.windows import Heartbeat, offscreen
 from tests.support.devices.camera import VirtualCamera

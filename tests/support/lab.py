@@ -3,14 +3,14 @@
 import json
 from pathlib import Path
 
-from muster_app.operations import rehearsal
+from muster_app.operations.rehearsing import rehearsal
 from muster_drivers.equipment import Equipment
 from muster_drivers.process import trust
 from muster_station.clock import VirtualClock
 from muster_station.crew import members
 from muster_station.desk import reception
 from muster_station.protocol.person import Person
-from muster_station.runner.views import Intent, Reply
+from muster_station.runner.attending.views import Intent, Reply
 from muster_station.runner.visit import Runner
 from muster_station.store.study import Study, create
 from tests.support.studies import DAY_S, PASSPHRASE, plan_text, query

@@ -15,7 +15,7 @@ from muster_station.crew import members
 from muster_station.desk import floor, reception
 from muster_station.errors import MusterError
 from muster_station.plan.posts import DESK
-from muster_station.runner.views import Reply
+from muster_station.runner.attending.views import Reply
 from muster_station.runner.visit import Runner
 from tests.support.studies import held_key, open_rehearsal, plan_text
 

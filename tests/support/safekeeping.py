@@ -15,7 +15,7 @@ from muster_station.desk import reception
 from muster_station.desk.recovery import recover
 from muster_station.ports import Answer, Identity, Sample
 from muster_station.protocol.person import Person
-from muster_station.runner.views import Reply
+from muster_station.runner.attending.views import Reply
 from muster_station.runner.visit import Runner
 from muster_station.stations import merge
 from muster_station.store.checks import verify

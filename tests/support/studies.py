@@ -8,8 +8,8 @@ from datetime import timedelta
 
 import tomlkit
 
-from muster_app.operations import rehearsal
 from muster_app.operations.passphrase import hold_in_memory
+from muster_app.operations.rehearsing import rehearsal
 from muster_station.clock import VirtualClock
 from muster_station.plan.templates import template_text
 from muster_station.store.study import Study, create

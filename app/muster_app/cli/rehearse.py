@@ -5,7 +5,8 @@ from pathlib import Path
 from muster_app.cli import opening, terminal
 from muster_app.cli.approval import approve_plug_ins
 from muster_app.cli.progress import progress_bar
-from muster_app.operations import passphrase, rehearsal
+from muster_app.operations import passphrase
+from muster_app.operations.rehearsing import rehearsal
 from muster_app.posts import simulation
 from muster_station.clock import VirtualClock
 from muster_station.errors import MusterError

@@ -4,7 +4,7 @@ from muster_station.crew import photographs
 from muster_station.desk import corrections, reception
 from muster_station.plan.wording import Wording
 from muster_station.ports import Sample
-from muster_station.runner.views import Display, Intent, SubjectView, Voidable
+from muster_station.runner.attending.views import Display, Intent, SubjectView, Voidable
 from muster_station.runner.visit import Runner
 from muster_station.store.records.visits import Visit
 from muster_station.store.study import Study

@@ -17,8 +17,8 @@ from muster_station.plan.systems import DriverPlan, SystemPlan
 from muster_station.plan.values import Range, Section
 from muster_station.ports import Answer, PlugInIdentity, Quantity, Request, Sample, StandIn
 from muster_station.protocol.decision import Method
+from muster_station.runner.attending.views import ConsoleView, Intent, Reply, SubjectView
 from muster_station.runner.room import Condition
-from muster_station.runner.views import ConsoleView, Intent, Reply, SubjectView
 
 VERSION = f"Muster {version('muster-station')}, link 1"
 MOST_BYTES = 64 * 2**20

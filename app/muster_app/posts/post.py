@@ -23,7 +23,7 @@ from muster_app.posts.pairing import Pairing
 from muster_station.clock import Clock
 from muster_station.errors import MusterError
 from muster_station.ports import Feedback, Quantity
-from muster_station.runner.views import ConsoleView, Intent, Reply, SubjectView, Voidable
+from muster_station.runner.attending.views import ConsoleView, Intent, Reply, SubjectView, Voidable
 from muster_station.store.records.station import host_details
 
 _RETRY_S = 0.5

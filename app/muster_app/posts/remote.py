@@ -15,8 +15,8 @@ from muster_station.plan.systems import DriverPlan, SystemPlan
 from muster_station.ports import Answer, Identity, PlugInIdentity, Reading, Request, Sample, StandIn
 from muster_station.ports.monitor import Decision
 from muster_station.protocol.decision import Method
+from muster_station.runner.attending.stamps import Stamps
 from muster_station.runner.equipment import FailedPresentation
-from muster_station.runner.stamps import Stamps
 
 
 class PostStamps(Stamps):

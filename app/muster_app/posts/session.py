@@ -23,8 +23,14 @@ from muster_station.plan.model import Plan
 from muster_station.plan.systems import DriverPlan, SystemPlan
 from muster_station.plan.wording import Wording
 from muster_station.runner import routing
+from muster_station.runner.attending.views import (
+    Attendant,
+    ConsoleView,
+    Intent,
+    SubjectView,
+    Voidable,
+)
 from muster_station.runner.room import RoomLog, device_name
-from muster_station.runner.views import Attendant, ConsoleView, Intent, SubjectView, Voidable
 from muster_station.runner.visit import Runner
 from muster_station.store.records.station import checked_operator
 from muster_station.store.records.visits import Visit

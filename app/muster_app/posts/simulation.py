@@ -16,7 +16,7 @@ from pathlib import Path
 
 import msgspec
 
-from muster_app.operations.rehearsal import StandIns
+from muster_app.operations.rehearsing.rehearsal import StandIns
 from muster_app.posts.address import Address
 from muster_app.posts.host import Host
 from muster_app.posts.session import HostRules
@@ -25,7 +25,7 @@ from muster_station.clock import VirtualClock
 from muster_station.desk import floor, reception
 from muster_station.errors import MusterError
 from muster_station.plan.posts import DESK
-from muster_station.runner.unattended import UnattendedCrew
+from muster_station.runner.attending.unattended import UnattendedCrew
 from muster_station.store.records.visits import Visit
 from muster_station.store.study import Study
 

@@ -9,8 +9,8 @@ from muster_station.desk.enrolment import Standing, standing
 from muster_station.protocol.blocks import Block, Design
 from muster_station.protocol.schedule import enrolment_number
 from muster_station.protocol.trial_kinds import ENROLMENT, IMPOSTOR
+from muster_station.runner.attending.views import SystemProgress
 from muster_station.runner.journal import Journal
-from muster_station.runner.views import SystemProgress
 from muster_station.store.records.events import EventKind
 from muster_station.store.records.transactions import Disposition, Purpose, Transaction
 

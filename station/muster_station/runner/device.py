@@ -7,11 +7,11 @@ from functools import partial
 from muster_station.errors import BadSetting, EquipmentFault, SystemFailure
 from muster_station.ports.monitor import Monitor
 from muster_station.runner.agenda import TO_THE_END, Agenda, waiting
-from muster_station.runner.amends import LastKey
-from muster_station.runner.dialogue import Dialogue
+from muster_station.runner.attending.amends import LastKey
+from muster_station.runner.attending.dialogue import Dialogue
+from muster_station.runner.attending.views import Choice, Question, SubjectView
 from muster_station.runner.equipment import Rig
 from muster_station.runner.handsets import HandsetKeeper
-from muster_station.runner.views import Choice, Question, SubjectView
 from muster_station.store.records import tombstones
 
 FAULTS = (EquipmentFault, SystemFailure, BadSetting)

@@ -6,7 +6,7 @@ from muster_station.crew import members
 from muster_station.desk import attack_sessions, reception
 from muster_station.ports.monitor import Monitor
 from muster_station.runner.agenda import Agenda
-from muster_station.runner.views import Choice, Question
+from muster_station.runner.attending.views import Choice, Question
 from muster_station.store.records import handsets
 from muster_station.store.records.handsets import Handset
 

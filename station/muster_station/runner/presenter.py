@@ -2,8 +2,8 @@
 
 from muster_station.desk.attack_sessions import giver_in
 from muster_station.runner.agenda import Agenda
-from muster_station.runner.dialogue import Dialogue
-from muster_station.runner.views import Choice, Question
+from muster_station.runner.attending.dialogue import Dialogue
+from muster_station.runner.attending.views import Choice, Question
 from muster_station.store.records.transactions import Transaction
 
 _READY = Choice("ready", "Ready")

@@ -8,10 +8,10 @@ from muster_station.plan.conditions import Levels, in_words
 from muster_station.plan.values import Range
 from muster_station.ports import UNITS, Quantity, with_signs
 from muster_station.runner.agenda import Agenda
-from muster_station.runner.amends import LastKey
-from muster_station.runner.dialogue import Dialogue
+from muster_station.runner.attending.amends import LastKey
+from muster_station.runner.attending.dialogue import Dialogue
+from muster_station.runner.attending.views import Choice, Question, SubjectView
 from muster_station.runner.journal import Journal
-from muster_station.runner.views import Choice, Question, SubjectView
 from muster_station.store.records.transactions import Transaction
 
 _DONE = Choice("done", "It is set")

@@ -9,8 +9,8 @@ from muster_station.desk.attack_sessions import giver_in
 from muster_station.desk.recovery import void_in_flight
 from muster_station.runner import turn_questions
 from muster_station.runner.agenda import ALREADY_ENROLLED, Agenda, progress
+from muster_station.runner.attending.dialogue import Dialogue, StationStopped, SubjectLeft
 from muster_station.runner.device import FAULTS, DeviceKeeper, TurnOver
-from muster_station.runner.dialogue import Dialogue, StationStopped, SubjectLeft
 from muster_station.runner.equipment import EquipmentPort, Rig
 from muster_station.runner.journal import Place
 from muster_station.runner.presenter import Presenter

@@ -5,12 +5,12 @@ from functools import partial
 from muster_station.crew import members
 from muster_station.desk import corrections
 from muster_station.protocol.trial_kinds import has_impostors
-from muster_station.runner import reader
 from muster_station.runner.agenda import Agenda
-from muster_station.runner.amends import LastKey, retract
+from muster_station.runner.arrival import reader
+from muster_station.runner.attending.amends import LastKey, retract
+from muster_station.runner.attending.dialogue import Dialogue
+from muster_station.runner.attending.views import Choice, Question, SubjectView
 from muster_station.runner.device import DeviceKeeper
-from muster_station.runner.dialogue import Dialogue
-from muster_station.runner.views import Choice, Question, SubjectView
 from muster_station.store.records.transactions import Transaction
 
 

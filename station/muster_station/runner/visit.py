@@ -9,19 +9,31 @@ from muster_station.errors import MusterError
 from muster_station.plan.posts import DESK
 from muster_station.plan.wording import Wording
 from muster_station.runner.agenda import Agenda, progress, prompts_expected, system_order, waiting
-from muster_station.runner.amends import StartOver, noted_levels
-from muster_station.runner.dialogue import Dialogue, StationStopped, SubjectLeft, await_storage
+from muster_station.runner.arrival.welcome import welcome
+from muster_station.runner.attending.amends import StartOver, noted_levels
+from muster_station.runner.attending.dialogue import (
+    Dialogue,
+    StationStopped,
+    SubjectLeft,
+    await_storage,
+)
+from muster_station.runner.attending.mailbox import Mailbox
+from muster_station.runner.attending.screens import ScreenState
+from muster_station.runner.attending.stamps import Stamps
+from muster_station.runner.attending.views import (
+    Attendant,
+    ConsoleView,
+    Display,
+    Intent,
+    Reply,
+    SubjectView,
+)
 from muster_station.runner.equipment import EquipmentPort
 from muster_station.runner.journal import Journal, Place
-from muster_station.runner.mailbox import Mailbox
-from muster_station.runner.screens import ScreenState
 from muster_station.runner.set_up import SetUp
-from muster_station.runner.stamps import Stamps
 from muster_station.runner.transaction import failures
 from muster_station.runner.transaction.claims import Claims
 from muster_station.runner.turn import Turn
-from muster_station.runner.views import Attendant, ConsoleView, Display, Intent, Reply, SubjectView
-from muster_station.runner.welcome import welcome
 from muster_station.store.records import profile_history
 from muster_station.store.records.visits import Visit
 from muster_station.store.study import Study

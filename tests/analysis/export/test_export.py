@@ -18,7 +18,7 @@ from muster_analysis.export import formats
 from muster_analysis.export.request import ExportRequest
 from muster_analysis.export.writing import export
 from muster_analysis.study import analyse
-from muster_app.operations import rehearsal
+from muster_app.operations.rehearsing import rehearsal
 from muster_station.desk import corrections
 from muster_station.desk.recovery import recover
 from muster_station.errors import MusterError

@@ -14,7 +14,7 @@ from muster_analysis.report.profiles.building import build
 from muster_analysis.report.renderers.html import to_html
 from muster_analysis.report.renderers.pdf import to_pdf
 from muster_analysis.suppliers.supplier import NOTICE, Supplier
-from muster_app.operations import rehearsal
+from muster_app.operations.rehearsing import rehearsal
 from muster_station.desk import corrections, reception
 from muster_station.plan.declarations import StudyDeclarations, SystemDeclarations
 from muster_station.plan.load import parse_plan

@@ -25,7 +25,7 @@ from muster_analysis.report.front import Front
 from muster_analysis.report.profiles.building import build
 from muster_analysis.report.renderers.word import text as word_runs
 from muster_analysis.report.renderers.word.file import to_word
-from muster_app.operations import report_details
+from muster_app.operations.writing import report_details
 from muster_station.errors import MusterError
 from muster_station.store.snapshot import Snapshot
 from muster_station.user_settings import settings_folder

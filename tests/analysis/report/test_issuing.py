@@ -22,7 +22,7 @@ from muster_analysis.report.profiles.building import build
 from muster_analysis.report.renderers.html import to_html
 from muster_analysis.report.revisions import Draft, IssueRequest, check_issuable, file_stem
 from muster_analysis.report.writer import Writer
-from muster_app.operations import report, report_details
+from muster_app.operations.writing import report, report_details
 from muster_station.errors import MusterError
 from muster_station.repair import mending
 from muster_station.stations import merge

@@ -23,13 +23,13 @@ from muster_analysis.report.sections.source import ScenarioSource
 from muster_analysis.report.writing import check, save
 from muster_analysis.stats.wording import percent
 from muster_analysis.study import NAMES
-from muster_app.operations import rehearsal
 from muster_app.operations.checks.advice import undeclared
+from muster_app.operations.rehearsing import rehearsal
 from muster_station.desk import corrections, interim, reception
 from muster_station.errors import MusterError
 from muster_station.plan.checks.consistency import warnings
 from muster_station.plan.load import parse_plan
-from muster_station.runner.unattended import UnattendedCrew, recruit
+from muster_station.runner.attending.unattended import UnattendedCrew, recruit
 from muster_station.store.checks.verify import record_problems
 from muster_station.store.records import tombstones
 from muster_station.store.snapshot import Snapshot

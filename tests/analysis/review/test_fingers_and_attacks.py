@@ -8,7 +8,7 @@ import pytest
 
 from muster_analysis.review import outcome
 from muster_analysis.study import analyse
-from muster_app.operations import rehearsal
+from muster_app.operations.rehearsing import rehearsal
 from muster_app.operations.review import cases
 from muster_station.crew import artefacts, members
 from muster_station.desk import corrections, verdicts

@@ -12,7 +12,7 @@ from muster_analysis.schemes.judging import judge_profile
 from muster_analysis.study import analyse
 from muster_app.gui.pages.results.messages import ResultsRequest
 from muster_app.gui.pages.results.sheets import Sheets
-from muster_app.operations import rehearsal
+from muster_app.operations.rehearsing import rehearsal
 from muster_station.desk import corrections
 from muster_station.store.offline import runs
 from muster_station.store.study import Study

@@ -11,10 +11,10 @@ import pytest
 from muster_analysis.presentation.tables import trace
 from muster_analysis.study import analyse, as_json
 from muster_analysis.study.trace import presentations, trials
-from muster_app.operations import rehearsal
+from muster_app.operations.rehearsing import rehearsal
 from muster_app.operations.review import cases
 from muster_station.clock import VirtualClock
-from muster_station.runner.unattended import UnattendedCrew
+from muster_station.runner.attending.unattended import UnattendedCrew
 from muster_station.store.offline import samples
 from muster_station.store.study import Study
 from tests.support.reports import Report

@@ -6,7 +6,7 @@ import pytest
 from click.testing import CliRunner
 
 from muster_app.cli.main import main
-from muster_app.operations import badges
+from muster_app.operations.writing import badges
 from muster_station.crew import members
 from muster_station.desk import reception
 from muster_station.errors import MusterError

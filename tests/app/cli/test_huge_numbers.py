@@ -8,7 +8,7 @@ import pytest
 from muster_analysis.study import Frames, Results
 from muster_app.gui.pages.results.messages import Plot, ResultsRequest
 from muster_app.gui.pages.results.sheets import Sheets
-from muster_app.operations import rehearsal
+from muster_app.operations.rehearsing import rehearsal
 from muster_station.store.snapshot import Snapshot
 from tests.support.offline import approved, invoke, new_study, write_corpus
 from tests.support.studies import open_rehearsal

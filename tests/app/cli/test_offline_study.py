@@ -9,7 +9,7 @@ from contextlib import closing
 import pytest
 
 from muster_analysis.offline.results import offline_results
-from muster_app.operations import rehearsal
+from muster_app.operations.rehearsing import rehearsal
 from muster_station.crew import members
 from muster_station.desk import corrections, verdicts
 from muster_station.plan.load import parse_plan

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from muster_app.operations import rehearsal
+from muster_app.operations.rehearsing import rehearsal
 from muster_station.offline import engine, sources
 from muster_station.plan.load import parse_plan
 from muster_station.store.study import Study, create

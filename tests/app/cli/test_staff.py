@@ -8,10 +8,11 @@ from click.testing import CliRunner
 
 from muster_analysis.export.request import ExportRequest
 from muster_app.cli.main import main
-from muster_app.operations import access, corpora, export, offline, passphrase, results, staffing
+from muster_app.operations import access, corpora, offline, passphrase, results, staffing
 from muster_app.operations.plan_draft import DraftFile
 from muster_app.operations.review.finding import Findings
 from muster_app.operations.upkeep import backups, erasing, repairing, stations
+from muster_app.operations.writing import export
 from muster_station.crew import staff
 from muster_station.store.study import Study
 from tests.support.studies import PASSPHRASE, protect_for_good, query, simulated

@@ -17,7 +17,7 @@ from muster_app.posts.pairing import Pairing
 from muster_station.errors import MusterError
 from muster_station.plan.values import Range
 from muster_station.ports import Answer, Enrolled, Request, Sample
-from muster_station.runner.views import ConsoleView, Intent, Reply, SubjectView
+from muster_station.runner.attending.views import ConsoleView, Intent, Reply, SubjectView
 
 
 def test_a_post_is_paired_by_the_same_code_on_both_screens(open_floor):

@@ -19,7 +19,7 @@ from muster_station.plan.load import parse_plan
 from muster_station.ports import Reading
 from muster_station.protocol.order import next_order, williams
 from muster_station.runner import routing
-from muster_station.runner.views import Intent, Reply
+from muster_station.runner.attending.views import Intent, Reply
 from muster_station.store.erasure import erasure
 from muster_station.store.snapshot import Snapshot
 from tests.support.devices.phone import VirtualPhone

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from muster_analysis.report.sections import posts
+from muster_analysis.report.sections.optional import posts
 from muster_analysis.report.sections.source import ScenarioSource
 from muster_analysis.report.writer import Writer
 from muster_station.store.snapshot import Snapshot

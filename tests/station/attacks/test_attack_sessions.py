@@ -11,7 +11,7 @@ from muster_station.crew.artefacts import Details
 from muster_station.desk import attack_sessions, corrections, reception
 from muster_station.errors import MusterError
 from muster_station.ports import Sample
-from muster_station.runner.views import Intent
+from muster_station.runner.attending.views import Intent
 from muster_station.store.backup import backup
 from muster_station.store.checks import verify
 from muster_station.store.erasure import erasure, out_of_reach

@@ -5,8 +5,8 @@ from datetime import timedelta
 
 import pytest
 
-from muster_app.operations import attendance
-from muster_app.operations.export import ExportRequest, export_open_study
+from muster_app.operations.writing import attendance
+from muster_app.operations.writing.export import ExportRequest, export_open_study
 from muster_station.crew import members, roster
 from muster_station.crew.roster import mapping
 from muster_station.desk import bookings, reception

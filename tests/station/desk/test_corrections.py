@@ -13,7 +13,7 @@ from muster_station.errors import MusterError
 from muster_station.plan.checks.consistency import amendment_faults
 from muster_station.plan.load import parse_plan
 from muster_station.plan.templates import template_text
-from muster_station.runner.views import Reply
+from muster_station.runner.attending.views import Reply
 from muster_station.store.checks import verify
 from muster_station.store.snapshot import Snapshot
 from tests.support import scripted

@@ -7,7 +7,7 @@ from muster_analysis.study import analyse
 from muster_station.desk import corrections, levels, reception
 from muster_station.errors import MusterError
 from muster_station.ports import Reading
-from muster_station.runner.views import Intent
+from muster_station.runner.attending.views import Intent
 from muster_station.store.checks import verify
 from muster_station.store.erasure import erasure
 from tests.support.lab import at

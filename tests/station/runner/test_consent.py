@@ -5,12 +5,12 @@ from itertools import pairwise
 
 import pytest
 
-from muster_app.operations import consent_form
+from muster_app.operations.writing import consent_form
 from muster_station.crew import consent, members, photographs
 from muster_station.desk import corrections, reception
 from muster_station.errors import MusterError
 from muster_station.ports import Sample
-from muster_station.runner.views import Display, Intent, Reply
+from muster_station.runner.attending.views import Display, Intent, Reply
 from muster_station.store.checks import verify
 from muster_station.store.erasure import erasure
 from tests.support.consent_form import LONG_FORM
@@ -79,7 +79,7 @@ def test_a_child_of_unknown_age_is_not_passed_as_an_adult_by_the_usual_key(make_
     lab = make_lab({"consent.minors": "guardian"})
     (child,), guardian = lab.register(), [Reply("named", "A Guardian")]
     lab.visit(child, age=["minor"], name=guardian[:])
-    lab.amend({"consent.version": "2"})
+    lab.amend({"consent.minors": "guardian", "consent.version": "2"})
     lab.visit(child, name=guardian[:])
     assert {who for who, _ in consent.given_by(lab.study, child, lab.study.plan).values()} == {
         "guardian"

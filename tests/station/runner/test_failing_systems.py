@@ -1,7 +1,7 @@
 """The operator is asked whose fault it is, before failures cost more subjects."""
 
 from muster_analysis.study import analyse
-from muster_station.runner.views import Intent
+from muster_station.runner.attending.views import Intent
 from tests.support.lab import ACCEPTED, UNDECIDED, VOID
 
 

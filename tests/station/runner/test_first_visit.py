@@ -2,14 +2,14 @@
 
 import pytest
 
-from muster_app.operations import rehearsal
 from muster_app.operations.checks import preflight
+from muster_app.operations.rehearsing import rehearsal
 from muster_station.crew import members
 from muster_station.desk import corrections, reception
 from muster_station.desk.recovery import recover
 from muster_station.errors import MusterError
 from muster_station.protocol.person import Person
-from muster_station.runner.views import Intent, Reply
+from muster_station.runner.attending.views import Intent, Reply
 from muster_station.store.study import Study, create
 from tests.support.lab import ACCEPTED, REJECTED, VOID, at, keyed
 from tests.support.studies import DAY_S, plan_text, query, simulated

@@ -4,7 +4,7 @@ import pytest
 from click.testing import CliRunner
 
 from muster_analysis import crew_needed
-from muster_analysis.report.sections import closed_devices
+from muster_analysis.report.sections.optional import closed_devices
 from muster_analysis.report.sections.source import ScenarioSource
 from muster_analysis.study import analyse
 from muster_analysis.study.frames import read_frames
@@ -16,7 +16,7 @@ from muster_station.plan.checks.consistency import checked_plan
 from muster_station.plan.checks.faults import PlanError
 from muster_station.plan.load import parse_plan
 from muster_station.protocol.visit_length import visit_minutes
-from muster_station.runner.views import Intent
+from muster_station.runner.attending.views import Intent
 from tests.support.devices.phone import AdbServer, VirtualPhone
 from tests.support.devices.terminal import KEY, VirtualTerminal
 from tests.support.lab import Lab

@@ -3,7 +3,7 @@
 import pytest
 
 from muster_station.desk import reception
-from muster_station.runner.views import Intent
+from muster_station.runner.attending.views import Intent
 from tests.support.lab import ACCEPTED, NOT_RUN, PENDING, REJECTED, UNDECIDED, VOID, at, keyed
 
 

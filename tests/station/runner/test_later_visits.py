@@ -8,7 +8,7 @@ import pytest
 from muster_station.crew import members
 from muster_station.desk import corrections, reception
 from muster_station.errors import MusterError
-from muster_station.runner.views import Intent
+from muster_station.runner.attending.views import Intent
 from tests.support.lab import ACCEPTED, NOT_RUN, PENDING, VOID, at, puppet, puppet_plan
 from tests.support.studies import DAY_S, UnsteadyClock
 

@@ -10,7 +10,7 @@ from muster_analysis.study import analyse
 from muster_station.clock import Clock
 from muster_station.plan import wording
 from muster_station.plan.modalities import MODALITIES
-from muster_station.runner.views import Intent
+from muster_station.runner.attending.views import Intent
 from tests.support import needs
 from tests.support.devices.camera import VirtualCamera
 from tests.support.devices.driving import until

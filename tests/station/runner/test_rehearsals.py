@@ -2,7 +2,7 @@ from collections import Counter
 
 import pytest
 
-from muster_app.operations import rehearsal
+from muster_app.operations.rehearsing import rehearsal
 from muster_station.errors import MusterError
 from tests.support.studies import muster, open_rehearsal, plan_text, query, simulated
 

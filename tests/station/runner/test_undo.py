@@ -1,6 +1,6 @@
 import pytest
 
-from muster_station.runner.views import Intent, Reply
+from muster_station.runner.attending.views import Intent, Reply
 from tests.support.lab import ACCEPTED, REJECTED, VOID, at, keyed
 
 UNDO = Intent("undo")

@@ -14,7 +14,7 @@ import psutil
 import pytest
 
 from muster_station.errors import StorageFault
-from muster_station.runner.views import Intent
+from muster_station.runner.attending.views import Intent
 from muster_station.store.folder import layout
 from muster_station.store.study import create
 from tests.benchmarks import stress_kills

@@ -5,14 +5,14 @@ from random import Random
 
 import pytest
 
-from muster_app.operations import rehearsal
+from muster_app.operations.rehearsing import rehearsal
 from muster_station.clock import VirtualClock
 from muster_station.crew import members, roster
 from muster_station.desk import corrections, reception
 from muster_station.errors import MusterError
 from muster_station.protocol.order import Share, next_order, williams
 from muster_station.protocol.person import Person
-from muster_station.runner.views import Intent
+from muster_station.runner.attending.views import Intent
 from muster_station.store.erasure import erasure
 from muster_station.store.merge import conflicts
 from muster_station.store.merge.conflicts import Unsettled

@@ -12,7 +12,7 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
 from muster_station.desk import corrections, reception
 from muster_station.errors import MusterError
-from muster_station.runner.views import Intent
+from muster_station.runner.attending.views import Intent
 from muster_station.store.checks import verify
 from muster_station.store.erasure import erasure
 from muster_station.store.merge.conflicts import Unsettled

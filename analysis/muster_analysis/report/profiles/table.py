@@ -9,21 +9,23 @@ from muster_analysis.report import checklist
 from muster_analysis.report.checks.table import SCENARIO, TECHNOLOGY, Check
 from muster_analysis.report.conformance import Conformance
 from muster_analysis.report.sections import (
-    attacks,
     collection,
-    conditions,
     curves,
     description,
-    differentials,
     groups,
     methods,
-    offline,
-    offline_attacks,
     performance,
     processes,
+    summary,
+)
+from muster_analysis.report.sections.optional import (
+    attacks,
+    conditions,
+    differentials,
+    offline,
+    offline_attacks,
     profile,
     review,
-    summary,
 )
 from muster_analysis.report.sections.source import ReportSource, ScenarioSource, TechnologySource
 from muster_analysis.report.sections.technology import corpus, method

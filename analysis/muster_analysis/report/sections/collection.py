@@ -5,7 +5,7 @@ import polars as pl
 from muster_analysis.presentation import cells, figures
 from muster_analysis.presentation.model import Value
 from muster_analysis.presentation.tables import conduct
-from muster_analysis.report.sections import closed_devices, conditions
+from muster_analysis.report.sections.optional import closed_devices, conditions
 from muster_analysis.report.sections.source import ScenarioSource
 from muster_analysis.report.writer import RECORDS, Writer
 from muster_analysis.stats.wording import counted, number, words

@@ -7,7 +7,7 @@ from muster_analysis.presentation.model import Value
 from muster_analysis.report import declared
 from muster_analysis.report.findings import Finding
 from muster_analysis.report.pictures import picture
-from muster_analysis.report.sections import posts
+from muster_analysis.report.sections.optional import posts
 from muster_analysis.report.sections.source import MODES, ScenarioSource
 from muster_analysis.report.writer import Writer
 from muster_analysis.stats.wording import words

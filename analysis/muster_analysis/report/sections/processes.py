@@ -7,7 +7,8 @@ from typing import Any
 
 from muster_analysis.presentation import cells
 from muster_analysis.presentation.model import Value
-from muster_analysis.report.sections import blinding, conditions
+from muster_analysis.report.sections import blinding
+from muster_analysis.report.sections.optional import conditions
 from muster_analysis.report.sections.source import ScenarioSource
 from muster_analysis.report.writer import Writer
 from muster_analysis.stats.wording import counted, percent, words

@@ -6,7 +6,7 @@ from muster_analysis.presentation import cells, det_chart, figures
 from muster_analysis.presentation.tables import overview
 from muster_analysis.report import declared
 from muster_analysis.report.conformance import Conformance
-from muster_analysis.report.sections import attacks, conditions, differentials, profile
+from muster_analysis.report.sections.optional import attacks, conditions, differentials, profile
 from muster_analysis.report.sections.source import ScenarioSource
 from muster_analysis.report.writer import Writer
 from muster_analysis.stats.binomial import Verdict

@@ -8,7 +8,8 @@ from muster_app.cli import terminal
 from muster_app.cli.loading import windows
 from muster_app.cli.rehearse import rehearse
 from muster_app.cli.results_table import print_results
-from muster_app.operations import demo, report
+from muster_app.operations.rehearsing import demo
+from muster_app.operations.writing import report
 
 
 @click.command("demo")

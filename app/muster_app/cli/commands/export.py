@@ -5,7 +5,7 @@ import click
 
 from muster_analysis.export.request import ExportRequest, format_of
 from muster_app.cli import opening, signing_in, terminal
-from muster_app.operations.export import export_folder
+from muster_app.operations.writing.export import export_folder
 
 
 @click.command("export")

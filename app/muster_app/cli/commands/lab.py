@@ -3,7 +3,7 @@
 import click
 
 from muster_app.cli import terminal
-from muster_app.operations import report_details
+from muster_app.operations.writing import report_details
 from muster_station.user_settings import settings_folder
 
 

@@ -7,7 +7,8 @@ import click
 
 from muster_analysis.report.revisions import IssueRequest
 from muster_app.cli import signing_in, terminal
-from muster_app.operations import access, passphrase, report, report_details
+from muster_app.operations import access, passphrase
+from muster_app.operations.writing import report, report_details
 
 
 @click.command("report")

@@ -88,7 +88,7 @@ def command(threshold: float | None, distance: bool, as_json: bool, **given: Any
     costs = [*map(_cost, given["dcf"])] or COSTS
     if charts := {name: given[name] for name in ("det", "distributions", "cmc") if given[name]}:
         # Importing Matplotlib takes as long as reading ten million scores.
-        drawing = importlib.import_module("muster_app.operations.score_charts")
+        drawing = importlib.import_module("muster_app.operations.writing.score_charts")
         drawing.check(charts)
     read, systems = dict(_systems(given)), {}
     for name, comparisons in zip(_names(given["names"], [*read]), read.values(), strict=True):

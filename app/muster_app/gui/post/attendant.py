@@ -11,7 +11,7 @@ from muster_app.gui.visit.attendant import ScreensAttendant
 from muster_app.posts import messages as m
 from muster_app.posts.post import Post
 from muster_station.plan.wording import Wording
-from muster_station.runner.views import Intent, Reply, Voidable
+from muster_station.runner.attending.views import Intent, Reply, Voidable
 
 
 class PostAttendant(ScreensAttendant):

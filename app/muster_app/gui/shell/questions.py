@@ -8,7 +8,8 @@ from PySide6.QtWidgets import QCheckBox, QPlainTextEdit, QWidget
 from muster_app.gui import widgets
 from muster_app.gui.widgets import forms
 from muster_app.gui.widgets.dialogs import Dialog, Run
-from muster_app.operations import passphrase, rehearsal, staffing
+from muster_app.operations import passphrase, staffing
+from muster_app.operations.rehearsing import rehearsal
 from muster_drivers.process import trust
 from muster_station.errors import NeedsRepair
 from muster_station.plan.difference import changes

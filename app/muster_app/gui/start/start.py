@@ -106,7 +106,9 @@ class StartScreen(QWidget):
     def _prepare_demo(self) -> None:
         self.banner.say("Making the demo's crew and their first visits. It takes half a minute…")
         self.setEnabled(False)
-        self.tasks.run(lambda: load("operations.demo:prepare")(None), self.choose, slow=True)
+        self.tasks.run(
+            lambda: load("operations.rehearsing.demo:prepare")(None), self.choose, slow=True
+        )
 
     def _chosen(self, folder: Path) -> None:
         self.setEnabled(True)

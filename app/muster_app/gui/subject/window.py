@@ -16,7 +16,7 @@ from muster_app.gui.widgets import theme
 from muster_app.gui.widgets.preview import Preview
 from muster_station.plan.modalities import modality_named
 from muster_station.plan.wording import Wording
-from muster_station.runner.views import Choice, Display, Reply, SubjectView
+from muster_station.runner.attending.views import Choice, Display, Reply, SubjectView
 
 _LARGE = 1.3
 _NARROW_PX = 640

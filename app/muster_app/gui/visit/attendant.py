@@ -13,7 +13,7 @@ from muster_app.gui.widgets.tasks import Tasks
 from muster_station.errors import MusterError
 from muster_station.plan.modalities import modality_named
 from muster_station.ports import Feedback
-from muster_station.runner.views import ConsoleView, Intent, Reply, SubjectView, Voidable
+from muster_station.runner.attending.views import ConsoleView, Intent, Reply, SubjectView, Voidable
 
 
 class ScreensAttendant(QObject):

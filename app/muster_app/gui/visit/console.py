@@ -20,7 +20,14 @@ from muster_app.gui.widgets.keys import key_name
 from muster_app.gui.widgets.preview import Preview
 from muster_station.plan.modalities import modality_named
 from muster_station.ports import Feedback
-from muster_station.runner.views import Choice, ConsoleView, Intent, Reply, StepView, SubjectView
+from muster_station.runner.attending.views import (
+    Choice,
+    ConsoleView,
+    Intent,
+    Reply,
+    StepView,
+    SubjectView,
+)
 
 _CAPTURE = Choice("trigger", "Capture now")
 _DISPLAY_KEYS = {"F7": ("large_type", "Large type"), "F8": ("high_contrast", "High contrast")}

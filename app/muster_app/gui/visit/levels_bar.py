@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QWidget
 
 from muster_app.gui import widgets
-from muster_station.runner.views import ConsoleView
+from muster_station.runner.attending.views import ConsoleView
 
 
 class LevelsBar(QWidget):

@@ -12,7 +12,7 @@ from muster_app.operations import visits
 from muster_station.desk.reception import Visit
 from muster_station.errors import MusterError
 from muster_station.plan.posts import DESK
-from muster_station.runner.views import ConsoleView, Intent, Reply, SubjectView, Voidable
+from muster_station.runner.attending.views import ConsoleView, Intent, Reply, SubjectView, Voidable
 from muster_station.runner.visit import Ending, Runner
 
 

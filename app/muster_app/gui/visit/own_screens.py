@@ -11,7 +11,7 @@ from muster_app.gui.subject import materials
 from muster_app.gui.visit.own_attendant import WindowAttendant
 from muster_app.gui.visit.screens import Screens
 from muster_station.desk.reception import Visit
-from muster_station.runner.views import SubjectView
+from muster_station.runner.attending.views import SubjectView
 
 
 class VisitScreens(Screens):

@@ -14,7 +14,7 @@ from muster_app.gui.visit.attendant import ScreensAttendant
 from muster_app.gui.visit.awake import KeepAwake
 from muster_app.gui.visit.console import Console
 from muster_station.ports import Feedback
-from muster_station.runner.views import ConsoleView, Display, Intent, SubjectView
+from muster_station.runner.attending.views import ConsoleView, Display, Intent, SubjectView
 
 _GOODBYE_MS = 10_000
 _DISPLAY_LOST = (

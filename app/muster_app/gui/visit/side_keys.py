@@ -11,7 +11,7 @@ from muster_app.gui.pages.desk.corrections import ask_level, ask_void
 from muster_app.gui.visit.attendant import ScreensAttendant
 from muster_app.gui.widgets import forms
 from muster_app.gui.widgets.dialogs import Dialog, confirm
-from muster_station.runner.views import ConsoleView, Intent, IntentKind, Voidable
+from muster_station.runner.attending.views import ConsoleView, Intent, IntentKind, Voidable
 
 
 @dataclass(frozen=True)

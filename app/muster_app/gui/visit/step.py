@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QLineEdit
 from muster_app.gui import widgets
 from muster_app.gui.visit.keycaps import KeyButton, KeyGrid
 from muster_app.gui.widgets.countdown import Countdown
-from muster_station.runner.views import Choice, ConsoleView, StepView
+from muster_station.runner.attending.views import Choice, ConsoleView, StepView
 
 _TROUBLE = ("fault", "failing", "storage", "changed", "clock")
 _JUDGING = ("keyed_outcome", "keyed_entry", "words")

@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QScrollArea
 
 from muster_app.gui import widgets
-from muster_station.runner.views import SystemProgress
+from muster_station.runner.attending.views import SystemProgress
 
 _STATES = {
     "waiting": ("waiting", "muted", "To come"),

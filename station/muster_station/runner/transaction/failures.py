@@ -5,8 +5,8 @@ from itertools import takewhile
 from muster_station.desk import corrections
 from muster_station.desk.enrolment import failed_enrolments
 from muster_station.runner.agenda import Agenda
-from muster_station.runner.dialogue import Dialogue
-from muster_station.runner.views import Choice, Question
+from muster_station.runner.attending.dialogue import Dialogue
+from muster_station.runner.attending.views import Choice, Question
 from muster_station.store.records.transactions import Transaction
 
 _IN_A_ROW = 3

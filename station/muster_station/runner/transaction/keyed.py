@@ -19,13 +19,13 @@ from muster_station.protocol.presentation import (
     NAMED_ANOTHER_USER,
     READ_FROM_DEVICE,
 )
-from muster_station.runner.amends import LastKey
-from muster_station.runner.dialogue import Dialogue
+from muster_station.runner.attending.amends import LastKey
+from muster_station.runner.attending.dialogue import Dialogue
+from muster_station.runner.attending.mailbox import INTERRUPTED, WAITED
+from muster_station.runner.attending.views import Choice, Question, Reply, StepView, SubjectView
 from muster_station.runner.equipment import FailedPresentation
 from muster_station.runner.journal import Journal
-from muster_station.runner.mailbox import INTERRUPTED, WAITED
 from muster_station.runner.transaction.listening import Listener
-from muster_station.runner.views import Choice, Question, Reply, StepView, SubjectView
 from muster_station.typed import typed_number
 
 _NO_SAMPLE = Choice("not_acquired", "No usable sample", "F")

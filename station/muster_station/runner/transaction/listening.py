@@ -9,10 +9,10 @@ from collections.abc import Callable
 from muster_station.ports import Request
 from muster_station.ports.monitor import Decision, Monitor
 from muster_station.protocol.decision import Method
-from muster_station.runner.dialogue import Dialogue
+from muster_station.runner.attending.dialogue import Dialogue
+from muster_station.runner.attending.mailbox import WAITED
+from muster_station.runner.attending.views import Reply
 from muster_station.runner.journal import Journal
-from muster_station.runner.mailbox import WAITED
-from muster_station.runner.views import Reply
 
 _EARLY = "The device answered before your mark. Key its first answer to this presentation."
 _LATE = "The device's answer may be a late one for the last presentation. Key what it shows."

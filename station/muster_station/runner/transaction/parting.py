@@ -4,10 +4,10 @@ from muster_station.errors import SystemFailure
 from muster_station.plan.modalities import MODALITIES
 from muster_station.ports import Sample
 from muster_station.protocol.presentation import Presented
-from muster_station.runner.dialogue import Dialogue
+from muster_station.runner.attending.dialogue import Dialogue
+from muster_station.runner.attending.views import Choice, Question, SubjectView
 from muster_station.runner.equipment import EquipmentPort, Rig
 from muster_station.runner.journal import Journal
-from muster_station.runner.views import Choice, Question, SubjectView
 
 _WATCHED = "The station goes on when the device sees it. If it fails to, confirm it yourself."
 _UNWATCHED = "The device cannot see it, so confirm it yourself. No clock is running."

@@ -7,9 +7,9 @@ from muster_station.plan.systems import SystemPlan
 from muster_station.protocol import transaction as rules
 from muster_station.protocol.presentation import NAMED_ANOTHER_USER, NEAR_IDENTICAL, Presented
 from muster_station.protocol.trial_kinds import has_impostors
-from muster_station.runner.screens import ScreenState
+from muster_station.runner.attending.screens import ScreenState
+from muster_station.runner.attending.views import StepView, SubjectView
 from muster_station.runner.transaction.speech import SpokenPrompt
-from muster_station.runner.views import StepView, SubjectView
 from muster_station.store.records.transactions import Transaction
 
 _UNUSABLE = {

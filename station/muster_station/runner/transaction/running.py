@@ -11,7 +11,7 @@ from muster_station.protocol import transaction as rules
 from muster_station.protocol.decision import Method, fault_in
 from muster_station.protocol.presentation import NEAR_IDENTICAL, Presented, failed, judge
 from muster_station.runner.agenda import Agenda
-from muster_station.runner.dialogue import Dialogue
+from muster_station.runner.attending.dialogue import Dialogue
 from muster_station.runner.equipment import EquipmentPort, FailedPresentation, Rig
 from muster_station.runner.journal import Place
 from muster_station.runner.transaction.claims import Claims

@@ -11,10 +11,10 @@ from muster_station.errors import EquipmentFault, Exhausted, SystemFailure
 from muster_station.plan.systems import SystemPlan
 from muster_station.ports import Sample
 from muster_station.protocol import words
-from muster_station.runner.dialogue import Dialogue
+from muster_station.runner.attending.dialogue import Dialogue
+from muster_station.runner.attending.views import Choice, Question, SubjectView
 from muster_station.runner.equipment import EquipmentPort
 from muster_station.runner.journal import Journal
-from muster_station.runner.views import Choice, Question, SubjectView
 from muster_station.store.records.transactions import Transaction
 
 _LEAD_IN_S = 0.5

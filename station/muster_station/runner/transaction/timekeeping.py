@@ -5,9 +5,9 @@ from contextlib import contextmanager
 
 from muster_station.plan.systems import Effort
 from muster_station.protocol.transaction import Transition
-from muster_station.runner.dialogue import Dialogue
+from muster_station.runner.attending.dialogue import Dialogue
+from muster_station.runner.attending.views import Choice, Question
 from muster_station.runner.journal import Journal
-from muster_station.runner.views import Choice, Question
 
 
 class Pacing:

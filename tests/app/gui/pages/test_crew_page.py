@@ -5,7 +5,7 @@ from PySide6.QtGui import QDesktopServices
 
 from muster_app.gui.pages.crew.page import CrewPage
 from muster_app.gui.shell.workspace import Workspace
-from muster_app.operations import rehearsal
+from muster_app.operations.rehearsing import rehearsal
 from muster_station.crew import members
 from muster_station.protocol.person import Person
 from tests.support import gui

@@ -2,7 +2,7 @@ import pytest
 
 from muster_app.gui.pages.results import outputs
 from muster_app.gui.shell.workspace import Workspace
-from muster_app.operations import report_details
+from muster_app.operations.writing import report_details
 from muster_station.store.study import Study
 from tests.support.gui import click, settle
 from tests.support.gui import dialog as shown

@@ -15,13 +15,14 @@ from muster_app.gui.pages.results.sheet import Chart
 from muster_app.gui.pages.results.sheets import Sheets
 from muster_app.gui.pages.results.tracing import TraceDialog
 from muster_app.gui.shell.workspace import Workspace
-from muster_app.operations import offline, rehearsal
+from muster_app.operations import offline
+from muster_app.operations.rehearsing import rehearsal
 from muster_app.operations.review import cases
 from muster_app.operations.review.finding import Findings, errors_of
 from muster_station.desk import verdicts
 from muster_station.desk.verdicts import Ruling
 from muster_station.errors import MusterError
-from muster_station.runner.unattended import recruit
+from muster_station.runner.attending.unattended import recruit
 from muster_station.store.study import Study
 from tests.support import gui
 from tests.support.offline import invoke

@@ -9,8 +9,8 @@ from PySide6.QtTest import QTest
 from muster_app.gui.subject.window import SubjectWindow
 from muster_station.crew import consent, members
 from muster_station.protocol.person import Person
-from muster_station.runner import reader
-from muster_station.runner.views import Choice, Display, SubjectView
+from muster_station.runner.arrival import reader
+from muster_station.runner.attending.views import Choice, Display, SubjectView
 from tests.support import gui
 from tests.support.consent_form import LONG_FORM
 from tests.support.station import rehearsal_folder

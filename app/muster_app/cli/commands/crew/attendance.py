@@ -4,7 +4,7 @@ from pathlib import Path
 import click
 
 from muster_app.cli import opening, signing_in, terminal
-from muster_app.operations import attendance
+from muster_app.operations.writing import attendance
 
 _DAY = click.DateTime(["%Y-%m-%d"])
 

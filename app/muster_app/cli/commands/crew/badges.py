@@ -4,7 +4,7 @@ import click
 
 from muster_app.cli.opening import opened
 from muster_app.cli.terminal import FILE, study_argument, tell
-from muster_app.operations import badges
+from muster_app.operations.writing import badges
 from muster_station.desk.reception import identify
 from muster_station.errors import MusterError
 

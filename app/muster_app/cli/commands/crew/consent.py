@@ -4,7 +4,7 @@ import click
 
 from muster_app.cli.opening import opened
 from muster_app.cli.terminal import FILE, study_argument
-from muster_app.operations import consent_form
+from muster_app.operations.writing import consent_form
 from muster_station.desk.reception import identify
 
 

@@ -13,8 +13,8 @@ from muster_app.gui.shell.workspace import Workspace
 from muster_app.gui.widgets.dialogs import Dialog
 from muster_app.gui.widgets.forms import Picker, ask_path
 from muster_app.gui.widgets.preview import Preview
-from muster_app.operations import consent_form
 from muster_app.operations.attacks import load_photo
+from muster_app.operations.writing import consent_form
 from muster_station.crew import photographs
 from muster_station.ports import Sample
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from muster_app.gui.widgets.table import IconCell
-from muster_app.operations import badges
+from muster_app.operations.writing import badges
 from muster_station.crew import members
 from muster_station.desk import crew_list
 from muster_station.desk.crew_list import Member

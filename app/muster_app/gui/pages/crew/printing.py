@@ -12,7 +12,7 @@ from muster_app.gui.pages.crew.listing import VIEWS, CrewListing
 from muster_app.gui.shell.workspace import Workspace
 from muster_app.gui.widgets.dialogs import Dialog
 from muster_app.gui.widgets.forms import Picker, ask_path
-from muster_app.operations import badges
+from muster_app.operations.writing import badges
 
 
 class BadgeDialog(Dialog):

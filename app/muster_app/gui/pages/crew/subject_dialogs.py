@@ -12,7 +12,7 @@ from muster_app.gui.pages.crew.registration import describe
 from muster_app.gui.shell.workspace import Workspace
 from muster_app.gui.widgets import forms
 from muster_app.gui.widgets.dialogs import Dialog, confirm
-from muster_app.operations import badges
+from muster_app.operations.writing import badges
 from muster_station.crew import members
 from muster_station.desk import corrections
 from muster_station.desk.corrections import Relation

@@ -10,7 +10,7 @@ from muster_app.gui.pages.results.outputs import unused
 from muster_app.gui.shell.workspace import Workspace
 from muster_app.gui.widgets import forms
 from muster_app.gui.widgets.dialogs import Dialog
-from muster_app.operations import attendance
+from muster_app.operations.writing import attendance
 from muster_station.user_files import dates
 
 

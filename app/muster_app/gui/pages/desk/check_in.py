@@ -20,7 +20,7 @@ from muster_station.desk.reception import Visit
 from muster_station.errors import MusterError
 from muster_station.plan.templates import consent_fault
 from muster_station.ports import Sample
-from muster_station.runner.views import SubjectView
+from muster_station.runner.attending.views import SubjectView
 
 
 class CheckIn(widgets.Card):

@@ -15,7 +15,7 @@ from muster_app.gui.widgets.dialogs import Dialog
 from muster_station.desk import corrections, levels, reception
 from muster_station.desk.history import Transaction, TransactionHistory, local_time
 from muster_station.desk.reception import Visit
-from muster_station.runner.views import Voidable
+from muster_station.runner.attending.views import Voidable
 from muster_station.typed import typed_number
 
 _OUTCOMES = {"match": "Accepted", "non_match": "Rejected", "not_acquired": "No usable sample"}

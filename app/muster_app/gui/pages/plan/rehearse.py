@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QProgressBar, QWidget
 from muster_app.gui.pages.plan import scratch_window
 from muster_app.gui.shell.workspace import Workspace
 from muster_app.gui.widgets.forms import PickDialog
-from muster_app.operations import scratch
+from muster_app.operations.rehearsing import scratch
 from muster_station.errors import MusterError
 
 _CREW = 12

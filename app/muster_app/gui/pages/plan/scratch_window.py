@@ -9,7 +9,8 @@ import sys
 from pathlib import Path
 
 from muster_app.gui.shell.launch import launch
-from muster_app.operations import passphrase, scratch
+from muster_app.operations import passphrase
+from muster_app.operations.rehearsing import scratch
 from muster_station import children
 
 

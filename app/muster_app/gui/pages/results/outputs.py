@@ -16,8 +16,8 @@ from muster_app.gui.shell.workspace import Workspace
 from muster_app.gui.widgets import forms
 from muster_app.gui.widgets.dialogs import Dialog
 from muster_app.operations import access, passphrase
-from muster_app.operations.export import export_open_study
-from muster_app.operations.report_details import issued
+from muster_app.operations.writing.export import export_open_study
+from muster_app.operations.writing.report_details import issued
 from muster_station import children
 from muster_station.errors import MusterError
 from muster_station.store.study import Study

@@ -10,7 +10,7 @@ from muster_analysis.report.details import Details, Particulars
 from muster_app.gui import widgets
 from muster_app.gui.widgets import forms
 from muster_app.gui.widgets.dialogs import CarefulDialog, Run
-from muster_app.operations import report_details
+from muster_app.operations.writing import report_details
 
 _LABELS = {
     "word_template": "Word template",

@@ -17,8 +17,8 @@ from muster_app.gui.widgets.dialogs import Dialog, Run
 from muster_station.errors import MusterError
 from muster_station.plan.posts import DESK
 from muster_station.ports import UNITS, Quantity
+from muster_station.runner.attending.views import ConsoleView
 from muster_station.runner.room import RoomLog
-from muster_station.runner.views import ConsoleView
 from muster_station.store.study import Study
 from muster_station.typed import typed_number
 

@@ -7,13 +7,13 @@ from functools import partial
 from muster_station.desk import corrections, levels
 from muster_station.errors import MusterError, StorageFault
 from muster_station.ports import Answer, Enrolled
-from muster_station.runner import amends
-from muster_station.runner.amends import LastKey, StartOver
+from muster_station.runner.attending import amends
+from muster_station.runner.attending.amends import LastKey, StartOver
+from muster_station.runner.attending.mailbox import INTERRUPTED, WAITED, Mailbox
+from muster_station.runner.attending.screens import ScreenState
+from muster_station.runner.attending.views import Choice, Intent, Question, Reply, SubjectView
 from muster_station.runner.equipment import Rig
 from muster_station.runner.journal import Journal, Place
-from muster_station.runner.mailbox import INTERRUPTED, WAITED, Mailbox
-from muster_station.runner.screens import ScreenState
-from muster_station.runner.views import Choice, Intent, Question, Reply, SubjectView
 
 _DOUBLE_PRESS_S = 0.6
 _RETRACTABLE = {

@@ -6,9 +6,9 @@ from dataclasses import replace
 from typing import Any
 
 from muster_station.plan.wording import Wording
-from muster_station.runner.mailbox import INTERRUPTED, WAITED, Mailbox
-from muster_station.runner.stamps import Stamps
-from muster_station.runner.views import (
+from muster_station.runner.attending.mailbox import INTERRUPTED, WAITED, Mailbox
+from muster_station.runner.attending.stamps import Stamps
+from muster_station.runner.attending.views import (
     Attendant,
     ConsoleView,
     Display,

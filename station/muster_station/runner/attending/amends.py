@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from muster_station.desk import corrections, levels
 from muster_station.plan.conditions import Levels
+from muster_station.runner.attending.views import ConsoleView
 from muster_station.runner.journal import Journal
-from muster_station.runner.views import ConsoleView
 
 
 class StartOver(Exception):

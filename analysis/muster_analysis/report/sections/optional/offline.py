@@ -1,7 +1,7 @@
 """An annex for offline comparisons, which are a technology test and stand apart."""
 
 from muster_analysis.offline.results import OfflineResults, offline_results
-from muster_analysis.report.sections import review
+from muster_analysis.report.sections.optional import review
 from muster_analysis.report.sections.source import ScenarioSource
 from muster_analysis.report.sections.technology import corpus, method, performance, tables
 from muster_analysis.report.writer import Writer

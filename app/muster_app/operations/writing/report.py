@@ -10,7 +10,8 @@ from muster_analysis.report.details import Particulars
 from muster_analysis.report.front import Front
 from muster_analysis.report.profiles.building import build
 from muster_analysis.suppliers.supplier import Supplier
-from muster_app.operations import access, passphrase, report_details
+from muster_app.operations import access, passphrase
+from muster_app.operations.writing import report_details
 from muster_station.errors import MusterError
 from muster_station.plan.load import PLAN_FILE, read_plan_text
 from muster_station.store.offline import runs

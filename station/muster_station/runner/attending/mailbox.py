@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from muster_station.clock import Clock, VirtualClock
-from muster_station.runner.views import Intent, IntentKind, Question, Reply
+from muster_station.runner.attending.views import Intent, IntentKind, Question, Reply
 
 WAITED = Reply("waited")
 INTERRUPTED = Reply("interrupted")

@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from muster_station.protocol import reading
-from muster_station.runner.dialogue import Dialogue
-from muster_station.runner.mailbox import WAITED
-from muster_station.runner.views import Choice, Display, Question, Reply, SubjectView
+from muster_station.runner.attending.dialogue import Dialogue
+from muster_station.runner.attending.mailbox import WAITED
+from muster_station.runner.attending.views import Choice, Display, Question, Reply, SubjectView
 
 _NEXT, _BACK = Choice("next", "Next page"), Choice("back", "Previous page", "Left")
 

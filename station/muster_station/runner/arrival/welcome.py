@@ -2,12 +2,12 @@
 
 from datetime import datetime
 
-from muster_station.runner import reader
-from muster_station.runner.consenting import ask_consent
-from muster_station.runner.dialogue import Dialogue
+from muster_station.runner.arrival import reader
+from muster_station.runner.arrival.consenting import ask_consent
+from muster_station.runner.attending.dialogue import Dialogue
+from muster_station.runner.attending.mailbox import WAITED
+from muster_station.runner.attending.views import Choice, Question, SubjectView
 from muster_station.runner.journal import Journal
-from muster_station.runner.mailbox import WAITED
-from muster_station.runner.views import Choice, Question, SubjectView
 
 
 def welcome(journal: Journal, dialogue: Dialogue, *, settle: bool = True) -> None:

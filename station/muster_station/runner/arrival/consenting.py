@@ -3,10 +3,10 @@
 from muster_station.crew import consent, members
 from muster_station.crew.consent import How, Ink, Signed, Who
 from muster_station.plan.wording import Wording
-from muster_station.runner import reader
-from muster_station.runner.dialogue import Dialogue, StationStopped, SubjectLeft
+from muster_station.runner.arrival import reader
+from muster_station.runner.attending.dialogue import Dialogue, StationStopped, SubjectLeft
+from muster_station.runner.attending.views import Choice, Question, Reply, SubjectView
 from muster_station.runner.journal import Journal
-from muster_station.runner.views import Choice, Question, Reply, SubjectView
 from muster_station.store.erasure import erasure
 
 _PAPER = Choice("paper", "Use the paper form", "F")

@@ -5,7 +5,8 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from muster_app.operations import passphrase, rehearsal
+from muster_app.operations import passphrase
+from muster_app.operations.rehearsing import rehearsal
 from muster_drivers.process import trust
 from muster_station.clock import VirtualClock
 from muster_station.plan import editing, wording

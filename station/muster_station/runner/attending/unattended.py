@@ -12,9 +12,9 @@ from muster_station.errors import MusterError
 from muster_station.plan.crew import DECLINED, HABITUATION, DemographicField
 from muster_station.plan.values import Range
 from muster_station.ports import RANGES, Quantity, Reading
+from muster_station.runner.attending.views import ConsoleView, Question, Reply, SubjectView
 from muster_station.runner.equipment import EquipmentPort
 from muster_station.runner.room import RoomLog, device_name
-from muster_station.runner.views import ConsoleView, Question, Reply, SubjectView
 from muster_station.runner.visit import Runner
 from muster_station.store.study import Study
 

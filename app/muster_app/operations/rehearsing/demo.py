@@ -7,11 +7,12 @@ from typing import Any
 import platformdirs
 import tomlkit
 
-from muster_app.operations import rehearsal, results
+from muster_app.operations import results
+from muster_app.operations.rehearsing import rehearsal
 from muster_station.clock import Clock, VirtualClock
 from muster_station.errors import MusterError
 from muster_station.plan.templates import part_text
-from muster_station.runner.unattended import UnattendedCrew, recruit
+from muster_station.runner.attending.unattended import UnattendedCrew, recruit
 from muster_station.store.db import schema
 from muster_station.store.snapshot import Snapshot
 from muster_station.store.study import Study, create

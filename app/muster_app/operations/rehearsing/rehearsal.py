@@ -17,8 +17,8 @@ from muster_station.plan.modalities import modality_named
 from muster_station.plan.model import Plan
 from muster_station.plan.systems import DriverPlan, SystemPlan, Voice
 from muster_station.plan.values import Range
+from muster_station.runner.attending.unattended import UnattendedCrew, recruit
 from muster_station.runner.turn import CAME_INSTEAD
-from muster_station.runner.unattended import UnattendedCrew, recruit
 from muster_station.store.study import Study
 from muster_station.user_files import resolution
 from muster_station.user_files.corpus import Corpus, Location

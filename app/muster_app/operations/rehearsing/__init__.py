@@ -1,0 +1,1 @@
+"""Studies whose crew is made up."""

@@ -1,0 +1,1 @@
+"""The files that a lab hands out: reports, exports, badges and forms."""

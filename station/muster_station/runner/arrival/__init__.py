@@ -1,0 +1,1 @@
+"""The start of a visit: consent, the briefing, and time to settle."""

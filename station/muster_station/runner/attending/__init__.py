@@ -1,0 +1,1 @@
+"""What passes between the runner and whoever attends it."""
