@@ -45,7 +45,8 @@ class Layout:
 
 
 BY_FOLDER = Layout("one folder for each person", r"^([^/]+)/[^/]+$")
-_FVC_NAME = r"(?P<subject>\d{1,3})_\d{1,2}\.(?:tiff?|bmp|png|jpe?g|pgm|wsq)$"
+_FVC_NAME = r"(?P<subject>\d{1,3})_\d{1,2}\.(?!wav|flac|ogg|opus|mp3|aif|sph)\w+$"
+"""Recordings have such names too, for a digit and a take."""
 LAYOUTS = (
     Layout("FVC's names, such as 101_1.tif", f"^{_FVC_NAME}"),
     Layout("VoxCeleb's folders", rf"{_ANYWHERE}(?P<subject>id\d{{5}})/[^/]+/\d+\.\w+$"),

@@ -139,7 +139,7 @@ def test_equipment_that_was_never_used_makes_no_period(lab):
     report = Report(lab.folder)
     assert list(report.results.systems) == ["a"]
     used = station.describe(lab.study.station.configuration("a").parts["system"])
-    assert {row["Parts"] for row in report.table("reported of itself")} == {f"System: {used}"}
+    assert {row["Parts"] for row in report.table("identified itself")} == {f"System: {used}"}
 
 
 def test_the_check_runs_a_plug_in_as_it_is_now(lab):
