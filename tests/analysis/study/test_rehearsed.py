@@ -66,8 +66,9 @@ def results(folder):
 def test_the_rates_agree_with_the_true_rates(tmp_path):
     visits = [{}, {"genuine": 4, "impostor": 4}]
     changes = {"visits": visits, "environment": {}, "analysis.confidence": 0.99}
-    names = ("finger-a", "finger-b", "face-c", "voice-d")
+    names = ("finger-a", "face-c")  # A similarity and a distance.
     changes |= {f"systems.{name}.recognition.attempts_per_transaction": 1 for name in names}
+    changes |= {"systems.finger-b": None, "systems.voice-d": None}
     results = analyse(simulated(tmp_path / "s", 100, changes=changes))
     for key in ("fnmr", "fmr"):
         expected = errors = 0

@@ -104,10 +104,8 @@ def test_enrolment_and_a_later_visit(operator, tmp_path, installed_models):  # n
         for subject, (face, _) in zip((first, second), faces, strict=True):
             camera.show(face)
             check_in(operator, subject, first_of_study=subject == first)
-            operator.click(operator.subject_window, "Yes")
-            operator.until(lambda: "keep" in operator.subject_window.view.heading)
-            operator.click(operator.subject_window, "Yes")
-            click(operator, "The subject has read it")
+            while (topic := operator.question().topic) != "turn":
+                operator.answer(topic, "Y" if topic == "consent" else "Space")
             capture_until_the_end(operator)
         camera.show(faces[0][1])
         check_in(operator, first)
