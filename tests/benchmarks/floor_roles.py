@@ -113,4 +113,5 @@ def main(folder, name, address, silence_s):
 
 
 if __name__ == "__main__":
+    sys.setswitchinterval(0.0002)  # As the windows set it, in which hosts and posts really run.
     main(Path(sys.argv[1]), sys.argv[2], Address.parse(sys.argv[3]), float(sys.argv[4]))
