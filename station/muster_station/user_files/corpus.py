@@ -132,7 +132,7 @@ def list_corpus(folder: Path, media: Media | None = None, subject_from: str = ""
             "PNG, JPEG, TIFF, BMP, PGM, WSQ or ANSI/NIST-ITL images, or WAV or FLAC audio. "
             f"{_formats_not_read(map(Path, kinds))}".strip()
         )
-    layout = given or corpus_layouts.recognise(folder, names)
+    layout = given or corpus_layouts.recognise(folder, names, is_audio=media == "audio")
     owners = layout.owners(names)
     if not owners:
         raise MusterError(

@@ -45,10 +45,10 @@ class Layout:
 
 
 BY_FOLDER = Layout("one folder for each person", r"^([^/]+)/[^/]+$")
-_FVC_NAME = r"(?P<subject>\d{1,3})_\d{1,2}\.(?!wav|flac|ogg|opus|mp3|aif|sph)\w+$"
-"""Recordings have such names too, for a digit and a take."""
+_FVC_NAME = r"(?P<subject>\d{1,3})_\d{1,2}\.\w+$"
+_FVC = Layout("FVC's names, such as 101_1.tif", f"^{_FVC_NAME}")
 LAYOUTS = (
-    Layout("FVC's names, such as 101_1.tif", f"^{_FVC_NAME}"),
+    _FVC,
     Layout("VoxCeleb's folders", rf"{_ANYWHERE}(?P<subject>id\d{{5}})/[^/]+/\d+\.\w+$"),
     Layout(
         "CASIA's first iris folders",
@@ -100,9 +100,10 @@ def given(subject_from: str) -> Layout:
     return Layout(f"people named by '{subject_from}'", subject_from)
 
 
-def recognise(folder: Path, paths: Sequence[str]) -> Layout:
+def recognise(folder: Path, paths: Sequence[str], *, is_audio: bool) -> Layout:
     """It stops where the paths do not say who is who, or could be read in two ways."""
-    for layout in LAYOUTS:
+    # A recording may have a name like FVC's, for a digit and a take.
+    for layout in (one for one in LAYOUTS if not (is_audio and one is _FVC)):
         owners = layout.owners(paths)
         if len(owners) >= _MOST * len(paths):
             if len(databases := sorted({owner.database for owner in owners.values()})) > 1:
@@ -116,7 +117,7 @@ def recognise(folder: Path, paths: Sequence[str]) -> Layout:
             f"The paths in {folder}, such as {paths[len(paths) // 2]}, do not say whose sample "
             f"each file is. Make one folder for each subject, or {advice(paths)}"
         )
-    if databases := _fvc_databases(filed):
+    if not is_audio and (databases := _fvc_databases(filed)):
         raise _several(folder, databases)
     if alike := respellings(filed.values()):
         raise MusterError(

@@ -3,7 +3,7 @@
 import pytest
 
 from muster_station.errors import MusterError
-from muster_station.user_files.corpus import list_corpus
+from muster_station.user_files.corpus import MEDIA, list_corpus
 
 
 def touch(folder, names):
@@ -97,3 +97,11 @@ def test_a_name_in_two_spellings_is_not_two_people(tmp_path):
     with pytest.raises(MusterError, match="may be one person's"):
         list_corpus(filed)
     assert [*counts(list_corpus(filed, subject_from="^([^/]+)/")).values()] == [2, 1]
+
+
+@pytest.mark.parametrize("end", [end for end, media in MEDIA.items() if media == "audio"])
+def test_a_recording_named_by_digit_and_take_is_not_taken_for_fvcs(tmp_path, end):
+    touch(tmp_path, [f"{p}/{digit}_00{end}" for p in ("ann", "bob") for digit in range(10)])
+    assert counts(list_corpus(tmp_path)) == {"ann": 10, "bob": 10}
+    with pytest.raises(MusterError, match="do not say whose"):
+        list_corpus(tmp_path / "ann")
